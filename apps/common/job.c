@@ -1,0 +1,93 @@
+#include "job.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Without working MPI there is no way to agree on anything. */
+static void require(int code)
+{
+    if (mpi_ok(code))
+        return;
+    (void)fprintf(stderr, "%s\n", failure_message());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    _Exit(EXIT_FAILURE);
+}
+
+static void end_mpi(void)
+{
+    int ended = 0;
+    if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended)
+        MPI_Finalize();
+}
+
+static MPI_Comm world(void)
+{
+    int started = 0;
+    require(MPI_Initialized(&started));
+    if (!started) {
+        int provided = 0;
+        require(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided));
+        require(atexit(end_mpi) == 0 ? MPI_SUCCESS : MPI_ERR_OTHER);
+    }
+    return MPI_COMM_WORLD;
+}
+
+int job_rank(void)
+{
+    int rank = 0;
+    require(MPI_Comm_rank(world(), &rank));
+    return rank;
+}
+
+int job_size(void)
+{
+    int size = 1;
+    require(MPI_Comm_size(world(), &size));
+    return size;
+}
+
+bool skelter_ok(skl_status status)
+{
+    return status == SKL_OK || FAIL("%s", skl_error_message());
+}
+
+bool mpi_ok(int code)
+{
+    if (code == MPI_SUCCESS)
+        return true;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, text, &length);
+    return FAIL("MPI failed with error %d: %s", code, text);
+}
+
+bool job_agree(bool ok)
+{
+    int size = job_size();
+    int mine = ok ? size : job_rank();
+    int first_failed = size;
+    require(MPI_Allreduce(&mine, &first_failed, 1, MPI_INT, MPI_MIN, world()));
+    if (first_failed == size)
+        return true;
+
+    char message[FAILURE_CAPACITY];
+    memcpy(message, failure_message(), sizeof message);
+    require(MPI_Bcast(message, FAILURE_CAPACITY, MPI_CHAR, first_failed, world()));
+    return FAIL("%s", message);
+}
+
+int job_finish(const char *program, bool ok, int failure_status)
+{
+    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
+        ok = FAIL("cannot write to standard output: %s", strerror(errno));
+    if (job_agree(ok))
+        return EXIT_SUCCESS;
+    if (job_rank() == 0)
+        (void)fprintf(stderr, "%s: %s\n", program, failure_message());
+
+    /* The launcher kills every rank as soon as one has failed, printed or not. */
+    require(MPI_Barrier(world()));
+    return failure_status;
+}
