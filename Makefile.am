@@ -21,7 +21,7 @@ check_LTLIBRARIES =
 include_HEADERS =
 dist_doc_DATA = LICENSE
 TESTS =
-EXTRA_DIST = .clang-format .clang-tidy
+EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc
 CLEANFILES =
 
 # Each NAME.cl that is listed here becomes NAME.cl.h, which holds it as the string NAME_cl.

@@ -1,1 +1,1 @@
-EXTRA_DIST += scripts/embed
+EXTRA_DIST += scripts/embed scripts/lint
