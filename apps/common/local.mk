@@ -1,0 +1,12 @@
+noinst_LTLIBRARIES += apps/common/libcommon.la
+apps_common_libcommon_la_SOURCES = \
+    apps/common/command_line.c apps/common/command_line.h \
+    apps/common/failure.c apps/common/failure.h \
+    apps/common/job.c apps/common/job.h \
+    apps/common/output.c apps/common/output.h
+
+if HAVE_APPLICATION_LIBRARIES
+noinst_LTLIBRARIES += apps/common/libpicture.la
+apps_common_libpicture_la_SOURCES = apps/common/picture.c apps/common/picture.h
+apps_common_libpicture_la_LIBADD = $(PNG_LIBS)
+endif

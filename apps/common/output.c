@@ -1,7 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* O_TMPFILE, asprintf */
-#endif
-
 #include "output.h"
 
 #include "failure.h"
