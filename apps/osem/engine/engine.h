@@ -1,8 +1,9 @@
 /* The device side of list-mode OSEM: projectors, the sensitivity and the update.
  *
- * Calls are collective unless they say "local", and give every rank the same status; after a
- * failure only engine_destroy may follow. Lengths are in mm. Images are arrays of float with x
- * fastest. Results are the same bytes for any number of ranks and devices of one model. */
+ * Calls are collective over MPI_COMM_WORLD unless they say "local". They fail as in failure.h, on
+ * all ranks alike, and then only engine_destroy may follow. Lengths are in mm. Images are arrays of
+ * float with x fastest. Results are the same bytes for any number of ranks and devices of one
+ * model. */
 #ifndef ENGINE_H
 #define ENGINE_H
 
@@ -10,9 +11,6 @@
 #include <stdbool.h>
 
 typedef struct engine engine;
-
-/* Local. The cause of the last failure of an engine call. */
-const char *engine_error_message(void);
 
 /* ---- Set-up ----------------------------------------------------------------------------- */
 
@@ -35,10 +33,9 @@ typedef struct {
     uint64_t event_memory; /* bytes of each device for events; 0 for what the device can spare */
 } engine_settings;
 
-/* comm is the communicator that the context was made on. A grid that the devices cannot hold is
- * SKL_ERR_MEMORY, before any memory is taken. */
-skl_status engine_create(skl_context *context, MPI_Comm comm, const engine_settings *settings,
-                         engine **created);
+/* The context has errors=return. A grid that the devices cannot hold is refused before any memory
+ * is taken. */
+bool engine_create(skl_context *context, const engine_settings *settings, engine **created);
 
 /* Accepts NULL. */
 void engine_destroy(engine *self);
@@ -52,7 +49,7 @@ typedef struct {
 } engine_mu_map;
 
 /* Optional; before the sensitivity and the events. The map is copied. */
-skl_status engine_set_mu_map(engine *self, const engine_mu_map *map);
+bool engine_set_mu_map(engine *self, const engine_mu_map *map);
 
 /* ---- Sensitivity ------------------------------------------------------------------------ */
 
@@ -88,12 +85,12 @@ typedef struct {
 /* One of these two comes before the first step, and starts the image at 1 where the sensitivity
  * is positive. A sample of at least engine_pair_count takes every pair. progress may be NULL.
  * values is NULL for a sensitivity of 1. */
-skl_status engine_compute_sensitivity(engine *self, const engine_scanner *scanner, uint64_t sample,
-                                      const engine_progress *progress);
-skl_status engine_set_sensitivity(engine *self, const float *values);
+bool engine_compute_sensitivity(engine *self, const engine_scanner *scanner, uint64_t sample,
+                                const engine_progress *progress);
+bool engine_set_sensitivity(engine *self, const float *values);
 
 /* Every rank gets the whole image. */
-skl_status engine_get_sensitivity(engine *self, float *values);
+bool engine_get_sensitivity(engine *self, float *values);
 
 /* ---- Events ----------------------------------------------------------------------------- */
 
@@ -110,18 +107,17 @@ typedef struct {
     uint64_t first, count;
 
     /* Fills events[k] with event index + k * stride, for k below count, all within the share.
-     * Returns NULL, or the cause of a failure, which becomes every rank's error. It must not
+     * A failure, described as in failure.h, becomes every rank's. It must not
      * communicate. Calls come in sweeps of rising indices. Events that fit on the devices are
      * read in one sweep of stride 1, within engine_set_events. Otherwise each step makes a sweep
      * whose stride is the number of subsets, while the devices work on the previous batch. */
-    const char *(*read)(void *state, uint64_t index, uint64_t stride, size_t count,
-                        engine_event *events);
+    bool (*read)(void *state, uint64_t index, uint64_t stride, size_t count, engine_event *events);
     void *state;
 } engine_source;
 
 /* Event i is in subset i mod subsets, and there are no more subsets than events. The source's
  * state must outlive the last step. */
-skl_status engine_set_events(engine *self, const engine_source *source, uint32_t subsets);
+bool engine_set_events(engine *self, const engine_source *source, uint32_t subsets);
 
 /* Local. Whether the events are read anew at each step. */
 bool engine_is_streaming(const engine *self);
@@ -129,17 +125,17 @@ bool engine_is_streaming(const engine *self);
 /* ---- Reconstruction --------------------------------------------------------------------- */
 
 /* One subset's update. The image is the only state that passes from one step to the next. */
-skl_status engine_step(engine *self, uint32_t subset);
+bool engine_step(engine *self, uint32_t subset);
 
 /* Every rank gets, or gives, the whole image. The Gaussian post-filter (0 for none) applies to
  * the values returned, not to the engine's image. */
-skl_status engine_get_image(engine *self, double post_filter_fwhm, float *values);
-skl_status engine_set_image(engine *self, const float *values);
+bool engine_get_image(engine *self, double post_filter_fwhm, float *values);
+bool engine_set_image(engine *self, const float *values);
 
 /* The sum over voxels of a_ij * image[j] for each event, with the engine's projector and time of
  * flight but no other factor and no blur. Every rank passes the same and gets all sums. */
-skl_status engine_project(engine *self, const float *image, const engine_event *events,
-                          size_t count, float *sums);
+bool engine_project(engine *self, const float *image, const engine_event *events, size_t count,
+                    float *sums);
 
 /* Local. This rank's running totals of wall time. */
 typedef struct {
