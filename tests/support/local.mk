@@ -1,0 +1,9 @@
+if HAVE_CHECK
+check_LTLIBRARIES += tests/support/libsupport.la
+tests_support_libsupport_la_SOURCES = tests/support/harness.h tests/support/runner.c \
+    tests/support/state.h tests/support/state.c \
+    tests/support/objects.h tests/support/objects.c tests/support/random.c
+endif
+
+# What a program of TESTs links; it gets its main from there.
+SUPPORT_LIBS = tests/support/libsupport.la $(LDADD) $(CHECK_LIBS)
