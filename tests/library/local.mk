@@ -1,0 +1,24 @@
+if HAVE_CHECK
+check_LTLIBRARIES += tests/library/libfixtures.la
+tests_library_libfixtures_la_SOURCES = tests/library/fixtures.h tests/library/fixtures.c
+
+check_PROGRAMS += tests/library/suite
+tests_library_suite_SOURCES = \
+    tests/library/acquire.c tests/library/all_pairs.c tests/library/arguments.c \
+    tests/library/cache.c tests/library/context.c tests/library/distribution.c \
+    tests/library/errors.c tests/library/files.c tests/library/filter.c tests/library/huge.c \
+    tests/library/interop.c tests/library/large.c tests/library/launch.c \
+    tests/library/laziness.c tests/library/map.c tests/library/property.c \
+    tests/library/reduce.c tests/library/scan.c tests/library/sort.c tests/library/source.c \
+    tests/library/stencil.c tests/library/vector.c tests/library/view.c
+tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
+tests_library_suite_LDFLAGS = -no-install
+
+TESTS += tests/library/ranks.test tests/library/tunings.test
+endif
+
+check_PROGRAMS += tests/library/standalone
+tests_library_standalone_LDFLAGS = -no-install
+TESTS += tests/library/standalone.test
+
+EXTRA_DIST += tests/library/ranks.test tests/library/tunings.test tests/library/standalone.test

@@ -45,6 +45,9 @@
 #define EXPECT_ERROR(status, call, words) \
     expect_status(__FILE__, __LINE__, #call, call, status, words)
 
+/* For misuse that the interface may class as a bad argument, a bad type or a bad state. */
+#define EXPECT_REFUSED(call, words) expect_refusal(__FILE__, __LINE__, #call, call, words)
+
 /* For a failure that may be put off until the next call that communicates. */
 #define EXPECT_DEFERRED(status, call, words) \
     expect_status(__FILE__, __LINE__, #call, or_next_wait(call), status, words)
@@ -81,6 +84,8 @@ void test_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4), noreturn));
 void expect_status(const char *file, int line, const char *call, skl_status found,
                    skl_status expected, const char *words);
+void expect_refusal(const char *file, int line, const char *call, skl_status found,
+                    const char *words);
 skl_status or_next_wait(skl_status status);
 
 #endif

@@ -21,7 +21,9 @@ typedef struct {
 #define FLOAT ((element){"float", 4})
 #define DOUBLE ((element){"double", 8})
 
-typedef enum {
+/* An int, so that a test's row can stand for one. */
+typedef int layout;
+enum {
     EVEN,      /* blocks with the default cuts */
     RAGGED,    /* blocks cut at odd places, with nothing on rank 1 of three or more */
     LAST_RANK, /* blocks, all on the last rank */
@@ -30,7 +32,7 @@ typedef enum {
     COPIED = BLOCK_LAYOUTS,
     SINGLE,
     LAYOUTS
-} layout;
+};
 
 /* data may be NULL, for a vector that has not been written. */
 skl_vector *make_vector(element type, uint64_t length, layout where, const void *data);

@@ -177,8 +177,7 @@ int main(int argc, char **argv)
     }
 
     int threads = MPI_THREAD_SINGLE;
-    MPI_Init_thread(NULL, NULL, getenv("SKELTER_TEST_THREADS") ? MPI_THREAD_MULTIPLE : threads,
-                    &threads);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threads);
     MPI_Comm_dup(MPI_COMM_WORLD, &verdicts);
     check_names(argv + 1);
     state_open();

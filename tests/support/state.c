@@ -90,6 +90,13 @@ void expect_status(const char *file, int line, const char *call, skl_status foun
         test_fail(file, line, "the message of %s lacks \"%s\": %s", call, words, message);
 }
 
+void expect_refusal(const char *file, int line, const char *call, skl_status found,
+                    const char *words)
+{
+    bool other_misuse = found == SKL_ERR_TYPE || found == SKL_ERR_STATE;
+    expect_status(file, line, call, found, other_misuse ? found : SKL_ERR_ARGUMENT, words);
+}
+
 skl_status or_next_wait(skl_status status)
 {
     return status == SKL_OK ? skl_wait(test_context()) : status;
