@@ -56,6 +56,7 @@ bool bench_succeeded(int status);
             return false;    \
     } while (0)
 #define BENCH_SKL(call) BENCH_TRY(bench_succeeded(call))
+#define BENCH_MPI(call) BENCH_TRY((call) == MPI_SUCCESS || bench_fail("%s failed", #call))
 
 /* ---- Resources -------------------------------------------------------------------------- */
 

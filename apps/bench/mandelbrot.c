@@ -1,0 +1,138 @@
+/* The paper's first case study against its hand-written twins. Only the drawing is timed. */
+#include "mandelbrot.h"
+
+#include "mandelbrot/render.h"
+#include "opencl.h"
+
+#include "common/failure.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <tgmath.h>
+
+typedef float real;
+#include "mandelbrot/shade.cl"
+
+typedef struct {
+    skl_context *context;
+    renderer job;
+} skelter_side;
+
+typedef struct {
+    const mandelbrot_twin *twin;
+    void *state;
+    const size_t *group;
+} twin_side;
+
+/* Orbits agree exactly; logarithms and cosines may move a channel by a step. */
+static bool colours_agree(uint32_t first, uint32_t second)
+{
+    for (int shift = 0; shift < 32; shift += 8)
+        if (abs((int)(first >> shift & 255) - (int)(second >> shift & 255)) > 1)
+            return false;
+    return true;
+}
+
+/* Against the host, at pixels all over the picture. Without an order, colours are row by row. */
+static bool check_image(const char *name, const renderer *job, const tiling *order,
+                        const uint32_t *colours)
+{
+    const scene *view = &job->view;
+    uint64_t wrong = 0;
+    for (uint64_t place = 0; place < job->length; place += (job->length >> 13) | 1) {
+        uint32_t x = (uint32_t)(place % view->width), y = (uint32_t)(place / view->width);
+        if (order)
+            locate(*order, place, &x, &y);
+        uint32_t right = shade(fma((real)x, (real)view->step, (real)view->left),
+                               fma((real)y, -(real)view->step, (real)view->top), view->iterations);
+        wrong += y < view->height && !colours_agree(colours[place], right);
+    }
+    return bench_check(wrong == 0, "%s gave %ju wrong colours", name, (uintmax_t)wrong);
+}
+
+static bool rendered(bool ok)
+{
+    return ok || bench_check(false, "%s", failure_message());
+}
+
+static bool run_skelter(void *state)
+{
+    const skelter_side *side = state;
+    return rendered(render_run(&side->job)) && bench_succeeded(skl_wait(side->context));
+}
+
+static bool run_twin(void *state)
+{
+    const twin_side *side = state;
+    return side->twin->run(side->state, side->group);
+}
+
+/* The first shape is the paper's. A CPU takes seconds for each, and hardly cares. */
+static bool choose_group(const bench_side *timed, twin_side *side, bool gpu)
+{
+    static const size_t shapes[][2] = {{16, 16}, {8, 8}, {8, 16}, {8, 32}, {16, 8}, {32, 8}};
+    size_t best = 0;
+    double least = 0;
+    for (size_t shape = 0; gpu && shape < sizeof shapes / sizeof shapes[0]; shape++) {
+        double seconds = 0;
+        side->group = shapes[shape];
+        BENCH_TRY(bench_best_seconds(timed, &seconds));
+        if (shape == 0 || seconds < least) {
+            best = shape;
+            least = seconds;
+        }
+    }
+    side->group = shapes[best];
+    return true;
+}
+
+static bool add_twin(const skelter_side *ours, const mandelbrot_twin *twin, uint32_t *image,
+                     bench_row *row)
+{
+    if (!bench_wants_peer(twin->name) || skl_device_count(ours->context) > 1)
+        return true;
+    const scene *view = &ours->job.view;
+    const char *device_name = NULL;
+    BENCH_SKL(skl_device_property(ours->context, 0, "name", &device_name));
+    twin_side *side = bench_allocate(sizeof *side);
+    BENCH_TRY(side);
+    *side = (twin_side){.twin = twin, .state = bench_allocate(twin->state_size)};
+    BENCH_TRY(side->state && bench_defer(twin->close, side->state));
+    BENCH_TRY(twin->open(side->state, device_name, view));
+
+    const bench_side timed = {twin->name, run_twin, NULL, side};
+    memset(image, 0, sizeof *image * view->width * view->height);
+    BENCH_TRY(choose_group(&timed, side, bench_on_gpu(ours->context)) && run_twin(side));
+    BENCH_TRY(twin->fetch(side->state, image) && check_image(twin->name, &ours->job, NULL, image));
+    row->sides[row->side_count++] = timed;
+    return true;
+}
+
+static bool run_mandelbrot(const bench_job *job)
+{
+    double width = round(sqrt((double)job->size * 4 / 3));
+    BENCH_TRY(bench_check(width <= SCENE_MAX_SIDE, "a side is over %d pixels", SCENE_MAX_SIDE));
+    const scene view =
+        scene_around(SCENE_CENTER, 0, 1, (uint32_t)width, (uint32_t)ceil(width * 3 / 4));
+    skelter_side ours = {.context = job->context};
+    BENCH_TRY(rendered(render_open(job->context, &view, &ours.job)));
+    uint32_t *image = bench_allocate(sizeof *image * ours.job.length);
+    BENCH_TRY(image && run_skelter(&ours) && rendered(render_fetch(&ours.job, image)));
+    BENCH_TRY(check_image("Skelter", &ours.job, &ours.job.order, image));
+    bench_note_memory();
+
+    /* A twin that fails has been reported; the others can still be timed. */
+    bench_row row = {.side_count = 1, .sides = {{"skelter", run_skelter, NULL, &ours}}};
+    (void)add_twin(&ours, &opencl_mandelbrot, image, &row);
+#ifdef WITH_CUDA
+    if (bench_on_nvidia(job->context))
+        (void)add_twin(&ours, &cuda_mandelbrot, image, &row);
+#endif
+    return bench_compare(&row);
+}
+
+const bench_case bench_mandelbrot_cases[] = {
+    {"mandelbrot", "pixels of a 4:3 picture, against plain OpenCL and CUDA", 4096UL * 3072, false,
+     run_mandelbrot},
+    {0},
+};

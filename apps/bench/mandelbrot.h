@@ -1,0 +1,31 @@
+/* The twins of apps/mandelbrot/render.c. They borrow nothing from Skelter, so that their length is
+ * that of a program without it. */
+#ifndef BENCH_MANDELBROT_H
+#define BENCH_MANDELBROT_H
+
+#include "mandelbrot/scene.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    const char *name;
+    size_t state_size;
+
+    /* state starts zeroed, and is closed even if opening failed. Single precision only. */
+    bool (*open)(void *state, const char *device_name, const scene *view);
+    bool (*run)(void *state, const size_t *group); /* width and height; waits for the device */
+    bool (*fetch)(void *state, uint32_t *image);
+    void (*close)(void *state);
+} mandelbrot_twin;
+
+extern const mandelbrot_twin opencl_mandelbrot, cuda_mandelbrot;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

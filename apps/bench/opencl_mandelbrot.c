@@ -1,0 +1,109 @@
+/* The Mandelbrot set in plain OpenCL, on one device. */
+#include "mandelbrot.h"
+
+#include "opencl.h"
+
+#include <string.h>
+
+#include "bench/opencl_mandelbrot.cl.h"
+#include "mandelbrot/shade.cl.h"
+
+enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+
+typedef struct {
+    size_t width, height;
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    cl_program program;
+    cl_kernel kernel;
+    cl_mem image;
+} twin;
+
+static bool find_device(const char *wanted, cl_device_id *found)
+{
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint platform_count = 0;
+    BENCH_CL(clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count));
+    for (cl_uint platform = 0; platform < platform_count && platform < MOST_PLATFORMS; platform++) {
+        cl_device_id devices[MOST_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count))
+            continue;
+        for (cl_uint device = 0; device < count && device < MOST_DEVICES; device++) {
+            char name[1024];
+            *found = devices[device];
+            BENCH_CL(clGetDeviceInfo(*found, CL_DEVICE_NAME, sizeof name, name, NULL));
+            if (strstr(name, wanted))
+                return true;
+        }
+    }
+    return bench_fail("OpenCL has no device named \"%s\"", wanted);
+}
+
+static bool open_twin(void *state, const char *device_name, const scene *view)
+{
+    twin *job = state;
+    *job = (twin){.width = view->width, .height = view->height};
+    const char *sources[] = {"typedef float real;\n", shade_cl, opencl_mandelbrot_cl};
+    float left = (float)view->left, top = (float)view->top, step = (float)view->step;
+    cl_int code = CL_SUCCESS;
+    BENCH_TRY(find_device(device_name, &job->device));
+    job->context = clCreateContext(NULL, 1, &job->device, NULL, NULL, &code);
+    BENCH_TRY(bench_cl_succeeded(code, "clCreateContext"));
+    job->queue = clCreateCommandQueue(job->context, job->device, 0, &code);
+    BENCH_TRY(bench_cl_succeeded(code, "clCreateCommandQueue"));
+    job->program = clCreateProgramWithSource(job->context, 3, sources, NULL, &code);
+    BENCH_TRY(bench_cl_succeeded(code, "clCreateProgramWithSource"));
+    BENCH_CL(clBuildProgram(job->program, 1, &job->device, "", NULL, NULL));
+    job->kernel = clCreateKernel(job->program, "draw", &code);
+    BENCH_TRY(bench_cl_succeeded(code, "clCreateKernel"));
+    job->image = clCreateBuffer(job->context, CL_MEM_WRITE_ONLY,
+                                job->width * job->height * sizeof(uint32_t), NULL, &code);
+    BENCH_TRY(bench_cl_succeeded(code, "clCreateBuffer"));
+    BENCH_CL(clSetKernelArg(job->kernel, 0, sizeof view->width, &view->width));
+    BENCH_CL(clSetKernelArg(job->kernel, 1, sizeof view->height, &view->height));
+    BENCH_CL(clSetKernelArg(job->kernel, 2, sizeof left, &left));
+    BENCH_CL(clSetKernelArg(job->kernel, 3, sizeof top, &top));
+    BENCH_CL(clSetKernelArg(job->kernel, 4, sizeof step, &step));
+    BENCH_CL(clSetKernelArg(job->kernel, 5, sizeof view->iterations, &view->iterations));
+    BENCH_CL(clSetKernelArg(job->kernel, 6, sizeof(cl_mem), &job->image));
+    return true;
+}
+
+static bool run_twin(void *state, const size_t *group)
+{
+    const twin *job = state;
+    size_t global[] = {(job->width + group[0] - 1) / group[0] * group[0],
+                       (job->height + group[1] - 1) / group[1] * group[1]};
+    BENCH_CL(
+        clEnqueueNDRangeKernel(job->queue, job->kernel, 2, NULL, global, group, 0, NULL, NULL));
+    BENCH_CL(clFinish(job->queue));
+    return true;
+}
+
+static bool fetch_twin(void *state, uint32_t *image)
+{
+    const twin *job = state;
+    BENCH_CL(clEnqueueReadBuffer(job->queue, job->image, CL_TRUE, 0,
+                                 job->width * job->height * sizeof *image, image, 0, NULL, NULL));
+    return true;
+}
+
+static void close_twin(void *state)
+{
+    const twin *job = state;
+    if (job->image)
+        bench_cl_succeeded(clReleaseMemObject(job->image), "clReleaseMemObject");
+    if (job->kernel)
+        bench_cl_succeeded(clReleaseKernel(job->kernel), "clReleaseKernel");
+    if (job->program)
+        bench_cl_succeeded(clReleaseProgram(job->program), "clReleaseProgram");
+    if (job->queue)
+        bench_cl_succeeded(clReleaseCommandQueue(job->queue), "clReleaseCommandQueue");
+    if (job->context)
+        bench_cl_succeeded(clReleaseContext(job->context), "clReleaseContext");
+}
+
+const mandelbrot_twin opencl_mandelbrot = {"opencl", sizeof(twin), open_twin,
+                                           run_twin, fetch_twin,   close_twin};
