@@ -173,3 +173,14 @@ void output_discard(output *file)
     free(file->temporary);
     *file = (output){0};
 }
+
+bool output_finish_all(output *files, size_t count, bool ok)
+{
+    for (size_t k = 0; k < count; k++)
+        ok = ok && output_flush(&files[k]);
+    for (size_t k = 0; k < count; k++) {
+        ok = ok && output_commit(&files[k]);
+        output_discard(&files[k]);
+    }
+    return ok;
+}

@@ -25,11 +25,14 @@ bool output_same_file(const char *first, const char *second);
 bool output_open(output *file, const char *path);
 bool output_write(output *file, const void *data, size_t size);
 
-/* Puts the contents on the disk. To replace several files or none, flush all, then commit. */
+/* Puts the contents on the disk. */
 bool output_flush(output *file);
 
 /* Both close the file, whatever happens, and accept a closed one. */
 bool output_commit(output *file);
 void output_discard(output *file);
+
+/* Commits every file if ok holds and all of them reach the disk, and otherwise discards them. */
+bool output_finish_all(output *files, size_t count, bool ok);
 
 #endif

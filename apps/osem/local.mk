@@ -1,0 +1,35 @@
+noinst_LTLIBRARIES += apps/osem/libsimulate.la
+apps_osem_libsimulate_la_SOURCES = \
+    apps/osem/simulate/emit.c apps/osem/simulate/emit.h \
+    apps/osem/simulate/phantom.c apps/osem/simulate/phantom.h
+
+if HAVE_APPLICATION_LIBRARIES
+# Everything that reads or writes a file format. It needs neither MPI nor a device.
+noinst_LTLIBRARIES += apps/osem/libformats.la
+apps_osem_libformats_la_SOURCES = \
+    apps/osem/files/input.c apps/osem/files/input.h \
+    apps/osem/files/keys.c apps/osem/files/keys.h \
+    apps/osem/files/lines.c apps/osem/files/lines.h \
+    apps/osem/files/npy.c apps/osem/files/npy.h \
+    apps/osem/files/numbers.h \
+    apps/osem/files/rows.c apps/osem/files/rows.h \
+    apps/osem/files/volume.h \
+    apps/osem/files/volume_read.c \
+    apps/osem/files/volume_write.c \
+    apps/osem/scanner/crystal_map.c \
+    apps/osem/scanner/crystal_table.c \
+    apps/osem/scanner/hscan.c \
+    apps/osem/scanner/mmr.c \
+    apps/osem/scanner/scanner.c apps/osem/scanner/scanner.h \
+    apps/osem/events/castor.c \
+    apps/osem/events/census.c apps/osem/events/census.h \
+    apps/osem/events/cursor.c apps/osem/events/cursor.h \
+    apps/osem/events/lmdat.c \
+    apps/osem/events/mmr.c \
+    apps/osem/events/npy.c \
+    apps/osem/events/reader.c apps/osem/events/reader.h \
+    apps/osem/events/safir.c \
+    apps/osem/events/text.c \
+    apps/osem/checkpoint.c apps/osem/checkpoint.h
+apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
+endif

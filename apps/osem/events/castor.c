@@ -1,0 +1,209 @@
+/* CASToR 3.1.1's PET list mode: a .Cdh header, whose flags say what the .Cdf's records hold. */
+#include "reader.h"
+
+#include "osem/files/keys.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PAIR_SIZE = 2 * sizeof(uint32_t) };
+
+/* To the engine, a limit of 0 is none. */
+static const double same_ring = 1e-3;
+
+static bool recognise(const input *file)
+{
+    return keys_recognise(file, "Data filename");
+}
+
+static bool check_word(key_list *keys, const char *key, const char *word, const char *code)
+{
+    const char *text = keys_text(keys, key);
+    return !text || keys_match(text, word) || strcmp(text, code) == 0 ||
+           FAIL("%s: \"%s\" is %s, but only %s is read", keys->path, key, text, word);
+}
+
+/* Such a flag adds a field of unknown size to each record. */
+static bool refuse_unknown_flags(key_list *keys)
+{
+    for (const key_entry *entry = keys->entries; entry < keys->entries + keys->count; entry++) {
+        bool set = false;
+        if (!entry->used && path_ends_with(entry->key, "flag") &&
+            (!keys_flag(keys, entry->key, &set) || set))
+            return FAIL("%s: \"%s\" is set, and is not supported", keys->path, entry->key);
+    }
+    return true;
+}
+
+static bool read_layout(key_list *keys, castor_layout *layout)
+{
+    size_t kind = 0;
+    const struct {
+        const char *flag;
+        size_t size, *offset;
+    } fields[] = {
+        {"Attenuation correction flag", sizeof(float), &layout->attenuation},
+        {"Coincidence kind flag", sizeof(uint8_t), &kind},
+        {"Scatter correction flag", sizeof(float), &layout->scatter},
+        {"Random correction flag", sizeof(float), &layout->randoms},
+        {"Normalization correction flag", sizeof(float), &layout->normalisation},
+        {"TOF information flag", sizeof(float), &layout->tof},
+    };
+    *layout = (castor_layout){.max_pairs = 1, .tof_range = 1};
+    size_t offset = sizeof(uint32_t);
+    for (size_t k = 0; k < sizeof fields / sizeof *fields; k++) {
+        bool present = false;
+        if (!keys_flag(keys, fields[k].flag, &present))
+            return false;
+        *fields[k].offset = present ? offset : 0;
+        offset += present ? fields[k].size : 0;
+    }
+    if (!keys_count(keys, "Maximum number of lines per event", UINT16_MAX, &layout->max_pairs))
+        return false;
+    if (layout->max_pairs == 0)
+        return FAIL("%s: \"Maximum number of lines per event\" is 0", keys->path);
+    layout->pair_count = layout->max_pairs > 1 ? offset : 0;
+    layout->pairs = offset + (layout->max_pairs > 1 ? sizeof(uint16_t) : 0);
+    return refuse_unknown_flags(keys);
+}
+
+static bool read_positive(key_list *keys, const char *key, bool required, double *value)
+{
+    if (!keys_text(keys, key))
+        return !required || keys_require(keys, key);
+    return keys_number(keys, key, value) &&
+           (*value > 0 || FAIL("%s: \"%s\" is %g, not above 0", keys->path, key, *value));
+}
+
+static bool read_acquisition(key_list *keys, reader *self)
+{
+    castor_layout *layout = &self->layout.castor;
+    self->has_attenuation = layout->attenuation > 0;
+    self->has_normalisation = layout->normalisation > 0;
+    self->has_additive = layout->scatter > 0 || layout->randoms > 0;
+    self->has_tof = layout->tof > 0;
+    self->calibration = 1;
+
+    double axial_limit = -1;
+    if (!keys_number(keys, "Start time (s)", &self->start) ||
+        !read_positive(keys, "Duration (s)", true, &self->duration) ||
+        !read_positive(keys, "Calibration factor", false, &self->calibration) ||
+        !keys_number(keys, "Maximum axial difference mm", &axial_limit))
+        return false;
+    self->max_axial_difference = axial_limit < 0 ? 0 : fmax(axial_limit, same_ring);
+    if (!self->has_tof)
+        return true;
+
+    double range = 1;
+    if (!read_positive(keys, "TOF resolution (ps)", false, &self->tof_fwhm) ||
+        !read_positive(keys, "List TOF measurement range (ps)", layout->randoms > 0, &range))
+        return false;
+    layout->tof_range = MM_PER_PS * range;
+    return true;
+}
+
+static bool find_scanner(key_list *keys, reader *self)
+{
+    const char *name = keys_text(keys, "Scanner name");
+    if (!name)
+        return true;
+    char *path = path_beside(keys->path, name, ".hscan");
+    if (path && access(path, F_OK) == 0)
+        self->default_scanner = path;
+    else
+        free(path);
+    return path != NULL;
+}
+
+static bool open_data(key_list *keys, reader *self)
+{
+    uint64_t count = 0;
+    if (!keys_require(keys, "Data filename") || !keys_require(keys, "Number of events") ||
+        !keys_count(keys, "Number of events", UINT64_C(1) << 53, &count))
+        return false;
+    char *path = path_beside(keys->path, keys_text(keys, "Data filename"), "");
+    bool opened = path && input_open(&self->file, path);
+    free(path);
+    if (!opened)
+        return FAIL("%s: %s", keys->path, failure_message());
+
+    size_t record_size = self->layout.castor.pairs + self->layout.castor.max_pairs * PAIR_SIZE;
+    uint64_t whole = self->file.size / record_size;
+    if (whole != count || self->file.size % record_size != 0)
+        return FAIL("%s is %s: %s promises %" PRIu64 " events of %zu bytes, and it has %" PRIu64
+                    " bytes",
+                    self->file.path, whole < count ? "cut short" : "too long", keys->path, count,
+                    record_size, self->file.size);
+    return reader_set_records(self, 0, record_size);
+}
+
+static bool open_header(reader *self)
+{
+    input header = self->file;
+    self->file = (input){0};
+    reader_expect_numbered_prompts(self);
+    key_list keys;
+    bool ok = keys_read(&header, &keys) && check_word(&keys, "Data mode", "list-mode", "0") &&
+              check_word(&keys, "Data type", "PET", "0") &&
+              read_layout(&keys, &self->layout.castor) && open_data(&keys, self) &&
+              read_acquisition(&keys, self) && find_scanner(&keys, self);
+    keys_free(&keys);
+    input_close(&header);
+    return ok;
+}
+
+static double field(const uint8_t *record, size_t offset, double absent)
+{
+    return offset > 0 ? LOAD(float, record + offset) : absent;
+}
+
+static bool average_pairs(const reader *self, const uint8_t *record, engine_event *event)
+{
+    const castor_layout *layout = &self->layout.castor;
+    unsigned count = layout->pair_count > 0 ? LOAD(uint16_t, record + layout->pair_count) : 1;
+    if (count == 0 || count > layout->max_pairs)
+        return FAIL("it has %u lines, not 1 to %" PRIu64, count, layout->max_pairs);
+    double sums[2][3] = {{0}};
+    const uint8_t *pair = record + layout->pairs;
+    for (unsigned k = 0; k < count; k++, pair += PAIR_SIZE) {
+        if (!scanner_join(self->scanner, LOAD(uint32_t, pair),
+                          LOAD(uint32_t, pair + sizeof(uint32_t)), event))
+            return false;
+        for (int axis = 0; axis < 3; axis++) {
+            sums[0][axis] += event->from[axis];
+            sums[1][axis] += event->to[axis];
+        }
+    }
+    for (int axis = 0; count > 1 && axis < 3; axis++) {
+        event->from[axis] = (float)(sums[0][axis] / count);
+        event->to[axis] = (float)(sums[1][axis] / count);
+    }
+    return true;
+}
+
+static bool decode(const reader *self, const uint8_t *record, engine_event *event)
+{
+    const castor_layout *layout = &self->layout.castor;
+    double attenuation = field(record, layout->attenuation, 1);
+    double normalisation = field(record, layout->normalisation, 1);
+    if (!(attenuation > 0 && normalisation > 0))
+        return FAIL("its attenuation and normalization corrections, %g and %g, must be above 0",
+                    attenuation, normalisation);
+    double rate =
+        field(record, layout->scatter, 0) + field(record, layout->randoms, 0) / layout->tof_range;
+    event->multiplicative = (float)(1 / (attenuation * normalisation));
+    event->additive = (float)(self->duration * rate);
+    event->tof = (float)(MM_PER_PS * field(record, layout->tof, 0));
+    return average_pairs(self, record, event);
+}
+
+const reader_format castor_format = {
+    .name = "castor",
+    .endings = {".cdh"},
+    .recognise = recognise,
+    .open = open_header,
+    .classify = reader_classify_timed_prompt,
+    .decode = decode,
+};

@@ -1,0 +1,126 @@
+#include "reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const reader_format *const formats[] = {&npy_format,   &text_format,   &mmr_format,
+                                               &safir_format, &castor_format, &lmdat_format};
+enum { FORMAT_COUNT = sizeof formats / sizeof *formats };
+
+static const reader_format *recognise(const input *file)
+{
+    /* Text comes last, as any other format may hold a line of six numbers. */
+    for (size_t k = 0; k < FORMAT_COUNT; k++)
+        if (formats[k] != &text_format && formats[k]->recognise && formats[k]->recognise(file))
+            return formats[k];
+    if (text_format.recognise(file))
+        return &text_format;
+    for (size_t k = 0; k < FORMAT_COUNT; k++)
+        for (const char *const *ending = formats[k]->endings; *ending; ending++)
+            if (path_ends_with(file->path, *ending))
+                return formats[k];
+    return NULL;
+}
+
+static bool refuse_unknown(const input *file)
+{
+    if (input_starts_with(file, "\x1F\x8B", 2) || input_starts_with(file, "PK\3\4", 4))
+        return FAIL("%s is compressed; unpack it first", file->path);
+    if (path_ends_with(file->path, ".cdf"))
+        return FAIL("%s is CASToR's data file; give its .Cdh header", file->path);
+    return FAIL("the format of %s is not recognised; name it with --format " READER_FORMAT_NAMES,
+                file->path);
+}
+
+bool reader_open(const char *path, int format, reader *self)
+{
+    *self = (reader){0};
+    if (!input_open(&self->file, path))
+        return false;
+    if (self->file.size == 0)
+        return FAIL("%s is empty: it has no events", path);
+    self->format = format == READER_RECOGNISE ? recognise(&self->file) : formats[format];
+    if (!self->format)
+        return refuse_unknown(&self->file);
+    if (!self->format->open(self))
+        return false;
+    if (self->block_count == 0)
+        return FAIL("%s has no events", self->file.path);
+    return self->block_count <= READER_MAX_BLOCKS ||
+           FAIL("%s is too large: the limit is 4 TiB", self->file.path);
+}
+
+void reader_close(reader *self)
+{
+    input_close(&self->file);
+    free(self->default_scanner);
+    *self = (reader){0};
+}
+
+bool reader_set_scanner(reader *self, const scanner *machine)
+{
+    self->scanner = machine;
+    return self->scanner_kinds == 0 || (self->scanner_kinds >> machine->kind & 1) ||
+           FAIL("%s needs --scanner with %s", self->file.path, self->scanner_hint);
+}
+
+bool reader_set_frame(reader *self, const double frame[2])
+{
+    if (!self->format->classify)
+        return FAIL("--frame needs the events' times, and %s has none", self->file.path);
+    if (self->duration == 0)
+        return true;
+    double end = self->start + self->duration;
+    if (frame[1] <= self->start || frame[0] >= end)
+        return FAIL("--frame %g:%g has no events: %s runs from %g to %g s", frame[0], frame[1],
+                    self->file.path, self->start, end);
+    self->start = fmax(self->start, frame[0]);
+    self->duration = fmin(end, frame[1]) - self->start;
+    return true;
+}
+
+bool reader_set_records(reader *self, uint64_t offset, size_t record_size)
+{
+    if (self->file.size < offset)
+        return FAIL("%s is cut short within its header", self->file.path);
+    uint64_t bytes = self->file.size - offset;
+    if (bytes % record_size != 0)
+        return FAIL("%s is cut short: its last record has %" PRIu64 " of %zu bytes",
+                    self->file.path, bytes % record_size, record_size);
+    self->data_offset = offset;
+    self->record_size = record_size;
+    self->record_count = bytes / record_size;
+    self->block_capacity = (READER_BLOCK_BYTES + record_size - 1) / record_size;
+    self->block_count = (self->record_count + self->block_capacity - 1) / self->block_capacity;
+    return true;
+}
+
+size_t reader_records_in(const reader *self, uint64_t block)
+{
+    uint64_t rest = self->record_count - block * self->block_capacity;
+    return rest < self->block_capacity ? rest : self->block_capacity;
+}
+
+bool reader_load(const reader *self, uint64_t block, void *records, size_t *count)
+{
+    if (self->format->load)
+        return self->format->load(self, block, records, count);
+    *count = reader_records_in(self, block);
+    uint64_t offset = self->data_offset + block * self->block_capacity * self->record_size;
+    return input_read(&self->file, offset, *count * self->record_size, records);
+}
+
+void reader_expect_numbered_prompts(reader *self)
+{
+    /* The built-in mMR counts its gaps as crystals, which these numbers do not. */
+    self->scanner_kinds = ~(1U << SCANNER_NONE | 1U << SCANNER_MMR);
+    self->scanner_hint = "a .hscan or a table of its crystals";
+    self->only_prompts = true;
+}
+
+record_kind reader_classify_timed_prompt(const uint8_t *record, int64_t *time)
+{
+    *time = LOAD(uint32_t, record);
+    return RECORD_PROMPT;
+}

@@ -1,0 +1,176 @@
+#include "keys.h"
+
+#include "lines.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_HEADER_BYTES = 1 << 20, MAX_KEYS = 1024 };
+
+bool keys_match(const char *one, const char *other)
+{
+    for (;; one++, other++) {
+        while (*one && !isalnum((unsigned char)*one))
+            one++;
+        while (*other && !isalnum((unsigned char)*other))
+            other++;
+        if (!*one || tolower((unsigned char)*one) != tolower((unsigned char)*other))
+            return !*one && !*other;
+    }
+}
+
+static key_entry *find(const key_list *list, const char *key)
+{
+    for (size_t k = 0; k < list->count; k++)
+        if (keys_match(list->entries[k].key, key))
+            return &list->entries[k];
+    return NULL;
+}
+
+/* A '#' within a word is part of a file's name, unless that word is a number. */
+static void remove_comment(char *value)
+{
+    for (char *at = strchr(value, '#'); at; at = strchr(at + 1, '#')) {
+        if (strspn(value, " \t+-.,0123456789") == (size_t)(at - value) ||
+            isspace((unsigned char)at[-1])) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+static bool take_line(void *state, char *line, uint64_t offset)
+{
+    (void)offset;
+    key_list *list = state;
+    char *value = line + strcspn(line, ":=#");
+    if (*value == '\0' || *value == '#')
+        return true;
+    *value++ = '\0';
+    value += *value == '=';
+    remove_comment(value);
+    value = text_trim(value);
+    const char *key = text_trim(line);
+    if (!*value || keys_match(key, ""))
+        return true;
+
+    const key_entry *earlier = find(list, key);
+    if (earlier)
+        return strcmp(earlier->value, value) == 0 ||
+               FAIL("\"%s\" is %s, but was %s before", key, value, earlier->value);
+    if (list->count == MAX_KEYS)
+        return FAIL("there are more than %d keys", MAX_KEYS);
+    key_entry *entry = &list->entries[list->count++];
+    *entry = (key_entry){.key = strdup(key), .value = strdup(value)};
+    return (entry->key && entry->value) || FAIL("out of memory");
+}
+
+bool keys_read(const input *file, key_list *list)
+{
+    *list = (key_list){.path = file->path};
+    if (file->size > MAX_HEADER_BYTES)
+        return FAIL("%s is too large to be a header", file->path);
+    list->entries = allocate(MAX_KEYS, sizeof *list->entries, "a header");
+    return list->entries && lines_visit(file, 0, file->size, take_line, list);
+}
+
+void keys_free(key_list *list)
+{
+    for (size_t k = 0; k < list->count; k++) {
+        free(list->entries[k].key);
+        free(list->entries[k].value);
+    }
+    free(list->entries);
+    *list = (key_list){0};
+}
+
+bool keys_recognise(const input *file, const char *key)
+{
+    key_list list;
+    bool found = keys_read(file, &list) && find(&list, key);
+    keys_free(&list);
+    return found;
+}
+
+const char *keys_text(key_list *list, const char *key)
+{
+    key_entry *entry = find(list, key);
+    if (!entry)
+        return NULL;
+    entry->used = true;
+    return entry->value;
+}
+
+bool keys_require(key_list *list, const char *key)
+{
+    return keys_text(list, key) || FAIL("%s has no \"%s\"", list->path, key);
+}
+
+static bool could_group_thousands(const char *text)
+{
+    static const char digits[] = "0123456789";
+    text += *text == '-' || *text == '+';
+    size_t leading = strspn(text, digits);
+    return leading >= 1 && leading <= 3 && *text != '0' && text[leading] == ',' &&
+           strspn(text + leading + 1, digits) == 3 && text[leading + 4] == '\0';
+}
+
+bool keys_number(key_list *list, const char *key, double *value)
+{
+    const char *text = keys_text(list, key);
+    if (!text)
+        return true;
+    if (could_group_thousands(text))
+        return FAIL("%s: \"%s\" is %s, where the comma could mark decimals or thousands; write a "
+                    "point or leave it out",
+                    list->path, key, text);
+    return (text_to_number(text, true, value) && isfinite(*value)) ||
+           FAIL("%s: \"%s\" is %s, which is not a number", list->path, key, text);
+}
+
+bool keys_numbers(key_list *list, const char *key, size_t count, double *values)
+{
+    const char *text = keys_text(list, key);
+    if (!text || count == 1)
+        return keys_number(list, key, values);
+    const char *rest = text;
+    for (size_t k = 0; k < count; k++) {
+        char field[64];
+        size_t length = strcspn(rest, ",");
+        (void)snprintf(field, sizeof field, "%.*s", (int)length, rest);
+        if (length >= sizeof field || (rest[length] == '\0') != (k == count - 1) ||
+            !text_to_number(text_trim(field), false, &values[k]) || !isfinite(values[k]))
+            return FAIL("%s: \"%s\" is %s, which is not %zu numbers with commas between them",
+                        list->path, key, text, count);
+        rest += length + 1;
+    }
+    return true;
+}
+
+bool keys_count(key_list *list, const char *key, uint64_t most, uint64_t *value)
+{
+    double number = (double)*value;
+    if (!keys_number(list, key, &number))
+        return false;
+    if (number < 0 || number > (double)most || number != floor(number))
+        return FAIL("%s: \"%s\" is %s, which is not a whole number from 0 to %" PRIu64, list->path,
+                    key, keys_text(list, key), most);
+    *value = (uint64_t)number;
+    return true;
+}
+
+bool keys_flag(key_list *list, const char *key, bool *value)
+{
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    const char *text = keys_text(list, key);
+    for (size_t k = 0; text && k < sizeof words / sizeof *words; k++) {
+        if (strcasecmp(text, words[k]) == 0) {
+            *value = k % 2 == 1;
+            return true;
+        }
+    }
+    return !text || FAIL("%s: \"%s\" is %s, which is neither 0 nor 1", list->path, key, text);
+}

@@ -1,0 +1,40 @@
+/* Headers of "key: value" lines. Keys match in any letter case, spacing and punctuation. */
+#ifndef OSEM_KEYS_H
+#define OSEM_KEYS_H
+
+#include "input.h"
+
+typedef struct {
+    char *key; /* as written */
+    char *value;
+    bool used; /* it has been looked up */
+} key_entry;
+
+/* Zeroed, it is empty. */
+typedef struct {
+    const char *path; /* the input's */
+    key_entry *entries;
+    size_t count;
+} key_list;
+
+/* A key that stands twice with different values is a failure. Free the list either way. */
+bool keys_read(const input *file, key_list *list);
+void keys_free(key_list *list);
+
+/* Whether file is such a header and has this key. */
+bool keys_recognise(const input *file, const char *key);
+
+bool keys_match(const char *one, const char *other);
+
+/* NULL for a key that is absent or has no value; keys_require makes that a failure. */
+const char *keys_text(key_list *list, const char *key);
+bool keys_require(key_list *list, const char *key);
+
+/* These leave the value as it was if the key is absent. Numbers are finite; a single one may have
+ * a decimal comma, and several are separated by commas. */
+bool keys_number(key_list *list, const char *key, double *value);
+bool keys_numbers(key_list *list, const char *key, size_t count, double *values);
+bool keys_count(key_list *list, const char *key, uint64_t most, uint64_t *value);
+bool keys_flag(key_list *list, const char *key, bool *value);
+
+#endif

@@ -1,0 +1,28 @@
+/* Tables of numbers, as people and spreadsheets save them.
+ *
+ * Values are separated by semicolons, bars, tabs, or else commas and spaces; in the first three
+ * cases a comma is a decimal mark. Whatever precedes the first row of numbers is skipped, as are
+ * blank rows, rows of separators, and comments from a '#' on. */
+#ifndef OSEM_ROWS_H
+#define OSEM_ROWS_H
+
+#include "input.h"
+
+enum { ROWS_MAX_COLUMNS = 6 };
+
+typedef struct {
+    uint64_t start; /* the first data row's offset */
+    int columns;
+} row_table;
+
+/* The first data row is the first that holds from least to most numbers and nothing else. */
+bool rows_find(const input *file, int least, int most, row_table *table);
+
+/* Every value is finite as a float. */
+typedef bool row_visitor(void *state, const double *values);
+
+/* Visits the rows that start from byte begin to before end; a bad one is a failure. */
+bool rows_visit(const input *file, const row_table *table, uint64_t begin, uint64_t end,
+                row_visitor *visit, void *state);
+
+#endif

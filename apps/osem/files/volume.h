@@ -1,0 +1,38 @@
+/* Three-dimensional NIfTI images in one file, gzipped or not. */
+#ifndef OSEM_VOLUME_H
+#define OSEM_VOLUME_H
+
+#include "common/output.h"
+#include "osem/engine/engine.h"
+
+/* Row r of the affine gives world coordinate r, in mm, of (i, j, k, 1). */
+typedef struct {
+    uint32_t size[3];
+    double affine[3][4];
+    float *values; /* scaled and finite, with i fastest; the caller frees them, even on failure */
+} volume;
+
+/* NIfTI-1 or NIfTI-2, of any integer or real type and either byte order. */
+bool volume_read(const char *path, volume *image);
+
+/* Reads an image that must have the grid's voxels, though its axes may be flipped or in another
+ * order, into the grid's order. */
+bool volume_read_on_grid(const char *path, const engine_grid *grid, float *values);
+
+bool volume_is_named_well(const char *path);
+
+/* NIfTI-1 float32, gzipped if the name says so. The same image always gives the same bytes. */
+bool volume_write(output *file, const engine_grid *grid, const float *values);
+
+static inline uint64_t voxel_count(const uint32_t size[3])
+{
+    return (uint64_t)size[0] * size[1] * size[2];
+}
+
+/* Where the centres of the voxels with this index lie along an axis. */
+static inline double grid_position(const engine_grid *grid, int axis, double index)
+{
+    return grid->center[axis] + (index - (grid->size[axis] - 1) / 2.0) * grid->voxel[axis];
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* SAFIR's crystal maps: text with rows of "ring detector [layer] x y z". */
+#include "scanner.h"
+
+#include "osem/files/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FIELD_BITS = 16, FIELD_MAX = (1 << FIELD_BITS) - 1 };
+
+static uint64_t crystal_address(unsigned ring, unsigned detector, unsigned layer)
+{
+    return ((uint64_t)ring << FIELD_BITS | detector) << FIELD_BITS | layer;
+}
+
+static int compare_entries(const void *one, const void *other)
+{
+    uint64_t a = ((const crystal_entry *)one)->address;
+    uint64_t b = ((const crystal_entry *)other)->address;
+    return (a > b) - (a < b);
+}
+
+typedef struct {
+    scanner *scanner;
+    int columns;
+    uint64_t count;
+} reading;
+
+static bool count_crystal(void *state, const double *values)
+{
+    (void)values;
+    return ++((reading *)state)->count <= SCANNER_MAX_CRYSTALS ||
+           FAIL("there are more than %d crystals", SCANNER_MAX_CRYSTALS);
+}
+
+static bool take_crystal(void *state, const double *values)
+{
+    static const char *const names[] = {"ring", "detector", "layer"};
+    reading *map = state;
+    if (map->count == map->scanner->crystal_count)
+        return FAIL("the file changed while it was read");
+    unsigned fields[3] = {0};
+    int field_count = map->columns - 3;
+    for (int k = 0; k < field_count; k++) {
+        if (values[k] < 0 || values[k] > FIELD_MAX || values[k] != floor(values[k]))
+            return FAIL("the %s, %g, is not a whole number from 0 to %d", names[k], values[k],
+                        FIELD_MAX);
+        fields[k] = (unsigned)values[k];
+    }
+    uint32_t row = (uint32_t)map->count++;
+    map->scanner->addresses[row] =
+        (crystal_entry){crystal_address(fields[0], fields[1], fields[2]), row};
+    for (int axis = 0; axis < 3; axis++)
+        map->scanner->crystals[row][axis] = (float)values[field_count + axis];
+    return true;
+}
+
+bool crystal_map_read(const input *file, scanner *self)
+{
+    self->kind = SCANNER_MAP;
+    row_table table;
+    if (!rows_find(file, 5, 6, &table))
+        return FAIL("%s; a crystal map has rows of ring, detector, perhaps layer, x, y and z",
+                    failure_message());
+    reading map = {.scanner = self, .columns = table.columns};
+    if (!rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
+        !scanner_reserve(self, map.count, file->path))
+        return false;
+    self->addresses = allocate(map.count, sizeof *self->addresses, "the crystal map");
+    map.count = 0;
+    if (!self->addresses || !rows_visit(file, &table, 0, file->size, take_crystal, &map))
+        return false;
+
+    qsort(self->addresses, self->crystal_count, sizeof *self->addresses, compare_entries);
+    for (uint32_t k = 1; k < self->crystal_count; k++) {
+        uint64_t address = self->addresses[k].address;
+        if (address == self->addresses[k - 1].address)
+            return FAIL("%s lists ring %u, detector %u, layer %u twice", file->path,
+                        (unsigned)(address >> 2 * FIELD_BITS),
+                        (unsigned)(address >> FIELD_BITS & FIELD_MAX),
+                        (unsigned)(address & FIELD_MAX));
+    }
+    return true;
+}
+
+bool crystal_map_find(const scanner *self, unsigned ring, unsigned detector, unsigned layer,
+                      uint32_t *row)
+{
+    crystal_entry wanted = {.address = crystal_address(ring, detector, layer)};
+    const crystal_entry *found =
+        bsearch(&wanted, self->addresses, self->crystal_count, sizeof wanted, compare_entries);
+    if (!found)
+        return FAIL("unknown crystal: ring %u, detector %u, layer %u is not in the crystal map",
+                    ring, detector, layer);
+    *row = found->row;
+    return true;
+}

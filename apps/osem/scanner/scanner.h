@@ -1,0 +1,61 @@
+/* A scanner: where its crystals are, which pairs of them form LORs, and a grid that suits it. */
+#ifndef OSEM_SCANNER_H
+#define OSEM_SCANNER_H
+
+#include "osem/engine/engine.h"
+#include "osem/files/input.h"
+
+enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
+
+typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN } scanner_kind;
+
+typedef struct {
+    uint64_t address; /* see crystal_address */
+    uint32_t row;
+} crystal_entry;
+
+/* Zeroed, it is no scanner. It owns every array. */
+typedef struct {
+    scanner_kind kind;
+    uint32_t crystal_count;
+    float (*crystals)[3];
+
+    /* As in engine_scanner. */
+    uint32_t ring_size, detector_pair_count, ring_pair_count;
+    uint32_t (*detector_pairs)[2], (*ring_pairs)[2];
+    double max_axial_difference, min_angle;
+    float *azimuths;
+
+    crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
+
+    double inner_radius; /* the least distance of a crystal from the z axis */
+    engine_grid grid;    /* the default; its size is 0 if the crystals enclose no volume */
+} scanner;
+
+/* name is "mmr" or a file. Close the scanner whether or not this succeeds. */
+bool scanner_open(const char *name, scanner *self);
+void scanner_close(scanner *self);
+
+engine_scanner scanner_for_engine(const scanner *self);
+
+/* Sets the event's ends to two rows of the crystal table. */
+bool scanner_join(const scanner *self, int64_t first, int64_t second, engine_event *event);
+
+/* The row of a crystal in a crystal map. */
+bool crystal_map_find(const scanner *self, unsigned ring, unsigned detector, unsigned layer,
+                      uint32_t *row);
+
+/* The rows of the crystals at the ends of the mMR's LOR with this offset. */
+bool mmr_decode_offset(const scanner *self, uint32_t offset, uint32_t rows[2]);
+
+/* ---- For scanner_open ------------------------------------------------------------------- */
+
+bool mmr_build(scanner *self);
+bool crystal_map_read(const input *file, scanner *self);
+bool crystal_table_read(const input *file, scanner *self);
+bool hscan_read(const input *file, scanner *self);
+
+/* Checks count against the limits, and makes room for that many crystals. */
+bool scanner_reserve(scanner *self, uint64_t count, const char *path);
+
+#endif

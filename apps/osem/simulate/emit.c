@@ -1,0 +1,180 @@
+#include "emit.h"
+
+#include "common/failure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+typedef struct {
+    const emission *scan;
+    float (*crystals)[3];
+    double peak_activity, steepest;
+    uint64_t counter[2]; /* the event, and the numbers drawn for it */
+} generator;
+
+/* A line through a point, with a unit direction in the x-y plane. Positions along it are measured
+ * in that plane. */
+typedef struct {
+    double point[3], direction[2], slope;
+} line;
+
+static double uniform(generator *self)
+{
+    self->counter[1]++;
+    uint64_t bits = XXH3_64bits_withSeed(self->counter, sizeof self->counter, self->scan->seed);
+    return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
+static double symmetric(generator *self)
+{
+    return 2 * uniform(self) - 1;
+}
+
+/* Returns the square of the point's distance from the centre, which is not 0. */
+static double draw_in_disc(generator *self, double point[2])
+{
+    double square = 0;
+    while (square == 0 || square > 1) {
+        point[0] = symmetric(self);
+        point[1] = symmetric(self);
+        square = point[0] * point[0] + point[1] * point[1];
+    }
+    return square;
+}
+
+static double draw_normal(generator *self)
+{
+    double point[2];
+    double square = draw_in_disc(self, point);
+    return point[0] * sqrt(-2 * log(square) / square);
+}
+
+/* Where the line meets a cylinder about the z axis that holds its point. */
+static void intersect(const line *path, double radius, double ends[2])
+{
+    const double *point = path->point;
+    double along = point[0] * path->direction[0] + point[1] * path->direction[1];
+    double half = sqrt(along * along + radius * radius - point[0] * point[0] - point[1] * point[1]);
+    ends[0] = -along - half;
+    ends[1] = -along + half;
+}
+
+static double survival(const phantom *object, const line *path)
+{
+    double ends[2];
+    intersect(path, object->radius, ends);
+    if (path->slope != 0) {
+        double middle = -path->point[2] / path->slope;
+        double half = fabs(object->length / 2 / path->slope);
+        ends[0] = fmax(ends[0], middle - half);
+        ends[1] = fmin(ends[1], middle + half);
+    }
+    return exp(-0.1 * PHANTOM_MU * (ends[1] - ends[0]) * sqrt(1 + path->slope * path->slope));
+}
+
+/* A ring's pairs are spread evenly in azimuth and slope, and one of efficiency 1 sees activity in
+ * proportion to its length within it; hence the weight by the slope. */
+static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
+{
+    const phantom *object = self->scan->object;
+    draw_in_disc(self, path->point);
+    path->point[0] *= object->radius;
+    path->point[1] *= object->radius;
+    path->point[2] = symmetric(self) * object->length / 2;
+    path->slope = symmetric(self) * self->steepest;
+    double norm = sqrt(draw_in_disc(self, path->direction));
+    path->direction[0] /= norm;
+    path->direction[1] /= norm;
+
+    double ends[2];
+    intersect(path, object->ring_radius, ends);
+    for (int end = 0; end < 2; end++)
+        if (fabs(path->point[2] + ends[end] * path->slope) >= object->ring_length / 2)
+            return false;
+    double weight = sqrt((1 + path->slope * path->slope) / (1 + self->steepest * self->steepest)) *
+                    phantom_activity(object, path->point) / self->peak_activity;
+    double draw = uniform(self);
+    if (draw >= weight || (self->scan->attenuation && draw >= weight * survival(object, path)))
+        return false;
+
+    for (int end = 0; end < 2; end++) {
+        const double hit[3] = {path->point[0] + ends[end] * path->direction[0],
+                               path->point[1] + ends[end] * path->direction[1],
+                               path->point[2] + ends[end] * path->slope};
+        crystals[end] = phantom_crystal_at(object, hit);
+    }
+    return true;
+}
+
+static double distance_from_middle(const engine_event *event, const double point[3])
+{
+    double along = 0;
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double step = (double)event->to[axis] - event->from[axis];
+        along += step * (point[axis] - event->from[axis] - step / 2);
+        square += step * step;
+    }
+    return along / sqrt(square);
+}
+
+/* Randoms are spread evenly over all pairs and, with time of flight, over the ring's diameter. */
+static engine_event draw_event(generator *self)
+{
+    const emission *scan = self->scan;
+    double crystal_count = phantom_crystal_count(scan->object);
+    double window = scan->tof_fwhm > 0 ? 2 * scan->object->ring_radius : 1;
+    engine_event event = {
+        .multiplicative = 1,
+        .additive = (float)(scan->random_share * (double)scan->count /
+                            (crystal_count * (crystal_count - 1) / 2) / window),
+    };
+
+    bool is_random = uniform(self) < scan->random_share;
+    line path = {0};
+    uint32_t crystals[2] = {0};
+    while (is_random && crystals[0] == crystals[1]) {
+        crystals[0] = (uint32_t)(uniform(self) * crystal_count);
+        crystals[1] = (uint32_t)(uniform(self) * crystal_count);
+    }
+    while (!is_random && !draw_detected(self, &path, crystals))
+        continue;
+    memcpy(event.from, self->crystals[crystals[0]], sizeof event.from);
+    memcpy(event.to, self->crystals[crystals[1]], sizeof event.to);
+
+    double sigma = scan->tof_fwhm / sqrt(8 * M_LN2);
+    if (sigma > 0)
+        event.tof = (float)(is_random ? symmetric(self) * window / 2
+                                      : distance_from_middle(&event, path.point) +
+                                            sigma * draw_normal(self));
+    return event;
+}
+
+bool emit_events(const emission *scan, uint64_t first, size_t count, engine_event *events)
+{
+    const phantom *object = scan->object;
+    double shortest_chord =
+        2 * sqrt(object->ring_radius * object->ring_radius - object->radius * object->radius);
+    generator self = {
+        .scan = scan,
+        .crystals = allocate(phantom_crystal_count(object), sizeof *self.crystals, "the crystals"),
+        .peak_activity = 1,
+        .steepest = object->ring_length / shortest_chord,
+    };
+    if (!self.crystals)
+        return false;
+    for (uint32_t crystal = 0; crystal < phantom_crystal_count(object); crystal++)
+        phantom_crystal(object, crystal, self.crystals[crystal]);
+    for (size_t k = 0; k < object->sphere_count; k++)
+        self.peak_activity = fmax(self.peak_activity, object->spheres[k].activity);
+
+    for (size_t k = 0; k < count; k++) {
+        self.counter[0] = first + k;
+        self.counter[1] = 0;
+        events[k] = draw_event(&self);
+    }
+    free(self.crystals);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Events of a phantom, between the centres of crystals whose pairs are all equally efficient.
+ * There is no scatter and no blur other than a crystal's size. */
+#ifndef OSEM_EMIT_H
+#define OSEM_EMIT_H
+
+#include "phantom.h"
+
+typedef struct {
+    const phantom *object;
+    uint64_t seed, count;
+    bool attenuation;
+    double random_share; /* of all events, from 0 to below 1 */
+    double tof_fwhm;     /* in mm; 0 without time of flight */
+} emission;
+
+/* Events first to first + count - 1 of the scan. Each depends on its index alone, so any rank can
+ * make any of them. The additive term is the expected randoms. False if memory runs out. */
+bool emit_events(const emission *scan, uint64_t first, size_t count, engine_event *events);
+
+#endif

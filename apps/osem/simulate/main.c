@@ -1,0 +1,189 @@
+/* skelter-simulate: events of a known phantom, and what is needed to reconstruct and judge them. */
+#include "emit.h"
+
+#include "common/command_line.h"
+#include "common/job.h"
+#include "osem/events/reader.h"
+#include "osem/files/volume.h"
+
+#include <stdlib.h>
+
+#define PROGRAM "skelter-simulate"
+
+enum { EVENTS, TOF, ADDITIVE, SCANNER, TRUTH, MU_MAP, FILE_COUNT };
+enum { BATCH = 1 << 19 };
+
+typedef struct {
+    emission scan;
+    engine_grid grid;
+    const char *paths[FILE_COUNT];
+} simulation;
+
+static const char epilogue[] =
+    "Phantoms:\n"
+    "  spheres    five hot (4:1) and three cold spheres in a cylinder of radius 90 and\n"
+    "             length 96, within a ring of radius 200 and length 128\n"
+    "  cylinder   the same without the spheres\n"
+    "  reference  a cylinder of radius 120 and length 500, within a ring of radius 400\n"
+    "             and length 560\n\n"
+    "Example:\n"
+    "  " PROGRAM " -o scan.npy --save-scanner ring.npy --truth truth.nii\n"
+    "  skelter-osem scan.npy --scanner ring.npy -o image.nii --size 64x64x32 --voxel 4";
+
+static bool check_combinations(const simulation *self, double tof_fwhm)
+{
+    const char *const *paths = self->paths;
+    if ((paths[TOF] != NULL) != (tof_fwhm > 0))
+        return FAIL("--tof and --tof-fwhm need each other");
+    for (int which = 0; which < FILE_COUNT; which++) {
+        if (paths[which] && which >= TRUTH && !volume_is_named_well(paths[which]))
+            return FAIL("%s: an image's name must end in .nii or .nii.gz", paths[which]);
+        for (int other = 0; paths[which] && other < which; other++)
+            if (paths[other] && output_same_file(paths[which], paths[other]))
+                return FAIL("%s is named for two outputs", paths[which]);
+    }
+    return voxel_count(self->grid.size) <= ENGINE_MAX_VOXELS ||
+           FAIL("--size has more than %d voxels", ENGINE_MAX_VOXELS);
+}
+
+static simulation parse(int argc, char **argv)
+{
+    simulation self = {.scan = {.seed = 1, .count = 1000000}};
+    int name = PHANTOM_SPHERES;
+    uint64_t size[3] = {0};
+    double voxel[3] = {0};
+    double tof_fwhm = 0;
+    /* clang-format off */
+    const command_option options[] = {
+        {.help = "Scan"},
+        {"-o", "FILE", "the events' end points (.npy, N x 6)", .text = &self.paths[EVENTS],
+         .required = true},
+        {"--phantom", PHANTOM_NAMES, "see below (default spheres)", .choice = &name},
+        {"--events", "N", "how many prompts (default 1000000)", .integer = &self.scan.count,
+         .least = 1, .most = 1e11},
+        {"--seed", "N", "of the random numbers (default 1)", .integer = &self.scan.seed},
+        {"--save-scanner", "FILE", "the ring's crystals (.npy, M x 3)",
+         .text = &self.paths[SCANNER]},
+
+        {.help = "Physics"},
+        {"--mu-map", "FILE", "fill the phantom with water, and write its attenuation (NIfTI)",
+         .text = &self.paths[MU_MAP]},
+        {"--randoms", "SHARE", "the share of the prompts that are randoms (default 0)",
+         .real = &self.scan.random_share, .most = 0.99},
+        {"--additive", "FILE", "write the expected randoms of each prompt (.npy)",
+         .text = &self.paths[ADDITIVE]},
+        {"--tof", "FILE", "write each prompt's time of flight, in mm (.npy)",
+         .text = &self.paths[TOF]},
+        {"--tof-fwhm", "PS", "the timing resolution", .real = &tof_fwhm, .least = 1, .most = 1e4},
+
+        {.help = "Images"},
+        {"--truth", "FILE", "the activity, 1 in the background (NIfTI)",
+         .text = &self.paths[TRUTH]},
+        {"--size", "NXxNYxNZ", "default 64x64x32, or 150x150x280 for the reference",
+         .integer = size, .count = 3, .least = 1, .most = ENGINE_MAX_SIDE},
+        {"--voxel", "V|VX,VY,VZ", "default 4, or 2 for the reference", .real = voxel, .count = 3,
+         .one_for_all = true, .least = 1e-4, .most = 1e6},
+        {0},
+    };
+    /* clang-format on */
+    const command_line command = {
+        PROGRAM, "-o FILE [OPTION]...",
+        "Simulate a list-mode PET scan of a known phantom, for skelter-osem. Lengths are in mm.",
+        options, epilogue};
+    command_line_parse(&command, argc, argv);
+
+    self.scan.object = phantom_get((phantom_name)name);
+    self.scan.attenuation = self.paths[MU_MAP] != NULL;
+    self.scan.tof_fwhm = MM_PER_PS * tof_fwhm;
+    self.grid = self.scan.object->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        self.grid.size[axis] = size[0] > 0 ? (uint32_t)size[axis] : self.grid.size[axis];
+        self.grid.voxel[axis] = voxel[0] > 0 ? voxel[axis] : self.grid.voxel[axis];
+    }
+    if (!check_combinations(&self, tof_fwhm))
+        command_line_refuse(PROGRAM, "%s", failure_message());
+    return self;
+}
+
+/* One of the first three files holds these consecutive floats of each event. */
+static const struct {
+    size_t offset;
+    unsigned columns;
+} fields[] = {
+    [EVENTS] = {offsetof(engine_event, from), 6},
+    [TOF] = {offsetof(engine_event, tof), 1},
+    [ADDITIVE] = {offsetof(engine_event, additive), 1},
+};
+
+static bool write_field(output *file, int which, const engine_event *events, size_t count,
+                        float *packed)
+{
+    size_t size = fields[which].columns * sizeof(float);
+    for (size_t k = 0; k < count; k++)
+        memcpy((char *)packed + k * size, (const char *)&events[k] + fields[which].offset, size);
+    return output_write(file, packed, count * size);
+}
+
+static bool write_events(const emission *scan, output files[FILE_COUNT])
+{
+    engine_event *events = allocate(BATCH, sizeof *events, "the events");
+    float *packed = allocate(BATCH, fields[EVENTS].columns * sizeof *packed, "the events");
+    bool ok = events && packed;
+    for (int which = EVENTS; ok && which <= ADDITIVE; which++)
+        ok = !files[which].stream ||
+             npy_write_header(&files[which], scan->count, fields[which].columns);
+    for (uint64_t first = 0; ok && first < scan->count; first += BATCH) {
+        size_t count = scan->count - first < BATCH ? scan->count - first : BATCH;
+        ok = emit_events(scan, first, count, events);
+        for (int which = EVENTS; ok && which <= ADDITIVE; which++)
+            ok = !files[which].stream || write_field(&files[which], which, events, count, packed);
+    }
+    free(events);
+    free(packed);
+    return ok;
+}
+
+static bool write_scanner(const phantom *object, output *file)
+{
+    if (!file->stream)
+        return true;
+    bool ok = npy_write_header(file, phantom_crystal_count(object), 3);
+    for (uint32_t crystal = 0; ok && crystal < phantom_crystal_count(object); crystal++) {
+        float position[3];
+        phantom_crystal(object, crystal, position);
+        ok = output_write(file, position, sizeof position);
+    }
+    return ok;
+}
+
+static bool write_image(const simulation *self, output *file,
+                        double (*quantity)(const phantom *, const double[3]))
+{
+    if (!file->stream)
+        return true;
+    float *values = allocate(voxel_count(self->grid.size), sizeof *values, file->path);
+    if (!values)
+        return false;
+    phantom_sample(self->scan.object, quantity, &self->grid, values);
+    bool ok = volume_write(file, &self->grid, values);
+    free(values);
+    return ok;
+}
+
+static bool simulate(const simulation *self)
+{
+    output files[FILE_COUNT] = {0};
+    bool ok = true;
+    for (int which = 0; ok && which < FILE_COUNT; which++)
+        ok = !self->paths[which] || output_open(&files[which], self->paths[which]);
+    ok = ok && write_scanner(self->scan.object, &files[SCANNER]) &&
+         write_image(self, &files[TRUTH], phantom_activity) &&
+         write_image(self, &files[MU_MAP], phantom_attenuation) && write_events(&self->scan, files);
+    return output_finish_all(files, FILE_COUNT, ok);
+}
+
+int main(int argc, char **argv)
+{
+    simulation self = parse(argc, argv);
+    return job_finish(PROGRAM, job_rank() != 0 || simulate(&self), EXIT_FAILURE);
+}
