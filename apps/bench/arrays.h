@@ -47,7 +47,7 @@ typedef struct {
 bool cuda_array_peer(const char *device_name, const array_task *task, array_peer *peer);
 
 /* On the context's first device. */
-bool boost_array_peer(struct skl_context *context, const array_task *task, array_peer *peer);
+bool boost_array_peer(skl_context *context, const array_task *task, array_peer *peer);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
+#include <skelter.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +17,7 @@ extern "C" {
 
 typedef struct {
     /* New for each case, with errors=return. Finalizing it frees the case's Skelter objects. */
-    struct skl_context *context;
+    skl_context *context;
     uint64_t size; /* in the case's own unit */
     int ranks;
     const char *parallelproj; /* the path given with --parallelproj, or NULL */
@@ -47,8 +48,8 @@ bool bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Collective. Marks the case as failed unless the condition holds on every rank. */
 bool bench_check(bool condition, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Whether an skl_status is SKL_OK; if not, marks the case as failed with the library's message. */
-bool bench_succeeded(int status);
+/* Whether a status is SKL_OK; if not, marks the case as failed with the library's message. */
+bool bench_succeeded(skl_status status);
 
 #define BENCH_TRY(succeeded) \
     do {                     \

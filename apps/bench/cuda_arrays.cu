@@ -9,6 +9,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
+#include <cuda/functional>
 #include <exception>
 #include <new>
 #include <thrust/execution_policy.h>
@@ -22,6 +23,7 @@ struct workload {
     array_task task;
     void *x, *y, *out, *scratch;
     size_t scratch_bytes;
+    bool bulk;
     array_outcome *outcome; /* pinned, so the device can write to it */
 };
 
@@ -88,28 +90,41 @@ template <typename T> struct axpy {
     }
 };
 
-template <typename T> void thrust_axpy(const workload &work)
+/* Allows Thrust to stage the elements with bulk copies, where its version can. */
+template <typename F> auto copyable(F function)
 {
-    const T *x = static_cast<const T *>(work.x), *y = static_cast<const T *>(work.y);
-    thrust::transform(thrust::cuda::par_nosync, x, x + work.task.length, y,
-                      static_cast<T *>(work.out), axpy<T>{2});
+#if THRUST_VERSION >= 200800
+    return cuda::proclaim_copyable_arguments(function);
+#else
+    return function;
+#endif
+}
+
+template <typename T, typename F, typename... Second>
+void thrust_transform(const workload &work, F function, Second... y)
+{
+    const T *x = static_cast<const T *>(work.x), *end = x + work.task.length;
+    T *out = static_cast<T *>(work.out);
+    if (work.bulk)
+        thrust::transform(thrust::cuda::par_nosync, x, end, y..., out, copyable(function));
+    else
+        thrust::transform(thrust::cuda::par_nosync, x, end, y..., out, function);
 }
 
 void call_thrust(const workload &work)
 {
-    const float *x = static_cast<const float *>(work.x), *end = x + work.task.length;
+    const float *x = static_cast<const float *>(work.x), *y = static_cast<const float *>(work.y);
     char *scratch = static_cast<char *>(work.scratch);
     scratch_allocator allocator{scratch, scratch + work.scratch_bytes};
-    if (work.task.operation == OPERATION_MAP)
-        thrust::transform(thrust::cuda::par_nosync, x, end, static_cast<float *>(work.out),
-                          affine{2});
-    else if (work.task.operation == OPERATION_DOT)
-        work.outcome->scalar = thrust::inner_product(thrust::cuda::par_nosync(allocator), x, end,
-                                                     static_cast<const float *>(work.y), 0.0F);
+    if (work.task.operation == OPERATION_DOT)
+        work.outcome->scalar = thrust::inner_product(thrust::cuda::par_nosync(allocator), x,
+                                                     x + work.task.length, y, 0.0F);
+    else if (work.task.operation == OPERATION_MAP)
+        thrust_transform<float>(work, affine{2});
     else if (work.task.element == ELEMENT_DOUBLE)
-        thrust_axpy<double>(work);
+        thrust_transform<double>(work, axpy<double>{2}, static_cast<const double *>(work.y));
     else
-        thrust_axpy<float>(work);
+        thrust_transform<float>(work, axpy<float>{2}, y);
 }
 
 bool run_thrust(void *state)
@@ -123,6 +138,16 @@ bool run_thrust(void *state)
     }
     if (!yields_scalar(&work.task))
         BENCH_CUDA(cudaStreamSynchronize(nullptr));
+    return true;
+}
+
+bool choose_bulk(const bench_side &side, workload &work)
+{
+    double plain = 0, bulk = 0;
+    BENCH_TRY(bench_best_seconds(&side, &plain));
+    work.bulk = true;
+    BENCH_TRY(bench_best_seconds(&side, &bulk));
+    work.bulk = bulk < plain;
     return true;
 }
 
@@ -216,5 +241,5 @@ bool cuda_array_peer(const char *device_name, const array_task *task, array_peer
     work->task = *task;
     BENCH_TRY(set_up(*work, thrust));
     *peer = {{name, thrust ? run_thrust : run_cub, nullptr, work}, work->outcome, read_output};
-    return true;
+    return !thrust || yields_scalar(task) || choose_bulk(peer->side, *work);
 }

@@ -63,9 +63,9 @@ bool bench_check(bool condition, const char *format, ...)
     return all_ok(condition) || note_failure();
 }
 
-bool bench_succeeded(int status)
+bool bench_succeeded(skl_status status)
 {
-    return skelter_ok((skl_status)status) || note_failure();
+    return skelter_ok(status) || note_failure();
 }
 
 /* ---- Resources -------------------------------------------------------------------------- */

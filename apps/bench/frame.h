@@ -4,8 +4,6 @@
 
 #include "bench.h"
 
-#include <skelter.h>
-
 typedef struct {
     const char *peers; /* names with commas between them, or NULL for the default */
     const char *parallelproj;
