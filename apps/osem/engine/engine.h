@@ -95,11 +95,11 @@ bool engine_get_sensitivity(engine *self, float *values);
 /* ---- Events ----------------------------------------------------------------------------- */
 
 /* All fields are finite; multiplicative (normally 1) and additive (0) are not negative. */
-typedef struct {
+SKL_STRUCT(engine_event, {
     float from[3], to[3];
     float tof; /* from the LOR's middle towards `to` */
     float multiplicative, additive;
-} engine_event;
+});
 
 /* This rank's share: the used events with global indices first to first + count - 1. The shares
  * of all ranks tile the indices from 0, and may be empty. */

@@ -1,0 +1,142 @@
+#include "lattice.h"
+#include "state.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The image and the sensitivity, two sums and room to merge one; three more images for blurring. */
+enum { VOXEL_BYTES = 2 * sizeof(float) + 3 * sizeof(uint64_t), BLUR_BYTES = 3 * sizeof(float) };
+
+static uint64_t image_memory(const engine *self)
+{
+    const int32_t *map = self->map.size;
+    return voxel_count(self->settings.grid.size) * (VOXEL_BYTES + BLUR_BYTES) +
+           sizeof(float) * (uint64_t)map[0] * (uint64_t)map[1] * (uint64_t)map[2];
+}
+
+uint64_t engine_spare_memory(const engine *self)
+{
+    return self->devices.memory - image_memory(self);
+}
+
+static bool check_memory(const engine *self, const char *what, const uint32_t size[3],
+                         size_t voxel_bytes)
+{
+    const device_set *devices = &self->devices;
+    uint64_t piece = voxel_count(size) * voxel_bytes;
+    if (image_memory(self) <= devices->memory && piece <= devices->allocation)
+        return true;
+    return FAIL("%s of %" PRIu32 " x %" PRIu32 " x %" PRIu32 " voxels does not fit in memory: each "
+                "device needs %" PRIu64 " MB, %" PRIu64 " MB of it in one piece, and has %" PRIu64
+                " MB, in pieces of up to %" PRIu64 " MB",
+                what, size[0], size[1], size[2], image_memory(self) / 1000000, piece / 1000000,
+                devices->memory / 1000000, devices->allocation / 1000000);
+}
+
+static bool set_up(engine *self, skl_context *context)
+{
+    const engine_grid *grid = &self->settings.grid;
+    device_set *devices = &self->devices;
+    REQUIRE(lattice_of_grid(&self->settings, &self->grid) && devices_open(context, devices));
+    REQUIRE(check_memory(self, "a grid", grid->size, sizeof(uint64_t)));
+
+    REQUIRE(make_table(context, "float", 1, NULL, &self->mu));
+    REQUIRE(image_create(devices, grid, &self->sensitivity));
+    REQUIRE(image_create(devices, grid, &self->image));
+    SKL(skl_vector_create_like(self->image, "ulong", &self->sums));
+    SKL(skl_vector_create_like(self->image, "ulong", &self->shares));
+    SKL(skl_vector_create_per_device(context, "uint", PEAK_SLOTS, &self->peaks));
+    REQUIRE(start_sums(devices, self->shares));
+    return !(self->settings.psf_fwhm > 0) ||
+           (gaussian_create(devices, grid, self->settings.psf_fwhm, &self->psf) &&
+            image_create(devices, grid, &self->blurred_image) &&
+            image_create(devices, grid, &self->blurred_errors));
+}
+
+bool engine_create(skl_context *context, const engine_settings *settings, engine **created)
+{
+    engine *self = allocate(1, sizeof *self, "the reconstruction");
+    if (!all_ok(self != NULL)) {
+        free(self);
+        return false;
+    }
+    self->settings = *settings;
+    if (!set_up(self, context)) {
+        engine_destroy(self);
+        return false;
+    }
+    *created = self;
+    return true;
+}
+
+void engine_destroy(engine *self)
+{
+    if (!self)
+        return;
+    events_destroy(&self->events);
+    gaussian_destroy(&self->psf);
+    skl_vector **vectors[] = {&self->mu,     &self->sensitivity,   &self->image,
+                              &self->sums,   &self->blurred_image, &self->blurred_errors,
+                              &self->shares, &self->peaks};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        discard(vectors[i]);
+    devices_close(&self->devices);
+    free(self);
+}
+
+bool engine_set_mu_map(engine *self, const engine_mu_map *map)
+{
+    REQUIRE(lattice_of_map(map, self->grid.form, &self->map));
+    REQUIRE(check_memory(self, "a mu-map", map->size, sizeof(float)));
+    self->attenuate_events = !map->sensitivity_only;
+    discard(&self->mu);
+    return make_table(self->devices.context, "float", voxel_count(map->size), map->values,
+                      &self->mu);
+}
+
+/* ---- The image -------------------------------------------------------------------------- */
+
+bool engine_measure_image(engine *self)
+{
+    skl_function *join;
+    skl_vector *levels = NULL;
+    struct {
+        float sum, greatest;
+    } found;
+    bool ok = devices_function(&self->devices, JOIN_LEVELS, 0, &join) &&
+              devices_view(&self->devices, LEVEL_OF_VOXEL, self->image, NULL, &levels) &&
+              skelter_ok(skl_reduce(join, levels, NULL, sizeof found, &found));
+    discard(&levels);
+    if (ok) {
+        double mean = found.sum / (double)skl_vector_length(self->image);
+        self->level = sqrt(mean * found.greatest);
+    }
+    return ok;
+}
+
+bool engine_set_image(engine *self, const float *values)
+{
+    return image_write(&self->settings.grid, values, self->image) && engine_measure_image(self);
+}
+
+bool engine_get_image(engine *self, double post_filter_fwhm, float *values)
+{
+    const engine_grid *grid = &self->settings.grid;
+    if (!(post_filter_fwhm > 0))
+        return image_read(grid, self->image, values);
+    gaussian filter;
+    skl_vector *filtered = NULL;
+    bool ok = gaussian_create(&self->devices, grid, post_filter_fwhm, &filter) &&
+              image_create(&self->devices, grid, &filtered) &&
+              gaussian_apply(&self->devices, &filter, self->image, filtered) &&
+              image_read(grid, filtered, values);
+    discard(&filtered);
+    gaussian_destroy(&filter);
+    return ok;
+}
+
+engine_seconds engine_get_seconds(const engine *self)
+{
+    return self->seconds;
+}

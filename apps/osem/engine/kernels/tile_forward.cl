@@ -1,0 +1,81 @@
+#define PREFETCH 4
+
+INLINE float fetch(__global const float *image, duty own, duty_voxels voxels, int i)
+{
+    return has_voxel(own, voxels, i) ? image[voxels.voxel + i * voxels.voxel_step] : 0;
+}
+
+INLINE void sweep_forward(__global const line *lines, int axis, const window *frame, stack view,
+                          __global const float *image, __local float *tile, float *sums)
+{
+    line own[ITEM_LINES];
+#pragma unroll
+    for (int i = 0; i < ITEM_LINES; i++)
+        own[i] = line_along(lines, i, axis);
+    duty cells = duty_in(frame);
+    int end = frame->first + frame->count;
+
+    /* The next plane's first cells travel while this plane's lines are summed. */
+    float ahead[PREFETCH];
+    duty_voxels voxels = voxels_of(cells, frame, view, frame->first);
+#pragma unroll
+    for (int i = 0; i < PREFETCH; i++)
+        ahead[i] = fetch(image, cells, voxels, i);
+
+    for (int plane = frame->first; plane < end; plane++) {
+#pragma unroll
+        for (int i = 0; i < PREFETCH; i++)
+            if (cells.cell + i * cells.cell_step < cells.cell_end)
+                tile[cells.cell + i * cells.cell_step] = ahead[i];
+#pragma unroll 1
+        for (int i = PREFETCH; cells.cell + i * cells.cell_step < cells.cell_end; i++)
+            tile[cells.cell + i * cells.cell_step] =
+                fetch(image, cells, voxels_of(cells, frame, view, plane), i);
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        voxels = voxels_of(cells, frame, view, min(plane + 1, end - 1));
+#pragma unroll
+        for (int i = 0; i < PREFETCH; i++)
+            ahead[i] = fetch(image, cells, voxels, i);
+        int2 corner = corner_at(frame, plane);
+#pragma unroll
+        for (int i = 0; i < ITEM_LINES; i++) {
+            if (!crosses(&own[i], plane))
+                continue;
+            footprint print = footprint_at(&own[i], plane, FORM);
+            __local const float *near = tile + cell_of(frame, corner, print);
+            __local const float *far = near + frame->columns;
+            float4 values = (float4)(near[0], near[1], far[0], far[1]);
+            sums[i] = add_blend(sums[i], print.weights, values);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
+/* partial_sums[segment][slot] */
+__kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+forward_tiles(__global const line *lines, __global const window *windows, lattice grid,
+              __global const float *image, __global float *partial_sums)
+{
+    __local float tile[TILE_CELLS];
+    partial_sums += get_group_id(1) * get_num_groups(0) * GROUP_LINES;
+    float sums[ITEM_LINES] = {0};
+#pragma unroll 1
+    for (int axis = 0; axis < 3; axis++) {
+        window frame = window_for(windows, axis);
+        stack view = stack_along(&grid, axis);
+        if (frame.rows && frame.rows * frame.columns <= TILE_CELLS) {
+            sweep_forward(lines, axis, &frame, view, image, tile, sums);
+        } else if (frame.count) {
+#pragma unroll
+            for (int i = 0; i < ITEM_LINES; i++) {
+                line lor = line_along(lines, i, axis);
+                int2 range = (int2)(frame.first, frame.first + frame.count);
+                sums[i] += sum_planes(&lor, range, view, image, FORM);
+            }
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < ITEM_LINES; i++)
+        partial_sums[slot_of(i)] = sums[i];
+}
