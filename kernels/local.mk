@@ -1,0 +1,2 @@
+EMBEDDED += \
+    kernels/prelude.cl

@@ -1,0 +1,95 @@
+#include "base/monitor.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* About two million events a rank. */
+enum { TIMELINE_LIMIT = 256 << 20 };
+
+static const char *const counter_names[COUNTER_COUNT] = {
+    "bytes_to_device", "bytes_to_host", "bytes_sent",       "kernel_launches",
+    "kernel_builds",   "cache_hits",    "peak_device_bytes"};
+
+skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *value)
+{
+    for (counter_id id = 0; id < COUNTER_COUNT; id++)
+        if (strcmp(name, counter_names[id]) == 0) {
+            *value = watched->counters[id];
+            return SKL_OK;
+        }
+    return unknown_name("counter", name, counter_names, COUNTER_COUNT);
+}
+
+void monitor_log(const monitor *watched, const char *format, ...)
+{
+    if (!watched->logging)
+        return;
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "skelter: rank %d: %s\n", watched->rank, line);
+}
+
+uint64_t monitor_clock(void)
+{
+    struct timespec now;
+    if (clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return 0;
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void add_json_string(text *to, const char *string)
+{
+    text_add(to, "\"");
+    for (; *string; string++)
+        text_append(to, *string >= ' ' && *string <= '~' && !strchr("\"\\", *string) ? string : "?",
+                    1);
+    text_add(to, "\"");
+}
+
+void monitor_name_track(monitor *watched, int track, const char *name)
+{
+    if (!watched->tracing)
+        return;
+    text *to = &watched->timeline;
+    if (track == HOST_TRACK)
+        text_format(to,
+                    ",\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"tid\":0,"
+                    "\"args\":{\"name\":\"rank %d\"}}",
+                    watched->rank, watched->rank);
+    text_format(to,
+                ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
+                "\"args\":{\"name\":",
+                watched->rank, track);
+    add_json_string(to, name);
+    text_add(to, "}}");
+}
+
+/* Printed from integers, since %f would follow the program's locale. */
+static void add_microseconds(text *to, const char *key, uint64_t nanoseconds)
+{
+    text_format(to, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, nanoseconds / 1000, nanoseconds % 1000);
+}
+
+void monitor_record(monitor *watched, int track, const char *category, const char *name,
+                    uint64_t start, uint64_t end, uint64_t bytes)
+{
+    text *to = &watched->timeline;
+    if (watched->timeline_full)
+        return;
+    watched->timeline_full = to->length > TIMELINE_LIMIT;
+    text_format(to,
+                ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"cat\":\"%s\",\"name\":", watched->rank,
+                track, category);
+    add_json_string(to, watched->timeline_full ? "timeline full: later events are left out" : name);
+    add_microseconds(to, "ts", start > watched->origin ? start - watched->origin : 0);
+    add_microseconds(to, "dur", end > start ? end - start : 0);
+    if (bytes > 0)
+        text_format(to, ",\"args\":{\"bytes\":%" PRIu64 "}", bytes);
+    text_add(to, "}");
+}

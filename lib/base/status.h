@@ -1,0 +1,48 @@
+/* Errors: a status travels up the call chain, and its message waits in the calling thread. */
+#ifndef BASE_STATUS_H
+#define BASE_STATUS_H
+
+#include "skelter.h"
+
+enum { MESSAGE_CAPACITY = 8192 };
+
+/* Describes an error where it is found, and yields its status. */
+#define FAIL(status, ...) (message_set(__VA_ARGS__), (status))
+#define FAIL_MEMORY(bytes) \
+    FAIL(SKL_ERR_MEMORY, "cannot allocate %zu bytes of host memory", (size_t)(bytes))
+
+#define TRY(expression)                  \
+    do {                                 \
+        skl_status tried = (expression); \
+        if (tried != SKL_OK)             \
+            return tried;                \
+    } while (0)
+
+/* Runs a step unless an earlier one failed, for code that must reach its end in any case. */
+#define THEN(status, expression)     \
+    do {                             \
+        if ((status) == SKL_OK)      \
+            (status) = (expression); \
+    } while (0)
+
+/* The arguments may point into the current message. Long messages are cut. */
+void message_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void message_prefix(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Says that a name is none of those known, and lists them. */
+skl_status unknown_name(const char *kind, const char *name, const char *const *known, size_t count);
+
+/* The calling thread's message: MESSAGE_CAPACITY bytes. */
+char *message_buffer(void);
+
+/* Zeroed memory for count elements. A count of 0 still gives a pointer to free. */
+#define ALLOCATE(pointer, count) \
+    (((pointer) = allocate_zeroed(count, sizeof(__typeof__(*(pointer))))) ? SKL_OK : SKL_ERR_MEMORY)
+void *allocate_zeroed(size_t count, size_t size);
+
+/* Makes room in a growing array for one element past count; a failure leaves it as it was. */
+#define RESERVE(array, count, capacity) \
+    array_reserve(&(array), sizeof(__typeof__(*(array))), count, &(capacity))
+skl_status array_reserve(void *array_address, size_t size, size_t count, size_t *capacity);
+
+#endif

@@ -1,0 +1,198 @@
+#include "comm/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static skl_status system_failure(const char *action, const char *path)
+{
+    return FAIL(SKL_ERR_IO, "cannot %s \"%s\": %s", action, path,
+                errno ? strerror(errno) : "the file ends early");
+}
+
+static bool advance(ssize_t moved, size_t *done)
+{
+    if (moved == 0)
+        errno = 0;
+    if (moved > 0)
+        *done += (size_t)moved;
+    return moved > 0 || errno == EINTR;
+}
+
+bool file_read_fully(int descriptor, uint64_t offset, size_t bytes, void *data)
+{
+    for (size_t done = 0; done < bytes;)
+        if (!advance(pread(descriptor, (char *)data + done, bytes - done, (off_t)(offset + done)),
+                     &done))
+            return false;
+    return true;
+}
+
+bool file_write_fully(int descriptor, uint64_t offset, size_t bytes, const void *data)
+{
+    for (size_t done = 0; done < bytes;)
+        if (!advance(
+                pwrite(descriptor, (const char *)data + done, bytes - done, (off_t)(offset + done)),
+                &done))
+            return false;
+    return true;
+}
+
+int file_create_temporary(int directory, const char *stem, unsigned mode, char *name, size_t size)
+{
+    int descriptor;
+    do {
+        if (snprintf(name, size, "%s.%x-%" PRIx64 ".part", stem, (unsigned)getpid(),
+                     monitor_clock()) >= (int)size) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        descriptor = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    } while (descriptor < 0 && errno == EEXIST);
+    return descriptor;
+}
+
+static skl_status start(comm *group, const char *path, uint64_t offset, uint64_t bytes,
+                        shared_file *file)
+{
+    *file = (shared_file){.group = group, .path = path, .descriptor = -1};
+    if (offset > INT64_MAX || bytes > INT64_MAX - offset)
+        return FAIL(SKL_ERR_ARGUMENT, "offset %" PRIu64 " is past the end of any file", offset);
+    return SKL_OK;
+}
+
+static skl_status open_to_read(shared_file *file, uint64_t offset, uint64_t bytes)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat facts;
+    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
+        return system_failure("open", file->path);
+    if (S_ISDIR(facts.st_mode))
+        return FAIL(SKL_ERR_IO, "cannot read \"%s\": it is a directory", file->path);
+    if (S_ISREG(facts.st_mode) && (uint64_t)facts.st_size < offset + bytes)
+        return FAIL(SKL_ERR_IO,
+                    "\"%s\" has %" PRIu64 " bytes, too few for %" PRIu64 " at offset %" PRIu64,
+                    file->path, (uint64_t)facts.st_size, bytes, offset);
+    return SKL_OK;
+}
+
+static skl_status agree_or_close(shared_file *file, skl_status status)
+{
+    status = comm_agree(file->group, status);
+    if (status == SKL_OK)
+        return SKL_OK;
+    /* The first failure is the one to report, so the results of undoing are not. */
+    if (file->descriptor >= 0)
+        (void)close(file->descriptor);
+    file->descriptor = -1;
+    if (file->undo == UNDO_REMOVE)
+        (void)unlink(file->written);
+    if (file->undo == UNDO_CUT && truncate(file->written, (off_t)file->old_size) != 0)
+        message_set("%s; what was appended could not be cut off", message_buffer());
+    return status;
+}
+
+skl_status shared_file_open_to_read(comm *group, skl_status status, const char *path,
+                                    uint64_t offset, uint64_t bytes, shared_file *file)
+{
+    *file = (shared_file){.group = group, .descriptor = -1};
+    THEN(status, start(group, path, offset, bytes, file));
+    THEN(status, open_to_read(file, offset, bytes));
+    return agree_or_close(file, status);
+}
+
+static bool open_replacement(shared_file *file, const struct stat *old)
+{
+    file->descriptor =
+        file_create_temporary(AT_FDCWD, file->target, 0666, file->written, sizeof file->written);
+    if (file->descriptor < 0)
+        return false;
+    file->undo = UNDO_REMOVE;
+    return !old || fchmod(file->descriptor, old->st_mode & 0777) == 0;
+}
+
+static skl_status prepare_to_write(shared_file *file, uint64_t offset, uint64_t bytes, bool whole)
+{
+    struct stat old;
+    bool exists = stat(file->path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return system_failure("write", file->path);
+    if (exists ? !realpath(file->path, file->target) || access(file->target, W_OK) != 0
+               : snprintf(file->target, sizeof file->target, "%s", file->path) < 0)
+        return system_failure("write", file->path);
+
+    bool regular = !exists || S_ISREG(old.st_mode);
+    /* An empty file has nothing to lose, and the program may be holding it open. */
+    if (!exists || (regular && old.st_size > 0 &&
+                    (whole || (offset == 0 && bytes >= (uint64_t)old.st_size)))) {
+        if (!open_replacement(file, exists ? &old : NULL))
+            return system_failure("create", file->path);
+    } else {
+        memcpy(file->written, file->target, sizeof file->written);
+        file->descriptor = open(file->written, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+        if (file->descriptor < 0)
+            return system_failure("write", file->path);
+        file->undo = regular ? UNDO_CUT : UNDO_NOTHING;
+        file->old_size = (uint64_t)old.st_size;
+    }
+    if (regular && bytes > 0 && fallocate(file->descriptor, 0, (off_t)offset, (off_t)bytes) != 0 &&
+        errno != EOPNOTSUPP && errno != ENOSYS)
+        return system_failure("make room in", file->path);
+    return SKL_OK;
+}
+
+skl_status shared_file_open_to_write(comm *group, skl_status status, const char *path,
+                                     uint64_t offset, uint64_t bytes, bool whole, shared_file *file)
+{
+    *file = (shared_file){.group = group, .descriptor = -1};
+    THEN(status, start(group, path, offset, bytes, file));
+    if (group->rank == 0)
+        THEN(status, prepare_to_write(file, offset, bytes, whole));
+    TRY(agree_or_close(file, status));
+
+    MPI_REQUIRE(MPI_Bcast, file->written, sizeof file->written, MPI_CHAR, 0, group->mpi);
+    if (group->rank > 0) {
+        file->descriptor = open(file->written, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+        if (file->descriptor < 0)
+            status = system_failure(errno == ENOENT ? "share with the first rank" : "write", path);
+    }
+    return agree_or_close(file, status);
+}
+
+skl_status shared_file_close(shared_file *file, skl_status status)
+{
+    /* A network file system may report a full disk as late as this. */
+    bool was_written = file->written[0] != '\0';
+    if (status == SKL_OK && was_written && fdatasync(file->descriptor) != 0 && errno != EINVAL)
+        status = system_failure("write", file->path);
+    if (close(file->descriptor) != 0)
+        THEN(status, system_failure("close", file->path));
+    file->descriptor = -1;
+    TRY(agree_or_close(file, status));
+    if (!was_written)
+        return SKL_OK;
+    if (file->undo == UNDO_REMOVE && rename(file->written, file->target) != 0)
+        status = system_failure("replace", file->path);
+    return agree_or_close(file, status);
+}
+
+skl_status shared_file_read(const shared_file *file, uint64_t offset, size_t bytes, void *data)
+{
+    return file_read_fully(file->descriptor, offset, bytes, data)
+               ? SKL_OK
+               : system_failure("read", file->path);
+}
+
+skl_status shared_file_write(const shared_file *file, uint64_t offset, size_t bytes,
+                             const void *data)
+{
+    return file_write_fully(file->descriptor, offset, bytes, data)
+               ? SKL_OK
+               : system_failure("write", file->path);
+}

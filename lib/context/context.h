@@ -1,0 +1,57 @@
+/* A context: its ranks, their devices, and the objects that live in it. */
+#ifndef CONTEXT_CONTEXT_H
+#define CONTEXT_CONTEXT_H
+
+#include "base/options.h"
+#include "comm/collective.h"
+#include "device/device.h"
+#include "placement/placement.h"
+
+/* Something that the context destroys at its end, unless it has been disowned by then. Later
+ * objects go first, as they may refer to earlier ones. */
+typedef struct owned {
+    struct owned *earlier, *later;
+    void (*destroy)(struct owned *);
+} owned;
+
+struct skl_context {
+    comm comm;
+    options options;
+    monitor monitor;
+    bool aborts, checks;
+    size_t chunk; /* the same on all ranks */
+
+    placement *placement;
+    device *devices; /* this rank's */
+    int local_count;
+
+    /* Devices are numbered over all ranks, in rank order. */
+    int device_count, first_device;
+    uint64_t *rank_cuts;         /* cuts of the device numbers, a part for each rank */
+    uint64_t *allocation_limits; /* for each device */
+    uint64_t least_limits[LIMIT_COUNT];
+
+    owned *latest;
+    uint64_t serial; /* numbers the handles, alike on all ranks */
+
+    /* Made when first needed, by the code that uses them, and owned. */
+    struct type_registry *types;
+    struct exchange_memory *exchange;
+};
+
+void context_own(skl_context *context, owned *object, void (*destroy)(owned *));
+
+/* For what other objects may use until their own end: it goes after all of them. */
+void context_own_to_the_end(skl_context *context, owned *object, void (*destroy)(owned *));
+void context_disown(skl_context *context, owned *object);
+
+/* The rank that drives a device. */
+int context_rank_of(const skl_context *context, int device_number);
+
+/* Waits for all of this rank's devices, even if one fails. */
+skl_status context_finish(skl_context *context);
+
+/* Whether an error that belongs to no context ends the job: only if every live one would. */
+bool context_all_abort(void);
+
+#endif

@@ -1,0 +1,117 @@
+/* The public calls that only look something up in a context. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "context/entry.h"
+#include "skelter_cl.h"
+
+int skl_rank(const skl_context *context)
+{
+    return context ? context->comm.rank : -1;
+}
+
+int skl_device_count(const skl_context *context)
+{
+    return context ? context->device_count : 0;
+}
+
+int skl_local_device_count(const skl_context *context)
+{
+    return context ? context->local_count : 0;
+}
+
+static skl_status check_query(const skl_context *context, const char *name, const void *value)
+{
+    TRY(REQUIRED(context, "the context"));
+    TRY(REQUIRED(name, "the name"));
+    return REQUIRED(value, "the place for the result");
+}
+
+static skl_status check_device(const skl_context *context, int index)
+{
+    if (index < 0 || index >= context->local_count)
+        return FAIL(SKL_ERR_ARGUMENT, "there is no device %d: rank %d drives %d", index,
+                    context->comm.rank, context->local_count);
+    return SKL_OK;
+}
+
+static skl_status find_limit(const skl_context *context, const char *name, uint64_t *value)
+{
+    static const char *const names[LIMIT_COUNT] = {"local_memory", "work_group", "allocation",
+                                                   "global_memory", "compute_units"};
+    for (limit_id id = 0; id < LIMIT_COUNT; id++)
+        if (strcmp(name, names[id]) == 0) {
+            *value = context->least_limits[id];
+            return SKL_OK;
+        }
+    return unknown_name("limit", name, names, LIMIT_COUNT);
+}
+
+skl_status skl_device_limit(const skl_context *context, const char *name, uint64_t *value)
+{
+    entry call = entry_open(context, "skl_device_limit");
+    skl_status status = check_query(context, name, value);
+    THEN(status, find_limit(context, name, value));
+    return entry_close(&call, status);
+}
+
+skl_status skl_counter(const skl_context *context, const char *name, uint64_t *value)
+{
+    entry call = entry_open(context, "skl_counter");
+    skl_status status = check_query(context, name, value);
+    THEN(status, monitor_counter(&context->monitor, name, value));
+    return entry_close(&call, status);
+}
+
+static skl_status find_property(const skl_context *context, int index, const char *name,
+                                const char **value)
+{
+    static const char *const kinds[] = {"gpu", "cpu", "other"};
+    const device *on = &context->devices[index];
+    const char *own[][2] = {{"name", on->identity.name},
+                            {"type", kinds[on->identity.kind]},
+                            {"platform", on->identity.platform},
+                            {"driver", on->identity.driver},
+                            {"tuning", device_tuning(on)}};
+    const char *found = placement_property(context->placement, index, name);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (strcmp(name, own[i][0]) == 0)
+            found = own[i][1];
+    if (!found)
+        return FAIL(SKL_ERR_ARGUMENT, "a device has no property \"%s\"", name);
+    *value = found;
+    return SKL_OK;
+}
+
+skl_status skl_device_property(const skl_context *context, int index, const char *name,
+                               const char **value)
+{
+    entry call = entry_open(context, "skl_device_property");
+    skl_status status = check_query(context, name, value);
+    THEN(status, check_device(context, index));
+    THEN(status, find_property(context, index, name, value));
+    return entry_close(&call, status);
+}
+
+skl_status skl_option(const skl_context *context, const char *name, const char **value)
+{
+    entry call = entry_open(context, "skl_option");
+    skl_status status = check_query(context, name, value);
+    if (status == SKL_OK && options_find(name) == OPTION_COUNT)
+        status = FAIL(SKL_ERR_ARGUMENT, "unknown option \"%s\"", name);
+    if (status == SKL_OK)
+        *value = options_get(&context->options, options_find(name));
+    return entry_close(&call, status);
+}
+
+skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_device *handles)
+{
+    entry call = entry_open(context, "skl_cl_get_device");
+    skl_status status = check_query(context, "", handles);
+    THEN(status, check_device(context, index));
+    if (status == SKL_OK) {
+        const device *on = &context->devices[index];
+        *handles = (skl_cl_device){on->identity.id, on->context, on->queue};
+    }
+    return entry_close(&call, status);
+}

@@ -1,0 +1,177 @@
+#include "device/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "device/disk_cache.h"
+
+enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024 };
+
+/* Some compilers print a count of their warnings, which a good guest must not. */
+static const char build_options[] = "-w";
+
+typedef struct {
+    digest key;
+    cl_kernel kernel;
+} built_kernel;
+
+struct program_table {
+    int disk;
+    digest compiler;                  /* stands for the device, its driver and the options */
+    built_kernel kernels[SETS][WAYS]; /* in each set, the last used first */
+};
+
+skl_status program_table_create(device *on, const char *cache_option)
+{
+    char device_version[VERSION_TEXT], platform_version[VERSION_TEXT];
+    OPENCL(on, clGetDeviceInfo, on->identity.id, CL_DEVICE_VERSION, sizeof device_version,
+           device_version, NULL);
+    OPENCL(on, clGetPlatformInfo, on->identity.platform_id, CL_PLATFORM_VERSION,
+           sizeof platform_version, platform_version, NULL);
+    TRY(ALLOCATE(on->programs, 1));
+    const char *facts[] = {on->identity.name, on->identity.driver, device_version, platform_version,
+                           build_options};
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+        on->programs->compiler = digest_join_string(on->programs->compiler, facts[i]);
+    on->programs->disk = disk_cache_open(cache_option, on->monitor);
+    return SKL_OK;
+}
+
+void program_table_destroy(device *on)
+{
+    struct program_table *table = on->programs;
+    if (!table)
+        return;
+    for (int set = 0; set < SETS; set++)
+        for (int way = 0; way < WAYS && table->kernels[set][way].kernel; way++)
+            (void)clReleaseKernel(table->kernels[set][way].kernel);
+    if (table->disk >= 0)
+        (void)close(table->disk);
+    free(table);
+    on->programs = NULL;
+}
+
+static void move_to_front(built_kernel *set, size_t way, built_kernel used)
+{
+    memmove(set + 1, set, way * sizeof *set);
+    set[0] = used;
+}
+
+cl_kernel program_find(device *on, digest key)
+{
+    built_kernel *set = on->programs->kernels[key.low % SETS];
+    for (size_t way = 0; way < WAYS && set[way].kernel; way++)
+        if (digest_equal(set[way].key, key)) {
+            move_to_front(set, way, set[way]);
+            return set[0].kernel;
+        }
+    return NULL;
+}
+
+static cl_program load_binary(device *on, digest key)
+{
+    size_t size;
+    unsigned char *binary = disk_cache_load(on->programs->disk, key, &size);
+    if (!binary)
+        return NULL;
+    cl_int code;
+    cl_program program = clCreateProgramWithBinary(on->context, 1, &on->identity.id, &size,
+                                                   (const unsigned char **)&binary, NULL, &code);
+    free(binary);
+    if (code != CL_SUCCESS)
+        return NULL;
+    if (clBuildProgram(program, 1, &on->identity.id, build_options, NULL, NULL) == CL_SUCCESS)
+        return program;
+    (void)clReleaseProgram(program);
+    return NULL;
+}
+
+static void store_binary(device *on, digest key, cl_program program)
+{
+    size_t size = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
+            CL_SUCCESS ||
+        size == 0)
+        return;
+    unsigned char *binary = malloc(size);
+    if (binary &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        disk_cache_store(on->programs->disk, key, binary, size);
+    free(binary);
+}
+
+static skl_status report_build_log(device *on, cl_program program, const char *label)
+{
+    size_t size;
+    char *log;
+    OPENCL(on, clGetProgramBuildInfo, program, on->identity.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
+           &size);
+    TRY(ALLOCATE(log, size + 1));
+    cl_int code =
+        clGetProgramBuildInfo(program, on->identity.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    message_set("\"%s\" does not compile for %s:\n%s", label, on->label,
+                code == CL_SUCCESS ? log : "(the compiler's log cannot be read)");
+    free(log);
+    return SKL_ERR_BUILD;
+}
+
+static skl_status compile(device *on, const char *source, const char *label, cl_program *program)
+{
+    cl_int code;
+    *program = clCreateProgramWithSource(on->context, 1, &source, NULL, &code);
+    TRY(opencl_check(on, code, "clCreateProgramWithSource"));
+    code = clBuildProgram(*program, 1, &on->identity.id, build_options, NULL, NULL);
+    /* NVIDIA's driver calls a program that its assembler refuses an invalid binary. */
+    skl_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY
+                            ? report_build_log(on, *program, label)
+                            : opencl_check(on, code, "clBuildProgram");
+    if (status != SKL_OK)
+        (void)clReleaseProgram(*program);
+    return status;
+}
+
+/* The key of the disk cache cannot see a change in an included file. */
+static bool includes_files(const char *source)
+{
+    for (const char *hash = source; (hash = strchr(hash, '#')); hash++)
+        if (strncmp(hash + 1 + strspn(hash + 1, " \t"), "include", strlen("include")) == 0)
+            return true;
+    return false;
+}
+
+static skl_status obtain(device *on, const char *source, const char *label, cl_program *program)
+{
+    uint64_t start = span_start(on->monitor);
+    bool on_disk = on->programs->disk >= 0 && !includes_files(source);
+    digest key = digest_join_string(on->programs->compiler, source);
+    *program = on_disk ? load_binary(on, key) : NULL;
+    bool loaded = *program;
+    if (!loaded) {
+        TRY(compile(on, source, label, program));
+        if (on_disk)
+            store_binary(on, key, *program);
+    }
+    on->monitor->counters[loaded ? CACHE_HITS : KERNEL_BUILDS]++;
+    monitor_log(on->monitor, "%s \"%s\" for %s", loaded ? "loaded" : "built", label, on->label);
+    span_end(on->monitor, "build", label, start);
+    return SKL_OK;
+}
+
+skl_status program_build(device *on, digest key, const char *source, const char *name,
+                         const char *label, cl_kernel *kernel)
+{
+    cl_program program;
+    TRY(obtain(on, source, label, &program));
+    cl_int code;
+    cl_kernel created = clCreateKernel(program, name, &code);
+    (void)clReleaseProgram(program); /* the kernel keeps it */
+    TRY(opencl_check(on, code, "clCreateKernel"));
+
+    built_kernel *set = on->programs->kernels[key.low % SETS];
+    if (set[WAYS - 1].kernel)
+        (void)clReleaseKernel(set[WAYS - 1].kernel);
+    move_to_front(set, WAYS - 1, (built_kernel){key, created});
+    *kernel = created;
+    return SKL_OK;
+}

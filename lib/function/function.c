@@ -1,0 +1,141 @@
+#include "function/function.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "context/entry.h"
+#include "function/compile.h"
+#include "function/kernel.h"
+
+static void destroy(owned *link)
+{
+    skl_function *function = (skl_function *)link;
+    signature_free(&function->signature);
+    free(function->parameters);
+    free(function->identity);
+    free(function);
+}
+
+void function_retain(skl_function *function)
+{
+    function->references++;
+}
+
+void function_release(skl_function *function)
+{
+    if (!function || --function->references > 0)
+        return;
+    context_disown(function->context, &function->link);
+    destroy(&function->link);
+}
+
+skl_status function_require(const skl_context *context, const skl_function *function,
+                            const char *what)
+{
+    TRY(REQUIRED(function, what));
+    if (function->context != context)
+        return FAIL(SKL_ERR_ARGUMENT, "\"%s\" belongs to another context", function_name(function));
+    return SKL_OK;
+}
+
+skl_status function_require_operator(const skl_context *context, const skl_function *op,
+                                     const element_type *elements)
+{
+    TRY(function_require(context, op, "the operator"));
+    if (!op->identity)
+        return FAIL(SKL_ERR_ARGUMENT, "\"%s\" has no identity; make it with skl_operator_create",
+                    function_name(op));
+    if (op->result.type != elements)
+        return FAIL(SKL_ERR_TYPE, "operator \"%s\" joins %s, but the elements are %s",
+                    function_name(op), op->result.as->declared, elements->name);
+    return SKL_OK;
+}
+
+skl_status function_start_kernel(const skl_function *kernel, device *on, launch *started)
+{
+    if (kernel_find(on, kernel->key, function_name(kernel), started))
+        return SKL_OK;
+    char name[NAME_CAPACITY + SUFFIX_CAPACITY];
+    (void)snprintf(name, sizeof name, "%s%s", function_name(kernel), kernel->suffix);
+    return kernel_build(kernel->context, on, kernel->key, &kernel->signature.scoped, name, started);
+}
+
+static skl_status create(entry *call, const char *source, const char *identity,
+                         skl_function **result)
+{
+    skl_context *context = call->context;
+    digest key = digest_join_string((digest){0}, source ? source : "");
+    key = identity ? digest_join_string(key, identity) : key;
+    entry_check(call, "source with hash %016" PRIx64, key.low);
+    SHARED(call, REQUIRED(context, "the context"));
+    SHARED(call, REQUIRED(source, "the source"));
+    SHARED(call, REQUIRED(result, "the place for the function"));
+
+    skl_function *function = NULL;
+    LOCAL(call, ALLOCATE(function, 1));
+    if (function) {
+        *function = (skl_function){.context = context, .references = 1, .key = key};
+        (void)snprintf(function->suffix, sizeof function->suffix, SCOPE_MARK "%0*" PRIx64,
+                       SCOPE_DIGITS, key.high >> (64 - 4 * SCOPE_DIGITS));
+        context_own(context, &function->link, destroy);
+        LOCAL(call, function_compile(function, source, identity));
+    }
+    if (entry_agree(call) && function) {
+        function->serial = ++context->serial;
+        *result = function;
+    } else {
+        function_release(function);
+    }
+    return entry_end(call);
+}
+
+skl_status skl_function_create(skl_context *context, const char *source, skl_function **function)
+{
+    entry call = entry_open(context, "skl_function_create");
+    return create(&call, source, NULL, function);
+}
+
+skl_status skl_operator_create(skl_context *context, const char *source, const char *identity,
+                               skl_function **op)
+{
+    entry call = entry_open(context, "skl_operator_create");
+    SHARED(&call, REQUIRED(identity, "the identity"));
+    return create(&call, source, identity, op);
+}
+
+static skl_status check_work_group(const skl_function *function, size_t size)
+{
+    const size_t *required = function->required_group;
+    uint64_t limit = function->context->least_limits[LIMIT_WORK_GROUP];
+    if (size > limit)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "a work-group of %zu is asked for, but a device allows only %" PRIu64, size,
+                    limit);
+    if (size > 0 && required[0] > 0 && (size != required[0] || required[1] * required[2] != 1))
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "a work-group of %zu is asked for, but \"%s\" requires %zu x %zu x %zu", size,
+                    function_name(function), required[0], required[1], required[2]);
+    return SKL_OK;
+}
+
+skl_status skl_function_set_work_group(skl_function *function, size_t size)
+{
+    entry call = entry_open(function ? function->context : NULL, "skl_function_set_work_group");
+    entry_check(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
+    SHARED(&call, REQUIRED(function, "the function"));
+    SHARED(&call, check_work_group(function, size));
+    if (!call.stopped)
+        function->work_group = size;
+    return entry_end(&call);
+}
+
+skl_status skl_function_destroy(skl_function *function)
+{
+    entry call = entry_open(function ? function->context : NULL, "skl_function_destroy");
+    entry_check(&call, "#%" PRIu64, function_serial(function));
+    if (!call.stopped)
+        function_release(function);
+    return entry_end(&call);
+}

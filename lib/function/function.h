@@ -1,0 +1,61 @@
+/* A customising function: its scoped source, and its signature in terms of element types. */
+#ifndef FUNCTION_FUNCTION_H
+#define FUNCTION_FUNCTION_H
+
+#include "base/digest.h"
+#include "device/launch.h"
+#include "function/signature.h"
+#include "function/type.h"
+
+enum { SUFFIX_CAPACITY = 16 };
+
+typedef struct {
+    const declared_type *as;
+    const element_type *type; /* NULL for void, bool, a window, or a type of the source's own */
+    size_t size;              /* of a value; 0 if none can be passed */
+    bool is_void, is_bool;
+} parameter;
+
+struct skl_function {
+    owned link;
+    skl_context *context;
+    size_t references;
+    uint64_t serial;
+
+    digest key; /* of the source and the identity */
+    char suffix[SUFFIX_CAPACITY];
+    signature signature;
+    parameter result, *parameters;
+    bool takes_window;
+    unsigned char *identity; /* an operator's, as an element; NULL for any other function */
+
+    size_t work_group;        /* 0 leaves it to the runtime */
+    size_t required_group[3]; /* a kernel's reqd_work_group_size, or zeros */
+};
+
+static inline const char *function_name(const skl_function *function)
+{
+    return function->signature.name;
+}
+
+/* For check=on. */
+static inline uint64_t function_serial(const skl_function *function)
+{
+    return function ? function->serial : 0;
+}
+
+void function_retain(skl_function *function);
+
+/* Accepts NULL. */
+void function_release(skl_function *function);
+
+/* Checks a handle that is to be used in the context. */
+skl_status function_require(const skl_context *context, const skl_function *function,
+                            const char *what);
+skl_status function_require_operator(const skl_context *context, const skl_function *op,
+                                     const element_type *elements);
+
+/* Starts a launch of a function that is itself a __kernel. */
+skl_status function_start_kernel(const skl_function *kernel, device *on, launch *started);
+
+#endif

@@ -1,0 +1,104 @@
+#include "function/kernel.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "device/program.h"
+#include "kernels/prelude.cl.h"
+
+bool kernel_find(device *on, digest key, const char *label, launch *started)
+{
+    *started = (launch){.on = on, .kernel = program_find(on, key), .label = label};
+    return started->kernel;
+}
+
+/* The compiler's log should speak of the names that the user wrote. */
+static void drop_scope_suffixes(char *message)
+{
+    const size_t mark = strlen(SCOPE_MARK);
+    for (char *found = message; (found = strstr(found, SCOPE_MARK));) {
+        const char *rest = found + mark + SCOPE_DIGITS;
+        if (strspn(found + mark, "0123456789abcdef") == SCOPE_DIGITS)
+            memmove(found, rest, strlen(rest) + 1);
+        else
+            found++;
+    }
+}
+
+skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
+                        const char *name, launch *started)
+{
+    text source = {0};
+    text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
+                prelude_cl);
+    skl_status status = type_write_definitions(context, text_string(body), &source);
+    text_join(&source, body);
+    THEN(status, text_status(&source));
+    THEN(status,
+         program_build(on, key, text_string(&source), name, started->label, &started->kernel));
+    if (status == SKL_ERR_BUILD)
+        drop_scope_suffixes(message_buffer());
+    text_free(&source);
+    return status;
+}
+
+void kernel_name_function(kernel_parts *parts, const skl_function *function, text *to)
+{
+    text_format(to, "%s%s", function_name(function), function->suffix);
+    for (size_t i = 0; i < parts->function_count; i++)
+        if (digest_equal(parts->functions[i]->key, function->key))
+            return;
+    parts->functions[parts->function_count++] = function;
+}
+
+void kernel_declare_window(const char *type, text *to)
+{
+    text_format(to,
+                "typedef %s skl_neighbour;\n"
+                "typedef const struct skl_frame *skl_window;\n"
+                "SKL_INLINE skl_neighbour skl_at(skl_window, int, int, int);\n",
+                type);
+}
+
+static void write_body(const kernel_request *request, const kernel_parts *parts, text *body)
+{
+    const kernel_template *template = request->template;
+    /* Said again after each function, whose own pragmas must not reach the next. */
+    const char *contraction = template->contracts ? "" : "#pragma OPENCL FP_CONTRACT OFF\n";
+    text_join(body, &parts->before);
+    for (size_t i = 0; i < parts->function_count; i++) {
+        text_add(body, contraction);
+        text_join(body, &parts->functions[i]->signature.scoped);
+    }
+    text_format(body, "%s#line 1 \"glue\"\n#define SKL_KERNEL_%s\n", contraction, template->name);
+    for (size_t i = 0; i < MOST_SETTINGS && template->settings[i]; i++)
+        text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
+    text_join(body, &parts->glue);
+    for (size_t i = 0; i < MOST_FILES && template->files[i]; i++)
+        text_format(body, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
+                    template->files[i]);
+}
+
+skl_status kernel_start(skl_context *context, device *on, const kernel_request *request,
+                        launch *started)
+{
+    uint64_t words[3 + MOST_SETTINGS] = {(uintptr_t)request->template, request->key.low,
+                                         request->key.high};
+    memcpy(words + 3, request->settings, sizeof request->settings);
+    digest key = digest_bytes(words, sizeof words);
+    if (kernel_find(on, key, request->label, started))
+        return SKL_OK;
+
+    kernel_parts parts = {0};
+    text body = {0}, name = {0};
+    request->write(request->subject, &parts);
+    write_body(request, &parts, &body);
+    text_format(&name, "skl_%s", request->template->name);
+    skl_status status = text_status(&name);
+    THEN(status, kernel_build(context, on, key, &body, text_string(&name), started));
+    text_free(&parts.before);
+    text_free(&parts.glue);
+    text_free(&body);
+    text_free(&name);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* Joins types, users' functions and a template into a kernel. */
+#ifndef FUNCTION_KERNEL_H
+#define FUNCTION_KERNEL_H
+
+#include "function/function.h"
+
+/* A scope's suffix is this mark and then this many hexadecimal digits. */
+#define SCOPE_MARK "_skl"
+enum { SCOPE_DIGITS = 10, MOST_SETTINGS = 12, MOST_FILES = 4, MOST_FUNCTIONS = 256 };
+
+/* One kernel of a template. It is built alone, with SKL_KERNEL_<name> defined. */
+typedef struct {
+    const char *name;
+    const char *files[MOST_FILES];       /* the embedded sources, in order */
+    const char *settings[MOST_SETTINGS]; /* macros that each request gives a number */
+    bool contracts;                      /* multiplications and additions may be fused */
+} kernel_template;
+
+/* What a request adds to its template. */
+typedef struct {
+    text before; /* stands before the functions */
+    const skl_function *functions[MOST_FUNCTIONS];
+    size_t function_count;
+    text glue; /* typedefs and macros that tie the functions to the template */
+} kernel_parts;
+
+typedef struct {
+    const kernel_template *template;
+    uint64_t settings[MOST_SETTINGS];
+    const char *label;
+    /* The parts are written only if the kernel is not in memory. `key` stands for them. */
+    digest key;
+    void (*write)(const void *subject, kernel_parts *parts);
+    const void *subject;
+} kernel_request;
+
+skl_status kernel_start(skl_context *context, device *on, const kernel_request *request,
+                        launch *started);
+
+/* Includes a function's source, once, and writes the name by which it is called. */
+void kernel_name_function(kernel_parts *parts, const skl_function *function, text *to);
+
+/* Declares skl_window and skl_at, for a grid of that type. */
+void kernel_declare_window(const char *type, text *to);
+
+/* The two halves of kernel_start, for a source that needs no template. Finding prepares the launch
+ * even if there is no kernel yet; building adds the prelude and the types. */
+bool kernel_find(device *on, digest key, const char *label, launch *started);
+skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
+                        const char *name, launch *started);
+
+#endif

@@ -1,0 +1,28 @@
+#include "function/probe.h"
+
+#include "function/kernel.h"
+
+skl_status probe(skl_context *context, device *on, const text *source, const char *label,
+                 void *facts, size_t bytes)
+{
+    TRY(text_status(source));
+    launch run;
+    digest key = digest_bytes(text_string(source), source->length);
+    if (!kernel_find(on, key, label, &run))
+        TRY(kernel_build(context, on, key, source, "skl_probe", &run));
+    if (bytes == 0)
+        return SKL_OK;
+
+    uint64_t *counters = context->monitor.counters;
+    uint64_t launches = counters[KERNEL_LAUNCHES], downloaded = counters[BYTES_TO_HOST];
+    buffer answers;
+    TRY(buffer_create(on, bytes, &answers));
+    launch_buffer(&run, answers);
+    skl_status status = buffer_fill(on, answers, 0, bytes, NULL, 0);
+    THEN(status, launch_run(&run, 1, 1));
+    THEN(status, buffer_read(on, answers, 0, bytes, facts));
+    buffer_release(on, &answers);
+    counters[KERNEL_LAUNCHES] = launches;
+    counters[BYTES_TO_HOST] = downloaded;
+    return status;
+}
