@@ -1,2 +1,14 @@
 EMBEDDED += \
-    kernels/prelude.cl
+    kernels/all_pairs.cl \
+    kernels/filter.cl \
+    kernels/look_back.cl \
+    kernels/map.cl \
+    kernels/merge.cl \
+    kernels/packet.cl \
+    kernels/prelude.cl \
+    kernels/radix.cl \
+    kernels/reduce.cl \
+    kernels/scan.cl \
+    kernels/sort_key.cl \
+    kernels/stencil.cl \
+    kernels/warp.cl

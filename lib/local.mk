@@ -74,10 +74,54 @@ lib_libcore_la_SOURCES = \
     lib/layout/cuts.h \
     lib/layout/halo.c \
     lib/layout/halo.h \
+    lib/layout/plan.c \
+    lib/layout/plan.h \
     lib/layout/range.c \
     lib/layout/range.h \
     lib/layout/tree.c \
-    lib/layout/tree.h
+    lib/layout/tree.h \
+    lib/skeleton/all_pairs.c \
+    lib/skeleton/args.c \
+    lib/skeleton/body.c \
+    lib/skeleton/body.h \
+    lib/skeleton/buffers.c \
+    lib/skeleton/buffers.h \
+    lib/skeleton/call.c \
+    lib/skeleton/call.h \
+    lib/skeleton/filter.c \
+    lib/skeleton/launch.c \
+    lib/skeleton/map.c \
+    lib/skeleton/map.h \
+    lib/skeleton/radix.c \
+    lib/skeleton/radix.h \
+    lib/skeleton/recipe.c \
+    lib/skeleton/recipe.h \
+    lib/skeleton/reduce.c \
+    lib/skeleton/reduce.h \
+    lib/skeleton/scan.c \
+    lib/skeleton/scan.h \
+    lib/skeleton/sort.c \
+    lib/skeleton/stencil.c \
+    lib/skeleton/tile.c \
+    lib/skeleton/tile.h \
+    lib/skeleton/view.c \
+    lib/skeleton/view.h \
+    lib/vector/access.c \
+    lib/vector/coherence.c \
+    lib/vector/contents.c \
+    lib/vector/distribution.c \
+    lib/vector/exchange.c \
+    lib/vector/exchange.h \
+    lib/vector/merge.c \
+    lib/vector/merge.h \
+    lib/vector/redistribute.c \
+    lib/vector/redistribute.h \
+    lib/vector/storage.c \
+    lib/vector/storage.h \
+    lib/vector/transfer.c \
+    lib/vector/transfer.h \
+    lib/vector/vector.c \
+    lib/vector/vector.h
 
 lib_LTLIBRARIES += libskelter.la
 libskelter_la_SOURCES =

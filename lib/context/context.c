@@ -23,15 +23,6 @@ void context_own(skl_context *context, owned *object, void (*destroy)(owned *))
     context->latest = object;
 }
 
-void context_own_to_the_end(skl_context *context, owned *object, void (*destroy)(owned *))
-{
-    owned *earliest = context->latest;
-    while (earliest && earliest->earlier)
-        earliest = earliest->earlier;
-    *object = (owned){.later = earliest, .destroy = destroy};
-    *(earliest ? &earliest->earlier : &context->latest) = object;
-}
-
 void context_disown(skl_context *context, owned *object)
 {
     if (object->earlier)

@@ -7,8 +7,8 @@
 #include "device/device.h"
 #include "placement/placement.h"
 
-/* Something that the context destroys at its end, unless it has been disowned by then. Later
- * objects go first, as they may refer to earlier ones. */
+/* Something that the context destroys at its end, unless it has been disowned by then. The
+ * destructor frees the object's own memory and touches no other object. */
 typedef struct owned {
     struct owned *earlier, *later;
     void (*destroy)(struct owned *);
@@ -40,9 +40,6 @@ struct skl_context {
 };
 
 void context_own(skl_context *context, owned *object, void (*destroy)(owned *));
-
-/* For what other objects may use until their own end: it goes after all of them. */
-void context_own_to_the_end(skl_context *context, owned *object, void (*destroy)(owned *));
 void context_disown(skl_context *context, owned *object);
 
 /* The rank that drives a device. */

@@ -92,7 +92,7 @@ skl_status type_reserve(skl_context *context)
 {
     if (!context->types) {
         TRY(ALLOCATE(context->types, 1));
-        context_own_to_the_end(context, &context->types->link, destroy_registry);
+        context_own(context, &context->types->link, destroy_registry);
     }
     return context->types->reserved ? SKL_OK : ALLOCATE(context->types->reserved, 1);
 }

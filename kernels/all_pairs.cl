@@ -1,0 +1,31 @@
+/* All-pairs: folds f(x[i], y[j]) into totals[i] for one chunk of y, which each group stages in
+ * local memory a tile at a time. */
+SKL_GROUP_KERNEL skl_all_pairs(SKL_PARAMETERS ulong count, __global const skl_open1 *y, ulong y_at,
+                               ulong y_count, uint continues, __global skl_value *totals)
+{
+    SKL_BIND
+    __local skl_open1 staged[SKL_TILE];
+    const ulong skl_i = get_global_id(0);
+    const bool works = skl_i < count;
+    skl_x own;
+    skl_value total = SKL_IDENTITY;
+    if (works) {
+        own = SKL_X(SKL_DIRECTLY);
+        if (continues)
+            total = totals[skl_i];
+    }
+    for (ulong first = 0; first < y_count; first += SKL_TILE) {
+        const uint length = min(y_count - first, (ulong)SKL_TILE);
+        for (uint j = get_local_id(0); j < length; j += SKL_GROUP)
+            staged[j] = y[y_at + first + j];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (works) {
+#pragma unroll 4
+            for (uint j = 0; j < length; j++)
+                total = SKL_OP(total, SKL_F(SKL_DIRECTLY, own, staged[j]));
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (works)
+        totals[skl_i] = total;
+}

@@ -1,0 +1,126 @@
+/* Filter. A chained kernel does it in one pass, with `scratch` as its board. Otherwise a first pass
+ * leaves the verdicts and each tile's count, and the second finds the counts' running sums in
+ * `scratch`. The last tile writes how many survive. */
+
+#ifdef SKL_KERNEL_filter_tiles
+/* Takes a row's elements, and gives a bit for each that is kept. */
+SKL_INLINE uint skl_judge(SKL_PARAMETERS const skl_packet *skl_from, ulong first, uint length,
+                          bool only_counts, __global uchar *verdicts, skl_x *elements)
+{
+    uint kept = 0;
+#pragma unroll
+    for (int skl_k = 0; skl_k < SKL_PACK; skl_k++) {
+        const ulong skl_i = first + skl_k;
+        if (skl_k >= length)
+            continue;
+        elements[skl_k] = SKL_X(SKL_FROM_PACKET);
+        bool keeps;
+        if (SKL_CHAINED || only_counts)
+            keeps = SKL_F(SKL_FROM_PACKET, elements[skl_k]) != 0;
+        else
+            keeps = verdicts[skl_i];
+        if (!SKL_CHAINED && only_counts)
+            verdicts[skl_i] = keeps;
+        kept |= (uint)keeps << skl_k;
+    }
+    return kept;
+}
+
+SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
+                                  __global uchar *verdicts, __global void *scratch,
+                                  __global skl_x *out, __global ulong *survivors)
+{
+    SKL_BIND
+    __local skl_tile_memory memory;
+    __local skl_x staged[SKL_TILE];
+    const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
+#if SKL_CHAINED
+    const uint tile = skl_draw_tile(scratch, &memory);
+#else
+    const uint tile = get_group_id(0);
+#endif
+    const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
+
+    skl_x elements[SKL_ROWS][SKL_PACK];
+    uint kept[SKL_ROWS];
+    skl_packet packets[SKL_ROWS];
+    if (((ulong)tile + 1) * SKL_TILE <= count && skl_is_aligned(SKL_ARGUMENTS 0)) {
+#pragma unroll
+        for (uint row = 0; row < SKL_ROWS; row++)
+            skl_load_whole(SKL_ARGUMENTS first + row * stride, &packets[row]);
+#pragma unroll
+        for (uint row = 0; row < SKL_ROWS; row++)
+            kept[row] = skl_judge(SKL_ARGUMENTS & packets[row], first + row * stride, SKL_PACK,
+                                  only_counts, verdicts, elements[row]);
+    } else {
+#pragma unroll
+        for (uint row = 0; row < SKL_ROWS; row++) {
+            const ulong at = first + row * stride;
+            skl_load_some(SKL_ARGUMENTS at, count, &packets[row]);
+            kept[row] = skl_judge(SKL_ARGUMENTS & packets[row], at,
+                                  min(sub_sat(count, at), (ulong)SKL_PACK), only_counts, verdicts,
+                                  elements[row]);
+        }
+    }
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++)
+        memory.cells[SKL_PADDED(row * SKL_GROUP + item)] = popcount(kept[row]);
+
+    const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
+#if SKL_CHAINED
+    skl_announce(scratch, tile, total);
+#endif
+    barrier(CLK_LOCAL_MEM_FENCE);
+    /* Survivors close up in local memory, so that they leave in whole lines. */
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++) {
+        uint position = memory.cells[SKL_PADDED(row * SKL_GROUP + item)];
+#pragma unroll
+        for (int k = 0; k < SKL_PACK; k++)
+            if (kept[row] >> k & 1)
+                staged[position++] = elements[row][k];
+    }
+#if SKL_CHAINED
+    const ulong before = skl_look_back(SKL_ARGUMENTS scratch, tile, total, &memory);
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+    __global skl_value *sums = scratch;
+    if (only_counts) {
+        if (item == 0)
+            sums[tile] = total;
+        return;
+    }
+    const ulong before = sums[tile] - total;
+#endif
+    out += before;
+    for (uint position = item; position < total; position += SKL_GROUP)
+        out[position] = staged[position];
+    if (item == 0 && tile + 1 == get_num_groups(0))
+        *survivors = before + total;
+}
+#endif
+
+#ifdef SKL_KERNEL_filter_spans
+__kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
+                               __global uchar *restrict verdicts, __global skl_value *sums,
+                               __global skl_x *restrict out, __global ulong *survivors, ulong span)
+{
+    SKL_BIND
+    const ulong tile = get_global_id(0), first = tile * span, end = min(first + span, count);
+    if (only_counts) {
+        skl_value kept = 0;
+        for (ulong skl_i = first; skl_i < end; skl_i++)
+            kept += verdicts[skl_i] = SKL_F(SKL_DIRECTLY, SKL_X(SKL_DIRECTLY)) != 0;
+        sums[tile] = kept;
+        return;
+    }
+    /* Without a branch to mispredict: a dropped element is overwritten by the next. */
+    const ulong last = sums[tile];
+    for (ulong i = first, position = tile > 0 ? sums[tile - 1] : 0; position < last; i++) {
+        out[position] = skl_x_at(SKL_ARGUMENTS i);
+        position += verdicts[i];
+    }
+    if (end == count)
+        *survivors = last;
+}
+#endif

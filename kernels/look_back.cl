@@ -1,0 +1,134 @@
+/* The prefixes within a tile, and before it.
+ *
+ * With SKL_CHAINED, a kernel needs one pass: each tile publishes its total on a board, and reads
+ * those of earlier tiles. Tiles are drawn by ticket, so every earlier one has started. What a tile
+ * reads depends on its number alone, never on timing, so floating-point results repeat:
+ *
+ *     level 0   the totals of the earlier tiles in its batch of 32
+ *     level 1   the totals of the earlier batches in its block of 32 batches
+ *     level 2   the prefix of its block
+ *
+ * The last tile of a batch, or of a block, publishes the entry above. An entry has 64 bits for each
+ * word of the value, with a flag in the upper half, so it needs no fence. */
+
+#define SKL_CELLS (SKL_ROWS * SKL_GROUP)
+#define SKL_TILE (SKL_CELLS * SKL_PACK)
+
+typedef struct {
+    skl_value cells[SKL_PADDED(SKL_CELLS - 1) + 1]; /* one for each packet */
+    skl_group_memory group;
+    skl_value levels[3];
+    uint ticket;
+} skl_tile_memory;
+
+/* Replaces each cell by the fold of those before it, and returns the fold of all. The cells may be
+ * read after the next barrier. */
+SKL_INLINE skl_value skl_scan_cells(SKL_PARAMETERS __local skl_tile_memory *memory)
+{
+    const uint first = get_local_id(0) * SKL_ROWS;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    skl_value own = memory->cells[SKL_PADDED(first)], total;
+#pragma unroll
+    for (uint k = 1; k < SKL_ROWS; k++)
+        own = SKL_OP(own, memory->cells[SKL_PADDED(first + k)]);
+    skl_value before = skl_group_scan(SKL_ARGUMENTS own, &memory->group, &total);
+#pragma unroll
+    for (uint k = 0; k < SKL_ROWS; k++) {
+        const skl_value cell = memory->cells[SKL_PADDED(first + k)];
+        memory->cells[SKL_PADDED(first + k)] = before;
+        before = SKL_OP(before, cell);
+    }
+    return total;
+}
+
+#if SKL_CHAINED
+
+/* The board starts with the ticket counter, in a cache line of its own. One tile needs no board. */
+SKL_INLINE uint skl_draw_tile(__global ulong *board, __local skl_tile_memory *memory)
+{
+    if (get_local_id(0) == 0)
+        memory->ticket = get_num_groups(0) > 1 ? atomic_inc((__global uint *)board) : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return memory->ticket;
+}
+
+SKL_INLINE __global volatile ulong *skl_entry(__global ulong *board, uint level, uint index)
+{
+    const ulong tiles = get_num_groups(0);
+    const ulong below = (level > 0 ? tiles : 0) + (level > 1 ? tiles / 32 : 0);
+    return board + 32 + (below + index) * SKL_WORDS;
+}
+
+SKL_INLINE void skl_publish(__global volatile ulong *entry, skl_value value)
+{
+    skl_words published = {.words = {0}};
+    published.value = value;
+    for (int w = 0; w < SKL_WORDS; w++)
+        entry[w] = upsample(1u, published.words[w]);
+}
+
+SKL_INLINE skl_value skl_await(__global volatile ulong *entry)
+{
+    skl_words read;
+    for (int w = 0; w < SKL_WORDS; w++) {
+        ulong word;
+        do
+            word = entry[w];
+        while (word >> 32 == 0);
+        read.words[w] = word;
+    }
+    return read.value;
+}
+
+/* Folds the entries that a tile needs of one level. It is the work of a warp, whose last lane has
+ * the result, or else of one work-item. */
+SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *board, uint tile, uint level,
+                                    __local skl_tile_memory *memory)
+{
+    const uint own = tile >> 5 * level;
+    const uint count = level == 2 ? min(own, 1u) : own % 32;
+    skl_value folded = SKL_IDENTITY;
+#if SKL_IN_PTX
+    const uint lane = get_local_id(0) % 32;
+    if (lane < count)
+        folded = skl_await(skl_entry(board, level, own - count + lane));
+    return skl_warp_scan(SKL_ARGUMENTS folded, &memory->group);
+#else
+    for (uint index = own - count; index < own; index++) {
+        const skl_value next = skl_await(skl_entry(board, level, index));
+        folded = SKL_OP(folded, next);
+    }
+    return folded;
+#endif
+}
+
+/* Later tiles wait for this, so it comes as early as it can. */
+SKL_INLINE void skl_announce(__global ulong *board, uint tile, skl_value total)
+{
+    if (get_local_id(0) == 0 && tile + 1 < get_num_groups(0))
+        skl_publish(skl_entry(board, 0, tile), total);
+}
+
+/* The fold of all tiles before this one, which has been announced. It ends with a barrier. */
+SKL_INLINE skl_value skl_look_back(SKL_PARAMETERS __global ulong *board, uint tile, skl_value total,
+                                   __local skl_tile_memory *memory)
+{
+    const uint item = get_local_id(0), teams = SKL_IN_PTX ? SKL_WARPS : 1;
+    const uint team = SKL_IN_PTX ? item / 32 : item == 0 ? 0 : 3;
+    const bool leads = SKL_IN_PTX ? item % 32 == 31 : true;
+    for (uint level = team; level < 3; level += teams) {
+        const skl_value folded = skl_read_level(SKL_ARGUMENTS board, tile, level, memory);
+        if (leads)
+            memory->levels[level] = folded;
+        if (leads && level == 0 && tile % 32 == 31)
+            skl_publish(skl_entry(board, 1, tile / 32), SKL_OP(folded, total));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const skl_value before_batch = SKL_OP(memory->levels[2], memory->levels[1]);
+    const skl_value before = SKL_OP(before_batch, memory->levels[0]);
+    if (item == 0 && tile % 1024 == 1023)
+        skl_publish(skl_entry(board, 2, tile / 1024), SKL_OP(before, total));
+    return before;
+}
+
+#endif

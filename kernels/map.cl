@@ -1,0 +1,68 @@
+/* Map and zip; without a function, it stores the input. Each kernel applies the function at one
+ * place only, so that an element's bits do not depend on where it lies in its part. */
+
+#ifndef SKL_F
+#define SKL_F SKL_X
+#define SKL_RETURNS 1
+typedef skl_x skl_result;
+#endif
+
+#ifdef SKL_KERNEL_map_packets
+__kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count)
+{
+    SKL_BIND
+    const ulong first = get_global_id(0) * SKL_PACK;
+    if (first >= count)
+        return;
+    bool whole = first + SKL_PACK <= count && skl_is_aligned(SKL_ARGUMENTS first);
+#if SKL_RETURNS
+    SKL_PACKET(skl_result, results);
+    out += out_at + first;
+    whole = whole && SKL_IS_ALIGNED(skl_result, out);
+#endif
+
+    skl_packet packet;
+    const skl_packet *skl_from = &packet;
+    if (whole)
+        skl_load_whole(SKL_ARGUMENTS first, &packet);
+    else
+        skl_load_some(SKL_ARGUMENTS first, count, &packet);
+
+    const int length = min(count - first, (ulong)SKL_PACK);
+#pragma unroll
+    for (int skl_k = 0; skl_k < SKL_PACK; skl_k++) {
+        const ulong skl_i = first + skl_k;
+        if (skl_k == 0 || skl_k < length)
+#if SKL_RETURNS
+            results[skl_k] =
+#endif
+                SKL_F(SKL_FROM_PACKET);
+    }
+
+#if SKL_RETURNS
+    if (whole) {
+        SKL_MOVE(skl_result, __global, out, __private, results)
+    } else {
+#pragma unroll
+        for (int k = 0; k < SKL_PACK; k++)
+            if (k < length)
+                out[k] = results[k];
+    }
+#endif
+}
+#endif
+
+#ifdef SKL_KERNEL_map_spans
+__kernel void skl_map_spans(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count,
+                            ulong span)
+{
+    SKL_BIND
+    const ulong first = get_global_id(0) * span, end = min(first + span, count);
+    SKL_PARALLEL_LOOP
+    for (ulong skl_i = first; skl_i < end; skl_i++)
+#if SKL_RETURNS
+        out[out_at + skl_i] =
+#endif
+            SKL_F(SKL_DIRECTLY);
+}
+#endif

@@ -1,0 +1,139 @@
+/* Scan. `carries` has the fold of what comes before each tile or, in a chained pass, before all of
+ * them. A pass that wants totals writes one for each tile, and nothing else. */
+
+#define SKL_WANTS_TOTALS 1
+#define SKL_IS_INCLUSIVE 2
+#define SKL_HAS_CARRIES 4
+
+#ifdef SKL_KERNEL_scan_tiles
+SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
+                                __global const skl_value *carries, ulong carries_at,
+                                __global skl_value *out, ulong out_at, __global ulong *board)
+{
+    SKL_BIND
+    __local skl_tile_memory memory;
+    const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
+#if SKL_CHAINED
+    const uint tile = skl_draw_tile(board, &memory);
+#else
+    const uint tile = get_group_id(0);
+#endif
+    const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
+    out += out_at;
+    const bool whole = ((ulong)tile + 1) * SKL_TILE <= count && skl_is_aligned(SKL_ARGUMENTS 0) &&
+                       SKL_IS_ALIGNED(skl_value, out);
+
+    skl_value values[SKL_ROWS][SKL_PACK];
+    if (whole) {
+#pragma unroll
+        for (uint row = 0; row < SKL_ROWS; row++) {
+            skl_packet packet;
+            skl_load_whole(SKL_ARGUMENTS first + row * stride, &packet);
+#pragma unroll
+            for (int k = 0; k < SKL_PACK; k++)
+                values[row][k] = skl_x_in(SKL_ARGUMENTS & packet, k, first + row * stride + k);
+        }
+    } else {
+#pragma unroll
+        for (uint row = 0; row < SKL_ROWS; row++)
+#pragma unroll
+            for (int k = 0; k < SKL_PACK; k++)
+                values[row][k] = first + row * stride + k < count
+                                     ? skl_x_at(SKL_ARGUMENTS first + row * stride + k)
+                                     : SKL_IDENTITY;
+    }
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++) {
+        skl_value folded = values[row][0];
+#pragma unroll
+        for (int k = 1; k < SKL_PACK; k++)
+            folded = SKL_OP(folded, values[row][k]);
+        memory.cells[SKL_PADDED(row * SKL_GROUP + item)] = folded;
+    }
+
+    const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
+#if SKL_CHAINED
+    skl_announce(board, tile, total);
+    skl_value before = skl_look_back(SKL_ARGUMENTS board, tile, total, &memory);
+    if (flags & SKL_HAS_CARRIES)
+        before = SKL_OP(carries[carries_at], before);
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (flags & SKL_WANTS_TOTALS) {
+        if (item == 0)
+            out[tile] = total;
+        return;
+    }
+    const skl_value before = flags & SKL_HAS_CARRIES ? carries[carries_at + tile] : SKL_IDENTITY;
+#endif
+
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++) {
+        const ulong at = first + row * stride;
+        skl_value running = SKL_OP(before, memory.cells[SKL_PADDED(row * SKL_GROUP + item)]);
+        SKL_PACKET(skl_value, results);
+#pragma unroll
+        for (int k = 0; k < SKL_PACK; k++) {
+            const skl_value next = SKL_OP(running, values[row][k]);
+            results[k] = flags & SKL_IS_INCLUSIVE ? next : running;
+            running = next;
+        }
+        if (whole) {
+            SKL_MOVE(skl_value, __global, out + at, __private, results)
+        } else {
+#pragma unroll
+            for (int k = 0; k < SKL_PACK; k++)
+                if (at + k < count)
+                    out[at + k] = results[k];
+        }
+    }
+}
+#endif
+
+#ifdef SKL_KERNEL_scan_spans
+/* Packets are folded by themselves, so that only one join in each waits for the one before. */
+SKL_INLINE void skl_scan_span(SKL_PARAMETERS ulong i, ulong end, skl_value *running, bool writes,
+                              bool inclusive, __global skl_value *out)
+{
+    skl_value before = *running;
+    for (; i + SKL_PACK <= end; i += SKL_PACK) {
+        skl_value folds[SKL_PACK];
+        folds[0] = skl_x_at(SKL_ARGUMENTS i);
+#pragma unroll
+        for (int k = 1; k < SKL_PACK; k++)
+            folds[k] = SKL_OP(folds[k - 1], skl_x_at(SKL_ARGUMENTS i + k));
+        if (writes && !inclusive)
+            out[i] = before;
+#pragma unroll
+        for (int k = 0; k < SKL_PACK; k++)
+            if (writes && (inclusive || k + 1 < SKL_PACK))
+                out[i + k + !inclusive] = SKL_OP(before, folds[k]);
+        before = SKL_OP(before, folds[SKL_PACK - 1]);
+    }
+    for (; i < end; i++) {
+        const skl_value next = SKL_OP(before, skl_x_at(SKL_ARGUMENTS i));
+        if (writes)
+            out[i] = inclusive ? next : before;
+        before = next;
+    }
+    *running = before;
+}
+
+__kernel void skl_scan_spans(SKL_PARAMETERS ulong count, uint flags,
+                             __global const skl_value *carries, ulong carries_at,
+                             __global skl_value *out, ulong out_at, ulong span)
+{
+    SKL_BIND
+    const ulong tile = get_global_id(0), first = tile * span, end = min(first + span, count);
+    skl_value running = flags & SKL_HAS_CARRIES ? carries[carries_at + tile] : SKL_IDENTITY;
+    out += out_at;
+    if (flags & SKL_WANTS_TOTALS) {
+        skl_scan_span(SKL_ARGUMENTS first, end, &running, false, false, out);
+        out[tile] = running;
+    } else if (flags & SKL_IS_INCLUSIVE) {
+        skl_scan_span(SKL_ARGUMENTS first, end, &running, true, true, out);
+    } else {
+        skl_scan_span(SKL_ARGUMENTS first, end, &running, true, false, out);
+    }
+}
+#endif

@@ -1,0 +1,201 @@
+/* Stencil. Radii and boundaries are constants here and everything is inlined, so a call of skl_at
+ * with constant offsets comes down to a load and at most a few selects. */
+
+#if SKL_LONG_INDEX
+typedef long skl_index;
+#else
+typedef int skl_index;
+#endif
+
+#define SKL_CONSTANT 0
+#define SKL_CLAMP 1
+#define SKL_PERIODIC 2
+#define SKL_MIRROR 3
+#define SKL_OUTER (SKL_DIMS - 1)
+#define SKL_RADIUS(axis) ((axis) == 0 ? SKL_RADIUS_X : (axis) == 1 ? SKL_RADIUS_Y : SKL_RADIUS_Z)
+
+struct skl_frame {
+    __global const skl_x *centre, *halo;
+    __global int *stray;
+    skl_index at[3], extent[3];
+    skl_index index, first, end, below; /* global: the centre, the part, and the halo before it */
+    int inside; /* an axis along which the window is known to meet no boundary, or -1 */
+};
+
+/* How far along an axis the element lies that stands for an offset. */
+SKL_INLINE skl_index skl_step(skl_window w, int axis, int offset, bool *is_outside)
+{
+    const skl_index at = w->at[axis], extent = w->extent[axis];
+    const int boundary = SKL_BOUNDARIES >> 2 * axis & 3;
+    if (offset == 0 || axis == w->inside)
+        return offset;
+    skl_index to = at + offset;
+    const bool beyond = offset < 0 ? to < 0 : to >= extent;
+    if (boundary == SKL_CONSTANT) {
+        *is_outside |= beyond;
+        return offset;
+    }
+    if (boundary == SKL_CLAMP)
+        return beyond ? (offset < 0 ? 0 : extent - 1) - at : offset;
+#if SKL_WRAPS_OFTEN
+    const skl_index period = boundary == SKL_MIRROR ? 2 * extent : extent;
+    to = (to % period + period) % period;
+    return (to < extent ? to : period - 1 - to) - at;
+#else
+    if (boundary == SKL_PERIODIC)
+        return beyond ? (offset < 0 ? offset + extent : offset - extent) : offset;
+    return beyond ? (offset < 0 ? -1 : 2 * extent - 1) - to - at : offset;
+#endif
+}
+
+/* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
+SKL_INLINE int skl_within(int offset, int radius)
+{
+    return offset < -radius ? -radius : offset > radius ? radius : offset;
+}
+
+SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
+{
+    const int x = skl_within(dx, SKL_RADIUS_X), y = skl_within(dy, SKL_RADIUS_Y),
+              z = skl_within(dz, SKL_RADIUS_Z);
+#if SKL_CHECKS
+    if ((x != dx || y != dy || z != dz) && atomic_xchg(w->stray, 1) == 0)
+        vstore3((int3)(dx, dy, dz), 0, w->stray + 1);
+#endif
+    bool is_outside = false;
+    const skl_index step = skl_step(w, 0, x, &is_outside) +
+                           skl_step(w, 1, y, &is_outside) * w->extent[0] +
+                           skl_step(w, 2, z, &is_outside) * w->extent[0] * w->extent[1];
+    if (is_outside)
+        return skl_outside();
+#if SKL_READS_HALO
+    const skl_index to = w->index + step, length = w->extent[0] * w->extent[1] * w->extent[2];
+    if (to < w->first || to >= w->end) {
+        const skl_index back = w->first - to + (to < w->first ? 0 : length);
+        const skl_index forth = to - w->end + (to < w->first ? length : 0);
+        return w->halo[back <= w->below ? w->below - back : w->below + forth];
+    }
+#endif
+    return w->centre[step];
+}
+
+#define SKL_GRID_PARAMETERS                                                               \
+    __global const skl_x *restrict x, ulong x_at, __global skl_result *out, ulong out_at, \
+        __global const skl_x *halo, __global int *stray, ulong nx, ulong ny, ulong nz,    \
+        ulong first, ulong end, ulong below, ulong from, ulong to
+#define SKL_FRAME                                                                    \
+    {                                                                                \
+        x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz}, first, first, end, below, -1 \
+    }
+
+SKL_INLINE void skl_move(struct skl_frame *frame, skl_index index)
+{
+    frame->centre += index - frame->index;
+    frame->index = index;
+}
+
+SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const struct skl_frame *frame)
+{
+    const skl_index skl_i = frame->index - frame->first;
+    return SKL_F(SKL_DIRECTLY, frame);
+}
+
+#if SKL_RETURNS
+#define SKL_STORE(frame) out[out_at + ((frame).index - (frame).first)] =
+#else
+#define SKL_STORE(frame)
+#endif
+
+#ifdef SKL_KERNEL_stencil_columns
+/* A work-item computes SKL_STEPS elements along the outermost axis, which share their loads. */
+__kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_layer,
+                                  uint width_levels)
+{
+    SKL_BIND
+    struct skl_frame frame = SKL_FRAME;
+    const uint item = get_local_id(0), width = 1u << width_levels;
+#if SKL_DIMS == 1
+    const skl_index hop = width, stride = width;
+    frame.at[0] = first_layer + get_group_id(0) * width * SKL_STEPS + item;
+#else
+    const skl_index hop = 1, stride = frame.extent[0] * (SKL_DIMS == 3 ? frame.extent[1] : 1);
+    const uint across = (frame.extent[0] + width - 1) >> width_levels, group = get_group_id(0);
+    const skl_index line =
+        (skl_index)(group / across) * (get_local_size(0) >> width_levels) + (item >> width_levels);
+    const skl_index rows = SKL_DIMS == 3 ? frame.extent[1] : 1;
+    frame.at[0] = (skl_index)(group % across) * width + (item & (width - 1));
+    frame.at[1] = line % rows;
+    frame.at[SKL_OUTER] = first_layer + line / rows * SKL_STEPS;
+    if (frame.at[0] >= frame.extent[0])
+        return;
+#endif
+    const skl_index layer = frame.at[SKL_OUTER], radius = SKL_RADIUS(SKL_OUTER);
+    if (layer >= frame.extent[SKL_OUTER])
+        return;
+    const skl_index start =
+        frame.at[0] + frame.extent[0] * (frame.at[1] + frame.extent[1] * frame.at[2]);
+
+#if SKL_RETURNS && SKL_STEPS > 1
+    if (layer >= radius && layer + (SKL_STEPS - 1) * hop + radius < frame.extent[SKL_OUTER] &&
+        start >= (skl_index)from && start + (SKL_STEPS - 1) * stride < (skl_index)to) {
+        skl_result results[SKL_STEPS];
+        frame.inside = SKL_OUTER;
+        skl_move(&frame, start);
+#pragma unroll
+        for (int step = 0; step < SKL_STEPS; step++) {
+            results[step] = skl_apply(SKL_ARGUMENTS & frame);
+            frame.centre += stride;
+            frame.index += stride;
+        }
+        out += out_at + (start - frame.first);
+#pragma unroll
+        for (int step = 0; step < SKL_STEPS; step++, out += stride)
+            *out = results[step];
+        return;
+    }
+#endif
+#pragma unroll 1
+    for (int step = 0; step < SKL_STEPS; step++) {
+        const long index = start + (long)step * stride;
+        if (index < (long)from || index >= (long)to)
+            continue;
+        frame.at[SKL_OUTER] = layer + step * hop;
+        skl_move(&frame, index);
+        SKL_STORE(frame) skl_apply(SKL_ARGUMENTS & frame);
+    }
+}
+#endif
+
+#ifdef SKL_KERNEL_stencil_rows
+/* A work-item takes a segment, row by row. Between a row's edges is a loop that can be vectorised.
+ */
+__kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong segment)
+{
+    SKL_BIND
+    struct skl_frame frame = SKL_FRAME;
+    skl_index index = from + get_global_id(0) * segment;
+    const skl_index stop = min(index + segment, to), width = nx;
+    while (index < stop) {
+        const skl_index row = index / width, column = index - row * width;
+        const skl_index inner_end = min(stop, row * width + width - SKL_RADIUS_X);
+        frame.at[0] = column;
+        frame.at[1] = row % frame.extent[1];
+        frame.at[2] = row / frame.extent[1];
+        skl_move(&frame, index);
+        if (SKL_READS_HALO || column < SKL_RADIUS_X || index >= inner_end) {
+            SKL_STORE(frame) skl_apply(SKL_ARGUMENTS & frame);
+            index++;
+            continue;
+        }
+        SKL_PARALLEL_LOOP
+        for (long k = 0; k < inner_end - index; k++) {
+            struct skl_frame inner = frame;
+            inner.inside = 0;
+            inner.centre += k;
+            inner.index += k;
+            SKL_STORE(inner) skl_apply(SKL_ARGUMENTS & inner);
+        }
+        index = inner_end;
+    }
+}
+#endif

@@ -1,0 +1,129 @@
+/* All-pairs. y comes by in chunks, in order, so every out[i] is one fold from left to right. */
+#include "kernels/all_pairs.cl.h"
+#include "kernels/packet.cl.h"
+#include "skeleton/body.h"
+#include "skeleton/buffers.h"
+#include "skeleton/tile.h"
+#include "skeleton/view.h"
+#include "vector/redistribute.h"
+#include "vector/transfer.h"
+
+enum { GPU_GROUP = 128, CPU_GROUP = 16, TILE_BYTES = 16 << 10, MOST_TILE = 1024 };
+
+static const kernel_template all_pairs_kernel = {
+    "all_pairs", {packet_cl, all_pairs_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_TILE"}, false};
+
+typedef struct {
+    const skeleton_call *call;
+    const element_type *y_type;
+    buffer *chunks; /* for each device, the part of y that is passing */
+    buffer *totals; /* the folds so far; the output may be an input, so it is written last */
+    uint64_t done;
+} pairing;
+
+static skl_status fold_chunk(const pairing *job, int local, place chunk, uint64_t count)
+{
+    const skeleton_call *call = job->call;
+    const device *on = &call->context->devices[local];
+    uint64_t own = range_count(call_part(call, local));
+    if (own == 0)
+        return SKL_OK;
+    uint64_t budget =
+        least(local_budget(on, call->local_bytes), most(TILE_BYTES, job->y_type->size));
+    uint64_t tile = least(budget / job->y_type->size, MOST_TILE);
+    if (tile == 0)
+        return FAIL(SKL_ERR_MEMORY,
+                    "an element of y takes %zu bytes of local memory, but %s has %" PRIu64
+                    " for it",
+                    job->y_type->size, on->label, budget);
+    size_t group =
+        cooperative_group(on, call->f.function->work_group, on->gpu_shapes ? GPU_GROUP : CPU_GROUP);
+    launch run;
+    TRY(body_start(call, local, &all_pairs_kernel, SETTINGS(group, 1, tile),
+                   &(kernel_body){.x = call->x, .f = &call->f, .op = &call->op}, &run));
+    launch_ulong(&run, own);
+    launch_place(&run, chunk);
+    launch_ulong(&run, count);
+    launch_uint(&run, job->done > 0);
+    launch_buffer(&run, job->totals[local]);
+    return launch_run(&run, divide_up(own, group), group);
+}
+
+static skl_status take_chunk(void *argument, const char *data, uint64_t count)
+{
+    pairing *job = argument;
+    skl_context *context = job->call->context;
+    for (int d = 0; d < context->local_count; d++) {
+        if (!range_is_empty(call_part(job->call, d)))
+            TRY(buffer_upload(&context->devices[d], job->chunks[d], 0, count * job->y_type->size,
+                              data));
+        TRY(fold_chunk(job, d, (place){job->chunks[d], 0}, count));
+    }
+    job->done += count;
+    return SKL_OK;
+}
+
+static void pair_up(const skeleton_call *call, storage *y)
+{
+    entry *opened = call->entry;
+    skl_context *context = call->context;
+    size_t size = call->output->store->type->size;
+    pairing job = {.call = call, .y_type = y->type, .totals = buffers_create(call, 0)};
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, buffer_create(&context->devices[d], range_count(call_part(call, d)) * size,
+                                    &job.totals[d]));
+
+    if (y->distribution == SKL_COPY || context->device_count == 1 || y->length == 0) {
+        FOR_EACH_DEVICE (d, call) {
+            LOCAL(opened, storage_to_device(y, d, storage_part(y, d)));
+            LOCAL(opened, fold_chunk(&job, d, (place){y->sides[d].memory, 0}, y->length));
+        }
+    } else {
+        job.chunks = buffers_create(call, transfer_round_count(context, y->type->size, y->length) *
+                                              y->type->size);
+        transfer_pass_round(opened, y, take_chunk, &job);
+    }
+    FOR_EACH_DEVICE (d, call) {
+        place out = call_place(call, call->output->store, d);
+        LOCAL(opened, buffer_copy(&context->devices[d], job.totals[d], 0, out.in, out.offset * size,
+                                  range_count(call_part(call, d)) * size));
+    }
+    buffers_release(call, job.chunks);
+    buffers_release(call, job.totals);
+    entry_agree(opened);
+}
+
+skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_vector *y,
+                         const skl_arg *args, skl_vector *out)
+{
+    entry opened = skeleton_entry("skl_all_pairs", f, op, x, y, args, out, "");
+    skeleton_call call;
+    call_begin(&call, &opened);
+    call_set_input(&call, x);
+    vector_require(&opened, y, TO_COMPUTE, "the second input");
+    if (!opened.stopped)
+        call_set_function(&call, f,
+                          &(recipe_head){.open = 2, .types = {x->store.type, y->store.type}}, args);
+    if (!opened.stopped && (!f->result.type || f->result.as->passed != BY_VALUE))
+        SHARED(&opened, FAIL(SKL_ERR_TYPE, "\"%s\" returns %s, which is no element type",
+                             function_name(f), f->result.as->declared));
+    if (!opened.stopped)
+        call_set_operator(&call, op, f->result.type, NULL);
+    call_set_result(&call, out);
+    if (!opened.stopped && y->merging_op && call_operand(&call, y, AS_WHOLE))
+        SHARED(&opened, FAIL(SKL_ERR_STATE, "y cannot also be updated through skl_whole"));
+
+    skl_vector *stored = view_store(&opened, y, "the second input");
+    vector_merge(&opened, stored);
+    /* An output that takes other cuts would lose y's elements before they have passed. */
+    storage kept = {0};
+    if (!opened.stopped && stored == out && call.context->device_count > 1)
+        storage_clone(&opened, &stored->store, SKL_BLOCK, vector_block_cuts(stored), &kept);
+    call_prepare(&call);
+    if (!opened.stopped)
+        pair_up(&call, kept.context ? &kept : &stored->store);
+    call_finish(&call);
+    storage_free(&kept);
+    vector_release(stored);
+    return entry_end(&opened);
+}

@@ -1,0 +1,287 @@
+#include "skeleton/body.h"
+
+#include <string.h>
+
+/* An input, a function and an operator, each of bounded weight; every binding leaves two words. */
+enum { MOST_SLOTS = 3 * MOST_WEIGHT, MOST_WORDS = 4 * MOST_SLOTS + 16 };
+
+/* One parameter of the kernel: a binding's, or else a stream's or the first index. */
+typedef struct {
+    const recipe *of;
+    int position;
+    const skl_vector *stream; /* NULL for plain elements */
+    const element_type *type; /* a stream's; NULL for the first index */
+} slot;
+
+/* One walk over a body. It always yields the slots and the words of a key; given parts, it also
+ * writes the source, which happens only when the kernel is not in memory. */
+typedef struct {
+    const kernel_body *body;
+    kernel_parts *parts;
+    size_t slot_count, word_count;
+    slot slots[MOST_SLOTS];
+    uint64_t words[MOST_WORDS];
+} walk;
+
+#define WRITE(state, ...) \
+    ((state)->parts ? text_format(&(state)->parts->glue, __VA_ARGS__) : (void)0)
+
+static void note(walk *state, uint64_t first, uint64_t second)
+{
+    state->words[state->word_count++] = first;
+    state->words[state->word_count++] = second;
+}
+
+static size_t shared_slot(walk *state, const skl_vector *stream, const element_type *type)
+{
+    size_t index = 0;
+    while (index < state->slot_count &&
+           (state->slots[index].of || state->slots[index].stream != stream ||
+            state->slots[index].type != type))
+        index++;
+    if (index == state->slot_count)
+        state->slots[state->slot_count++] = (slot){.stream = stream, .type = type};
+    note(state, index << 8 | ARG_END, (uintptr_t)type);
+    return index;
+}
+
+static void walk_recipe(walk *state, const recipe *of);
+
+static void walk_elements(walk *state, const skl_vector *vector)
+{
+    if (vector->recipe) {
+        walk_recipe(state, vector->recipe);
+        return;
+    }
+    size_t index = vector->is_view ? shared_slot(state, NULL, NULL)
+                                   : shared_slot(state, vector, vector->store.type);
+    WRITE(state, vector->is_view ? "(skl_a%zu + skl_i)" : "AT(skl_a%zu)", index);
+}
+
+static bool takes_pointer(const recipe *of, int position)
+{
+    return of->function->parameters[position].as->passed != BY_VALUE;
+}
+
+static void walk_recipe(walk *state, const recipe *of)
+{
+    const skl_function *function = of->function;
+    note(state, function->key.low, function->key.high + (uint64_t)of->open);
+    if (state->parts)
+        kernel_name_function(state->parts, function, &state->parts->glue);
+    WRITE(state, "(");
+    for (int i = 0; i < function->signature.count; i++) {
+        const binding *bound = &of->bindings[i];
+        WRITE(state, "%s", i > 0 ? ", " : "");
+        if (i < of->open) {
+            WRITE(state, "skl_%d", i);
+        } else if (bound->kind == ARG_EACH && !takes_pointer(of, i)) {
+            walk_elements(state, bound->vector);
+        } else {
+            bool points = bound->vector && takes_pointer(of, i);
+            note(state, bound->kind == ARG_EACH ? ARG_EACH : ARG_VALUE,
+                 points ? (uintptr_t)bound->vector->store.type : 0);
+            WRITE(state, bound->kind == ARG_EACH ? "skl_a%zu + skl_i" : "skl_a%zu",
+                  state->slot_count);
+            state->slots[state->slot_count++] = (slot){.of = of, .position = i};
+        }
+    }
+    WRITE(state, ")");
+}
+
+static const char *type_name(const parameter *of)
+{
+    return of->type ? of->type->name : of->as->type;
+}
+
+static void walk_function(walk *state, const recipe *f)
+{
+    WRITE(state, "typedef %s skl_result;\n#define SKL_RETURNS %d\n",
+          type_name(&f->function->result), !f->function->result.is_void);
+    for (int i = 0; i < f->open; i++)
+        WRITE(state, "typedef %s skl_open%d;\n", type_name(&f->function->parameters[i]), i);
+    WRITE(state, "#define SKL_F(AT%s%s) ", f->open > 0 ? ", skl_0" : "",
+          f->open > 1 ? ", skl_1" : "");
+    walk_recipe(state, f);
+    WRITE(state, "\n");
+}
+
+static void walk_body(walk *state, const kernel_body *body, kernel_parts *parts)
+{
+    state->body = body;
+    state->parts = parts;
+    state->slot_count = state->word_count = 0;
+    const element_type *x_type = body->x ? body->x->store.type : body->x_type;
+    note(state, (uintptr_t)x_type, (uintptr_t)body->sum_type);
+    note(state, (uint64_t)(body->x || body->plain) << 2 | (uint64_t)!body->f << 1 | !body->op,
+         body->outside ? digest_bytes(body->outside, strlen(body->outside)).low : 0);
+
+    if (x_type)
+        WRITE(state, "typedef %s skl_x;\n", x_type->name);
+    if (body->x || body->plain) {
+        WRITE(state, "#define SKL_X(AT) ");
+        if (body->x)
+            walk_elements(state, body->x);
+        else if (shared_slot(state, NULL, x_type) == 0)
+            WRITE(state, "AT(skl_a0)");
+        WRITE(state, "\n");
+    }
+    if (body->f)
+        walk_function(state, body->f);
+    if (body->op || body->sum_type)
+        WRITE(state, "typedef %s skl_value;\n#define SKL_OP(skl_0, skl_1) ",
+              body_value_type(body)->name);
+    if (body->op) {
+        walk_recipe(state, body->op);
+        WRITE(state, "\n#define SKL_IDENTITY skl_identity%s()\n", body->op->function->suffix);
+    } else if (body->sum_type) {
+        WRITE(state, "((skl_0) + (skl_1))\n#define SKL_IDENTITY 0\n");
+    }
+}
+
+/* ---- The kernel's parameters ---- */
+
+typedef struct {
+    text parameters, arguments, offsets, streams;
+} parameter_lists;
+
+static void declare(parameter_lists *lists, size_t index, const char *space, bool is_const,
+                    const char *type, bool has_offset)
+{
+    text_format(&lists->parameters, " %s %s%s %sskl_a%zu,", space, is_const ? "const " : "", type,
+                *space ? "*" : "", index);
+    text_format(&lists->arguments, " skl_a%zu,", index);
+    if (!has_offset)
+        return;
+    text_format(&lists->parameters, " ulong skl_a%zu_at,", index);
+    text_format(&lists->arguments, " skl_a%zu_at,", index);
+    text_format(&lists->offsets, " skl_a%zu += skl_a%zu_at;", index, index);
+}
+
+static void declare_slot(parameter_lists *lists, size_t index, const slot *next)
+{
+    static const char *const spaces[] = {[BY_VALUE] = "",
+                                         [GLOBAL_POINTER] = "__global",
+                                         [CONSTANT_POINTER] = "__constant",
+                                         [LOCAL_POINTER] = "__local"};
+    if (next->of) {
+        const parameter *to = &next->of->function->parameters[next->position];
+        const skl_vector *vector = next->of->bindings[next->position].vector;
+        bool points = vector && to->as->passed != BY_VALUE;
+        declare(lists, index, spaces[to->as->passed], points && to->as->is_const,
+                points        ? vector->store.type->name
+                : to->is_bool ? "uchar"
+                              : type_name(to),
+                points);
+    } else if (next->type) {
+        declare(lists, index, "__global", true, next->type->name, true);
+        text_format(&lists->streams, " DO(%s, skl_a%zu)", next->type->name, index);
+    } else {
+        declare(lists, index, "", false, "ulong", false);
+    }
+}
+
+static void define(text *to, const char *macro, text *meaning)
+{
+    text_format(to, "#define %s", macro);
+    text_join(to, meaning);
+    text_add(to, "\n");
+    text_free(meaning);
+}
+
+static void write_parts(const void *subject, kernel_parts *parts)
+{
+    walk *state = (walk *)subject;
+    const kernel_body *body = state->body;
+    walk_body(state, body, parts);
+    parameter_lists lists = {0};
+    for (size_t index = 0; index < state->slot_count; index++)
+        declare_slot(&lists, index, &state->slots[index]);
+    define(&parts->glue, "SKL_PARAMETERS", &lists.parameters);
+    define(&parts->glue, "SKL_ARGUMENTS", &lists.arguments);
+    define(&parts->glue, "SKL_BIND", &lists.offsets);
+    define(&parts->glue, "SKL_STREAMS(DO)", &lists.streams);
+    if (body->outside) {
+        kernel_declare_window(body->x_type->name, &parts->before);
+        text_format(&parts->glue,
+                    "#line 1 \"outside\"\nSKL_INLINE skl_x skl_outside(void) { return %s\n; }\n",
+                    body->outside);
+    }
+}
+
+void body_set_argument(const skeleton_call *call, int local, const recipe *of, int position,
+                       bool with_offset, launch *to)
+{
+    const binding *bound = &of->bindings[position];
+    if (!bound->vector) {
+        launch_value(to,
+                     bound->kind == ARG_LOCAL ? NULL
+                     : bound->value           ? bound->value
+                                              : &bound->number,
+                     bound->size);
+    } else if (bound->kind == ARG_OWN_FIRST || bound->kind == ARG_OWN_COUNT) {
+        range part =
+            cuts_part(vector_block_cuts(bound->vector), call->context->first_device + local);
+        uint64_t number = 0;
+        /* call_prepare has made sure that it fits. */
+        (void)recipe_convert_index(
+            of, position, bound->kind == ARG_OWN_FIRST ? part.first : range_count(part), &number);
+        launch_value(to, &number, bound->size);
+    } else {
+        const storage *store = call_operand(call, bound->vector, role_of(bound))->store;
+        range part = bound->kind == ARG_EACH ? call_part(call, local) : storage_part(store, local);
+        place start = range_is_empty(part) ? (place){0} : storage_place(store, local, part.first);
+        launch_buffer(to, start.in);
+        if (with_offset)
+            launch_ulong(to, start.offset);
+    }
+}
+
+static const char *label_of(const kernel_body *body, const kernel_template *template)
+{
+    const recipe *named = body->f    ? body->f
+                          : body->op ? body->op
+                          : body->x  ? body->x->recipe
+                                     : NULL;
+    return named ? function_name(named->function) : template->name;
+}
+
+skl_status body_start(const skeleton_call *call, int local, const kernel_template *template,
+                      const uint64_t *settings, const kernel_body *body, launch *started)
+{
+    walk state;
+    walk_body(&state, body, NULL);
+    kernel_request request = {.template = template,
+                              .label = label_of(body, template),
+                              .key = digest_bytes(state.words, state.word_count * sizeof(uint64_t)),
+                              .write = write_parts,
+                              .subject = &state};
+    memcpy(request.settings, settings, sizeof request.settings);
+    TRY(kernel_start(call->context, &call->context->devices[local], &request, started));
+
+    for (const slot *next = state.slots; next != state.slots + state.slot_count; next++)
+        if (next->of)
+            body_set_argument(call, local, next->of, next->position, true, started);
+        else if (next->stream)
+            launch_place(
+                started,
+                call_place(call, call_operand(call, next->stream, BY_INDEX)->store, local));
+        else if (next->type)
+            launch_place(started, *body->plain);
+        else
+            launch_ulong(started, call_part(call, local).first);
+    return SKL_OK;
+}
+
+const element_type *body_value_type(const kernel_body *body)
+{
+    return body->op ? body->op->function->result.type : body->sum_type;
+}
+
+kernel_body body_for_plain(const kernel_body *first, const place *plain)
+{
+    return (kernel_body){.x_type = body_value_type(first),
+                         .plain = plain,
+                         .op = first->op,
+                         .sum_type = first->sum_type};
+}

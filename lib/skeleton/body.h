@@ -1,0 +1,46 @@
+/* Ties a call's recipes to a template: finds or builds the kernel, and sets their arguments.
+ *
+ * The glue gives a template these, where AT(name) reads a vector at the local index skl_i:
+ *
+ *     SKL_PARAMETERS, SKL_ARGUMENTS   the recipes' parameters and their names, each with a comma
+ *     SKL_BIND                        the statements that a kernel starts with
+ *     SKL_STREAMS(DO)                 DO(type, name) for each vector that is read by index
+ *     skl_x, SKL_X(AT)                the input's type and its element
+ *     skl_result, SKL_F(AT, ...)      f's type and a call with its open parameters
+ *     skl_open0, skl_open1            the types of those
+ *     skl_value, SKL_OP(a, b), SKL_IDENTITY
+ */
+#ifndef SKELETON_BODY_H
+#define SKELETON_BODY_H
+
+#include "function/kernel.h"
+#include "skeleton/call.h"
+
+/* The parts of a call that one kernel uses. Any may be missing. */
+typedef struct {
+    /* The input is a vector or view, or else plain elements of a type. With a type alone, the
+     * template reads its input by itself. */
+    const skl_vector *x;
+    const element_type *x_type;
+    const place *plain;
+
+    const recipe *f, *op;
+    const element_type *sum_type; /* in place of op: addition of this type */
+    const char *outside;          /* for a stencil: gives SKL_OUTSIDE, and declares its window */
+} kernel_body;
+
+/* The template's own arguments come next. `settings` has MOST_SETTINGS entries. */
+skl_status body_start(const skeleton_call *call, int local, const kernel_template *template,
+                      const uint64_t *settings, const kernel_body *body, launch *started);
+
+#define SETTINGS(...) ((const uint64_t[MOST_SETTINGS]){__VA_ARGS__})
+
+/* Sets what a binding stands for. A pointer is followed by its offset, if asked. */
+void body_set_argument(const skeleton_call *call, int local, const recipe *of, int position,
+                       bool with_offset, launch *to);
+
+/* The same kernel's later passes: the operator alone, on plain elements. */
+kernel_body body_for_plain(const kernel_body *first, const place *plain);
+const element_type *body_value_type(const kernel_body *body);
+
+#endif

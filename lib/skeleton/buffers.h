@@ -1,0 +1,15 @@
+/* Scratch memory of a call: one buffer on each of this rank's devices. */
+#ifndef SKELETON_BUFFERS_H
+#define SKELETON_BUFFERS_H
+
+#include "skeleton/call.h"
+
+/* Collective. Downloads the start of a buffer from each device with a part, and gives every rank
+ * those of all devices, in order. The caller frees them; NULL if the call has stopped. */
+char *gather_from_devices(const skeleton_call *call, const buffer *buffers, size_t bytes);
+
+/* A buffer of that size for each of this rank's devices; after a failure, maybe fewer or NULL. */
+buffer *buffers_create(const skeleton_call *call, size_t bytes);
+void buffers_release(const skeleton_call *call, buffer *buffers);
+
+#endif

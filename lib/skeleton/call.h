@@ -1,0 +1,94 @@
+/* The one path by which every skeleton binds its arguments, brings its operands to the devices,
+ * and hands its results back. In between, a skeleton only starts kernels (see body.h).
+ *
+ * Each step does nothing once the call has stopped, so a skeleton runs through all of them. */
+#ifndef SKELETON_CALL_H
+#define SKELETON_CALL_H
+
+#include "skeleton/recipe.h"
+
+enum { MOST_OPERANDS = 64 };
+
+typedef enum {
+    BY_INDEX, /* the element at the current index, so in the working cuts */
+    AS_OWN,   /* each device's part, in the vector's own cuts */
+    AS_WHOLE,
+    AS_OUTPUT
+} operand_role;
+
+static inline operand_role role_of(const binding *bound)
+{
+    return bound->kind == ARG_EACH ? BY_INDEX : bound->kind == ARG_OWN ? AS_OWN : AS_WHOLE;
+}
+
+typedef struct {
+    skl_vector *vector;
+    operand_role role;
+    bool writes, is_pointed_into;
+    storage *store;     /* what the kernels use */
+    storage *temporary; /* the same, if the vector's own layout would not do */
+} operand;
+
+typedef struct {
+    entry *entry;
+    skl_context *context;
+
+    skl_vector *x;        /* gives the length; NULL for a launch */
+    recipe f, op;         /* either may have no function */
+    const uint64_t *cuts; /* the working cuts */
+    operand *output;
+
+    /* What the kernel's shape depends on. */
+    size_t widest;      /* the largest element that is read by index */
+    size_t local_bytes; /* of skl_local arguments */
+    bool is_costly;     /* f or a view has loops */
+    bool asks_ids, writes_arguments, reads_by_index;
+
+    int operand_count;
+    operand operands[MOST_OPERANDS];
+    binding f_bindings[MOST_PARAMETERS], op_bindings[MOST_PARAMETERS];
+} skeleton_call;
+
+/* The entry for a skeleton's public call, after check=on has compared its arguments. Any of the
+ * handles may be NULL. `more` tells of whatever else must be alike on all ranks. */
+entry skeleton_entry(const char *name, const skl_function *f, const skl_function *op,
+                     const skl_vector *x, const skl_vector *y, const skl_arg *args,
+                     const skl_vector *out, const char *more);
+
+void call_begin(skeleton_call *call, entry *opened);
+
+/* Steps that only check, in this order. A refused call has changed nothing. */
+void call_set_input(skeleton_call *call, skl_vector *x);
+void call_set_function(skeleton_call *call, skl_function *f, const recipe_head *head,
+                       const skl_arg *args);
+void call_set_operator(skeleton_call *call, skl_function *op, const element_type *elements,
+                       const skl_arg *args);
+void call_set_output(skeleton_call *call, skl_vector *out, const element_type *type);
+
+/* The same, for elements that f returns. */
+void call_set_result(skeleton_call *call, skl_vector *out);
+
+/* Merges, chooses the working cuts, matches other cuts to them, and uploads what is stale. */
+void call_prepare(skeleton_call *call);
+
+/* Marks what was written, returns it to each vector's own layout, and frees the temporaries. */
+void call_finish(skeleton_call *call);
+
+/* Visits this rank's devices for as long as nothing has failed. */
+#define FOR_EACH_DEVICE(d, call) \
+    for (int d = 0; (call)->entry->status == SKL_OK && (d) < (call)->context->local_count; (d)++)
+
+static inline range call_part(const skeleton_call *call, int local)
+{
+    return cuts_part(call->cuts, call->context->first_device + local);
+}
+
+/* The start of a device's working part in a storage that covers it. */
+static inline place call_place(const skeleton_call *call, const storage *in, int local)
+{
+    return storage_place(in, local, call_part(call, local).first);
+}
+
+const operand *call_operand(const skeleton_call *call, const skl_vector *vector, operand_role role);
+
+#endif

@@ -1,0 +1,188 @@
+/* Filter: stable compaction, built on scan. Survivors stay on their devices. */
+#include <stdlib.h>
+
+#include "kernels/filter.cl.h"
+#include "kernels/look_back.cl.h"
+#include "kernels/packet.cl.h"
+#include "kernels/warp.cl.h"
+#include "skeleton/buffers.h"
+#include "skeleton/scan.h"
+#include "skeleton/tile.h"
+
+enum {
+    GPU_GROUP = 256,
+    GPU_BYTES_PER_ITEM = 128,
+    GPU_MOST_ROWS = 8,
+    CPU_SPANS_PER_UNIT = 4,
+    CPU_SHORTEST_SPAN = 16384,
+    SPARSE = 4 /* survivors that fill less than this share of their buffer get a smaller one */
+};
+
+static const kernel_template filter_tiles = {"filter_tiles",
+                                             {packet_cl, warp_cl, look_back_cl, filter_cl},
+                                             {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
+                                             true};
+static const kernel_template filter_spans = {
+    "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true};
+
+typedef struct {
+    const skeleton_call *call;
+    int local;
+    device *on;
+    uint64_t count, tile, tiles;
+    tile_shape shape;
+    const element_type *sum_type;
+    buffer verdicts, scratch, survivors, total;
+} filter_plan;
+
+static skl_status plan_filter(filter_plan *plan)
+{
+    const skeleton_call *call = plan->call;
+    size_t size = call->x->store.type->size;
+    plan->sum_type = type_find(call->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
+    if (plan->on->gpu_shapes) {
+        uint64_t pack = call->is_costly ? 1 : packet_length(most(call->widest, size));
+        uint64_t rows =
+            least(power_of_two_floor(GPU_BYTES_PER_ITEM / (pack * size)), GPU_MOST_ROWS);
+        plan->shape =
+            (tile_shape){cooperative_group(plan->on, call->f.function->work_group, GPU_GROUP), pack,
+                         call->is_costly ? 1 : rows};
+        TRY(tile_fit(plan->on, local_budget(plan->on, call->local_bytes),
+                     plan->sum_type->size + pack * size, plan->sum_type->size, &plan->shape));
+        plan->tile = tile_length(plan->shape);
+    } else {
+        plan->shape = (tile_shape){1, 1, 1};
+        plan->tile = span_length(plan->on, plan->count, CPU_SPANS_PER_UNIT,
+                                 call->is_costly ? 1 : CPU_SHORTEST_SPAN);
+    }
+    plan->tiles = divide_up(plan->count, plan->tile);
+    return SKL_OK;
+}
+
+static skl_status run_pass(const filter_plan *plan, bool only_counts)
+{
+    const skeleton_call *call = plan->call;
+    tile_shape shape = plan->shape;
+    kernel_body body = {.x = call->x, .f = &call->f, .sum_type = plan->sum_type};
+    launch run;
+    TRY(plan->on->gpu_shapes
+            ? body_start(call, plan->local, &filter_tiles,
+                         SETTINGS(shape.group, shape.pack, shape.rows, plan->on->look_back), &body,
+                         &run)
+            : body_start(call, plan->local, &filter_spans, SETTINGS(1), &body, &run));
+    launch_ulong(&run, plan->count);
+    launch_uint(&run, only_counts);
+    launch_buffer(&run, plan->verdicts);
+    launch_buffer(&run, plan->scratch);
+    launch_buffer(&run, plan->survivors);
+    launch_buffer(&run, plan->total);
+    if (!plan->on->gpu_shapes)
+        launch_ulong(&run, plan->tile);
+    return launch_run(&run, plan->tiles, shape.group);
+}
+
+/* Without look-back it takes two passes; the verdicts are kept, so that each is asked for once. */
+static skl_status run_passes(filter_plan *plan)
+{
+    if (plan->on->look_back) {
+        if (plan->tiles > 1)
+            TRY(board_create(plan->on, plan->tiles, plan->sum_type->size, &plan->scratch));
+        return run_pass(plan, false);
+    }
+    TRY(buffer_create(plan->on, plan->count, &plan->verdicts));
+    TRY(buffer_create(plan->on, plan->tiles * plan->sum_type->size, &plan->scratch));
+    TRY(run_pass(plan, true));
+    TRY(scan_sums(plan->call, plan->local, plan->sum_type, plan->scratch, plan->tiles, true));
+    return run_pass(plan, false);
+}
+
+static skl_status filter_part(const skeleton_call *call, int local, buffer total, buffer *survivors)
+{
+    filter_plan plan = {.call = call,
+                        .local = local,
+                        .on = &call->context->devices[local],
+                        .count = range_count(call_part(call, local)),
+                        .total = total};
+    if (plan.count == 0)
+        return SKL_OK;
+    TRY(plan_filter(&plan));
+    TRY(buffer_create(plan.on, plan.count * call->x->store.type->size, survivors));
+    plan.survivors = *survivors;
+    skl_status status = run_passes(&plan);
+    buffer_release(plan.on, &plan.verdicts);
+    buffer_release(plan.on, &plan.scratch);
+    return status;
+}
+
+static skl_status shrink(device *on, size_t bytes, buffer *survivors)
+{
+    if (bytes >= survivors->bytes / SPARSE)
+        return SKL_OK;
+    buffer smaller;
+    TRY(buffer_create(on, bytes, &smaller));
+    skl_status status = buffer_copy(on, *survivors, 0, smaller, 0, bytes);
+    buffer_release(on, survivors);
+    *survivors = smaller;
+    return status;
+}
+
+static skl_vector *collect_survivors(const skeleton_call *call, const buffer *totals,
+                                     buffer *survivors)
+{
+    skl_context *context = call->context;
+    const element_type *type = call->x->store.type;
+    uint64_t *counts = (uint64_t *)gather_from_devices(call, totals, sizeof(uint64_t)),
+             *cuts = NULL;
+    LOCAL(call->entry, ALLOCATE(cuts, (size_t)context->device_count + 1));
+    for (int number = 0; cuts && number < context->device_count; number++)
+        cuts[number + 1] = cuts[number] + counts[number];
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(call->entry, shrink(&context->devices[d],
+                                  counts[context->first_device + d] * type->size, &survivors[d]));
+    skl_vector *out =
+        entry_agree(call->entry) && cuts
+            ? vector_create(call->entry, type, cuts[context->device_count], cuts, false)
+            : NULL;
+    for (int d = 0; out && d < context->local_count; d++)
+        storage_adopt_buffer(&out->store, d, &survivors[d]);
+    free(cuts);
+    free(counts);
+    return out;
+}
+
+static skl_status check_verdict(const skl_function *keep)
+{
+    const parameter *result = &keep->result;
+    if (result->as->passed != BY_VALUE ||
+        !(result->is_bool || (result->type && (result->type->number == SIGNED_NUMBER ||
+                                               result->type->number == UNSIGNED_NUMBER))))
+        return FAIL(SKL_ERR_TYPE, "\"%s\" must return bool or an integer, not %s",
+                    function_name(keep), result->as->declared);
+    return SKL_OK;
+}
+
+skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, skl_vector **out)
+{
+    entry opened = skeleton_entry("skl_filter", keep, NULL, x, NULL, args, NULL, "");
+    skeleton_call call;
+    call_begin(&call, &opened);
+    call_set_input(&call, x);
+    call_set_function(&call, keep, &(recipe_head){.open = 1, .types = {x ? x->store.type : NULL}},
+                      args);
+    SHARED(&opened, check_verdict(keep));
+    SHARED(&opened, REQUIRED(out, "the place for the output"));
+    call_prepare(&call);
+
+    buffer *totals = buffers_create(&call, sizeof(uint64_t)), *survivors = buffers_create(&call, 0);
+    FOR_EACH_DEVICE (d, &call)
+        LOCAL(&opened, filter_part(&call, d, totals[d], &survivors[d]));
+    skl_vector *kept = opened.stopped ? NULL : collect_survivors(&call, totals, survivors);
+    buffers_release(&call, totals);
+    buffers_release(&call, survivors);
+    call_finish(&call);
+    if (kept && !opened.stopped)
+        *out = kept;
+    else
+        vector_release(kept);
+    return entry_end(&opened);
+}

@@ -1,0 +1,206 @@
+#include "skeleton/radix.h"
+
+#include "kernels/packet.cl.h"
+#include "kernels/radix.cl.h"
+#include "kernels/sort_key.cl.h"
+#include "kernels/warp.cl.h"
+#include "skeleton/scan.h"
+#include "skeleton/tile.h"
+
+enum {
+    DIGITS = 256,
+    GPU_GROUP = DIGITS,      /* each work-item keeps one digit's offset */
+    GPU_BYTES_PER_ITEM = 96, /* of a tile, for each work-item */
+    GPU_MOST_ROWS = 24,
+    GPU_LARGEST_STAGED = 16, /* of larger items, only the position goes through local memory */
+    GPU_ROWS_OF_LARGE = 8,
+    GPU_FIXED_LOCAL = 14 << 10, /* counters and offsets */
+    GPU_SPANS_PER_UNIT = 64,
+    CPU_SPANS_PER_UNIT = 1,
+    CPU_SHORTEST_SPAN = 16384
+};
+
+#define RADIX_SETTINGS                                                                      \
+    {                                                                                       \
+        "SKL_PACK", "SKL_KEY_BYTES", "SKL_KEY_KIND", "SKL_TAGGED", "SKL_GROUP", "SKL_ROWS", \
+            "SKL_STAGES_ITEMS"                                                              \
+    }
+#define KEY_KERNEL(name)                                     \
+    {                                                        \
+        name, {packet_cl, sort_key_cl}, RADIX_SETTINGS, true \
+    }
+#define PASS_KERNEL(name)                                                       \
+    {                                                                           \
+        name, {packet_cl, sort_key_cl, warp_cl, radix_cl}, RADIX_SETTINGS, true \
+    }
+
+static const kernel_template tag_items = KEY_KERNEL("tag"), untag_items = KEY_KERNEL("untag"),
+                             search_items = KEY_KERNEL("search");
+static const kernel_template count_tiles = PASS_KERNEL("count_tiles"),
+                             scatter_tiles = PASS_KERNEL("scatter_tiles"),
+                             count_spans = PASS_KERNEL("count_spans"),
+                             scatter_spans = PASS_KERNEL("scatter_spans");
+
+skl_status radix_plan(const skeleton_call *call, bool items_travel, radix_sort *plan)
+{
+    const skl_function *key = call->f.function;
+    const parameter *result = &key->result;
+    if (result->as->passed != BY_VALUE ||
+        !(result->is_bool || (result->type && result->type->number != NO_NUMBER)))
+        return FAIL(SKL_ERR_TYPE,
+                    "\"%s\" must return an integer or a floating-point number, not %s",
+                    function_name(key), result->as->declared);
+
+    const element_type *element = call->x->store.type;
+    *plan = (radix_sort){.call = call,
+                         .key_size = result->size,
+                         .key_kind = result->is_bool ? UNSIGNED_NUMBER : result->type->number,
+                         .item = *element};
+    plan->is_tagged = call->is_costly || call->reads_by_index || call->writes_arguments ||
+                      call->local_bytes > 0 || (items_travel && key->signature.count > 1);
+    if (plan->is_tagged)
+        plan->item.size = round_up(round_up(element->size, plan->key_size) + plan->key_size,
+                                   most(element->alignment, plan->key_size));
+    return SKL_OK;
+}
+
+/* A group of 1 stands for the loop-shaped kernels. */
+static tile_shape shape_on(const radix_sort *plan, const device *on)
+{
+    size_t size = plan->item.size;
+    uint64_t budget = local_budget(on, GPU_FIXED_LOCAL) / GPU_GROUP;
+    uint64_t rows = size > GPU_LARGEST_STAGED
+                        ? least(GPU_ROWS_OF_LARGE, budget / sizeof(cl_uint))
+                        : least(least(GPU_BYTES_PER_ITEM, budget) / size, GPU_MOST_ROWS);
+    bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0;
+    return cooperates ? (tile_shape){GPU_GROUP, 1, rows} : (tile_shape){1, 1, 1};
+}
+
+static skl_status start(const radix_sort *plan, int local, const kernel_template *template,
+                        launch *run)
+{
+    const skeleton_call *call = plan->call;
+    tile_shape shape = shape_on(plan, &call->context->devices[local]);
+    kernel_body body = {.x = template == &tag_items ? call->x : NULL,
+                        .x_type = call->x->store.type,
+                        .f = template == &tag_items || !plan->is_tagged ? &call->f : NULL,
+                        .sum_type = type_find(call->context, "uint")};
+    return body_start(call, local, template,
+                      SETTINGS(1, plan->key_size, plan->key_kind, plan->is_tagged, shape.group,
+                               shape.rows, plan->item.size <= GPU_LARGEST_STAGED),
+                      &body, run);
+}
+
+typedef struct {
+    uint64_t count, span, spans; /* a span is what one group or one looping work-item takes */
+    size_t group;
+    buffer offsets; /* for each digit, then each span */
+} radix_pass;
+
+static skl_status run_pass(const radix_sort *plan, int local, const radix_pass *pass, size_t digit,
+                           place from, place to)
+{
+    const kernel_template *steps[] = {pass->group > 1 ? &count_tiles : &count_spans,
+                                      pass->group > 1 ? &scatter_tiles : &scatter_spans};
+    for (int scatters = 0; scatters <= 1; scatters++) {
+        launch run;
+        TRY(start(plan, local, steps[scatters], &run));
+        launch_place(&run, from);
+        launch_ulong(&run, pass->count);
+        launch_ulong(&run, pass->span);
+        launch_uint(&run, 8 * digit);
+        launch_buffer(&run, pass->offsets);
+        if (scatters)
+            launch_place(&run, to);
+        TRY(launch_run(&run, pass->spans, pass->group));
+        if (!scatters)
+            TRY(scan_sums(plan->call, local, type_find(plan->call->context, "ulong"), pass->offsets,
+                          DIGITS * pass->spans, false));
+    }
+    return SKL_OK;
+}
+
+skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint64_t count, place to)
+{
+    if (count == 0)
+        return SKL_OK;
+    device *on = &plan->call->context->devices[local];
+    tile_shape shape = shape_on(plan, on);
+    radix_pass pass = {.count = count, .group = shape.group};
+    pass.span = shape.group > 1 ? span_length(on, count, GPU_SPANS_PER_UNIT, tile_length(shape))
+                                : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
+    pass.spans = divide_up(count, pass.span);
+
+    /* Passes alternate so that the last ends in `to`. Only a single one may have to be copied. */
+    size_t size = plan->item.size, passes = plan->key_size;
+    bool in_place = from.in.memory == to.in.memory, copies = in_place && passes == 1;
+    place spare = {0};
+    skl_status status = buffer_create(on, DIGITS * pass.spans * sizeof(cl_ulong), &pass.offsets);
+    if (passes > 1 || copies)
+        THEN(status, buffer_create(on, count * size, &spare.in));
+    for (size_t digit = 0; digit < passes; digit++) {
+        place next = (passes - digit) % 2 == 0 || copies ? spare : to;
+        THEN(status, run_pass(plan, local, &pass, digit, from, next));
+        from = next;
+    }
+    if (copies)
+        THEN(status, buffer_copy(on, spare.in, 0, to.in, to.offset * size, count * size));
+    buffer_release(on, &spare.in);
+    buffer_release(on, &pass.offsets);
+    return status;
+}
+
+static skl_status run_for_each(launch *run, uint64_t count)
+{
+    size_t group = usual_group(run->on);
+    launch_ulong(run, count);
+    return launch_run(run, divide_up(count, group), group);
+}
+
+skl_status radix_sort_input(const radix_sort *plan, int local, place to)
+{
+    const skeleton_call *call = plan->call;
+    uint64_t count = range_count(call_part(call, local));
+    place from = call_place(call, call_operand(call, call->x, BY_INDEX)->store, local);
+    if (plan->is_tagged && count > 0) {
+        launch run;
+        TRY(start(plan, local, &tag_items, &run));
+        launch_place(&run, to);
+        TRY(run_for_each(&run, count));
+        from = to;
+    }
+    return radix_sort_items(plan, local, from, count, to);
+}
+
+skl_status radix_untag(const radix_sort *plan, int local, place from)
+{
+    const skeleton_call *call = plan->call;
+    uint64_t count = range_count(call_part(call, local));
+    if (count == 0)
+        return SKL_OK;
+    launch run;
+    TRY(start(plan, local, &untag_items, &run));
+    launch_place(&run, from);
+    launch_place(&run, call_place(call, call->output->store, local));
+    return run_for_each(&run, count);
+}
+
+skl_status radix_count_before(const radix_sort *plan, int local, place sorted, uint64_t count,
+                              bool with_equal, uint64_t *keys, size_t key_count)
+{
+    device *on = &plan->call->context->devices[local];
+    size_t bytes = key_count * sizeof *keys;
+    launch run;
+    buffer asked;
+    TRY(start(plan, local, &search_items, &run));
+    TRY(buffer_create(on, bytes, &asked));
+    launch_place(&run, count > 0 ? sorted : (place){0});
+    launch_ulong(&run, count);
+    launch_uint(&run, with_equal);
+    launch_buffer(&run, asked);
+    skl_status status = buffer_write(on, asked, 0, bytes, keys);
+    THEN(status, run_for_each(&run, key_count));
+    THEN(status, buffer_read(on, asked, 0, bytes, keys));
+    buffer_release(on, &asked);
+    return status;
+}

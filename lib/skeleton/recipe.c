@@ -1,0 +1,240 @@
+#include "skeleton/recipe.h"
+
+#include <math.h>
+#include <string.h>
+
+skl_status recipe_blame(const recipe *of, int position, skl_status status)
+{
+    if (status != SKL_OK)
+        message_prefix("parameter %d of \"%s\" (%s) ", position + 1, function_name(of->function),
+                       of->function->parameters[position].as->declared);
+    return status;
+}
+
+/* ---- Numbers ---- */
+
+static void convert_to_real(const skl_arg *arg, size_t size, uint64_t *number)
+{
+    double wide = arg->kind == ARG_REAL  ? arg->as.real
+                  : arg->kind == ARG_INT ? (double)arg->as.integer
+                                         : (double)arg->as.natural;
+    float narrow = arg->kind == ARG_REAL  ? (float)arg->as.real
+                   : arg->kind == ARG_INT ? (float)arg->as.integer
+                                          : (float)arg->as.natural;
+    memcpy(number, size == sizeof narrow ? (void *)&narrow : (void *)&wide, size);
+}
+
+static bool convert_to_integer(const skl_arg *arg, const parameter *to, uint64_t *number)
+{
+    bool negative = arg->kind == ARG_INT && arg->as.integer < 0;
+    uint64_t magnitude = negative ? -arg->as.natural : arg->as.natural;
+    if (arg->kind == ARG_REAL) {
+        if (!(fabs(arg->as.real) < 0x1p64) || trunc(arg->as.real) != arg->as.real)
+            return false;
+        negative = arg->as.real < 0;
+        magnitude = (uint64_t)fabs(arg->as.real);
+    }
+    bool is_signed = !to->is_bool && to->type->number == SIGNED_NUMBER;
+    uint64_t largest = to->is_bool ? 1 : UINT64_MAX >> (64 - 8 * to->size + is_signed);
+    if (negative ? !is_signed || magnitude - 1 > largest : magnitude > largest)
+        return false;
+
+    uint64_t wide = negative ? -magnitude : magnitude;
+    *number = wide;
+    if (to->size == sizeof(uint32_t))
+        memcpy(number, &(uint32_t){(uint32_t)wide}, to->size);
+    else if (to->size == sizeof(uint16_t))
+        memcpy(number, &(uint16_t){(uint16_t)wide}, to->size);
+    else if (to->size == sizeof(uint8_t))
+        memcpy(number, &(uint8_t){(uint8_t)wide}, to->size);
+    return true;
+}
+
+static skl_status convert(const skl_arg *arg, const parameter *to, uint64_t *number)
+{
+    if (!to->is_bool && to->type->number == REAL_NUMBER)
+        convert_to_real(arg, to->size, number);
+    else if (!convert_to_integer(arg, to, number))
+        return arg->kind == ARG_REAL ? FAIL(SKL_ERR_ARGUMENT, "cannot hold %.17g", arg->as.real)
+               : arg->kind == ARG_INT
+                   ? FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRId64, arg->as.integer)
+                   : FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRIu64, arg->as.natural);
+    return SKL_OK;
+}
+
+skl_status recipe_convert_index(const recipe *of, int position, uint64_t index, uint64_t *number)
+{
+    skl_arg arg = skl_uint(index);
+    return recipe_blame(of, position, convert(&arg, &of->function->parameters[position], number));
+}
+
+/* ---- What each kind of argument asks of its parameter ---- */
+
+static skl_status check_number(const parameter *to)
+{
+    if (to->as->passed != BY_VALUE || !(to->is_bool || (to->type && to->type->number != NO_NUMBER)))
+        return FAIL(SKL_ERR_TYPE, "is given a number, but is not of a scalar type");
+    return SKL_OK;
+}
+
+static skl_status check_value(const skl_arg *arg, const parameter *to)
+{
+    if (to->as->passed != BY_VALUE)
+        return FAIL(SKL_ERR_TYPE, "is a pointer, but is given skl_value");
+    if (arg->size != to->size)
+        return FAIL(SKL_ERR_TYPE, "has %zu bytes on the device, but its value has %zu", to->size,
+                    arg->size);
+    return arg->as.value ? SKL_OK : FAIL(SKL_ERR_ARGUMENT, "is given a NULL value");
+}
+
+static skl_status check_local(const skl_context *context, const skl_arg *arg, const parameter *to)
+{
+    uint64_t limit = context->least_limits[LIMIT_LOCAL_MEMORY];
+    if (to->as->passed != LOCAL_POINTER)
+        return FAIL(SKL_ERR_TYPE, "is given skl_local, but is no __local pointer");
+    if (arg->size == 0 || arg->size > limit)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "is given %zu bytes of local memory, but it takes from 1 to %" PRIu64,
+                    arg->size, limit);
+    return SKL_OK;
+}
+
+static skl_status check_elements(const element_type *given, const parameter *to)
+{
+    if (to->type == given || (to->is_void && to->as->passed != BY_VALUE))
+        return SKL_OK;
+    return FAIL(SKL_ERR_TYPE, "is given elements of type %s%s", given->name,
+                to->type ? "" : "; an element type is registered, not defined in the source");
+}
+
+static skl_status check_vector(const skl_arg *arg, const parameter *to)
+{
+    if (!arg->as.vector)
+        return FAIL(SKL_ERR_ARGUMENT, "is given a NULL vector");
+    if (arg->kind == ARG_OWN_FIRST || arg->kind == ARG_OWN_COUNT)
+        return check_number(to);
+    bool points = to->as->passed == GLOBAL_POINTER ||
+                  (to->as->passed == CONSTANT_POINTER && arg->kind != ARG_EACH);
+    if (!points && !(arg->kind == ARG_EACH && to->as->passed == BY_VALUE))
+        return FAIL(SKL_ERR_TYPE, "is given a vector, but is no __global pointer");
+    return check_elements(arg->as.vector->store.type, to);
+}
+
+static skl_status check_allowed(recipe_use use, const binding *bound)
+{
+    bool is_plain = bound->kind <= ARG_VALUE || (bound->kind == ARG_WHOLE && !bound->writes);
+    if (use == IN_OPERATOR && !is_plain)
+        return FAIL(SKL_ERR_ARGUMENT, "belongs to an operator, which takes only numbers, values "
+                                      "and skl_whole behind a pointer to const");
+    if (use == IN_VIEW && (bound->writes || bound->kind == ARG_LOCAL))
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "belongs to a view, which writes nothing; only pointers to const will do");
+    if (use == IN_KERNEL && bound->kind == ARG_EACH)
+        return FAIL(SKL_ERR_ARGUMENT, "belongs to a kernel, which has no current element; pass "
+                                      "skl_own in place of skl_each");
+    return SKL_OK;
+}
+
+static skl_status bind_argument(const skl_context *context, recipe_use use, const skl_arg *arg,
+                                const parameter *to, binding *bound)
+{
+    *bound = (binding){.kind = (arg_kind)arg->kind, .size = to->size};
+    if (arg->kind < ARG_INT || arg->kind > ARG_OWN_COUNT)
+        return FAIL(SKL_ERR_ARGUMENT, "is given something that no skl_arg constructor made");
+    if (arg->kind <= ARG_REAL) {
+        TRY(check_number(to));
+    } else if (arg->kind == ARG_VALUE) {
+        TRY(check_value(arg, to));
+        bound->value = arg->as.value;
+    } else if (arg->kind == ARG_LOCAL) {
+        TRY(check_local(context, arg, to));
+        bound->size = arg->size;
+    } else {
+        TRY(check_vector(arg, to));
+        bound->vector = arg->as.vector;
+        bound->writes = to->as->passed == GLOBAL_POINTER && !to->as->is_const;
+    }
+    return check_allowed(use, bound);
+}
+
+/* ---- The whole function ---- */
+
+static skl_status check_head(const skl_function *function, const recipe_head *head,
+                             const skl_arg *args)
+{
+    const char *name = function_name(function);
+    if (function->signature.is_kernel != (head->use == IN_KERNEL))
+        return FAIL(SKL_ERR_ARGUMENT,
+                    head->use == IN_KERNEL ? "\"%s\" is not a __kernel"
+                                           : "\"%s\" is a __kernel; run it with skl_launch",
+                    name);
+    bool wants_window = head->open > 0 && !head->types[0];
+    if (function->takes_window != wants_window)
+        return FAIL(SKL_ERR_TYPE,
+                    wants_window ? "the first parameter of \"%s\" must be a skl_window"
+                                 : "\"%s\" takes a skl_window, which only skl_stencil gives",
+                    name);
+    int leading = head->open + head->elements, given = 0;
+    while (args && given <= MOST_PARAMETERS && args[given].kind != ARG_END)
+        given++;
+    if (leading + given != function->signature.count)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "\"%s\" has %d parameter(s), but is given %d element(s) and %d additional "
+                    "argument(s)",
+                    name, function->signature.count, leading, given);
+    return SKL_OK;
+}
+
+static skl_status check_leading(const element_type *given, const parameter *to)
+{
+    if (given && to->as->passed != BY_VALUE)
+        return FAIL(SKL_ERR_TYPE, "is a pointer, but takes an element by value");
+    return given ? check_elements(given, to) : SKL_OK;
+}
+
+static skl_status bind_all(const skl_context *context, const recipe_head *head, const skl_arg *args,
+                           recipe *bound)
+{
+    const skl_function *function = bound->function;
+    int leading = head->open + head->elements;
+    for (int i = 0; i < function->signature.count; i++) {
+        const parameter *to = &function->parameters[i];
+        binding *next = &bound->bindings[i];
+        skl_status status;
+        if (i < head->open) {
+            *next = (binding){0};
+            status = check_leading(head->types[i], to);
+        } else if (i < leading) {
+            *next = (binding){.kind = ARG_EACH, .vector = head->vectors[i]};
+            status = check_leading(next->vector->store.type, to);
+        } else {
+            status = bind_argument(context, head->use, &args[i - leading], to, next);
+        }
+        TRY(recipe_blame(bound, i, status));
+        bound->weight +=
+            1 + (next->vector && next->vector->recipe ? next->vector->recipe->weight : 0);
+    }
+    if (bound->weight > MOST_WEIGHT)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "\"%s\" and the views under it have %d parameters in all, but one kernel takes "
+                    "%d; map one of the views into a vector",
+                    function_name(function), bound->weight, MOST_WEIGHT);
+    return SKL_OK;
+}
+
+void recipe_bind(entry *call, skl_function *function, const recipe_head *head, const skl_arg *args,
+                 recipe *bound)
+{
+    *bound = (recipe){function, head->open, bound->bindings, 0};
+    SHARED(call, function_require(call->context, function, "the function"));
+    SHARED(call, check_head(function, head, args));
+    SHARED(call, bind_all(call->context, head, args, bound));
+
+    /* Numbers may differ between ranks, so one may be out of range on this rank alone. */
+    int leading = head->open + head->elements;
+    for (int i = leading; !call->stopped && i < function->signature.count; i++)
+        if (bound->bindings[i].kind <= ARG_REAL)
+            LOCAL(call, recipe_blame(bound, i,
+                                     convert(&args[i - leading], &function->parameters[i],
+                                             &bound->bindings[i].number)));
+}

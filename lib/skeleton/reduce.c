@@ -1,0 +1,282 @@
+/* Reduce, along the one tree of layout/tree.h. */
+#include "skeleton/reduce.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/packet.cl.h"
+#include "kernels/reduce.cl.h"
+#include "layout/tree.h"
+#include "skeleton/buffers.h"
+#include "skeleton/tile.h"
+
+enum {
+    GPU_GROUP = 256,
+    GPU_ROWS = 32,
+    GPU_BATCH = 4, /* rows that a work-item loads before it joins any */
+    GPU_TILES_PER_UNIT = 8,
+    CPU_PACKET_BYTES = 128,
+    CPU_MOST_PACK = 32,
+    CPU_ROWS = 1024
+};
+
+static const kernel_template reduce_tiles = {
+    "reduce", {packet_cl, reduce_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_BATCH"}, false};
+static const kernel_template reduce_subtrees = {"reduce_subtrees", {reduce_cl}, {NULL}, false};
+
+/* What is left to reduce on a device: some nodes of one level. */
+typedef struct {
+    range nodes;
+    int level;
+    bool is_last; /* nothing follows them in the vector */
+    buffer subtrees;
+    place root; /* used if the nodes are all that there are */
+} reduction;
+
+static bool is_first_pass(const kernel_body *body)
+{
+    return body->x != NULL;
+}
+
+static skl_status choose_shape(const skeleton_call *call, const device *on, const kernel_body *body,
+                               tile_shape *shape, uint64_t *batch)
+{
+    size_t size = body_value_type(body)->size;
+    size_t widest = is_first_pass(body) ? most(call->widest, size) : size;
+    bool is_costly = is_first_pass(body) && call->is_costly;
+    if (on->gpu_shapes)
+        *shape = (tile_shape){cooperative_group(on, body->op->function->work_group, GPU_GROUP),
+                              packet_length(widest), GPU_ROWS};
+    else
+        *shape = (tile_shape){
+            1, power_of_two_floor(least(CPU_PACKET_BYTES / widest, CPU_MOST_PACK)), CPU_ROWS};
+    shape->pack = is_costly ? 1 : shape->pack;
+    TRY(tile_fit(on, local_budget(on, 0), size, 0, shape));
+    *batch = on->gpu_shapes && !is_costly && widest <= 32 ? least(GPU_BATCH, shape->rows) : 1;
+    return SKL_OK;
+}
+
+/* The fewest rows that end the reduction in this pass or, failing that, keep the device busy. */
+static uint64_t choose_rows(const device *on, tile_shape shape, uint64_t batch, range nodes,
+                            bool is_costly)
+{
+    uint64_t row = shape.group * shape.pack, fewest = most(batch, row > 1 ? 1 : 2);
+    uint64_t reach = 2 * power_of_two_floor(nodes.first ^ (nodes.end - 1));
+    uint64_t busy = range_count(nodes) / row / on->limits[LIMIT_COMPUTE_UNITS] / GPU_TILES_PER_UNIT;
+    uint64_t rows = !is_costly && reach <= tile_length(shape) ? reach / row
+                    : is_costly || on->gpu_shapes             ? power_of_two_floor(busy)
+                                                              : shape.rows;
+    return least(most(rows, fewest), shape.rows);
+}
+
+static skl_status reduce_passes(const skeleton_call *call, int local, const kernel_body *body,
+                                reduction left)
+{
+    device *on = &call->context->devices[local];
+    tile_shape shape;
+    uint64_t batch;
+    TRY(choose_shape(call, on, body, &shape, &batch));
+    launch run;
+    TRY(body_start(call, local, &reduce_tiles, SETTINGS(shape.group, shape.pack, shape.rows, batch),
+                   body, &run));
+    shape.rows = choose_rows(on, shape, batch, left.nodes, is_first_pass(body) && call->is_costly);
+    int levels = log2_floor(tile_length(shape));
+    range above = tree_ascend(left.nodes, levels, left.is_last);
+    bool reaches_root = left.is_last && above.first == 0 && above.end == 1;
+
+    place partials = left.root;
+    if (!reaches_root) {
+        partials = (place){0};
+        TRY(buffer_create(on, range_count(above) * body_value_type(body)->size, &partials.in));
+    }
+    launch_ulong(&run, left.nodes.first);
+    launch_ulong(&run, left.nodes.end);
+    launch_uint(&run, left.is_last);
+    launch_uint(&run, (uint64_t)left.level);
+    launch_uint(&run, (uint64_t)levels);
+    launch_place(&run, partials);
+    launch_buffer(&run, left.subtrees);
+    uint64_t tiles = ((left.nodes.end - 1) >> levels) - (left.nodes.first >> levels) + 1;
+    skl_status status = launch_run(&run, tiles, shape.group);
+    if (reaches_root)
+        return status;
+
+    left.nodes = above;
+    left.level += levels;
+    kernel_body next = body_for_plain(body, &partials);
+    if (!range_is_empty(above))
+        THEN(status, reduce_passes(call, local, &next, left));
+    buffer_release(on, &partials.in);
+    return status;
+}
+
+skl_status reduce_on_device(const skeleton_call *call, int local, const kernel_body *body,
+                            uint64_t count, place total)
+{
+    return reduce_passes(call, local, body,
+                         (reduction){.nodes = {0, count}, .is_last = true, .root = total});
+}
+
+/* ---- Several devices ---- */
+
+/* All parts' subtrees from left to right, each with the number of joins that follow its push. */
+typedef struct {
+    char *values;
+    unsigned char *joins;
+    size_t count;
+} subtree_program;
+
+static skl_status order_subtrees(const skeleton_call *call, const char *slots, size_t slot_count,
+                                 subtree_program *program)
+{
+    size_t size = call->x->store.type->size;
+    size_t capacity = (size_t)call->context->device_count * slot_count;
+    TRY(ALLOCATE(program->values, capacity * size));
+    TRY(ALLOCATE(program->joins, capacity));
+    tree_stack stack = {.length = call->x->store.length};
+    for (int number = 0; number < call->context->device_count; number++) {
+        range part = cuts_part(call->cuts, number);
+        /* A part that is the whole vector has left its root in the first slot. */
+        tree_node nodes[TREE_SLOTS] = {{0}};
+        bool is_whole = range_count(part) == stack.length;
+        int count = is_whole ? 1 : tree_subtrees(part, stack.length, nodes);
+        for (int i = 0; i < count; i++, program->count++) {
+            size_t from = (size_t)number * slot_count + (size_t)tree_slot(nodes[i]);
+            memcpy(program->values + program->count * size, slots + from * size, size);
+            program->joins[program->count] =
+                is_whole ? 0 : (unsigned char)tree_push(&stack, nodes[i]);
+        }
+    }
+    return SKL_OK;
+}
+
+static skl_status fold_subtrees(const skeleton_call *call, int local,
+                                const subtree_program *program, place total)
+{
+    device *on = &call->context->devices[local];
+    size_t bytes = program->count * call->x->store.type->size;
+    buffer both;
+    TRY(buffer_create(on, bytes + program->count, &both));
+    launch run;
+    skl_status status = buffer_write(on, both, 0, bytes, program->values);
+    THEN(status, buffer_write(on, both, bytes, program->count, program->joins));
+    THEN(status, body_start(call, local, &reduce_subtrees, SETTINGS(0),
+                            &(kernel_body){.op = &call->op}, &run));
+    if (status == SKL_OK) {
+        launch_buffer(&run, both);
+        launch_ulong(&run, program->count);
+        launch_place(&run, total);
+        status = launch_run(&run, 1, 1);
+    }
+    buffer_release(on, &both);
+    return status;
+}
+
+/* Leaves the result at the start of `totals` on the first `takers` of this rank's devices. */
+static void reduce_parts(const skeleton_call *call, const buffer *totals, int takers)
+{
+    entry *opened = call->entry;
+    uint64_t length = call->x->store.length;
+    kernel_body body = {.x = call->x, .op = &call->op};
+    if (call->context->device_count == 1) {
+        LOCAL(opened, reduce_on_device(call, 0, &body, length, (place){totals[0], 0}));
+        return;
+    }
+    size_t slot_count = 2 * ((size_t)log2_floor(length) + 2);
+    size_t bytes = slot_count * call->x->store.type->size;
+    buffer *slots = buffers_create(call, bytes);
+    FOR_EACH_DEVICE (d, call) {
+        range part = call_part(call, d);
+        if (!range_is_empty(part))
+            LOCAL(opened,
+                  reduce_passes(call, d, &body,
+                                (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
+    }
+    char *gathered = gather_from_devices(call, slots, bytes);
+    subtree_program program = {0};
+    LOCAL(opened, order_subtrees(call, gathered, slot_count, &program));
+    for (int d = 0; d < takers; d++)
+        LOCAL(opened, fold_subtrees(call, d, &program, (place){totals[d], 0}));
+    free(program.values);
+    free(program.joins);
+    free(gathered);
+    buffers_release(call, slots);
+}
+
+static void begin_reduce(skeleton_call *call, entry *opened, skl_function *op, skl_vector *x,
+                         const skl_arg *args)
+{
+    call_begin(call, opened);
+    call_set_input(call, x);
+    call_set_operator(call, op, x ? x->store.type : NULL, args);
+}
+
+skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size_t size,
+                      void *result)
+{
+    entry opened = skeleton_entry("skl_reduce", NULL, op, x, NULL, args, NULL, "");
+    skeleton_call call;
+    begin_reduce(&call, &opened, op, x, args);
+    SHARED(&opened, REQUIRED(result, "the place for the result"));
+    if (!opened.stopped && size != x->store.type->size)
+        SHARED(&opened, FAIL(SKL_ERR_TYPE, "the result has room for %zu bytes, but a %s has %zu",
+                             size, x->store.type->name, x->store.type->size));
+    call_prepare(&call);
+
+    char *value = NULL;
+    LOCAL(&opened, ALLOCATE(value, size));
+    if (!opened.stopped && x->store.length > 0) {
+        device *on = &call.context->devices[0];
+        buffer total = {0};
+        LOCAL(&opened, buffer_create(on, size, &total));
+        reduce_parts(&call, &total, 1);
+        LOCAL(&opened, buffer_read(on, total, 0, size, value));
+        buffer_release(on, &total);
+    }
+    if (entry_agree(&opened) && value)
+        memcpy(result, x->store.length > 0 ? (void *)value : op->identity, size);
+    free(value);
+    call_finish(&call);
+    return entry_end(&opened);
+}
+
+static skl_status check_scalar(const skeleton_call *call, const skl_vector *out)
+{
+    if (out->store.type != call->x->store.type)
+        return FAIL(SKL_ERR_TYPE, "the result is a %s, but the output holds %s",
+                    call->x->store.type->name, out->store.type->name);
+    if (out->store.length != 1)
+        return FAIL(SKL_ERR_ARGUMENT, "the output must have 1 element, but has %" PRIu64,
+                    out->store.length);
+    if (out->is_wrapped)
+        return FAIL(SKL_ERR_STATE, "the output becomes SKL_COPY, so it cannot wrap an array");
+    return SKL_OK;
+}
+
+/* The output may be an operand too, so the result gets buffers of its own, and takes its place
+ * only when the kernels have been queued. */
+skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)
+{
+    entry opened = skeleton_entry("skl_reduce_into", NULL, op, x, NULL, args, out, "");
+    skeleton_call call;
+    begin_reduce(&call, &opened, op, x, args);
+    vector_require(&opened, out, TO_WRITE, "the output");
+    SHARED(&opened, check_scalar(&call, out));
+    call_prepare(&call);
+
+    buffer *totals = NULL;
+    if (!opened.stopped && x->store.length > 0) {
+        totals = buffers_create(&call, x->store.type->size);
+        reduce_parts(&call, totals, call.context->local_count);
+    }
+    call_finish(&call);
+    if (entry_agree(&opened)) {
+        vector_abandon_copies(out);
+        storage_fill(&out->store, op->identity);
+        storage_relabel(&out->store, SKL_COPY, NULL);
+        for (int d = 0; totals && d < call.context->local_count; d++)
+            storage_adopt_buffer(&out->store, d, &totals[d]);
+    }
+    buffers_release(&call, totals);
+    return entry_end(&opened);
+}

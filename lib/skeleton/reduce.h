@@ -1,0 +1,11 @@
+#ifndef SKELETON_REDUCE_H
+#define SKELETON_REDUCE_H
+
+#include "skeleton/body.h"
+
+/* Local. Reduces the first `count` elements of a body's input on one device; there is one at least.
+ */
+skl_status reduce_on_device(const skeleton_call *call, int local, const kernel_body *body,
+                            uint64_t count, place total);
+
+#endif

@@ -1,0 +1,215 @@
+/* Exclusive and inclusive scan. */
+#include "skeleton/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/look_back.cl.h"
+#include "kernels/packet.cl.h"
+#include "kernels/scan.cl.h"
+#include "kernels/warp.cl.h"
+#include "skeleton/buffers.h"
+#include "skeleton/reduce.h"
+#include "skeleton/tile.h"
+
+enum {
+    GPU_GROUP = 256,
+    GPU_BYTES_PER_ITEM = 128, /* of a tile, held in a work-item's registers */
+    GPU_MOST_ROWS = 8,
+    CPU_PACK = 8,
+    CPU_SPANS_PER_UNIT = 4,
+    CPU_SHORTEST_SPAN = 32768,
+    BATCH = 32 /* as in look_back.cl */
+};
+
+/* As in scan.cl. */
+enum { WANTS_TOTALS = 1, IS_INCLUSIVE = 2, HAS_CARRIES = 4 };
+
+static const kernel_template scan_tiles = {"scan_tiles",
+                                           {packet_cl, warp_cl, look_back_cl, scan_cl},
+                                           {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
+                                           false};
+static const kernel_template scan_spans = {"scan_spans", {packet_cl, scan_cl}, {"SKL_PACK"}, false};
+
+typedef struct {
+    const skeleton_call *call;
+    int local;
+    const kernel_body *body;
+    uint64_t count;
+    tile_shape shape;
+    uint64_t tile, tiles; /* a CPU's tiles are its spans */
+} scan_plan;
+
+static skl_status plan_scan(scan_plan *plan)
+{
+    const device *on = &plan->call->context->devices[plan->local];
+    const kernel_body *body = plan->body;
+    size_t size = body_value_type(body)->size;
+    size_t widest = body->x ? most(plan->call->widest, size) : size;
+    bool is_costly = body->x && plan->call->is_costly;
+    if (on->gpu_shapes) {
+        uint64_t pack = is_costly ? 1 : packet_length(widest);
+        plan->shape = (tile_shape){
+            cooperative_group(on, body->op ? body->op->function->work_group : 0, GPU_GROUP), pack,
+            is_costly
+                ? 1
+                : least(power_of_two_floor(GPU_BYTES_PER_ITEM / (pack * size)), GPU_MOST_ROWS)};
+        TRY(tile_fit(on, local_budget(on, 0), size, size, &plan->shape));
+        plan->tile = tile_length(plan->shape);
+    } else {
+        plan->shape = (tile_shape){1, is_costly || size > 16 ? 1 : CPU_PACK, 1};
+        plan->tile = on->limits[LIMIT_COMPUTE_UNITS] == 1
+                         ? plan->count
+                         : span_length(on, plan->count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
+    }
+    plan->tiles = divide_up(plan->count, plan->tile);
+    return SKL_OK;
+}
+
+static skl_status run_pass(const scan_plan *plan, uint64_t flags, place carries, buffer board,
+                           place out)
+{
+    const device *on = &plan->call->context->devices[plan->local];
+    tile_shape shape = plan->shape;
+    launch run;
+    TRY(on->gpu_shapes ? body_start(plan->call, plan->local, &scan_tiles,
+                                    SETTINGS(shape.group, shape.pack, shape.rows, on->look_back),
+                                    plan->body, &run)
+                       : body_start(plan->call, plan->local, &scan_spans, SETTINGS(shape.pack),
+                                    plan->body, &run));
+    launch_ulong(&run, plan->count);
+    launch_uint(&run, flags | (carries.in.memory ? HAS_CARRIES : 0));
+    launch_place(&run, carries);
+    launch_place(&run, out);
+    if (on->gpu_shapes)
+        launch_buffer(&run, board);
+    else
+        launch_ulong(&run, plan->tile);
+    return launch_run(&run, plan->tiles, shape.group);
+}
+
+skl_status board_create(device *on, uint64_t tiles, size_t value_size, buffer *board)
+{
+    uint64_t entries = tiles + tiles / BATCH + tiles / BATCH / BATCH;
+    size_t bytes = (BATCH + entries * divide_up(value_size, sizeof(cl_uint))) * sizeof(cl_ulong);
+    TRY(buffer_create(on, bytes, board));
+    return buffer_fill(on, *board, 0, bytes, NULL, 0);
+}
+
+skl_status scan_on_device(const skeleton_call *call, int local, const kernel_body *body,
+                          uint64_t count, bool inclusive, place carry, place out)
+{
+    if (count == 0)
+        return SKL_OK;
+    device *on = &call->context->devices[local];
+    scan_plan plan = {.call = call, .local = local, .body = body, .count = count};
+    TRY(plan_scan(&plan));
+    uint64_t flags = inclusive ? IS_INCLUSIVE : 0;
+    size_t size = body_value_type(body)->size;
+    place scratch = {0};
+    skl_status status = SKL_OK;
+
+    if (on->look_back || plan.tiles == 1) {
+        if (plan.tiles > 1)
+            status = board_create(on, plan.tiles, size, &scratch.in);
+        THEN(status, run_pass(&plan, flags, carry, scratch.in, out));
+    } else {
+        /* Reduce, then scan: the tiles' totals, scanned, are their carries. */
+        kernel_body totals = body_for_plain(body, &scratch);
+        status = buffer_create(on, plan.tiles * size, &scratch.in);
+        THEN(status, run_pass(&plan, WANTS_TOTALS, (place){0}, (buffer){0}, scratch));
+        THEN(status, scan_on_device(call, local, &totals, plan.tiles, false, carry, scratch));
+        THEN(status, run_pass(&plan, flags, scratch, (buffer){0}, out));
+    }
+    buffer_release(on, &scratch.in);
+    return status;
+}
+
+skl_status scan_sums(const skeleton_call *call, int local, const element_type *type, buffer values,
+                     uint64_t count, bool inclusive)
+{
+    place all = {values, 0};
+    return scan_on_device(call, local,
+                          &(kernel_body){.x_type = type, .plain = &all, .sum_type = type}, count,
+                          inclusive, (place){0}, all);
+}
+
+/* Folds the totals of the parts before this device's, if there are any, into `carry`. */
+static skl_status fold_carry(const skeleton_call *call, int local, const kernel_body *body,
+                             const char *totals, buffer carry)
+{
+    device *on = &call->context->devices[local];
+    size_t size = body_value_type(body)->size, count = 0;
+    for (int number = 0; number < call->context->first_device + local; number++)
+        count += !range_is_empty(cuts_part(call->cuts, number));
+    place before = {0};
+    kernel_body plain = body_for_plain(body, &before);
+    TRY(buffer_create(on, count * size, &before.in));
+    skl_status status = buffer_write(on, before.in, 0, count * size, totals);
+    THEN(status, reduce_on_device(call, local, &plain, count, (place){carry, 0}));
+    buffer_release(on, &before.in);
+    return status;
+}
+
+static bool needs_carry(const skeleton_call *call, int local)
+{
+    return call_part(call, local).first > 0 && !range_is_empty(call_part(call, local));
+}
+
+/* A part cannot start until it knows the total of the parts before it. */
+static buffer *gather_carries(const skeleton_call *call, const kernel_body *body)
+{
+    size_t size = body_value_type(body)->size, kept = 0;
+    buffer *carries = buffers_create(call, size);
+    FOR_EACH_DEVICE (d, call) {
+        range part = call_part(call, d);
+        if (!range_is_empty(part) && part.end < call->x->store.length)
+            LOCAL(call->entry,
+                  reduce_on_device(call, d, body, range_count(part), (place){carries[d], 0}));
+    }
+    char *totals = gather_from_devices(call, carries, size);
+    for (int number = 0; totals && number < call->context->device_count; number++)
+        if (!range_is_empty(cuts_part(call->cuts, number)))
+            memmove(totals + size * kept++, totals + size * (size_t)number, size);
+    FOR_EACH_DEVICE (d, call)
+        if (needs_carry(call, d))
+            LOCAL(call->entry, fold_carry(call, d, body, totals, carries[d]));
+    free(totals);
+    return carries;
+}
+
+static skl_status scan(const char *name, skl_function *op, skl_vector *x, const skl_arg *args,
+                       skl_vector *out, bool inclusive)
+{
+    entry opened = skeleton_entry(name, NULL, op, x, NULL, args, out, "");
+    const element_type *type = x ? x->store.type : NULL;
+    skeleton_call call;
+    call_begin(&call, &opened);
+    call_set_input(&call, x);
+    call_set_operator(&call, op, type, args);
+    call_set_output(&call, out, type);
+    call_prepare(&call);
+
+    kernel_body body = {.x = x, .op = &call.op};
+    buffer *carries =
+        !opened.stopped && call.context->device_count > 1 ? gather_carries(&call, &body) : NULL;
+    FOR_EACH_DEVICE (d, &call)
+        LOCAL(&opened,
+              scan_on_device(&call, d, &body, range_count(call_part(&call, d)), inclusive,
+                             carries && needs_carry(&call, d) ? (place){carries[d], 0} : (place){0},
+                             call_place(&call, call.output->store, d)));
+    buffers_release(&call, carries);
+    entry_agree(&opened);
+    call_finish(&call);
+    return entry_end(&opened);
+}
+
+skl_status skl_scan(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)
+{
+    return scan("skl_scan", op, x, args, out, false);
+}
+
+skl_status skl_scan_inclusive(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)
+{
+    return scan("skl_scan_inclusive", op, x, args, out, true);
+}

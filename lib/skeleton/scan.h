@@ -1,0 +1,18 @@
+/* Scans on one device, which filter and sort are built on. */
+#ifndef SKELETON_SCAN_H
+#define SKELETON_SCAN_H
+
+#include "skeleton/body.h"
+
+/* Local. `carry` is the total of what comes before, or has no buffer. `out` may be the input. */
+skl_status scan_on_device(const skeleton_call *call, int local, const kernel_body *body,
+                          uint64_t count, bool inclusive, place carry, place out);
+
+/* Running sums of a buffer's integers, in place. */
+skl_status scan_sums(const skeleton_call *call, int local, const element_type *type, buffer values,
+                     uint64_t count, bool inclusive);
+
+/* The cleared board on which the tiles of a one-pass kernel publish their totals (look_back.cl). */
+skl_status board_create(device *on, uint64_t tiles, size_t value_size, buffer *board);
+
+#endif

@@ -1,0 +1,65 @@
+#include "skeleton/tile.h"
+
+#include <inttypes.h>
+
+#include "base/numbers.h"
+
+enum {
+    PACKET_BYTES = 16,
+    USUAL_GROUP = 256,
+    MOST_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
+    DRIVERS_LOCAL_MEMORY = 256,
+    BANKS = 32,
+    SPARE_ITEMS = 8
+};
+
+uint64_t packet_length(size_t widest)
+{
+    return widest == 0 ? 1 : most(PACKET_BYTES / power_of_two_floor(widest), 1);
+}
+
+size_t usual_group(const device *on)
+{
+    return least(USUAL_GROUP, on->limits[LIMIT_WORK_GROUP]);
+}
+
+size_t cooperative_group(const device *on, size_t wish, size_t otherwise)
+{
+    return power_of_two_floor(least(wish > 0 ? wish : otherwise, on->limits[LIMIT_WORK_GROUP]));
+}
+
+uint64_t local_budget(const device *on, size_t taken)
+{
+    uint64_t all = least(on->limits[LIMIT_LOCAL_MEMORY], MOST_LOCAL_MEMORY);
+    return all - least(all, taken + DRIVERS_LOCAL_MEMORY);
+}
+
+/* Arrays are padded against bank conflicts, and there are a few single values. */
+static uint64_t local_bytes(tile_shape shape, size_t per_packet, size_t per_item)
+{
+    uint64_t packets = shape.group * shape.rows;
+    return (packets + packets / (BANKS / 2)) * per_packet +
+           (shape.group + shape.group / BANKS + SPARE_ITEMS) * per_item;
+}
+
+skl_status tile_fit(const device *on, uint64_t budget, size_t per_packet, size_t per_item,
+                    tile_shape *shape)
+{
+    if (tile_length(*shape) < 2)
+        shape->rows = 2;
+    while (local_bytes(*shape, per_packet, per_item) > budget) {
+        if (tile_length(*shape) == 2 || shape->group * shape->rows == 1)
+            return FAIL(SKL_ERR_MEMORY,
+                        "the smallest tile of these elements takes %" PRIu64
+                        " bytes of local memory, but %s has %" PRIu64 " for it",
+                        local_bytes(*shape, per_packet, per_item), on->label, budget);
+        *(shape->rows > 1 ? &shape->rows : &shape->group) /= 2;
+    }
+    return SKL_OK;
+}
+
+uint64_t span_length(const device *on, uint64_t count, uint64_t spans_per_unit, uint64_t shortest)
+{
+    return round_up(divide_up(most(count, 1), on->limits[LIMIT_COMPUTE_UNITS] * spans_per_unit),
+                    shortest);
+}

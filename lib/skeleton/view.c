@@ -1,0 +1,151 @@
+/* Views: vectors that are a recipe and no storage. */
+#include "skeleton/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "skeleton/map.h"
+
+static void free_recipe(recipe *kept, bool releases_references)
+{
+    if (releases_references) {
+        for (int i = 0; i < kept->function->signature.count; i++)
+            vector_release(kept->bindings[i].vector);
+        function_release(kept->function);
+    }
+    free(kept);
+}
+
+/* One allocation holds the recipe, its bindings and their values. */
+static skl_status copy_recipe(const recipe *bound, recipe **copy)
+{
+    size_t count = (size_t)bound->function->signature.count;
+    size_t bytes = sizeof *bound + count * sizeof(binding);
+    for (size_t i = 0; i < count; i++)
+        bytes += bound->bindings[i].value ? bound->bindings[i].size : 0;
+    recipe *kept = allocate_zeroed(1, bytes);
+    if (!kept)
+        return SKL_ERR_MEMORY;
+
+    *kept = *bound;
+    kept->bindings = memcpy(kept + 1, bound->bindings, count * sizeof(binding));
+    char *values = (char *)(kept->bindings + count);
+    for (binding *next = kept->bindings; next != kept->bindings + count; next++)
+        if (next->value) {
+            next->value = memcpy(values, next->value, next->size);
+            values += next->size;
+        }
+    *copy = kept;
+    return SKL_OK;
+}
+
+static void adopt_recipe(skl_vector *view, recipe *kept)
+{
+    view->recipe = kept;
+    view->free_recipe = free_recipe;
+    function_retain(kept->function);
+    for (int i = 0; i < kept->function->signature.count; i++) {
+        skl_vector *input = kept->bindings[i].vector;
+        if (input)
+            input->references++;
+        if (kept->bindings[i].kind == ARG_EACH && !view->cut_like)
+            view->cut_like = input->is_view ? input->cut_like : input;
+    }
+}
+
+/* The state of its inputs is checked when a skeleton uses the view, as it may change till then. */
+static skl_status check_view(const skl_context *context, const recipe *bound)
+{
+    const skl_function *f = bound->function;
+    if (!f->result.type || f->result.as->passed != BY_VALUE)
+        return FAIL(SKL_ERR_TYPE, "\"%s\" returns %s, which is no element type", function_name(f),
+                    f->result.as->declared);
+    uint64_t length = bound->bindings[0].vector->store.length;
+    for (int i = 0; i < f->signature.count; i++) {
+        const skl_vector *input = bound->bindings[i].vector;
+        if (input && input->store.context != context)
+            return recipe_blame(bound, i, FAIL(SKL_ERR_ARGUMENT, "belongs to another context"));
+        if (bound->bindings[i].kind == ARG_EACH)
+            TRY(recipe_blame(bound, i, vector_check_length(input, length)));
+    }
+    return SKL_OK;
+}
+
+static skl_status create_view(entry *opened, skl_function *f, const recipe_head *head,
+                              const skl_arg *args, skl_vector **result)
+{
+    binding bindings[MOST_PARAMETERS];
+    recipe bound = {.bindings = bindings}, *kept = NULL;
+    for (int i = 0; i < head->elements; i++)
+        SHARED(opened, REQUIRED(head->vectors[i], "an input"));
+    SHARED(opened, REQUIRED(result, "the place for the view"));
+    recipe_bind(opened, f, head, args, &bound);
+    SHARED(opened, check_view(opened->context, &bound));
+    if (opened->stopped)
+        return entry_end(opened);
+
+    LOCAL(opened, copy_recipe(&bound, &kept));
+    skl_vector *view =
+        vector_create(opened, f->result.type, head->vectors[0]->store.length, NULL, true);
+    if (view && kept) {
+        adopt_recipe(view, kept);
+        *result = view;
+    } else {
+        free(kept);
+    }
+    return entry_end(opened);
+}
+
+skl_status skl_map_view(skl_function *f, skl_vector *x, const skl_arg *args, skl_vector **view)
+{
+    entry opened = skeleton_entry("skl_map_view", f, NULL, x, NULL, args, NULL, "");
+    return create_view(&opened, f, &(recipe_head){IN_VIEW, .elements = 1, .vectors = {x}}, args,
+                       view);
+}
+
+skl_status skl_zip_view(skl_function *f, skl_vector *x, skl_vector *y, const skl_arg *args,
+                        skl_vector **view)
+{
+    entry opened = skeleton_entry("skl_zip_view", f, NULL, x, y, args, NULL, "");
+    return create_view(&opened, f, &(recipe_head){IN_VIEW, .elements = 2, .vectors = {x, y}}, args,
+                       view);
+}
+
+skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **view)
+{
+    entry opened = entry_open(context, "skl_index_view");
+    entry_check(&opened, "%" PRIu64, length);
+    SHARED(&opened, REQUIRED(context, "the context"));
+    SHARED(&opened, REQUIRED(view, "the place for the view"));
+    if (length > INT64_MAX)
+        SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "a length of %" PRIu64 " is past 2^63", length));
+    skl_vector *made =
+        opened.stopped ? NULL
+                       : vector_create(&opened, type_find(context, "ulong"), length, NULL, true);
+    if (made)
+        *view = made;
+    return entry_end(&opened);
+}
+
+skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)
+{
+    vector_require(opened, vector, TO_COMPUTE, what);
+    if (opened->stopped)
+        return NULL;
+    if (!vector->is_view) {
+        vector->references++;
+        return vector;
+    }
+    const element_type *type = vector->store.type;
+    skl_vector *stored =
+        vector_create(opened, type, vector->store.length, vector_block_cuts(vector), false);
+    skeleton_call copy;
+    call_begin(&copy, opened);
+    call_set_input(&copy, vector);
+    call_set_output(&copy, stored, type);
+    map_run(&copy);
+    if (!opened->stopped)
+        return stored;
+    vector_release(stored);
+    return NULL;
+}

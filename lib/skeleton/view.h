@@ -1,0 +1,10 @@
+#ifndef SKELETON_VIEW_H
+#define SKELETON_VIEW_H
+
+#include "vector/vector.h"
+
+/* For a skeleton that reads each element many times: a new vector of a view's elements, or else
+ * the vector itself. Release it afterwards. NULL if the call has stopped. */
+skl_vector *view_store(entry *opened, skl_vector *vector, const char *what);
+
+#endif

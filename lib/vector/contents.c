@@ -1,0 +1,192 @@
+/* The public calls that set or get a vector's contents on all ranks together. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "comm/file.h"
+#include "vector/redistribute.h"
+#include "vector/vector.h"
+
+static range begin_range(entry *call, skl_vector *vector, vector_use use, uint64_t first,
+                         uint64_t count, const void *data)
+{
+    entry_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64, vector_serial(vector), first, count);
+    vector_require(call, vector, use, "the vector");
+    SHARED(call, vector_check_range(vector, first, count));
+    if (count > 0)
+        SHARED(call, REQUIRED(data, "the data"));
+    vector_merge(call, vector);
+    return (range){first, first + count};
+}
+
+skl_status skl_vector_write(skl_vector *vector, uint64_t first, uint64_t count, const void *data)
+{
+    entry call = vector_entry(vector, "skl_vector_write");
+    range written = begin_range(&call, vector, TO_WRITE, first, count, data);
+    if (call.stopped || count == 0)
+        return entry_end(&call);
+    storage *store = &vector->store;
+    range own = range_overlap(written, storage_rank_range(store));
+    store->is_uniform = false;
+    LOCAL(&call, storage_mark_host_written(store, own));
+    /* A program may pass the very array that it wrapped. */
+    if (call.status == SKL_OK && !range_is_empty(own))
+        memmove(storage_host_address(store, own.first),
+                (const char *)data + (own.first - first) * store->type->size,
+                range_count(own) * store->type->size);
+    return entry_end(&call);
+}
+
+/* Every rank has put its own elements in place. MPI counts in ints, so this goes by windows. */
+static void gather_read(const storage *store, range wanted, char *data, int *tables)
+{
+    skl_context *context = store->context;
+    size_t size = store->type->size;
+    uint64_t step =
+        most(least(context->chunk * (size_t)context->comm.size, LARGEST_MESSAGE) / size, 1);
+    for (uint64_t round = 0; round < divide_up(range_count(wanted), step); round++) {
+        range window = range_step(wanted, step, round);
+        parcels all = {data + (window.first - wanted.first) * size, tables,
+                       tables + context->comm.size};
+        for (int rank = 0; rank < context->comm.size; rank++) {
+            range devices = cuts_part(context->rank_cuts, rank);
+            range held = range_overlap(
+                window, (range){store->cuts[devices.first], store->cuts[devices.end]});
+            all.counts[rank] = (int)(range_count(held) * size);
+            all.offsets[rank] = (int)((least(held.first, window.end) - window.first) * size);
+        }
+        comm_gather_parcels(&context->comm, all.data + all.offsets[context->comm.rank], &all);
+    }
+}
+
+skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, void *data)
+{
+    entry call = vector_entry(vector, "skl_vector_read");
+    range wanted = begin_range(&call, vector, TO_READ, first, count, data);
+    if (call.stopped)
+        return entry_end(&call);
+    storage *store = &vector->store;
+    size_t size = store->type->size;
+    range own = range_overlap(wanted, storage_rank_range(store));
+    int *tables = NULL;
+    LOCAL(&call, ALLOCATE(tables, 2 * (size_t)call.context->comm.size));
+    if (!store->is_uniform)
+        LOCAL(&call, storage_to_host(store, own));
+    if (entry_agree(&call) && store->is_uniform) {
+        storage_repeat_pattern(store, wanted, data);
+    } else if (!call.stopped && tables) {
+        if (!range_is_empty(own))
+            memmove((char *)data + (own.first - first) * size,
+                    storage_host_address(store, own.first), range_count(own) * size);
+        if (store->distribution != SKL_COPY)
+            gather_read(store, wanted, data, tables);
+    }
+    free(tables);
+    return entry_end(&call);
+}
+
+skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
+{
+    entry call = vector_entry(vector, "skl_vector_fill");
+    entry_check(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector), size,
+                call.context && call.context->checks && element && size == vector->store.type->size
+                    ? digest_bytes(element, size).low
+                    : 0);
+    vector_require(&call, vector, TO_WRITE, "the vector");
+    SHARED(&call, REQUIRED(element, "the element"));
+    if (!call.stopped && size != vector->store.type->size)
+        SHARED(&call, FAIL(SKL_ERR_TYPE, "the element has %zu bytes, but a %s has %zu", size,
+                           vector->store.type->name, vector->store.type->size));
+    if (!call.stopped) {
+        vector_abandon_copies(vector);
+        storage_fill(&vector->store, element);
+    }
+    return entry_end(&call);
+}
+
+static skl_status check_alike(const storage *from, const storage *to)
+{
+    if (from->type != to->type)
+        return FAIL(SKL_ERR_TYPE, "the source holds %s, but the target %s", from->type->name,
+                    to->type->name);
+    if (from->length != to->length)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "the source has %" PRIu64 " elements, but the target %" PRIu64, from->length,
+                    to->length);
+    return SKL_OK;
+}
+
+skl_status skl_vector_copy(skl_vector *from, skl_vector *to)
+{
+    entry call = vector_entry(from ? from : to, "skl_vector_copy");
+    entry_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(from), vector_serial(to));
+    vector_require(&call, from, TO_READ, "the source");
+    vector_require(&call, to, TO_WRITE, "the target");
+    SHARED(&call, check_alike(&from->store, &to->store));
+    vector_merge(&call, from);
+    if (!call.stopped) {
+        vector_abandon_copies(to);
+        storage_assign(&call, &from->store, &to->store);
+    }
+    return entry_end(&call);
+}
+
+static void begin_file(entry *call, skl_vector *vector, vector_use use, const char *path,
+                       uint64_t offset)
+{
+    entry_check(call, "#%" PRIu64 ", %s, %" PRIu64, vector_serial(vector), path ? path : "NULL",
+                offset);
+    vector_require(call, vector, use, "the vector");
+    SHARED(call, REQUIRED(path, "the path"));
+    vector_merge(call, vector);
+}
+
+/* The file is read into memory of its own, so that a failure leaves the vector as it was. */
+skl_status skl_vector_load(skl_vector *vector, const char *path, uint64_t offset)
+{
+    entry call = vector_entry(vector, "skl_vector_load");
+    begin_file(&call, vector, TO_WRITE, path, offset);
+    if (call.stopped)
+        return entry_end(&call);
+    storage *store = &vector->store;
+    size_t size = store->type->size;
+    range own = storage_rank_range(store);
+    shared_file file;
+    host_memory loaded = {0};
+    SHARED(&call, shared_file_open_to_read(&call.context->comm, call.status, path, offset,
+                                           store->length * size, &file));
+    if (call.stopped)
+        return entry_end(&call);
+    skl_status status = host_memory_create(range_count(own) * size, &loaded);
+    THEN(status, shared_file_read(&file, offset + own.first * size, loaded.bytes, loaded.data));
+    THEN(status, storage_settle_host(store));
+    SHARED(&call, shared_file_close(&file, status));
+    if (!call.stopped)
+        storage_adopt_host(store, &loaded);
+    host_memory_destroy(&loaded);
+    return entry_end(&call);
+}
+
+skl_status skl_vector_save(skl_vector *vector, const char *path, uint64_t offset)
+{
+    entry call = vector_entry(vector, "skl_vector_save");
+    begin_file(&call, vector, TO_READ, path, offset);
+    if (call.stopped)
+        return entry_end(&call);
+    storage *store = &vector->store;
+    comm *group = &call.context->comm;
+    size_t size = store->type->size;
+    range own = storage_rank_range(store);
+    if (store->distribution == SKL_COPY)
+        own = even_part(own, group->size, group->rank);
+    LOCAL(&call, storage_to_host(store, own));
+    shared_file file;
+    SHARED(&call, shared_file_open_to_write(group, call.status, path, offset, store->length * size,
+                                            false, &file));
+    SHARED(&call, shared_file_close(
+                      &file, range_is_empty(own)
+                                 ? SKL_OK
+                                 : shared_file_write(&file, offset + own.first * size,
+                                                     range_count(own) * size,
+                                                     storage_host_address(store, own.first))));
+    return entry_end(&call);
+}

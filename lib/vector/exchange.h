@@ -1,0 +1,37 @@
+/* The pipeline under everything that moves elements between devices. In each round, chunks are
+ * downloaded to pinned memory, exchanged by one collective, and uploaded; a round's collective runs
+ * while the devices work on the rounds before and after it. */
+#ifndef VECTOR_EXCHANGE_H
+#define VECTOR_EXCHANGE_H
+
+#include "context/entry.h"
+
+typedef enum {
+    ALL_TO_ALL, /* a parcel from each rank to each */
+    GATHER,     /* one parcel from each rank, the same to all; it starts the sent data */
+    WITHIN_RANK /* one parcel from this rank to itself, without MPI; it starts both */
+} exchange_pattern;
+
+typedef struct {
+    exchange_pattern pattern;
+    uint64_t rounds;
+    void *job;
+    /* Sets the counts that are not 0: for the last two patterns, only those received. */
+    void (*count)(void *job, uint64_t round, int *sent, int *received);
+    /* These queue transfers and kernels, and are skipped once this rank has failed. */
+    skl_status (*pack)(void *job, uint64_t round, const parcels *sent);
+    skl_status (*unpack)(void *job, uint64_t round, const parcels *received);
+    /* Optional: queues work for the devices to do while the first round travels. */
+    skl_status (*meanwhile)(void *job);
+} exchange;
+
+/* Local. Makes room for rounds of these many bytes. The ranks must then agree before running. */
+skl_status exchange_reserve(skl_context *context, size_t sent, size_t received);
+
+/* Collective, but for WITHIN_RANK. A rank that fails on the way still takes part to the end. */
+void exchange_run(entry *call, const exchange *steps);
+
+/* How many elements of a size fit in a share of the chunk: one at least. */
+uint64_t exchange_quota(const skl_context *context, size_t size, uint64_t shares);
+
+#endif

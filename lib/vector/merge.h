@@ -1,0 +1,13 @@
+/* Reduce on redistribute: a reduce-scatter, folded on the devices with the user's operator. */
+#ifndef VECTOR_MERGE_H
+#define VECTOR_MERGE_H
+
+#include "context/entry.h"
+#include "function/function.h"
+#include "vector/storage.h"
+
+/* Folds every device's private copy, in order, into `into`, which ends up in blocks. Everything
+ * that can run out is taken first, so such a failure leaves both with their contents. */
+void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into);
+
+#endif

@@ -1,0 +1,115 @@
+/* A storage's life and layout. Its transfers are in coherence.c. */
+#include "vector/storage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static range part_in(const skl_context *context, uint64_t length, skl_distribution distribution,
+                     const uint64_t *cuts, int number)
+{
+    range whole = {0, length};
+    if (distribution == SKL_BLOCK)
+        return cuts ? cuts_part(cuts, number) : even_part(whole, context->device_count, number);
+    return distribution == SKL_SINGLE && number > 0 ? (range){length, length} : whole;
+}
+
+skl_status storage_check_fit(const skl_context *context, const element_type *type, uint64_t length,
+                             skl_distribution distribution, const uint64_t *cuts)
+{
+    if (length <= context->least_limits[LIMIT_ALLOCATION] / type->size)
+        return SKL_OK;
+    for (int number = 0; number < context->device_count; number++) {
+        uint64_t count = range_count(part_in(context, length, distribution, cuts, number)), bytes;
+        bool overflows = __builtin_mul_overflow(count, type->size, &bytes);
+        if (overflows || bytes > context->allocation_limits[number])
+            return FAIL(SKL_ERR_MEMORY,
+                        "a part of %" PRIu64 " elements takes %s%" PRIu64 " bytes, but device %d "
+                        "(on rank %d) allows %" PRIu64 " in one buffer; use more devices",
+                        count, overflows ? "over " : "", overflows ? UINT64_MAX : bytes, number,
+                        context_rank_of(context, number), context->allocation_limits[number]);
+    }
+    return SKL_OK;
+}
+
+skl_status storage_create(skl_context *context, const element_type *type, uint64_t length,
+                          skl_distribution distribution, const uint64_t *cuts, storage *created)
+{
+    *created = (storage){.context = context, .type = type, .length = length, .is_uniform = true};
+    TRY(ALLOCATE(created->cuts, (size_t)context->device_count + 1));
+    TRY(ALLOCATE(created->sides, (size_t)context->local_count));
+    TRY(ALLOCATE(created->pattern, type->size));
+    storage_relabel(created, distribution, cuts);
+    return SKL_OK;
+}
+
+void storage_free(storage *freed)
+{
+    if (freed->sides)
+        (void)storage_settle_host(freed); /* a broken queue is reported by the next wait */
+    for (int d = 0; freed->sides && d < freed->context->local_count; d++) {
+        buffer_release(&freed->context->devices[d], &freed->sides[d].memory);
+        range_set_free(&freed->sides[d].valid);
+    }
+    if (!freed->host.is_wrapped)
+        host_memory_destroy(&freed->host.memory);
+    range_set_free(&freed->host.valid);
+    free(freed->cuts);
+    free(freed->sides);
+    free(freed->pattern);
+    *freed = (storage){0};
+}
+
+range storage_part(const storage *of, int local)
+{
+    return of->distribution == SKL_COPY ? (range){0, of->length}
+                                        : cuts_part(of->cuts, of->context->first_device + local);
+}
+
+range storage_rank_range(const storage *of)
+{
+    return (range){storage_part(of, 0).first, storage_part(of, of->context->local_count - 1).end};
+}
+
+bool storage_covers(const storage *of, const uint64_t *cuts)
+{
+    return of->distribution == SKL_COPY || cuts_equal(of->cuts, cuts, of->context->device_count);
+}
+
+void storage_relabel(storage *of, skl_distribution distribution, const uint64_t *cuts)
+{
+    int devices = of->context->device_count;
+    of->distribution = distribution;
+    if (distribution == SKL_SINGLE)
+        cuts_set_single(of->cuts, devices, of->length);
+    else if (distribution == SKL_BLOCK && cuts)
+        cuts_copy(of->cuts, cuts, devices);
+    else
+        cuts_set_even(of->cuts, devices, of->length);
+
+    range_set_clip(&of->host.valid, storage_rank_range(of));
+    for (int d = 0; d < of->context->local_count; d++) {
+        range_set_clip(&of->sides[d].valid, storage_part(of, d));
+        if (range_is_empty(storage_part(of, d)))
+            buffer_release(&of->context->devices[d], &of->sides[d].memory);
+    }
+}
+
+void storage_fill(storage *of, const void *element)
+{
+    if (element)
+        memmove(of->pattern, element, of->type->size);
+    else
+        memset(of->pattern, 0, of->type->size);
+    of->is_uniform = true;
+    range_set_assign(&of->host.valid, (range){0});
+    for (int d = 0; d < of->context->local_count; d++)
+        range_set_assign(&of->sides[d].valid, (range){0});
+}
+
+void storage_drop(storage *of)
+{
+    storage_fill(of, of->pattern);
+    for (int d = 0; d < of->context->local_count; d++)
+        buffer_release(&of->context->devices[d], &of->sides[d].memory);
+}

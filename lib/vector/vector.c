@@ -1,0 +1,262 @@
+/* Making, checking and destroying vectors. */
+#include "vector/vector.h"
+
+#include <stdlib.h>
+
+static void free_vector(skl_vector *vector, bool releases_references)
+{
+    storage_free(&vector->store);
+    storage_free(&vector->copies);
+    if (vector->recipe)
+        vector->free_recipe(vector->recipe, releases_references);
+    if (releases_references)
+        function_release(vector->merging_op);
+    free(vector);
+}
+
+static void destroy_with_context(owned *link)
+{
+    free_vector((skl_vector *)link, false);
+}
+
+void vector_release(skl_vector *vector)
+{
+    if (!vector || --vector->references > 0)
+        return;
+    context_disown(vector->store.context, &vector->link);
+    free_vector(vector, true);
+}
+
+skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
+                          const uint64_t *cuts, bool is_view)
+{
+    skl_context *context = call->context;
+    skl_vector *vector = NULL;
+    if (!is_view)
+        SHARED(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
+    LOCAL(call, ALLOCATE(vector, 1));
+    LOCAL(call, storage_create(context, type, length, SKL_BLOCK, cuts, &vector->store));
+    /* Made now, so that accumulating cannot fail on one rank. */
+    LOCAL(call, storage_create(context, type, length, SKL_COPY, NULL, &vector->copies));
+    if (!entry_agree(call) || !vector) {
+        if (vector)
+            free_vector(vector, false);
+        return NULL;
+    }
+    vector->references = 1;
+    vector->serial = ++context->serial;
+    vector->is_view = is_view;
+    context_own(context, &vector->link, destroy_with_context);
+    return vector;
+}
+
+const uint64_t *vector_block_cuts(const skl_vector *vector)
+{
+    const storage *store = vector->cut_like ? &vector->cut_like->store : &vector->store;
+    return store->distribution == SKL_BLOCK ? store->cuts : vector_even_cuts(vector);
+}
+
+const char *distribution_name(skl_distribution distribution)
+{
+    static const char *const names[] = {"SKL_BLOCK", "SKL_COPY", "SKL_SINGLE", "SKL_REDUCE"};
+    return (size_t)distribution < COUNT_OF(names) ? names[distribution] : "no distribution";
+}
+
+static skl_status check_use(const entry *call, const skl_vector *vector, vector_use use,
+                            const char *what)
+{
+    TRY(REQUIRED(vector, what));
+    if (vector->store.context != call->context)
+        return FAIL(SKL_ERR_ARGUMENT, "%s belongs to another context", what);
+    if (vector->is_view && use != TO_COMPUTE)
+        return FAIL(SKL_ERR_STATE, "%s is a view, which has no storage%s", what,
+                    use == TO_READ ? "; map it into a vector first" : " and cannot be changed");
+    if (vector->is_read_only && use == TO_WRITE)
+        return FAIL(SKL_ERR_STATE, "%s is read-only: it was made by skl_vector_wrap_const", what);
+    return SKL_OK;
+}
+
+static skl_status refuse_acquired(const char *what)
+{
+    return FAIL(SKL_ERR_STATE, "%s is acquired; call skl_vector_release first", what);
+}
+
+void vector_require(entry *call, const skl_vector *vector, vector_use use, const char *what)
+{
+    SHARED(call, check_use(call, vector, use, what));
+    if (call->stopped || !vector->acquired)
+        return;
+    /* Only a write is acquired on all ranks for sure. */
+    if (vector->acquired & SKL_WRITE)
+        SHARED(call, refuse_acquired(what));
+    else
+        LOCAL(call, refuse_acquired(what));
+}
+
+skl_status vector_check_length(const skl_vector *vector, uint64_t length)
+{
+    if (vector->store.length != length)
+        return FAIL(SKL_ERR_ARGUMENT, "has %" PRIu64 " elements, but the first input has %" PRIu64,
+                    vector->store.length, length);
+    return SKL_OK;
+}
+
+skl_status vector_check_range(const skl_vector *vector, uint64_t first, uint64_t count)
+{
+    uint64_t length = vector->store.length;
+    if (first > length || count > length - first)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "%" PRIu64 " elements from index %" PRIu64
+                    " do not fit in a vector of %" PRIu64,
+                    count, first, length);
+    return SKL_OK;
+}
+
+static const element_type *begin_creation(entry *call, const char *type_name, uint64_t length,
+                                          skl_vector **result)
+{
+    const element_type *type = NULL;
+    entry_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
+    SHARED(call, REQUIRED(call->context, "the context"));
+    SHARED(call, REQUIRED(result, "the place for the vector"));
+    SHARED(call, type_require(call->context, type_name, &type));
+    return type;
+}
+
+static skl_status end_creation(entry *call, skl_vector *vector, skl_vector **result)
+{
+    if (vector)
+        *result = vector;
+    return entry_end(call);
+}
+
+skl_status skl_vector_create(skl_context *context, const char *type_name, uint64_t length,
+                             skl_vector **vector)
+{
+    entry call = entry_open(context, "skl_vector_create");
+    const element_type *type = begin_creation(&call, type_name, length, vector);
+    return end_creation(&call, vector_create(&call, type, length, NULL, false), vector);
+}
+
+skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_vector **vector)
+{
+    entry call = vector_entry(model, "skl_vector_create_like");
+    SHARED(&call, REQUIRED(model, "the model"));
+    const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
+    if (call.stopped)
+        return entry_end(&call);
+    return end_creation(
+        &call, vector_create(&call, type, model->store.length, vector_block_cuts(model), false),
+        vector);
+}
+
+skl_status skl_vector_create_per_device(skl_context *context, const char *type_name, uint64_t count,
+                                        skl_vector **vector)
+{
+    entry call = entry_open(context, "skl_vector_create_per_device");
+    const element_type *type = begin_creation(&call, type_name, count, vector);
+    SHARED(&call, storage_check_fit(context, type, count, SKL_COPY, NULL));
+    uint64_t length = count * (uint64_t)skl_device_count(context);
+    return end_creation(&call, vector_create(&call, type, length, NULL, false), vector);
+}
+
+/* Each rank's elements are shared evenly among its devices. */
+static void gather_cuts(skl_context *context, uint64_t count, uint64_t *cuts)
+{
+    for (int d = 0; d < context->local_count; d++)
+        cuts[context->first_device + d + 1] =
+            range_count(even_part((range){0, count}, context->local_count, d));
+    comm_sum(&context->comm, cuts + 1, context->device_count);
+    for (int number = 0; number < context->device_count; number++)
+        cuts[number + 1] += cuts[number];
+}
+
+static skl_status check_array(const skl_context *context, const element_type *type,
+                              const void *data, uint64_t count)
+{
+    if (count > 0)
+        TRY(REQUIRED(data, "the array"));
+    if (count > INT64_MAX / type->size / (uint64_t)context->comm.size)
+        return FAIL(SKL_ERR_MEMORY,
+                    "no array holds %" PRIu64 " elements of %zu bytes, and a device allows %" PRIu64
+                    " bytes in one buffer",
+                    count, type->size, context->least_limits[LIMIT_ALLOCATION]);
+    return SKL_OK;
+}
+
+static skl_status wrap(entry *call, const char *type_name, void *data, uint64_t count,
+                       bool is_read_only, skl_vector **result)
+{
+    skl_context *context = call->context;
+    const element_type *type = begin_creation(call, type_name, 0, result);
+    uint64_t *cuts = NULL;
+    skl_vector *vector = NULL;
+    LOCAL(call, check_array(context, type, data, count));
+    LOCAL(call, ALLOCATE(cuts, (size_t)context->device_count + 1));
+    if (entry_agree(call) && cuts) {
+        gather_cuts(context, count, cuts);
+        vector = vector_create(call, type, cuts[context->device_count], cuts, false);
+    }
+    free(cuts);
+    if (vector) {
+        range own = storage_rank_range(&vector->store);
+        vector->is_wrapped = true;
+        vector->is_read_only = is_read_only;
+        vector->store.is_uniform = false;
+        vector->store.host = (host_side){.memory = {.data = data, .bytes = count * type->size},
+                                         .origin = own.first,
+                                         .is_wrapped = true};
+        range_set_assign(&vector->store.host.valid, own);
+    }
+    return end_creation(call, vector, result);
+}
+
+skl_status skl_vector_wrap(skl_context *context, const char *type, void *data, uint64_t count,
+                           skl_vector **vector)
+{
+    entry call = entry_open(context, "skl_vector_wrap");
+    return wrap(&call, type, data, count, false, vector);
+}
+
+skl_status skl_vector_wrap_const(skl_context *context, const char *type, const void *data,
+                                 uint64_t count, skl_vector **vector)
+{
+    entry call = entry_open(context, "skl_vector_wrap_const");
+    return wrap(&call, type, (void *)data, count, true, vector);
+}
+
+/* Leaves the final contents in the array and, if views still need them, on the devices. */
+static void unwrap(entry *call, skl_vector *vector)
+{
+    storage *store = &vector->store;
+    LOCAL(call, storage_to_host(store, storage_rank_range(store)));
+    for (int d = 0; vector->references > 1 && d < call->context->local_count; d++)
+        LOCAL(call, storage_to_device(store, d, storage_part(store, d)));
+    skl_status settled = storage_settle_host(store);
+    LOCAL(call, settled);
+    range_set_free(&store->host.valid);
+    store->host = (host_side){0};
+}
+
+skl_status skl_vector_destroy(skl_vector *vector)
+{
+    entry call = vector_entry(vector, "skl_vector_destroy");
+    entry_check(&call, "#%" PRIu64, vector_serial(vector));
+    if (vector && !call.stopped) {
+        if (vector->is_wrapped)
+            unwrap(&call, vector);
+        vector->acquired = 0;
+        vector_release(vector);
+    }
+    return entry_end(&call);
+}
+
+uint64_t skl_vector_length(const skl_vector *vector)
+{
+    return vector ? vector->store.length : 0;
+}
+
+skl_distribution skl_vector_distribution(const skl_vector *vector)
+{
+    return !vector ? SKL_BLOCK : vector->merging_op ? SKL_REDUCE : vector->store.distribution;
+}

@@ -1,0 +1,80 @@
+/* The handle of a vector or a view, and the checks that calls make of it. */
+#ifndef VECTOR_VECTOR_H
+#define VECTOR_VECTOR_H
+
+#include <inttypes.h>
+
+#include "context/entry.h"
+#include "function/function.h"
+#include "vector/storage.h"
+
+struct skl_vector {
+    owned link;
+    size_t references; /* the program's handle, and views */
+    uint64_t serial;
+    storage store; /* of a view, only the type, the length and even cuts are used */
+    bool is_wrapped, is_read_only;
+    skl_access acquired; /* 0 if it is not */
+
+    /* While it is SKL_REDUCE: the operator and the private copies. `store` has the old contents. */
+    skl_function *merging_op;
+    storage copies;
+
+    /* A view's recipe is lib/skeleton's business; an index view has none. */
+    bool is_view;
+    struct recipe *recipe;
+    const skl_vector *cut_like; /* the first stored vector that it is computed from, if any */
+    void (*free_recipe)(struct recipe *, bool releases_references);
+};
+
+static inline entry vector_entry(const skl_vector *vector, const char *name)
+{
+    return entry_open(vector ? vector->store.context : NULL, name);
+}
+
+/* For check=on. */
+static inline uint64_t vector_serial(const skl_vector *vector)
+{
+    return vector ? vector->serial : 0;
+}
+
+/* Collective: it agrees. NULL if the call has stopped. The vector is in blocks; NULL cuts are even
+ * ones. A view needs no room on the devices. */
+skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
+                          const uint64_t *cuts, bool is_view);
+
+/* Accepts NULL. */
+void vector_release(skl_vector *vector);
+
+/* Even cuts of its length. The private copies keep those, as every SKL_COPY storage does. */
+static inline const uint64_t *vector_even_cuts(const skl_vector *vector)
+{
+    return vector->copies.cuts;
+}
+
+/* Its cuts if it is in blocks, a view's first stored input's, or else even ones. */
+const uint64_t *vector_block_cuts(const skl_vector *vector);
+
+const char *distribution_name(skl_distribution distribution);
+
+typedef enum {
+    TO_COMPUTE, /* a view will do */
+    TO_READ,
+    TO_WRITE
+} vector_use;
+
+/* Checks that the vector may be used so, now, in this call. */
+void vector_require(entry *call, const skl_vector *vector, vector_use use, const char *what);
+
+/* Collective. Merges an SKL_REDUCE vector into blocks, and does nothing to any other. */
+void vector_merge(entry *call, skl_vector *vector);
+
+/* For a vector whose whole contents are about to be replaced: SKL_REDUCE becomes blocks without a
+ * merge. */
+void vector_abandon_copies(skl_vector *vector);
+
+/* Its message goes on from a subject that the caller puts in front. */
+skl_status vector_check_length(const skl_vector *vector, uint64_t length);
+skl_status vector_check_range(const skl_vector *vector, uint64_t first, uint64_t count);
+
+#endif
