@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "comm/comm.h"
 #include "device/discovery.h"
+#include "skelter_plan.h"
 
 typedef struct placement placement;
 
@@ -22,8 +23,11 @@ int placement_device_count(const placement *placed);
 /* The index among the candidates of one of this rank's devices. */
 int placement_candidate(const placement *placed, int device);
 
-/* What skl_device_property says for "pci_address", "numa_node" and whatever else placement knows,
- * or NULL for another name. It lives as long as the placement. */
+/* What skl_device_property says for "pci_address" and "numa_node", or NULL for another name. It
+ * lives as long as the placement. */
 const char *placement_property(const placement *placed, int device, const char *name);
+
+/* What skl_placement gives. */
+const skl_placement_entry *placement_entries(const placement *placed, int *count);
 
 #endif
