@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "context/entry.h"
 #include "skelter_cl.h"
+#include "skelter_plan.h"
 
 int skl_rank(const skl_context *context)
 {
@@ -113,5 +114,16 @@ skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_devic
         const device *on = &context->devices[index];
         *handles = (skl_cl_device){on->identity.id, on->context, on->queue};
     }
+    return entry_close(&call, status);
+}
+
+skl_status skl_placement(const skl_context *context, const skl_placement_entry **entries,
+                         int *count)
+{
+    entry call = entry_open(context, "skl_placement");
+    skl_status status = check_query(context, "", entries);
+    THEN(status, REQUIRED(count, "the place for the count"));
+    if (status == SKL_OK)
+        *entries = placement_entries(context->placement, count);
     return entry_close(&call, status);
 }
