@@ -39,7 +39,7 @@ static bool set_up(engine *self, skl_context *context)
     const engine_grid *grid = &self->settings.grid;
     device_set *devices = &self->devices;
     REQUIRE(lattice_of_grid(&self->settings, &self->grid) && devices_open(context, devices));
-    REQUIRE(check_memory(self, "a grid", grid->size, sizeof(uint64_t)));
+    REQUIRE(check_memory(self, "--size: a grid", grid->size, sizeof(uint64_t)));
 
     REQUIRE(make_table(context, "float", 1, NULL, &self->mu));
     REQUIRE(image_create(devices, grid, &self->sensitivity));

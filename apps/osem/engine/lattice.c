@@ -34,7 +34,7 @@ bool lattice_of_grid(const engine_settings *settings, lattice *grid)
     *grid = (lattice){.form = (settings->projector == ENGINE_SIDDON ? FORM_SIDDON : 0) |
                               (settings->tof_fwhm > 0 ? FORM_TOF : 0),
                       .tof_sigma = (float)(settings->tof_fwhm / FWHM_PER_SIGMA)};
-    REQUIRE(set_size(grid, given->size, "the grid"));
+    REQUIRE(set_size(grid, given->size, "--size: the grid"));
     grid->stride[2] = 1;
     grid->stride[0] = grid->size[2];
     grid->stride[1] = grid->size[2] * grid->size[0];
