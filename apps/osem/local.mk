@@ -32,4 +32,24 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/events/text.c \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
 apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
+
+bin_PROGRAMS += apps/osem/skelter-simulate
+apps_osem_skelter_simulate_SOURCES = apps/osem/simulate/main.c
+apps_osem_skelter_simulate_LDADD = apps/osem/libsimulate.la apps/osem/libformats.la \
+    apps/common/libcommon.la $(LDADD)
+
+bin_PROGRAMS += apps/osem/skelter-osem
+apps_osem_skelter_osem_SOURCES = \
+    apps/osem/main.c \
+    apps/osem/plan.c apps/osem/plan.h \
+    apps/osem/progress.c apps/osem/progress.h \
+    apps/osem/report.c apps/osem/report.h \
+    apps/osem/results.c \
+    apps/osem/resume.c apps/osem/resume.h \
+    apps/osem/run.c apps/osem/run.h \
+    apps/osem/scan.c apps/osem/scan.h \
+    apps/osem/settings.c apps/osem/settings.h \
+    apps/osem/views.c apps/osem/views.h
+apps_osem_skelter_osem_LDADD = apps/osem/libformats.la apps/osem/engine/libengine.la \
+    apps/common/libpicture.la apps/common/libcommon.la $(LDADD)
 endif

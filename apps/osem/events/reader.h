@@ -49,6 +49,11 @@ typedef struct {
     double tof_range; /* in mm; 1 without time of flight */
 } castor_layout;
 
+typedef struct {
+    row_table rows;
+    int coordinates[ROWS_MAX_COLUMNS]; /* which of x1 y1 z1 x2 y2 z2 each column holds */
+} text_layout;
+
 /* Zeroed, it is closed. */
 struct reader {
     const reader_format *format;
@@ -58,6 +63,7 @@ struct reader {
     size_t record_size, block_capacity;
     uint64_t record_count; /* 0 if only loading the blocks can tell */
     bool only_prompts;
+    uint64_t doubtful_line; /* as in row_table */
 
     /* A bit for each scanner_kind that can give the events their ends; 0 if they bring their own.
      * The hint completes "needs --scanner with". */
@@ -75,7 +81,7 @@ struct reader {
 
     union {
         npy_array npy;
-        row_table text;
+        text_layout text;
         castor_layout castor;
     } layout;
 };

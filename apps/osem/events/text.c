@@ -1,10 +1,15 @@
 /* Text with rows of x1 y1 z1 x2 y2 z2. A block is the rows that start in a range of bytes. */
 #include "reader.h"
 
+#include "osem/files/keys.h"
+#include "osem/files/lines.h"
+
+#include <strings.h>
+
 enum { COLUMNS = 6, SHORTEST_ROW = 2 * COLUMNS };
 
 typedef struct {
-    float ends[2][3];
+    float values[COLUMNS];
 } text_record;
 
 static bool recognise(const input *file)
@@ -13,20 +18,49 @@ static bool recognise(const input *file)
     return rows_find(file, COLUMNS, COLUMNS, &table);
 }
 
+/* A title row that is just the six names, with or without units, says their order. */
+static bool follow_names(void *state, char *line, uint64_t offset)
+{
+    static const char *const names[COLUMNS] = {"x1", "y1", "z1", "x2", "y2", "z2"};
+    (void)offset;
+    int coordinates[COLUMNS];
+    int count = 0;
+    unsigned seen = 0;
+    for (char *word = NULL; (word = strsep(&line, " \t,;|#\"'()[]/"));) {
+        if (!*word || strcasecmp(word, "mm") == 0)
+            continue;
+        int name = 0;
+        while (name < COLUMNS && !keys_match(word, names[name]))
+            name++;
+        if (name == COLUMNS || seen >> name & 1)
+            return true;
+        seen |= 1U << name;
+        coordinates[count++] = name;
+    }
+    if (count == COLUMNS)
+        memcpy(state, coordinates, sizeof coordinates);
+    return true;
+}
+
 static bool open_text(reader *self)
 {
     self->only_prompts = true;
     self->record_size = sizeof(text_record);
     self->block_capacity = READER_BLOCK_BYTES / SHORTEST_ROW + 1;
     self->block_count = (self->file.size + READER_BLOCK_BYTES - 1) / READER_BLOCK_BYTES;
-    return rows_find(&self->file, COLUMNS, COLUMNS, &self->layout.text);
+    text_layout *layout = &self->layout.text;
+    *layout = (text_layout){.coordinates = {0, 1, 2, 3, 4, 5}};
+    if (!rows_find(&self->file, COLUMNS, COLUMNS, &layout->rows))
+        return false;
+    self->doubtful_line = layout->rows.doubtful_line;
+    return lines_visit(&self->file, 0, layout->rows.start, follow_names, layout->coordinates);
 }
 
 static bool take_row(void *state, const double *values)
 {
     text_record **next = state;
     for (int k = 0; k < COLUMNS; k++)
-        (*next)->ends[k / 3][k % 3] = (float)values[k];
+        (*next)->values[k] = (float)values[k];
     ++*next;
     return true;
 }
@@ -34,7 +68,7 @@ static bool take_row(void *state, const double *values)
 static bool load(const reader *self, uint64_t block, void *records, size_t *count)
 {
     text_record *next = records;
-    bool ok = rows_visit(&self->file, &self->layout.text, block * READER_BLOCK_BYTES,
+    bool ok = rows_visit(&self->file, &self->layout.text.rows, block * READER_BLOCK_BYTES,
                          (block + 1) * READER_BLOCK_BYTES, take_row, &next);
     *count = (size_t)(next - (text_record *)records);
     return ok;
@@ -42,10 +76,11 @@ static bool load(const reader *self, uint64_t block, void *records, size_t *coun
 
 static bool decode(const reader *self, const uint8_t *record, engine_event *event)
 {
-    (void)self;
     const text_record *row = (const void *)record;
-    memcpy(event->from, row->ends[0], sizeof event->from);
-    memcpy(event->to, row->ends[1], sizeof event->to);
+    for (int column = 0; column < COLUMNS; column++) {
+        int coordinate = self->layout.text.coordinates[column];
+        (coordinate < 3 ? event->from : event->to)[coordinate % 3] = row->values[column];
+    }
     return true;
 }
 

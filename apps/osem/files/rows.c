@@ -112,6 +112,8 @@ bool rows_find(const input *file, int least, int most, row_table *table)
     *table = (row_table){0};
     search first = {.least = least, .most = most, .table = table};
     bool ok = lines_visit(file, 0, MAX_TITLE_BYTES, consider, &first);
+    if (table->columns > 0 && 2 * first.nearest_count >= table->columns)
+        table->doubtful_line = lines_number_at(file, first.nearest_offset);
     if (table->columns > 0 || !ok)
         return table->columns > 0;
     if (first.nearest_count == 0)

@@ -13,6 +13,9 @@ enum { ROWS_MAX_COLUMNS = 6 };
 typedef struct {
     uint64_t start; /* the first data row's offset */
     int columns;
+
+    /* The number of a skipped line that looks like a damaged data row; 0 if there is none. */
+    uint64_t doubtful_line;
 } row_table;
 
 /* The first data row is the first that holds from least to most numbers and nothing else. */

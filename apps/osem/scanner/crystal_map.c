@@ -62,6 +62,7 @@ bool crystal_map_read(const input *file, scanner *self)
     if (!rows_find(file, 5, 6, &table))
         return FAIL("%s; a crystal map has rows of ring, detector, perhaps layer, x, y and z",
                     failure_message());
+    self->doubtful_line = table.doubtful_line;
     reading map = {.scanner = self, .columns = table.columns};
     if (!rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
         !scanner_reserve(self, map.count, file->path))

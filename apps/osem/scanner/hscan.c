@@ -11,9 +11,6 @@
 
 enum { MAX_LAYERS = 16 };
 
-/* Pairs at exactly the least angle are possible, whichever way their floats were rounded. */
-static const double angle_tolerance = 1e-4;
-
 typedef struct {
     float center[3], orientation[3];
 } lut_entry;
@@ -139,7 +136,7 @@ static bool read_scanner(key_list *keys, input *lut, scanner *self)
     if (lut->size != count * sizeof(lut_entry))
         return FAIL("%s has %" PRIu64 " bytes, but the %" PRIu64 " crystals of %s take %" PRIu64,
                     lut->path, lut->size, count, keys->path, count * sizeof(lut_entry));
-    self->min_angle = fmax(0, degrees * M_PI / 180 - angle_tolerance);
+    self->min_angle = fmax(0, degrees * M_PI / 180);
     self->azimuths = allocate(count, sizeof *self->azimuths, "the crystals");
     return self->azimuths && scanner_reserve(self, count, keys->path) &&
            read_crystals(lut, &layers, self);

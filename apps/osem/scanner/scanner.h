@@ -27,6 +27,7 @@ typedef struct {
     float *azimuths;
 
     crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
+    uint64_t doubtful_line;   /* of a crystal map, as in row_table */
 
     double inner_radius; /* the least distance of a crystal from the z axis */
     engine_grid grid;    /* the default; its size is 0 if the crystals enclose no volume */

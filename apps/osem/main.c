@@ -1,0 +1,44 @@
+/* skelter-osem: list-mode PET reconstruction on every device of an MPI job. */
+#include "common/job.h"
+#include "progress.h"
+#include "resume.h"
+#include "run.h"
+
+#include <stdlib.h>
+
+static void announce_devices(const skl_context *context)
+{
+    const char *name = "";
+    uint64_t devices = (uint64_t)skl_device_count(context);
+    if (job_rank() == 0 && skl_device_property(context, 0, "name", &name) == SKL_OK)
+        say("devices:     %d on %d rank%s (%s%s)", (int)devices, job_size(),
+            plural((uint64_t)job_size()), name, devices > 1 ? ", ..." : "");
+}
+
+static bool reconstruct(run *self)
+{
+    self->started = MPI_Wtime();
+    announce_devices(self->context);
+    bool ok = run_prepare(self) && run_iterate(self) && run_write_outputs(self);
+    progress_interrupt();
+    engine_destroy(self->engine);
+    scan_close(&self->data);
+    free(self->mu_map.values);
+    free(self->state.image);
+    free(self->state.sensitivity);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    run self = {.given = settings_parse(argc, argv)};
+    bool ok = !self.given.checkpoint || resume_hold_signals();
+    if (skelter_ok(skl_init(MPI_COMM_WORLD, "errors=return", &self.context))) {
+        ok = all_ok(ok) && reconstruct(&self);
+        skl_status ending = skl_finalize(self.context);
+        ok = ok && skelter_ok(ending);
+    } else {
+        ok = false;
+    }
+    return job_finish(PROGRAM, ok, self.wrong_command_line ? EXIT_USAGE : EXIT_FAILURE);
+}

@@ -1,0 +1,149 @@
+#include "plan.h"
+
+#include "files/volume.h"
+#include "progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { EVENTS_PER_SUBSET = 500000, MAX_DEFAULT_SUBSETS = 20 };
+
+/* A voxel that a subset's LORs cross this often on average is missed once in 22,000 subsets. */
+static const double enough_crossings = 10;
+
+static bool check_corrections(const settings *given, const reader *file)
+{
+    const char *path = given->events;
+    if (given->columns[COLUMN_TOF] && file->has_tof)
+        return FAIL("--tof is given, but %s has its own time of flight", path);
+    if (given->columns[COLUMN_ADDITIVE] && file->has_additive)
+        return FAIL("--additive is given, but %s has its own randoms or scatter", path);
+    if (given->columns[COLUMN_MULTIPLICATIVE] && (file->has_attenuation || file->has_normalisation))
+        return FAIL("--multiplicative is given, but %s has its own factors", path);
+    if ((given->tof_fwhm > 0 || given->flip_tof) && !given->columns[COLUMN_TOF] && !file->has_tof)
+        return FAIL("%s needs --tof, as %s has no time of flight",
+                    given->flip_tof ? "--tof-flip" : "--tof-fwhm", path);
+    if (file->has_tof && given->tof_fwhm == 0 && file->tof_fwhm == 0)
+        return FAIL("%s has time of flight but no resolution; give --tof-fwhm", path);
+    if (given->computes_sensitivity && file->has_normalisation)
+        return FAIL("%s has normalisation factors, which a computed sensitivity cannot know; give "
+                    "--sensitivity",
+                    path);
+    if (given->computes_sensitivity && file->has_attenuation && !given->mu_map)
+        return FAIL("%s has attenuation factors, which a computed sensitivity cannot know; give "
+                    "--mu-map or --sensitivity",
+                    path);
+    return true;
+}
+
+/* Given only one of size and voxel, the grid covers as much as the scanner's own. A size past the
+ * limit stays past it, for the engine to refuse. */
+static bool choose_grid(const settings *given, const engine_grid *usual, engine_grid *grid)
+{
+    bool has_size = given->size[0] > 0;
+    bool has_voxel = given->voxel[0] > 0;
+    if (usual->size[0] == 0 && !(has_size && has_voxel))
+        return FAIL("--size and --voxel are needed, as no scanner suggests a grid");
+    for (int axis = 0; axis < 3; axis++) {
+        double extent = usual->size[axis] * usual->voxel[axis];
+        double size = has_size    ? (double)given->size[axis]
+                      : has_voxel ? fmax(1, round(extent / given->voxel[axis]))
+                                  : usual->size[axis];
+        grid->size[axis] = (uint32_t)fmin(size, UINT32_MAX);
+        grid->voxel[axis] = has_voxel  ? given->voxel[axis]
+                            : has_size ? extent / size
+                                       : usual->voxel[axis];
+        grid->center[axis] = given->has_center ? given->center[axis] : usual->center[axis];
+    }
+    return true;
+}
+
+/* A grid beside the z axis has no side face to reach out to. */
+static double default_fov_radius(const engine_grid *grid, const scanner *machine)
+{
+    double to_face = INFINITY;
+    for (int axis = 0; axis < 2; axis++)
+        to_face =
+            fmin(to_face, grid->size[axis] * grid->voxel[axis] / 2 - fabs(grid->center[axis]));
+    return to_face > 0 ? fmin(to_face, machine->inner_radius) : machine->inner_radius;
+}
+
+static bool plan_sensitivity(plan *self, const settings *given, const scanner *machine)
+{
+    if (machine->kind == SCANNER_NONE)
+        return FAIL("the sensitivity needs --scanner, --sensitivity FILE or --sensitivity none");
+    engine_scanner pairs = scanner_for_engine(machine);
+    uint64_t wanted = given->sensitivity_pairs > 0
+                          ? given->sensitivity_pairs
+                          : engine_default_sample(&pairs, &self->engine.grid);
+    self->pair_count = engine_pair_count(&pairs);
+    self->sampled_pairs = wanted < self->pair_count ? wanted : self->pair_count;
+    if (given->fov_radius == 0)
+        self->engine.fov_radius = default_fov_radius(&self->engine.grid, machine);
+    return true;
+}
+
+bool plan_make(plan *self, const settings *given, scan *data)
+{
+    const reader *file = &data->file;
+    *self = (plan){
+        .engine.projector = (engine_projector)given->projector,
+        .engine.tof_fwhm = MM_PER_PS * (given->tof_fwhm > 0 ? given->tof_fwhm : file->tof_fwhm),
+        .engine.psf_fwhm = given->psf,
+        .engine.fov_radius = given->fov_radius,
+        .engine.event_memory = given->event_memory,
+        .scale = file->duration > 0 ? file->calibration / file->duration : 1,
+    };
+    return reader_set_scanner(&data->file, &data->machine) && check_corrections(given, file) &&
+           choose_grid(given, &data->machine.grid, &self->engine.grid) &&
+           (!given->computes_sensitivity || plan_sensitivity(self, given, &data->machine));
+}
+
+void plan_choose_subsets(plan *self, const settings *given, uint64_t events)
+{
+    uint64_t usual = events / EVENTS_PER_SUBSET;
+    usual = usual < 1 ? 1 : usual > MAX_DEFAULT_SUBSETS ? MAX_DEFAULT_SUBSETS : usual;
+    uint64_t wanted = given->subsets > 0 ? given->subsets : usual;
+    self->subsets = (uint32_t)(wanted < events ? wanted : events);
+    self->steps = self->subsets * given->iterations;
+}
+
+static void warn_if_sparse(const plan *self, uint64_t events)
+{
+    const uint32_t *size = self->engine.grid.size;
+    double per_subset = (double)events / self->subsets;
+    double crossings = per_subset * fmax(size[0], size[1]) / (double)voxel_count(size);
+    if (self->subsets > 1 && crossings < enough_crossings)
+        warn("subsets of %.0f events are sparse on this grid, and a voxel that one subset misses "
+             "stays 0; use fewer --subsets or larger voxels",
+             per_subset);
+}
+
+static void warn_if_doubtful(const char *path, uint64_t line)
+{
+    if (line > 0)
+        warn("%s, line %" PRIu64 " is skipped as a title, but may be a damaged row of data", path,
+             line);
+}
+
+void plan_announce(const plan *self, const settings *given, const scan *data)
+{
+    const census *index = &data->index;
+    const engine_grid *grid = &self->engine.grid;
+    say("events:      %" PRIu64 " used of %" PRIu64 " prompts and %" PRIu64 " delayed (%s)",
+        index->used, index->prompts, index->delayed, data->file.format->name);
+    say("grid:        %" PRIu32 "x%" PRIu32 "x%" PRIu32 " voxels of %g,%g,%g mm around %g,%g,%g",
+        grid->size[0], grid->size[1], grid->size[2], grid->voxel[0], grid->voxel[1], grid->voxel[2],
+        grid->center[0], grid->center[1], grid->center[2]);
+    if (given->computes_sensitivity)
+        say("sensitivity: %" PRIu64 " of %" PRIu64 " pairs, within a radius of %g mm",
+            self->sampled_pairs, self->pair_count, self->engine.fov_radius);
+    say("updates:     %" PRIu64 " iteration%s of %" PRIu32 " subset%s", given->iterations,
+        plural(given->iterations), self->subsets, plural(self->subsets));
+
+    warn_if_doubtful(given->events, data->file.doubtful_line);
+    warn_if_doubtful(given->scanner, data->machine.doubtful_line);
+    warn_if_sparse(self, index->used);
+    if (given->mu_map && data->file.has_attenuation && !given->computes_sensitivity)
+        warn("--mu-map has no effect, as the events and the sensitivity bring their attenuation");
+}

@@ -1,0 +1,24 @@
+/* Every choice of a run, from the command line, the scan's headers and the defaults. */
+#ifndef OSEM_PLAN_H
+#define OSEM_PLAN_H
+
+#include "scan.h"
+
+typedef struct {
+    engine_settings engine;
+    uint64_t pair_count, sampled_pairs; /* 0 unless the sensitivity is computed */
+    double scale;                       /* of the final image */
+    uint32_t subsets;
+    uint64_t steps;
+} plan;
+
+/* Local. A failure means that the command line does not suit the scan. */
+bool plan_make(plan *self, const settings *given, scan *data);
+
+/* Local. Once the events are counted: sets subsets and steps. */
+void plan_choose_subsets(plan *self, const settings *given, uint64_t events);
+
+/* Tells the user what was found and chosen, and what looks unwise. */
+void plan_announce(const plan *self, const settings *given, const scan *data);
+
+#endif

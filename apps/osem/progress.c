@@ -1,0 +1,155 @@
+#include "progress.h"
+
+#include "common/job.h"
+#include "settings.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30, MAX_GENERATIONS = 8 };
+
+static const double bar_interval = 0.1;
+
+/* Lines in a log come further apart as the run grows longer. */
+static const double shortest_line_interval = 2;
+static const double longest_line_interval = 60;
+
+static bool bar_is_open;
+
+void progress_interrupt(void)
+{
+    if (bar_is_open)
+        putchar('\n');
+    bar_is_open = false;
+    (void)fflush(stdout);
+}
+
+static void print_line(FILE *stream, const char *prefix, const char *format, va_list arguments)
+{
+    if (job_rank() != 0)
+        return;
+    progress_interrupt();
+    char line[FAILURE_CAPACITY];
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    (void)fprintf(stream, "%s%s\n", prefix, line);
+    (void)fflush(stream);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stdout, "", format, arguments);
+    va_end(arguments);
+}
+
+void warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stderr, PROGRAM ": warning: ", format, arguments);
+    va_end(arguments);
+}
+
+/* The name of a process and its parent's id, from Linux's "pid (name) state parent". */
+static bool describe_process(long process, char name[32], long *parent)
+{
+    char text[128];
+    (void)snprintf(text, sizeof text, "/proc/%ld/stat", process);
+    FILE *file = fopen(text, "r");
+    if (!file)
+        return false;
+    bool read = fgets(text, sizeof text, file) != NULL;
+    (void)fclose(file);
+    const char *open = read ? strchr(text, '(') : NULL;
+    const char *close = read ? strrchr(text, ')') : NULL;
+    if (!open || !close || strlen(close) < sizeof ") S")
+        return false;
+    (void)snprintf(name, 32, "%.*s", (int)(close - open - 1), open + 1);
+    *parent = strtol(close + strlen(") S"), NULL, 10);
+    return true;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool writes_to_terminal(long process)
+{
+    char link[64];
+    char target[64] = "";
+    (void)snprintf(link, sizeof link, "/proc/%ld/fd/1", process);
+    return readlink(link, target, sizeof target - 1) > 0 &&
+           (starts_with(target, "/dev/pts/") || starts_with(target, "/dev/tty"));
+}
+
+/* A rank's own output says nothing: Open MPI makes it a terminal and MPICH a pipe, wherever the
+ * launcher's goes. Under a daemon the launcher is on another node, and plain lines are safe. */
+static bool user_has_terminal(void)
+{
+    long process = getppid();
+    long parent = 0;
+    char name[32];
+    for (int generation = 0; generation < MAX_GENERATIONS; generation++, process = parent) {
+        if (!describe_process(process, name, &parent))
+            break;
+        if (starts_with(name, "mpirun") || starts_with(name, "mpiexec") ||
+            starts_with(name, "orterun") || starts_with(name, "prterun"))
+            return writes_to_terminal(process);
+        if (starts_with(name, "orted") || starts_with(name, "prte"))
+            return false;
+    }
+    return isatty(STDOUT_FILENO);
+}
+
+progress progress_start(const char *label, uint64_t done_before)
+{
+    const char *kind = getenv("TERM");
+    bool terminal = job_rank() == 0 && !(kind && strcmp(kind, "dumb") == 0) && user_has_terminal();
+    double now = MPI_Wtime();
+    return (progress){label, done_before, now, now, terminal};
+}
+
+static void format_duration(double seconds, char *text, size_t size)
+{
+    long whole = lround(fmin(seconds, 1e9));
+    if (seconds < 10)
+        (void)snprintf(text, size, "%.1f s", seconds);
+    else if (whole < 120)
+        (void)snprintf(text, size, "%ld s", whole);
+    else
+        (void)snprintf(text, size, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+void progress_update(progress *self, uint64_t done, uint64_t total)
+{
+    double now = MPI_Wtime();
+    double elapsed = now - self->started;
+    double interval = self->terminal
+                          ? bar_interval
+                          : fmin(fmax(elapsed / 4, shortest_line_interval), longest_line_interval);
+    bool finished = done == total;
+    if (job_rank() != 0 || done <= self->done_before || (!finished && now - self->shown < interval))
+        return;
+    self->shown = now;
+
+    char time[32];
+    double left = elapsed * (double)(total - done) / (double)(done - self->done_before);
+    format_duration(finished ? elapsed : left, time, sizeof time);
+    double share = (double)done / (double)total;
+    if (self->terminal) {
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '#', (size_t)(share * BAR_WIDTH));
+        printf("\r\033[K%-14s [%-*s] ", self->label, BAR_WIDTH, bar);
+    } else {
+        printf("%s: ", self->label);
+    }
+    printf(finished ? "%d%% in %s" : "%d%%, %s left", (int)(100 * share), time);
+    bar_is_open = self->terminal && !finished;
+    if (!bar_is_open)
+        putchar('\n');
+    (void)fflush(stdout);
+}

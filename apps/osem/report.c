@@ -1,0 +1,133 @@
+#include "report.h"
+
+#include "common/job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { REPORT_VERSION = 1 };
+
+/* Drivers name their devices in ASCII; anything else could be invalid in JSON. */
+static void print_string(FILE *stream, const char *text)
+{
+    (void)fputc('"', stream);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            (void)fputc('\\', stream);
+        (void)fputc(*text >= ' ' && *text <= '~' ? *text : '?', stream);
+    }
+    (void)fputc('"', stream);
+}
+
+static bool describe_own_devices(const skl_context *context, char **text, size_t *length)
+{
+    static const char *const properties[] = {"name", "type", "tuning"};
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        return FAIL("out of memory for the report");
+    bool ok = true;
+    for (int device = 0; ok && device < skl_local_device_count(context); device++) {
+        (void)fprintf(stream, ",\n    {\"rank\": %d", job_rank());
+        for (size_t k = 0; ok && k < sizeof properties / sizeof *properties; k++) {
+            const char *value = "";
+            ok = skelter_ok(skl_device_property(context, device, properties[k], &value));
+            (void)fprintf(stream, ", \"%s\": ", properties[k]);
+            print_string(stream, value);
+        }
+        (void)fputc('}', stream);
+    }
+    return (fclose(stream) == 0 || FAIL("out of memory for the report")) && ok;
+}
+
+bool report_gather_devices(const skl_context *context, char **devices)
+{
+    char *own = NULL;
+    size_t own_length = 0;
+    int ranks = job_size();
+    int *lengths = allocate(2 * (uint64_t)ranks + 1, sizeof *lengths, "the report");
+    bool ok = all_ok(lengths && describe_own_devices(context, &own, &own_length));
+    int length = (int)own_length;
+    ok = ok &&
+         all_ok(mpi_ok(MPI_Gather(&length, 1, MPI_INT, lengths, 1, MPI_INT, 0, MPI_COMM_WORLD)));
+    if (ok) {
+        int *offsets = lengths + ranks;
+        for (int rank = 0; rank < ranks; rank++)
+            offsets[rank + 1] = offsets[rank] + lengths[rank];
+        *devices = allocate((uint64_t)offsets[ranks] + 1, 1, "the report");
+        ok = all_ok(*devices != NULL) &&
+             all_ok(mpi_ok(MPI_Gatherv(own, length, MPI_CHAR, *devices, lengths, offsets, MPI_CHAR,
+                                       0, MPI_COMM_WORLD)));
+    }
+    free(own);
+    free(lengths);
+    return ok;
+}
+
+static void print_events(FILE *stream, const run *finished)
+{
+    const census *index = &finished->data.index;
+    (void)fprintf(stream,
+                  "  \"format\": \"%s\",\n"
+                  "  \"events\": {\"read\": %" PRIu64 ", \"used\": %" PRIu64 ",\n"
+                  "             \"skipped\": {\"delayed\": %" PRIu64 ", \"outside_frame\": %" PRIu64
+                  "}},\n"
+                  "  \"streamed\": %s,\n",
+                  finished->data.file.format->name, index->prompts + index->delayed, index->used,
+                  index->delayed, index->prompts - index->used,
+                  engine_is_streaming(finished->engine) ? "true" : "false");
+}
+
+static void print_plan(FILE *stream, const run *finished)
+{
+    const plan *chosen = &finished->chosen;
+    const engine_grid *grid = &chosen->engine.grid;
+    (void)fprintf(stream,
+                  "  \"size\": [%" PRIu32 ", %" PRIu32 ", %" PRIu32 "],\n"
+                  "  \"voxel\": [%.15g, %.15g, %.15g],\n"
+                  "  \"center\": [%.15g, %.15g, %.15g],\n"
+                  "  \"fov_radius\": %.15g,\n"
+                  "  \"sensitivity_pairs\": %" PRIu64 ",\n"
+                  "  \"subsets\": %" PRIu32 ",\n"
+                  "  \"iterations\": %" PRIu64 ",\n"
+                  "  \"resumed_after\": %" PRIu64 ",\n",
+                  grid->size[0], grid->size[1], grid->size[2], grid->voxel[0], grid->voxel[1],
+                  grid->voxel[2], grid->center[0], grid->center[1], grid->center[2],
+                  chosen->engine.fov_radius, chosen->sampled_pairs, chosen->subsets,
+                  finished->given.iterations, finished->resumed_steps);
+}
+
+static void print_seconds(FILE *stream, const run *finished)
+{
+    engine_seconds spent = engine_get_seconds(finished->engine);
+    const struct {
+        const char *phase;
+        double seconds;
+    } phases[] = {
+        {"index", finished->indexing_seconds},
+        {"sensitivity", spent.sensitivity},
+        {"read", spent.read},
+        {"prepare", spent.prepare},
+        {"project", spent.project},
+        {"update", spent.update},
+        {"checkpoint", finished->checkpoint_seconds},
+        {"write", finished->output_seconds},
+    };
+    (void)fprintf(stream, "  \"seconds\": {\n");
+    for (size_t k = 0; k < sizeof phases / sizeof *phases; k++)
+        (void)fprintf(stream, "    \"%s\": %.4f,\n", phases[k].phase, phases[k].seconds);
+    (void)fprintf(stream, "    \"total\": %.4f\n  }\n", MPI_Wtime() - finished->started);
+}
+
+bool report_write(output *file, const run *finished, const char *devices)
+{
+    FILE *stream = file->stream;
+    (void)fprintf(stream, "{\n  \"version\": %d,\n  \"release\": \"%s\",\n", REPORT_VERSION,
+                  skl_version());
+    print_events(stream, finished);
+    print_plan(stream, finished);
+    (void)fprintf(stream, "  \"ranks\": %d,\n  \"devices\": [%s\n  ],\n", job_size(),
+                  devices + (*devices == ','));
+    print_seconds(stream, finished);
+    (void)fprintf(stream, "}\n");
+    return output_flush(file);
+}

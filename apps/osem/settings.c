@@ -1,0 +1,187 @@
+#include "settings.h"
+
+#include "common/command_line.h"
+#include "files/volume.h"
+
+#include <strings.h>
+
+enum { OUTPUT_COUNT = 5, MAX_SUBSETS = 1000000, MAX_ITERATIONS = 1000000 };
+
+/* Lengths outside this range have no place in a scanner, and would strain the devices' floats. */
+static const double shortest = 1e-4;
+static const double longest = 1e6;
+
+static const char summary[] =
+    "Reconstruct a PET image from list-mode events. OSEM runs on every device of every MPI rank. "
+    "Lengths are in mm. Values are relative, and axes are the scanner's.";
+
+static const char epilogue[] =
+    "Example:\n"
+    "  mpirun -n 4 " PROGRAM " scan.l -o brain.nii --size 172x172x127 \\\n"
+    "      --voxel 2.09,2.09,2.03 --png brain.png\n\n"
+    "The exit status is 0 on success, 2 for a wrong command line and 1 otherwise.";
+
+static void parse_options(settings *given, int argc, char **argv)
+{
+    /* clang-format off */
+    const command_option options[] = {
+        {.help = "Input"},
+        {"EVENTS", NULL, "the list-mode file", .text = &given->events, .required = true},
+        {"--format", READER_FORMAT_NAMES, "by default recognised by content, then by ending",
+         .choice = &given->format},
+        {"--scanner", "NAME|FILE", "mmr, a crystal map (text), a crystal table (.npy, M x 3) or a "
+         "CASToR .hscan", .text = &given->scanner},
+        {"--frame", "START:END", "use the events from START to before END, in seconds",
+         .real = given->frame, .count = 2, .given = &given->has_frame},
+
+        {.help = "Grid (by default the scanner's)"},
+        {"--size", "NXxNYxNZ", "voxels along each axis", .integer = given->size, .count = 3,
+         .positive = true},
+        {"--voxel", "V|VX,VY,VZ", "a voxel's size", .real = given->voxel, .count = 3,
+         .one_for_all = true, .least = shortest, .most = longest},
+        {"--center", "X,Y,Z", "the grid's centre", .real = given->center, .count = 3,
+         .least = -longest, .most = longest, .given = &given->has_center},
+
+        {.help = "Reconstruction"},
+        {"--subsets", "S", "default: one for each 500,000 events, 20 at most",
+         .integer = &given->subsets, .least = 1, .most = MAX_SUBSETS},
+        {"--iterations", "N", "passes over all subsets (default 3)", .integer = &given->iterations,
+         .least = 1, .most = MAX_ITERATIONS},
+        {"--projector", "joseph|siddon", "default: joseph", .choice = &given->projector},
+        {"--psf", "FWHM", "model the resolution as a Gaussian", .real = &given->psf,
+         .most = longest},
+        {"--post-filter", "FWHM", "smooth the final image with a Gaussian",
+         .real = &given->post_filter, .most = longest},
+
+        {.help = "Sensitivity"},
+        {"--sensitivity", "FILE|none", "an image on the same grid, or 1 everywhere; by default "
+         "computed from the scanner", .text = &given->sensitivity},
+        {"--sensitivity-pairs", "N|all", "compute it from an even sample of N crystal pairs; the "
+         "default depends on the scanner and the grid", .integer = &given->sensitivity_pairs,
+         .positive = true, .largest = "all"},
+        {"--fov-radius", "R", "leave out voxels farther than R from the z axis; with a computed "
+         "sensitivity the default is the nearest side face or crystal",
+         .real = &given->fov_radius, .least = shortest, .most = longest},
+
+        {.help = "Corrections (.npy files have one number for each prompt)"},
+        {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI image on its own grid",
+         .text = &given->mu_map},
+        {"--multiplicative", "FILE", "factors such as normalisation; needs --sensitivity",
+         .text = &given->columns[COLUMN_MULTIPLICATIVE]},
+        {"--additive", "FILE", "expected randoms and scatter; per mm with time of flight",
+         .text = &given->columns[COLUMN_ADDITIVE]},
+        {"--tof", "FILE", "the emission's distance from the middle of the line of response towards "
+         "its second point", .text = &given->columns[COLUMN_TOF]},
+        {"--tof-fwhm", "PS", "the timing resolution", .real = &given->tof_fwhm,
+         .least = shortest, .most = longest},
+        {"--tof-flip", NULL, "negate the time of flight", .flag = &given->flip_tof},
+
+        {.help = "Output"},
+        {"-o", "FILE", "the image: .nii or .nii.gz", .text = &given->image, .required = true},
+        {"--png", "FILE", "three orthogonal views of it", .text = &given->png},
+        {"--save-sensitivity", "FILE", "the sensitivity, for --sensitivity in later runs",
+         .text = &given->saved_sensitivity},
+        {"--report", "FILE", "events, devices and seconds, as JSON", .text = &given->report},
+
+        {.help = "Running"},
+        {"--checkpoint", "FILE", "saved as the run goes and on SIGTERM or SIGUSR1; the same "
+         "command resumes from it, and removes it when done", .text = &given->checkpoint},
+        {"--event-memory", "BYTES", "of each device for events, beyond which they are streamed "
+         "from the file; by default what the device can spare", .integer = &given->event_memory,
+         .positive = true},
+        {0},
+    };
+    /* clang-format on */
+    const command_line command = {PROGRAM, "EVENTS -o FILE [OPTION]...", summary, options,
+                                  epilogue};
+    command_line_parse(&command, argc, argv);
+}
+
+typedef struct {
+    struct {
+        const char *option, *path;
+    } at[OUTPUT_COUNT];
+} output_list;
+
+static output_list list_outputs(const settings *given)
+{
+    return (output_list){{
+        {"-o", given->image},
+        {"--png", given->png},
+        {"--save-sensitivity", given->saved_sensitivity},
+        {"--report", given->report},
+        {"--checkpoint", given->checkpoint},
+    }};
+}
+
+/* Looks at the outputs from place first on. */
+static bool spare(const settings *given, size_t first, const char *path, const char *role)
+{
+    output_list outputs = list_outputs(given);
+    for (size_t k = first; path && k < OUTPUT_COUNT; k++)
+        if (outputs.at[k].path && output_same_file(outputs.at[k].path, path))
+            return FAIL("%s %s would replace %s", outputs.at[k].option, outputs.at[k].path, role);
+    return true;
+}
+
+bool settings_spare_input(const settings *given, const char *input_path)
+{
+    return spare(given, 0, input_path, "an input");
+}
+
+static bool check_files(const settings *given)
+{
+    if (!volume_is_named_well(given->image))
+        return FAIL("-o %s: the name must end in .nii or .nii.gz", given->image);
+    if (given->saved_sensitivity && !volume_is_named_well(given->saved_sensitivity))
+        return FAIL("--save-sensitivity %s: the name must end in .nii or .nii.gz",
+                    given->saved_sensitivity);
+
+    const char *inputs[] = {given->events,      given->scanner,    given->mu_map,
+                            given->sensitivity, given->columns[0], given->columns[1],
+                            given->columns[2]};
+    for (size_t k = 0; k < sizeof inputs / sizeof *inputs; k++)
+        if (!settings_spare_input(given, inputs[k]))
+            return false;
+    output_list outputs = list_outputs(given);
+    for (size_t k = 0; k < OUTPUT_COUNT; k++)
+        if (!spare(given, k + 1, outputs.at[k].path, "another output"))
+            return false;
+    return true;
+}
+
+static bool check_combinations(const settings *given)
+{
+    if (given->has_frame && given->frame[0] >= given->frame[1])
+        return FAIL("--frame %g:%g does not end after it starts", given->frame[0], given->frame[1]);
+    if (given->columns[COLUMN_TOF] && given->tof_fwhm == 0)
+        return FAIL("--tof needs --tof-fwhm");
+    if (given->columns[COLUMN_MULTIPLICATIVE] && given->computes_sensitivity)
+        return FAIL("--multiplicative needs --sensitivity, since a computed sensitivity cannot "
+                    "know the factors of pairs without events");
+    if (given->sensitivity_pairs > 0 && !given->computes_sensitivity)
+        return FAIL(
+            "--sensitivity-pairs is for a computed sensitivity, but --sensitivity is given");
+    return true;
+}
+
+settings settings_parse(int argc, char **argv)
+{
+    settings given = {.format = READER_RECOGNISE, .iterations = 3, .projector = ENGINE_JOSEPH};
+    parse_options(&given, argc, argv);
+    given.computes_sensitivity = !given.sensitivity;
+    if (given.sensitivity && strcasecmp(given.sensitivity, "none") == 0)
+        given.sensitivity = NULL;
+    if (!check_files(&given) || !check_combinations(&given))
+        command_line_refuse(PROGRAM, "%s", failure_message());
+    return given;
+}
+
+bool settings_check_outputs(const settings *given)
+{
+    output_list outputs = list_outputs(given);
+    for (size_t k = 0; k < OUTPUT_COUNT; k++)
+        if (outputs.at[k].path && !output_check(outputs.at[k].path))
+            return false;
+    return true;
+}

@@ -1,0 +1,142 @@
+#include "views.h"
+
+#include "common/failure.h"
+#include "common/picture.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_SIDE = 400, LARGEST_SIDE = 2048, MARGIN = 8, BACKGROUND = 48, LEVELS = 4096 };
+
+/* The share of the counts that lies in voxels brighter than white. */
+static const double saturated_share = 0.02;
+
+/* A voxel with this share of all counts is a point source. */
+static const double point_share = 0.005;
+
+static const int view_axes[3][2] = {{0, 1}, {0, 2}, {1, 2}};
+
+typedef struct {
+    const engine_grid *grid;
+    const float *image, *sensitivity;
+    uint32_t through[3]; /* the voxel that the slices share */
+    uint32_t pixels[3];  /* along each axis */
+} slices;
+
+/* The centre of the counts, or the voxel with the most if that is a point source. */
+static void find_centre(slices *self)
+{
+    const uint32_t *size = self->grid->size;
+    double total = 0;
+    double most = 0;
+    double moment[3] = {0};
+    size_t voxel = 0;
+    uint32_t at[3];
+    for (at[2] = 0; at[2] < size[2]; at[2]++) {
+        for (at[1] = 0; at[1] < size[1]; at[1]++) {
+            for (at[0] = 0; at[0] < size[0]; at[0]++, voxel++) {
+                double counts = (double)self->image[voxel] * self->sensitivity[voxel];
+                total += counts;
+                for (int axis = 0; axis < 3; axis++)
+                    moment[axis] += counts * at[axis];
+                if (counts > most)
+                    memcpy(self->through, at, sizeof at);
+                most = fmax(most, counts);
+            }
+        }
+    }
+    for (int axis = 0; axis < 3 && most < point_share * total; axis++)
+        self->through[axis] = (uint32_t)lround(moment[axis] / total);
+}
+
+static void choose_pixels(slices *self)
+{
+    const engine_grid *grid = self->grid;
+    double longest = 0;
+    double pixel = INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        longest = fmax(longest, grid->size[axis] * grid->voxel[axis]);
+        pixel = fmin(pixel, grid->voxel[axis]);
+    }
+    pixel = fmax(pixel / ceil(USUAL_SIDE * pixel / longest), longest / LARGEST_SIDE);
+    for (int axis = 0; axis < 3; axis++)
+        self->pixels[axis] = (uint32_t)fmax(1, round(grid->size[axis] * grid->voxel[axis] / pixel));
+}
+
+/* The voxel at a pixel of a view, counted from its lower left corner. */
+static size_t voxel_at(const slices *self, int view, uint32_t right, uint32_t up)
+{
+    const uint32_t *size = self->grid->size;
+    size_t index[3] = {self->through[0], self->through[1], self->through[2]};
+    const uint32_t pixel[2] = {right, up};
+    for (int k = 0; k < 2; k++) {
+        int axis = view_axes[view][k];
+        index[axis] = (2 * (size_t)pixel[k] + 1) * size[axis] / (2 * (size_t)self->pixels[axis]);
+    }
+    return index[0] + size[0] * (index[1] + size[1] * index[2]);
+}
+
+/* Levels are spaced evenly in the logarithm, so one histogram serves any range of floats. */
+static double choose_white(const slices *self)
+{
+    enum { PER_OCTAVE = 16, LEVEL_OF_ONE = LEVELS / 2 };
+    double counts[LEVELS] = {0};
+    double total = 0;
+    for (int view = 0; view < 3; view++) {
+        for (uint32_t up = 0; up < self->pixels[view_axes[view][1]]; up++) {
+            for (uint32_t right = 0; right < self->pixels[view_axes[view][0]]; right++) {
+                size_t voxel = voxel_at(self, view, right, up);
+                double value = self->image[voxel];
+                double level = value > 0 ? LEVEL_OF_ONE + ceil(PER_OCTAVE * log2(value)) : 0;
+                counts[(int)fmin(fmax(level, 0), LEVELS - 1)] += value * self->sensitivity[voxel];
+                total += value * self->sensitivity[voxel];
+            }
+        }
+    }
+    int level = LEVELS - 1;
+    for (double above = 0; level > 0 && above + counts[level] <= saturated_share * total;)
+        above += counts[level--];
+    return exp2((double)(level - LEVEL_OF_ONE) / PER_OCTAVE);
+}
+
+static void draw(const slices *self, picture *canvas)
+{
+    double white = choose_white(self);
+    uint32_t left = MARGIN;
+    for (int view = 0; view < 3; view++) {
+        uint32_t width = self->pixels[view_axes[view][0]];
+        uint32_t height = self->pixels[view_axes[view][1]];
+        size_t bottom = (canvas->height + height) / 2 - 1;
+        for (uint32_t up = 0; up < height; up++) {
+            uint8_t *row = canvas->pixels + (bottom - up) * canvas->width + left;
+            for (uint32_t right = 0; right < width; right++) {
+                double share = self->image[voxel_at(self, view, right, up)] / white;
+                row[right] = (uint8_t)lround(UINT8_MAX * fmin(fmax(share, 0), 1));
+            }
+        }
+        left += width + MARGIN;
+    }
+}
+
+bool views_write(output *file, const engine_grid *grid, const float *image,
+                 const float *sensitivity)
+{
+    slices self = {.grid = grid, .image = image, .sensitivity = sensitivity};
+    find_centre(&self);
+    choose_pixels(&self);
+    picture canvas = {
+        .width = 2 * self.pixels[0] + self.pixels[1] + 4 * MARGIN,
+        .height = (self.pixels[1] > self.pixels[2] ? self.pixels[1] : self.pixels[2]) + 2 * MARGIN,
+        .format = PICTURE_GREY,
+    };
+    size_t count = (size_t)canvas.width * canvas.height;
+    canvas.pixels = allocate(count, 1, "the picture");
+    if (!canvas.pixels)
+        return false;
+    memset(canvas.pixels, BACKGROUND, count);
+    draw(&self, &canvas);
+    bool ok = picture_write(file, &canvas);
+    free(canvas.pixels);
+    return ok;
+}

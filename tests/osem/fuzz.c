@@ -1,0 +1,103 @@
+/* A libFuzzer target for every parser of skelter-osem. An input is a letter that says what it is,
+ * a file, and optionally SEPARATOR and the binary file that a header describes. */
+#include "fuzz/target.h"
+#include "osem/checkpoint.h"
+#include "osem/events/cursor.h"
+#include "osem/files/volume.h"
+
+#include <math.h>
+
+#define SEPARATOR "@@@@"
+
+enum { MOST_EVENTS = 64 };
+
+static void put(const char *path, const void *data, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    require(file && fwrite(data, 1, size, file) == size && fclose(file) == 0, "files are written");
+}
+
+/* Building the mMR takes longer than a whole run. */
+static const scanner *scanner_for(const reader *file)
+{
+    static scanner mmr;
+    static scanner map;
+    if (mmr.kind == SCANNER_NONE) {
+        static const char rows[] = "0 0 0 -9 0 0\n0 1 0 9 0 0\n1 0 1 0 9 1\n";
+        put("map.txt", rows, strlen(rows));
+        require(scanner_open("mmr", &mmr) && scanner_open("map.txt", &map), "scanners open");
+    }
+    return file->format == &mmr_format ? &mmr : &map;
+}
+
+static bool read_events(int format, const double *frame)
+{
+    static const char *const no_columns[COLUMN_COUNT] = {0};
+    reader file = {0};
+    census index = {0};
+    cursor events = {0};
+    engine_event batch[MOST_EVENTS];
+    bool ok = reader_open("first", format, &file) &&
+              reader_set_scanner(&file, scanner_for(&file)) &&
+              (!frame || reader_set_frame(&file, frame)) && census_open(&index, &file, frame) &&
+              census_count(&index, 0, file.block_count) && census_conclude(&index) &&
+              cursor_open(&events, &index, no_columns, true);
+    size_t count = index.used < MOST_EVENTS ? index.used : MOST_EVENTS;
+    ok = ok && cursor_read(&events, 0, 1, count, batch);
+    for (const engine_event *event = batch; ok && event < batch + count; event++) {
+        for (int axis = 0; axis < 3; axis++)
+            require(isfinite(event->from[axis]) && isfinite(event->to[axis]), "ends are finite");
+        require(isfinite(event->tof) && event->multiplicative >= 0 && event->additive >= 0,
+                "terms are in range");
+    }
+    cursor_close(&events);
+    census_close(&index);
+    reader_close(&file);
+    return ok;
+}
+
+static bool read_scanner(void)
+{
+    scanner machine;
+    bool ok = scanner_open("first", &machine);
+    require(!ok || (machine.crystal_count >= 2 && isfinite(machine.inner_radius)),
+            "a scanner has crystals");
+    scanner_close(&machine);
+    return ok;
+}
+
+static bool parse(uint8_t kind)
+{
+    float values[2][24];
+    switch (kind) {
+    case 'S':
+        return read_scanner();
+    case 'V':
+        return volume_read_on_grid("first", &(engine_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0]);
+    case 'C':
+        return checkpoint_load(
+            "first", &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]});
+    case 'F':
+        return read_events(READER_RECOGNISE, (double[]){0.001, 2});
+    default:
+        return read_events(kind >= '0' && kind <= '5' ? kind - '0' : READER_RECOGNISE, NULL);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return 0;
+    const uint8_t *end = data + size;
+    const uint8_t *separator = memmem(data + 1, size - 1, SEPARATOR, strlen(SEPARATOR));
+    const uint8_t *second = separator ? separator + strlen(SEPARATOR) : end;
+    put("first", data + 1, (size_t)((separator ? separator : end) - data - 1));
+    put("first.lut", second, (size_t)(end - second));
+
+    /* A mutated header must not lead to a file elsewhere. */
+    if (!strchr("SVC", data[0]) && memchr(data, '/', (size_t)(second - data)))
+        return 0;
+    failure_describe("%s", "");
+    require(parse(data[0]) || *failure_message(), "a failure has a message");
+    return 0;
+}

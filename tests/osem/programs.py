@@ -1,0 +1,88 @@
+"""Running the programs, and reading what they write with other people's readers."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+
+HELPERS = Path(os.environ["SKELTER_BUILD"], "tests/osem")
+
+
+def words(arguments):
+    """Strings are split at spaces; paths and numbers are one word."""
+    return [w for a in arguments for w in (a.split() if isinstance(a, str) else [str(a)])]
+
+
+def run(*arguments, status=0):
+    done = subprocess.run(words(arguments), capture_output=True, text=True, timeout=600)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def osem(*arguments, ranks=1, devices="1", status=0):
+    """With one rank and device it runs as a user would on a laptop, without a launcher."""
+    launcher = f"launch -n {ranks} -d {devices}" if (ranks, devices) != (1, "1") else ""
+    return run(launcher, "skelter-osem", *arguments, status=status)
+
+
+def reconstruct(*arguments, **job):
+    osem(*arguments, "-o image.nii --report report.json", **job)
+    return voxels("image.nii")
+
+
+def refusal(*arguments, status=1, **job):
+    """The one message of a run that fails and leaves the folder as it was."""
+    before = {path: path.stat().st_mtime_ns for path in Path().iterdir()}
+    errors = osem(*arguments, status=status, **job).stderr.splitlines()
+    assert {path: path.stat().st_mtime_ns for path in Path().iterdir()} == before
+    messages = [e for e in errors if e.startswith("skelter-osem: ") and ": warning: " not in e]
+    assert len(messages) == 1, errors
+    return messages[0]
+
+
+def report():
+    return json.loads(Path("report.json").read_text())
+
+
+def load(path):
+    image = nibabel.load(path)
+    assert isinstance(image, nibabel.Nifti1Image)
+    return image
+
+
+def voxels(path):
+    return load(path).get_fdata()
+
+
+def positions(path):
+    """The world coordinates of each voxel, by the file's affine."""
+    image = load(path)
+    return nibabel.affines.apply_affine(image.affine, np.moveaxis(np.indices(image.shape), 0, -1))
+
+
+def brightest(path):
+    return positions(path).reshape(-1, 3)[voxels(path).argmax()]
+
+
+def dump(what, *arguments):
+    done = subprocess.run(words([HELPERS / "dump", what, *arguments]), capture_output=True)
+    assert done.returncode == 0, done.stderr
+    columns = {"events": 9, "crystals": 3, "volume": 1}[what]
+    return np.frombuffer(done.stdout, np.float32).reshape(-1, columns)
+
+
+def dump_refusal(*arguments):
+    done = subprocess.run(words([HELPERS / "dump", *arguments]), capture_output=True)
+    assert done.returncode == 1, done.stderr
+    return done.stderr.decode(errors="replace")
+
+
+def real_data(name):
+    path = Path(os.environ["SKELTER_TEST_DATA"], "pet", name)
+    if not path.exists():
+        pytest.skip(f"{name} is not under SKELTER_TEST_DATA")
+    return path

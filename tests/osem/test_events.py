@@ -1,0 +1,230 @@
+"""The binary event formats, frames, and the terms that come in files of their own."""
+
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from formats import (
+    MMR_PROMPT,
+    MMR_TIME,
+    as_events,
+    mmr_ends,
+    safir_event,
+    safir_time,
+    small_ends,
+    small_pairs,
+    small_ring,
+    write_mmr,
+    write_safir,
+)
+from numpy.testing import assert_allclose, assert_array_equal
+from programs import dump, dump_refusal
+
+ENDS = small_ends(100)
+LAST_OFFSET = 344 * 252 * 4084 - 1
+
+
+@pytest.mark.parametrize("shape", [(6,), (2, 3)], ids=["6", "2x3"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("kind", ["<f4", ">f4", "<f8", ">f8"])
+def test_end_points_in_any_layout_across_blocks(kind, order, shape):
+    ends = small_ends(50_000)
+    np.save("scan.npy", np.array(ends.reshape(-1, *shape), kind, order=order))
+    assert_array_equal(dump("events", "scan.npy"), as_events(ends))
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_npy_is_recognised_by_content(version):
+    with open("scan.l", "wb") as file:
+        np.lib.format.write_array(file, ENDS, (version, 0))
+    assert_array_equal(dump("events", "scan.l"), as_events(ENDS))
+
+
+@pytest.mark.parametrize("kind", ["<i2", ">u2", "<i4", "<u4", ">i8", "<u8"])
+def test_crystal_pairs_are_rows_of_the_table(kind):
+    np.save("ring.npy", np.asfortranarray(small_ring().astype(">f8")))
+    np.save("scan.npy", small_pairs(100).astype(kind))
+    assert_array_equal(dump("events", "scan.npy --scanner ring.npy"), as_events(ENDS))
+
+
+@pytest.mark.parametrize(
+    "array, cause",
+    [
+        (np.zeros((0, 6)), "no events"),
+        (np.zeros((6, 5)), "6 x 5 float64"),
+        (np.zeros((4, 3, 2)), "4 x 3 x 2 float64"),
+        (np.zeros((4, 2), np.float32), "4 x 2 float32"),
+        (np.zeros((4, 6), np.float16), "<f2"),
+        (np.zeros(4, [("x", "f4")]), "named fields"),
+        (np.array([[0] * 6, [0, np.nan, 0, 0, 0, 0]]), "prompt 1 (from 0): a coordinate is not"),
+        (np.full((1, 6), 1e300), "not finite"),
+        (np.array([[0, 1], [2, 384]]), "prompt 1 (from 0): unknown crystal 384"),
+        (np.array([[-1, 1]]), "unknown crystal -1"),
+    ],
+)
+def test_wrong_arrays_are_refused(array, cause):
+    np.save("ring.npy", small_ring())
+    np.save("scan.npy", array)
+    message = dump_refusal("events scan.npy --scanner ring.npy")
+    assert "scan.npy" in message and cause in message
+
+
+@pytest.mark.parametrize("size", [7, 60, 128, 128 + 24 * 99, 128 + 24 * 100 - 1])
+def test_a_cut_array_is_refused(size):
+    np.save("scan.npy", ENDS)
+    os.truncate("scan.npy", size)
+    assert "scan.npy is cut short" in dump_refusal("events scan.npy")
+
+
+def test_what_is_no_event_file_is_named():
+    Path("empty.l").touch()
+    Path("scan.l.gz").write_bytes(gzip.compress(bytes(400)))
+    Path("scan.bin").write_bytes(bytes(400))
+    os.mkfifo("pipe.l")
+    assert "no events" in dump_refusal("events empty.l")
+    assert "unpack" in dump_refusal("events scan.l.gz")
+    assert "--format" in dump_refusal("events scan.bin")
+    assert "pipe" in dump_refusal("events pipe.l")
+    assert "folder" in dump_refusal("events .")
+    assert "absent.l: No such file" in dump_refusal("events absent.l")
+
+
+def test_indices_past_32_bits_find_their_events():
+    count = 2**32 + 5
+    np.save("ring.npy", small_ring())
+    pairs = np.lib.format.open_memmap("scan.npy", "w+", np.uint8, (count, 2))
+    additive = np.lib.format.open_memmap("b.npy", "w+", np.uint8, (count,))
+    pairs[-1], additive[-1] = (3, 200), 7
+    last = dump("events", f"scan.npy --scanner ring.npy --additive b.npy --first {count - 1}")
+    assert_array_equal(last, as_events(small_ring()[[3, 200]].reshape(1, 6), additive=7))
+
+
+def test_a_file_past_the_limit_is_refused_at_once():
+    Path("scan.l").touch()
+    try:
+        os.truncate("scan.l", 2**42 + 4)
+    except OSError:
+        pytest.skip("the file system has no files of 4 TiB")
+    assert "4 TiB" in dump_refusal("events scan.l")
+
+
+def test_mmr_offsets_become_their_crystals():
+    offsets = [
+        0,
+        171,
+        172,
+        343,
+        LAST_OFFSET,
+        *np.random.default_rng(1).integers(0, LAST_OFFSET, 9999),
+    ]
+    write_mmr("scan.l", np.array(offsets) | MMR_PROMPT)
+    assert_allclose(dump("events", "scan.l")[:, :6], mmr_ends(offsets), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "frame, kept",
+    [("0.1:0.2", [2]), ("0.05:0.15", [1]), ("0:0.05", [0]), ("0.15:0.3", [2]), ("0.3:9", [3])],
+)
+def test_a_frame_includes_its_start_and_not_its_end(frame, kept):
+    other_tag = 0xA0000000 | 9999
+    write_mmr(
+        "scan.l",
+        [
+            MMR_PROMPT,
+            MMR_TIME | 50,
+            MMR_PROMPT | 1,
+            MMR_TIME | 150,
+            77,
+            other_tag,
+            MMR_PROMPT | 2,
+            MMR_TIME | 300,
+            MMR_PROMPT | 3,
+        ],
+    )
+    assert_allclose(dump("events", "scan.l --frame", frame)[:, :6], mmr_ends(kept), atol=1e-4)
+
+
+@pytest.mark.parametrize("stride", [1, 7])
+def test_times_and_terms_carry_across_blocks(stride):
+    random = np.random.default_rng(2)
+    words = random.integers(0, LAST_OFFSET, 1_500_000)
+    prompts = random.random(len(words)) < 0.01
+    words[prompts] |= MMR_PROMPT
+    times = np.zeros(len(words))
+    for place, time in [(100_000, 5), (300_000, 10), (1_048_576, 20), (1_400_000, 30)]:
+        words[place], prompts[place], times[place:] = MMR_TIME | time, False, time
+    write_mmr("scan.l", words)
+    terms = random.random((3, prompts.sum()))
+    np.save("t.npy", terms[0] - 0.5)
+    np.save("m.npy", terms[1].astype(">f4"))
+    np.save("b.npy", terms[2].reshape(-1, 1))
+
+    wanted = as_events(mmr_ends(words[prompts] - MMR_PROMPT), terms[0] - 0.5, *terms[1:])
+    wanted = wanted[(times[prompts] >= 10) & (times[prompts] < 30)][3::stride]
+    options = f"--tof t.npy --multiplicative m.npy --additive b.npy --first 3 --stride {stride}"
+    assert_allclose(dump("events", "scan.l --frame 0.01:0.03", options), wanted, atol=1e-4)
+
+
+def test_wrong_mmr_files_are_refused():
+    write_mmr("far.l", [MMR_PROMPT, MMR_PROMPT | LAST_OFFSET + 1])
+    write_mmr("delayed.l", [MMR_TIME, 5, 6])
+    Path("cut.l").write_bytes(bytes(7))
+    np.save("scan.npy", ENDS)
+    assert "far.l, prompt 1 (from 0): unknown crystal" in dump_refusal("events far.l")
+    assert "no events within --frame" in dump_refusal("events far.l --frame 1:2")
+    assert "no prompts, and 2 delayed" in dump_refusal("events delayed.l")
+    assert "cut.l is cut short" in dump_refusal("events cut.l")
+    assert "--frame needs the events' times" in dump_refusal("events scan.npy --frame 0:1")
+
+
+@pytest.mark.parametrize(
+    "option, values, cause",
+    [
+        ("--additive", np.ones(99), "wrong length"),
+        ("--tof", np.ones((100, 2)), "wrong length"),
+        ("--additive", np.r_[np.ones(99), -1], "prompt 99 (from 0): its additive term, -1, is neg"),
+        ("--multiplicative", np.full(100, -2), "negative"),
+        ("--multiplicative", np.full(100, np.inf), "not finite"),
+        ("--tof", np.full(100, np.nan), "not finite"),
+    ],
+)
+def test_wrong_terms_are_refused(option, values, cause):
+    np.save("scan.npy", ENDS)
+    np.save("terms.npy", values)
+    message = dump_refusal("events scan.npy", option, "terms.npy")
+    assert "terms.npy" in message and cause in message
+
+
+@pytest.mark.parametrize("name", [b"SAFIR", b"MUPET"])
+def test_safir_events_go_through_the_crystal_map(name):
+    Path("map.txt").write_text(
+        "#ring det layer x y z\n200 40000 9 1 2 3\n0 7 0 4 5 6\n0 7 1 7 8 9\n"
+    )
+    far, near, deep = (200, 40000, 9), (0, 7, 0), (0, 7, 1)
+    records = [safir_event(near, far), safir_time(2**40), safir_event(near, deep, delayed=True)]
+    write_safir("scan", [*records, safir_event(far, deep)], name)
+    ends = [[4, 5, 6, 1, 2, 3], [1, 2, 3, 7, 8, 9]]
+    assert_array_equal(dump("events", "scan --scanner map.txt"), as_events(ends))
+    assert_array_equal(
+        dump("events", "scan --scanner map.txt --frame 1e9:2e9"), as_events(ends[1:])
+    )
+
+
+def test_wrong_safir_files_are_refused():
+    Path("map.txt").write_text("0 0 1 2 3\n0 1 4 5 6\n")
+    write_safir("scan.safir", [safir_event((0, 0, 0), (0, 1, 1))])
+    assert "needs --scanner with its crystal map" in dump_refusal("events scan.safir")
+    assert "ring 0, detector 1, layer 1" in dump_refusal("events scan.safir --scanner map.txt")
+    for size in (39, 24):
+        os.truncate("scan.safir", size)
+        assert "cut short" in dump_refusal("events scan.safir --scanner map.txt")
+
+
+def test_lmdat_has_a_time_and_two_crystals():
+    np.save("ring.npy", small_ring())
+    np.column_stack([np.arange(100), small_pairs(100)]).astype("<u4").tofile("scan.lmDat")
+    events = dump("events", "scan.lmDat --scanner ring.npy --frame 0.01:0.05")
+    assert_array_equal(events, as_events(ENDS[10:50]))
+    assert "needs --scanner" in dump_refusal("events scan.lmDat --scanner mmr")

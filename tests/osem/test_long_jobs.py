@@ -1,0 +1,165 @@
+"""Progress, checkpoints, and jobs that are stopped or killed."""
+
+import os
+import pty
+import shutil
+import signal
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from formats import small_ends, small_ring
+from programs import osem, refusal, report, words
+from reference import Grid
+
+STEPS = 4 * 75
+COMMAND = f"scan.npy --scanner ring.npy --psf 4 --subsets 4 --iterations {STEPS // 4} -o image.nii "
+COMMAND += Grid().options()
+SAVING = COMMAND + " --checkpoint state --report report.json"
+
+
+def write_inputs():
+    np.save("scan.npy", small_ends(8000))
+    np.save("ring.npy", small_ring())
+
+
+def steps_saved():
+    return (
+        struct.unpack_from("<Q", Path("state").read_bytes(), 40)[0]
+        if os.path.exists("state")
+        else -1
+    )
+
+
+class Job:
+    """A run that saves checkpoints, whose ranks can be sent signals."""
+
+    def __init__(self, ranks):
+        rank = 'echo $$ >>ranks && exec skelter-osem "$@"'
+        Path("ranks").write_text("")
+        command = ["launch", "-n", str(ranks), "sh", "-c", rank, "rank", *words([SAVING])]
+        self.launcher = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    def ranks(self):
+        return [int(line) for line in Path("ranks").read_text().split()]
+
+    def wait_until(self, condition):
+        while not condition():
+            assert self.launcher.poll() is None, self.launcher.communicate()
+            time.sleep(0.002)
+
+    def end(self, rank, number):
+        os.kill(self.ranks()[rank], number)
+        errors = self.launcher.communicate()[1]
+        assert self.launcher.returncode not in (0, 124)
+        return errors
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    """The unbroken run's image, and the checkpoint of a run that was told to stop."""
+    folder = tmp_path_factory.mktemp("prepared")
+    os.chdir(folder)
+    write_inputs()
+    osem(COMMAND, "-o unbroken.nii")
+    job = Job(3)
+    job.wait_until(lambda: steps_saved() >= 0)
+    time.sleep(0.1)
+    errors = job.end(-1, signal.SIGTERM)
+    assert errors.count(f"stopped after {steps_saved()} of {STEPS} updates") == 1
+    assert job.launcher.returncode == 1 and steps_saved() > 0 and not os.path.exists("image.nii")
+    return folder
+
+
+@pytest.fixture
+def stopped(prepared, empty_folder):
+    shutil.copytree(prepared, ".", dirs_exist_ok=True)
+
+
+def assert_resumes(**job):
+    steps = steps_saved()
+    osem(SAVING, **job)
+    assert report()["resumed_after"] == steps and report()["seconds"]["sensitivity"] == 0
+    assert Path("image.nii").read_bytes() == Path("unbroken.nii").read_bytes()
+    assert (
+        sorted(os.listdir()) == "image.nii ranks report.json ring.npy scan.npy unbroken.nii".split()
+    )
+
+
+def test_a_stopped_job_resumes_on_other_ranks_to_the_same_bytes(stopped):
+    assert_resumes(devices="2")
+
+
+def test_sigusr1_stops_a_resumed_job_again(stopped):
+    before = steps_saved()
+    job = Job(1)
+    job.wait_until(lambda: steps_saved() > before)
+    assert "stopped after" in job.end(0, signal.SIGUSR1)
+    assert_resumes(ranks=2)
+
+
+def test_a_rank_killed_while_the_others_merge_fails_the_job_which_resumes(stopped):
+    os.remove("state")
+    job = Job(3)
+    job.wait_until(lambda: steps_saved() >= 0)
+
+    # Holding one rank lets the others run into the next exchange, and makes the next save due.
+    time.sleep(0.1)
+    os.kill(job.ranks()[1], signal.SIGSTOP)
+    time.sleep(2.1)
+    os.kill(job.ranks()[1], signal.SIGCONT)
+    job.wait_until(lambda: steps_saved() > 0)
+    os.kill(job.ranks()[1], signal.SIGSTOP)
+    time.sleep(0.2)
+    job.end(1, signal.SIGKILL)
+    assert not os.path.exists("image.nii")
+    assert_resumes()
+
+
+@pytest.mark.parametrize("options", ["--psf 4.1", "--size 15x13x8"])
+def test_a_checkpoint_from_other_options_is_refused(stopped, options):
+    assert "the checkpoint state was made with other options" in refusal(SAVING, options)
+
+
+def test_a_checkpoint_from_other_input_is_refused(stopped):
+    ends = np.load("scan.npy")
+    ends[[7000, 7001]] = ends[[7001, 7000]]
+    np.save("scan.npy", ends)
+    assert "the checkpoint state was made from other input" in refusal(SAVING, ranks=2)
+
+
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (lambda data: data[:-1], "cut short"),
+        (lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "checksum is wrong"),
+        (lambda data: data[:8] + b"\2" + data[9:], "has version 2"),
+        (lambda data: b"my notes", "is not a checkpoint"),
+    ],
+    ids=["cut", "bit", "version", "foreign"],
+)
+def test_a_damaged_checkpoint_is_refused(stopped, damage, cause):
+    Path("state").write_bytes(damage(Path("state").read_bytes()))
+    assert cause in refusal(SAVING)
+
+
+def test_a_log_gets_plain_lines_and_a_terminal_a_bar(monkeypatch):
+    write_inputs()
+    monkeypatch.setenv("TERM", "xterm")
+    command = words(["launch -n 2 skelter-osem", COMMAND, "--iterations 2"])
+    log = subprocess.check_output(command)
+    assert log.count(b"reconstructing: 100% in ") == 1 and b"\r" not in log and b"\033" not in log
+
+    screen, terminal = pty.openpty()
+    subprocess.run(command, stdout=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    while b"wrote image.nii" not in shown:
+        shown += os.read(screen, 4096)
+    os.close(screen)
+    assert b"\r\033[Kreconstructing [" + b"#" * 30 + b"] 100% in " in shown
