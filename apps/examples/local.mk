@@ -1,0 +1,17 @@
+EMBEDDED += apps/examples/osem_error.cl apps/examples/osem_path.cl
+
+# Each is made from the one .c file of its name.
+noinst_PROGRAMS += \
+    apps/examples/arguments \
+    apps/examples/conjugate_gradients \
+    apps/examples/daxpy \
+    apps/examples/dot_product \
+    apps/examples/heat \
+    apps/examples/k_means \
+    apps/examples/n_body \
+    apps/examples/osem
+
+if HAVE_CLBLAST
+noinst_PROGRAMS += apps/examples/clblast
+apps_examples_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS)
+endif
