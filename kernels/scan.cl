@@ -20,8 +20,10 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
 #endif
     const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
     out += out_at;
-    const bool whole = ((ulong)tile + 1) * SKL_TILE <= count && skl_is_aligned(SKL_ARGUMENTS 0) &&
-                       SKL_IS_ALIGNED(skl_value, out);
+    const int length = min(count - (ulong)tile * SKL_TILE, (ulong)SKL_TILE);
+    const int left = length - (int)item * SKL_PACK; /* from this work-item's first element */
+    const bool whole =
+        length == SKL_TILE && skl_is_aligned(SKL_ARGUMENTS 0) && SKL_IS_ALIGNED(skl_value, out);
 
     skl_value values[SKL_ROWS][SKL_PACK];
     if (whole) {
@@ -38,7 +40,7 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
         for (uint row = 0; row < SKL_ROWS; row++)
 #pragma unroll
             for (int k = 0; k < SKL_PACK; k++)
-                values[row][k] = first + row * stride + k < count
+                values[row][k] = (int)(row * stride + k) < left
                                      ? skl_x_at(SKL_ARGUMENTS first + row * stride + k)
                                      : SKL_IDENTITY;
     }
@@ -69,7 +71,7 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
 
 #pragma unroll
     for (uint row = 0; row < SKL_ROWS; row++) {
-        const ulong at = first + row * stride;
+        const int at = row * stride;
         skl_value running = SKL_OP(before, memory.cells[SKL_PADDED(row * SKL_GROUP + item)]);
         SKL_PACKET(skl_value, results);
 #pragma unroll
@@ -79,12 +81,12 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
             running = next;
         }
         if (whole) {
-            SKL_MOVE(skl_value, __global, out + at, __private, results)
+            SKL_MOVE(skl_value, __global, out + first + at, __private, results)
         } else {
 #pragma unroll
             for (int k = 0; k < SKL_PACK; k++)
-                if (at + k < count)
-                    out[at + k] = results[k];
+                if (at + k < left)
+                    (out + first)[at + k] = results[k];
         }
     }
 }

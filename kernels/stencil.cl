@@ -1,5 +1,5 @@
-/* Stencil. Radii and boundaries are constants here and everything is inlined, so a call of skl_at
- * with constant offsets comes down to a load and at most a few selects. */
+/* Stencil. Boundaries and small radii are constants here and everything is inlined, so a call of
+ * skl_at with constant offsets comes down to a load and at most a few selects. */
 
 #if SKL_LONG_INDEX
 typedef long skl_index;
@@ -12,15 +12,24 @@ typedef int skl_index;
 #define SKL_PERIODIC 2
 #define SKL_MIRROR 3
 #define SKL_OUTER (SKL_DIMS - 1)
-#define SKL_RADIUS(axis) ((axis) == 0 ? SKL_RADIUS_X : (axis) == 1 ? SKL_RADIUS_Y : SKL_RADIUS_Z)
+/* Small radii are constants, four bits each. Others are arguments, so that one kernel serves all.
+ */
+#define SKL_RADIUS(axis, argument) (SKL_FIXED_RADII ? SKL_RADII >> 4 * (axis)&15 : (argument))
 
 struct skl_frame {
     __global const skl_x *centre, *halo;
     __global int *stray;
     skl_index at[3], extent[3];
+    int radius[3];
     skl_index index, first, end, below; /* global: the centre, the part, and the halo before it */
     int inside; /* an axis along which the window is known to meet no boundary, or -1 */
+    int layer;  /* how many outermost layers the window lies beyond `centre` */
 };
+
+SKL_INLINE skl_index skl_layer_length(skl_window w)
+{
+    return (SKL_DIMS > 1 ? w->extent[0] : 1) * (SKL_DIMS > 2 ? w->extent[1] : 1);
+}
 
 /* How far along an axis the element lies that stands for an offset. */
 SKL_INLINE skl_index skl_step(skl_window w, int axis, int offset, bool *is_outside)
@@ -56,36 +65,41 @@ SKL_INLINE int skl_within(int offset, int radius)
 
 SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
 {
-    const int x = skl_within(dx, SKL_RADIUS_X), y = skl_within(dy, SKL_RADIUS_Y),
-              z = skl_within(dz, SKL_RADIUS_Z);
+    const int x = skl_within(dx, w->radius[0]), y = skl_within(dy, w->radius[1]),
+              z = skl_within(dz, w->radius[2]);
 #if SKL_CHECKS
     if ((x != dx || y != dy || z != dz) && atomic_xchg(w->stray, 1) == 0)
         vstore3((int3)(dx, dy, dz), 0, w->stray + 1);
 #endif
     bool is_outside = false;
-    const skl_index step = skl_step(w, 0, x, &is_outside) +
-                           skl_step(w, 1, y, &is_outside) * w->extent[0] +
-                           skl_step(w, 2, z, &is_outside) * w->extent[0] * w->extent[1];
+    const skl_index steps[3] = {skl_step(w, 0, x, &is_outside), skl_step(w, 1, y, &is_outside),
+                                skl_step(w, 2, z, &is_outside)};
+    const skl_index inner =
+        (SKL_DIMS > 1 ? steps[0] : 0) + (SKL_DIMS > 2 ? steps[1] * w->extent[0] : 0);
     if (is_outside)
         return skl_outside();
 #if SKL_READS_HALO
-    const skl_index to = w->index + step, length = w->extent[0] * w->extent[1] * w->extent[2];
+    const skl_index to = w->index + inner + steps[SKL_OUTER] * skl_layer_length(w);
+    const skl_index length = w->extent[0] * w->extent[1] * w->extent[2];
     if (to < w->first || to >= w->end) {
         const skl_index back = w->first - to + (to < w->first ? 0 : length);
         const skl_index forth = to - w->end + (to < w->first ? length : 0);
         return w->halo[back <= w->below ? w->below - back : w->below + forth];
     }
 #endif
-    return w->centre[step];
+    /* In this form, the compiler sees which loads the layers of a column have in common. */
+    return (w->centre + inner)[(long)(w->layer + steps[SKL_OUTER]) * skl_layer_length(w)];
 }
 
-#define SKL_GRID_PARAMETERS                                                               \
-    __global const skl_x *restrict x, ulong x_at, __global skl_result *out, ulong out_at, \
-        __global const skl_x *halo, __global int *stray, ulong nx, ulong ny, ulong nz,    \
-        ulong first, ulong end, ulong below, ulong from, ulong to
-#define SKL_FRAME                                                                    \
-    {                                                                                \
-        x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz}, first, first, end, below, -1 \
+#define SKL_GRID_PARAMETERS                                                                      \
+    __global const skl_x *restrict x, ulong x_at, __global skl_result *out, ulong out_at,        \
+        __global const skl_x *halo, __global int *stray, ulong nx, ulong rx, ulong ny, ulong ry, \
+        ulong nz, ulong rz, ulong first, ulong end, ulong below, ulong from, ulong to
+#define SKL_FRAME                                                                                \
+    {                                                                                            \
+        x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz},                                          \
+            {SKL_RADIUS(0, rx), SKL_RADIUS(1, ry), SKL_RADIUS(2, rz)}, first, first, end, below, \
+            -1, 0                                                                                \
     }
 
 SKL_INLINE void skl_move(struct skl_frame *frame, skl_index index)
@@ -118,7 +132,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
     const skl_index hop = width, stride = width;
     frame.at[0] = first_layer + get_group_id(0) * width * SKL_STEPS + item;
 #else
-    const skl_index hop = 1, stride = frame.extent[0] * (SKL_DIMS == 3 ? frame.extent[1] : 1);
+    const skl_index hop = 1, stride = skl_layer_length(&frame);
     const uint across = (frame.extent[0] + width - 1) >> width_levels, group = get_group_id(0);
     const skl_index line =
         (skl_index)(group / across) * (get_local_size(0) >> width_levels) + (item >> width_levels);
@@ -129,7 +143,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
     if (frame.at[0] >= frame.extent[0])
         return;
 #endif
-    const skl_index layer = frame.at[SKL_OUTER], radius = SKL_RADIUS(SKL_OUTER);
+    const skl_index layer = frame.at[SKL_OUTER], radius = frame.radius[SKL_OUTER];
     if (layer >= frame.extent[SKL_OUTER])
         return;
     const skl_index start =
@@ -144,7 +158,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
 #pragma unroll
         for (int step = 0; step < SKL_STEPS; step++) {
             results[step] = skl_apply(SKL_ARGUMENTS & frame);
-            frame.centre += stride;
+            frame.layer += hop;
             frame.index += stride;
         }
         out += out_at + (start - frame.first);
@@ -177,12 +191,12 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong segment
     const skl_index stop = min(index + segment, to), width = nx;
     while (index < stop) {
         const skl_index row = index / width, column = index - row * width;
-        const skl_index inner_end = min(stop, row * width + width - SKL_RADIUS_X);
+        const skl_index inner_end = min(stop, row * width + width - frame.radius[0]);
         frame.at[0] = column;
         frame.at[1] = row % frame.extent[1];
         frame.at[2] = row / frame.extent[1];
         skl_move(&frame, index);
-        if (SKL_READS_HALO || column < SKL_RADIUS_X || index >= inner_end) {
+        if (SKL_READS_HALO || column < frame.radius[0] || index >= inner_end) {
             SKL_STORE(frame) skl_apply(SKL_ARGUMENTS & frame);
             index++;
             continue;

@@ -1,5 +1,6 @@
 #include "function/compile.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,21 +136,62 @@ static skl_status examine(skl_function *function, const char *window_type, bool 
     return status;
 }
 
+static const char *spell(const token *word, char *spelling)
+{
+    (void)snprintf(spelling, NAME_CAPACITY, "%.*s", (int)least(word->length, NAME_CAPACITY - 1),
+                   word->start);
+    return spelling;
+}
+
+static const element_type *type_with_member(const skl_context *context, const char *member)
+{
+    const element_type *type = type_latest(context);
+    while (type && !mentions_word(type->source, member))
+        type = type->earlier;
+    return type ? type : type_find(context, "float4");
+}
+
+/* What `type name = skl_at(...);` or `skl_at(...).member` tells, or else the result's type. */
+static skl_status guess_neighbour(const skl_function *function, const char *source,
+                                  const element_type **guess)
+{
+    const skl_context *context = function->context;
+    const element_type *declared = NULL, *by_member = NULL;
+    char word[NAME_CAPACITY];
+    token_list tokens;
+    skl_status status = tokens_read(source, &tokens);
+    for (size_t at = 0; at < tokens.count; at++) {
+        if (!token_is(&tokens.items[at], "skl_at"))
+            continue;
+        size_t end = tokens_skip_brackets(&tokens, at + 1);
+        if (token_is(token_at(&tokens, end), ".") && !by_member)
+            by_member = type_with_member(context, spell(token_at(&tokens, end + 1), word));
+        if (token_is(token_at(&tokens, at - 1), "=") && token_in(token_at(&tokens, end), "; ,") &&
+            !declared)
+            declared = type_find(context, spell(token_at(&tokens, at - 3), word));
+    }
+    free(tokens.items);
+    *guess = declared ? declared : by_member ? by_member : function->result.type;
+    *guess = *guess ? *guess : type_find(context, "float");
+    return status;
+}
+
 /* The grid's element type is not known until skl_stencil, so the source is accepted if it compiles
- * with any likely one: the result's, a type that it names, a registered one, or a number. */
+ * with any likely one: the guess, a registered type, one that the source names, or a number. */
 static skl_status examine_stencil(skl_function *function, const char *source)
 {
-    const element_type *likeliest = function->result.type;
-    skl_status status = examine(function, likeliest ? likeliest->name : "float", false);
+    const element_type *guess;
+    TRY(guess_neighbour(function, source, &guess));
+    skl_status status = examine(function, guess->name, false);
     char first_message[MESSAGE_CAPACITY];
     memcpy(first_message, message_buffer(), sizeof first_message);
 
     const element_type *type = type_latest(function->context);
     for (; type && status == SKL_ERR_BUILD; type = type->earlier)
-        status = type == likeliest ? status : examine(function, type->name, false);
+        status = type == guess ? status : examine(function, type->name, false);
     for (size_t i = 0; (type = type_built_in(i)) && status == SKL_ERR_BUILD; i++)
-        if (type != likeliest &&
-            (mentions_word(source, type->name) || mentions_word("int float4 int4", type->name)))
+        if (type != guess && (mentions_word(source, type->name) ||
+                              mentions_word("int float float4 int4", type->name)))
             status = examine(function, type->name, false);
     return status == SKL_ERR_BUILD ? FAIL(status, "%s", first_message) : status;
 }

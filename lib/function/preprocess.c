@@ -32,7 +32,10 @@ size_t preprocess_write_regions(const token_list *tokens, text *directives)
     size_t regions = 0;
     for (size_t index = 0; index < tokens->count; index++) {
         const token *hash = &tokens->items[index];
-        if (!hash->opens_directive)
+        /* A pragma for a loop cannot stand alone. */
+        if (!hash->opens_directive ||
+            (token_is(directive_name(tokens, index), "pragma") &&
+             !token_in(token_at(tokens, index + 2), "OPENCL push_macro pop_macro")))
             continue;
         const token *last = &tokens->items[tokens_skip_directive(tokens, index) - 1];
         text_format(directives, "#line %u \"source\"\n", hash->line);

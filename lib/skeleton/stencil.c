@@ -14,16 +14,16 @@ enum {
     GPU_GROUP = 256,
     GPU_WIDTH_IN_3D = 64, /* the rest of a group spans rows, which then share loads in cache */
     GPU_STEPS = 8,        /* outputs of a work-item along the outermost axis */
-    CPU_SEGMENT = 8192,
+    CPU_SEGMENT = 16384,
+    CPU_COSTLY_SEGMENT = 2048,
     LARGEST_RADIUS = 1 << 28,
     AXES_DESCRIPTION = 256
 };
 
-#define STENCIL_SETTINGS                                                                         \
-    {                                                                                            \
-        "SKL_PACK", "SKL_STEPS", "SKL_DIMS", "SKL_BOUNDARIES", "SKL_RADIUS_X", "SKL_RADIUS_Y",   \
-            "SKL_RADIUS_Z", "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX", "SKL_READS_HALO", "SKL_CHECKS", \
-            "SKL_INDEPENDENT"                                                                    \
+#define STENCIL_SETTINGS                                                                           \
+    {                                                                                              \
+        "SKL_PACK", "SKL_STEPS", "SKL_DIMS", "SKL_BOUNDARIES", "SKL_FIXED_RADII", "SKL_RADII",     \
+            "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX", "SKL_READS_HALO", "SKL_CHECKS", "SKL_INDEPENDENT" \
     }
 static const kernel_template stencil_columns = {
     "stencil_columns", {packet_cl, stencil_cl}, STENCIL_SETTINGS, false};
@@ -49,10 +49,12 @@ static skl_status start_kernel(const stencil *job, int local, bool reads_halo, u
 {
     const skeleton_call *call = job->call;
     const skl_axis *axes = job->shape.axes;
-    uint64_t boundaries = 0;
-    bool wraps_often = false;
+    uint64_t boundaries = 0, radii = 0;
+    bool wraps_often = false, fixed_radii = !call->is_costly;
     for (int axis = 0; axis < GRID_DIMS; axis++) {
         boundaries |= (uint64_t)axes[axis].boundary << 2 * axis;
+        radii |= (uint64_t)axes[axis].radius << 4 * axis;
+        fixed_radii &= axes[axis].radius < 16;
         wraps_often |= (uint64_t)axes[axis].radius > axes[axis].extent;
     }
     /* Offsets stay well within an int, even those that fall outside a constant boundary. */
@@ -62,9 +64,9 @@ static skl_status start_kernel(const stencil *job, int local, bool reads_halo, u
         reach * (job->shape.length / axes[job->shape.dims - 1].extent) >= INT32_MAX / 4;
     return body_start(
         call, local, call->context->devices[local].gpu_shapes ? &stencil_columns : &stencil_rows,
-        SETTINGS(1, steps, (uint64_t)job->shape.dims, boundaries, (uint64_t)axes[0].radius,
-                 (uint64_t)axes[1].radius, (uint64_t)axes[2].radius, wraps_often, long_index,
-                 reads_halo, job->strays != NULL, !call->writes_arguments && !job->strays),
+        SETTINGS(1, steps, (uint64_t)job->shape.dims, boundaries, fixed_radii,
+                 fixed_radii ? radii : 0, wraps_often, long_index, reads_halo, job->strays != NULL,
+                 !call->writes_arguments && !job->strays),
         &(kernel_body){.x_type = job->x->type, .f = &call->f, .outside = job->outside}, run);
 }
 
@@ -91,10 +93,9 @@ static skl_status run_columns(const stencil *job, range elements, uint64_t steps
 
 static skl_status run_rows(const stencil *job, range elements, launch *run)
 {
-    launch_ulong(run, job->call->is_costly ? CPU_SEGMENT / 8 : CPU_SEGMENT);
-    return launch_run(
-        run, divide_up(range_count(elements), job->call->is_costly ? CPU_SEGMENT / 8 : CPU_SEGMENT),
-        1);
+    uint64_t segment = job->call->is_costly ? CPU_COSTLY_SEGMENT : CPU_SEGMENT;
+    launch_ulong(run, segment);
+    return launch_run(run, divide_up(range_count(elements), segment), 1);
 }
 
 static skl_status compute(const stencil *job, int local, range elements, bool reads_halo)
@@ -115,14 +116,11 @@ static skl_status compute(const stencil *job, int local, range elements, bool re
     launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
     launch_buffer(&run, reads_halo ? job->halos[local] : (buffer){0});
     launch_buffer(&run, job->strays ? job->strays[local] : (buffer){0});
-    const uint64_t numbers[] = {job->shape.axes[0].extent,
-                                job->shape.axes[1].extent,
-                                job->shape.axes[2].extent,
-                                part.first,
-                                part.end,
-                                around.below,
-                                elements.first,
-                                elements.end};
+    for (int axis = 0; axis < GRID_DIMS; axis++) {
+        launch_ulong(&run, job->shape.axes[axis].extent);
+        launch_ulong(&run, (uint64_t)job->shape.axes[axis].radius);
+    }
+    const uint64_t numbers[] = {part.first, part.end, around.below, elements.first, elements.end};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         launch_ulong(&run, numbers[i]);
     return on->gpu_shapes ? run_columns(job, elements, steps, &run) : run_rows(job, elements, &run);
