@@ -15,6 +15,7 @@ check() {
     (($# == 1)) || shift
     (
         set -eE
+        # On standard output, so that a failure inside $(...) spoils what is compared.
         trap 'echo "failed at line $LINENO: $BASH_COMMAND"' ERR
         "$@"
     ) 2>&1 | sed 's/^/# /'

@@ -1,0 +1,114 @@
+#include "info/census.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/job.h"
+#include "info/drivers.h"
+
+static int in_table_order(const void *first, const void *second, void *job)
+{
+    const skl_placement_entry *a = first, *b = second;
+    int by_node = strverscmp(census_node(job, a), census_node(job, b));
+    if (by_node != 0)
+        return by_node;
+    return a->rank != b->rank ? a->rank - b->rank : a->index - b->index;
+}
+
+static bool gather_ranks(bool has_gpu, bool has_device, census *job)
+{
+    census_rank own = {0};
+    int length;
+    if (!has_gpu)
+        drivers_explain(has_device, own.driver_note, sizeof own.driver_note);
+    bool ok = mpi_ok(MPI_Get_processor_name(own.node, &length));
+    if (ok && job_rank() == 0) {
+        job->ranks = allocate((uint64_t)job_size(), sizeof own, "the list of ranks");
+        job->rank_count = job_size();
+        ok = job->ranks != NULL;
+    }
+    return all_ok(ok) && mpi_ok(MPI_Gather(&own, sizeof own, MPI_BYTE, job->ranks, sizeof own,
+                                           MPI_BYTE, 0, MPI_COMM_WORLD));
+}
+
+/* sizes has room for each rank's bytes, and for their offsets. */
+static bool gather_entries(const skl_placement_entry *own, int count, int *sizes, census *job)
+{
+    int ranks = job_size(), bytes = count * (int)sizeof *own, total = 0;
+    int *offsets = sizes + ranks;
+    bool ok = mpi_ok(MPI_Gather(&bytes, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD));
+    for (int rank = 0; rank < ranks; rank++) {
+        offsets[rank] = total;
+        total += sizes[rank];
+    }
+    job->entry_count = total / (int)sizeof *own;
+    job->entries = allocate((uint64_t)job->entry_count, sizeof *own, "the list of devices");
+    if (!all_ok(ok && job->entries) ||
+        !mpi_ok(MPI_Gatherv(own, bytes, MPI_BYTE, job->entries, sizes, offsets, MPI_BYTE, 0,
+                            MPI_COMM_WORLD)))
+        return false;
+    qsort_r(job->entries, (size_t)job->entry_count, sizeof *own, in_table_order, job);
+    return true;
+}
+
+bool census_gather(const skl_context *context, census *job)
+{
+    const skl_placement_entry *own = NULL;
+    int count = 0;
+    if (!all_ok(!context || skelter_ok(skl_placement(context, &own, &count))))
+        return false;
+    bool has_gpu = false;
+    for (int e = 0; e < count; e++)
+        has_gpu |= strcmp(own[e].type, "gpu") == 0;
+
+    int *sizes = allocate(2 * (uint64_t)job_size(), sizeof *sizes, "the sizes of lists");
+    bool ok = all_ok(sizes != NULL) && gather_ranks(has_gpu, count > 0, job) &&
+              gather_entries(own, count, sizes, job);
+    free(sizes);
+    return ok;
+}
+
+static void deal_lists(char *text, const char **lists, int ranks)
+{
+    int given = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        lists[rank] = text ? (given++, strsep(&text, ":")) : lists[rank - given];
+}
+
+bool census_plan(const char *topology, int ranks, const char *cpus, census *job)
+{
+    job->ranks = allocate((uint64_t)ranks, sizeof *job->ranks, "the list of ranks");
+    const char **lists = allocate((uint64_t)ranks, sizeof *lists, "the lists of CPUs");
+    char *text = allocate(cpus ? strlen(cpus) + 1 : 1, 1, "the lists of CPUs");
+    bool ok = job->ranks && lists && text;
+    if (ok) {
+        job->rank_count = ranks;
+        for (census_rank *rank = job->ranks; rank < job->ranks + ranks; rank++)
+            (void)snprintf(rank->node, sizeof rank->node, "%s", basename(topology));
+        if (cpus)
+            deal_lists(strcpy(text, cpus), lists, ranks);
+        ok = skelter_ok(
+            skl_plan(topology, ranks, cpus ? lists : NULL, NULL, &job->entries, &job->entry_count));
+    }
+    free(text);
+    free(lists);
+    return ok;
+}
+
+void census_free(census *job)
+{
+    free(job->ranks);
+    free(job->entries);
+}
+
+bool census_option(const skl_context *context, const char *name, const char **value)
+{
+    if (strcmp(name, "errors") != 0)
+        return skelter_ok(skl_option(context, name, value));
+
+    /* This program's own choice hides it. */
+    const char *given = getenv("SKL_ERRORS");
+    *value = given && *given ? given : skl_option_default(name);
+    return true;
+}

@@ -1,0 +1,70 @@
+#include <stdio.h>
+
+#include "info/print.h"
+#include "info/warnings.h"
+
+enum { FORMAT_VERSION = 1 };
+
+static void print_string(const char *before, const char *text)
+{
+    printf("%s\"", before);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        if (*c < ' ' || *c == '"' || *c == '\\')
+            printf("\\u%04x", *c);
+        else
+            putchar(*c);
+    putchar('"');
+}
+
+static void print_device(const census *job, const skl_placement_entry *entry)
+{
+    print_string("\n    {\"node\": ", census_node(job, entry));
+    printf(", \"rank\": %d", entry->rank);
+    print_string(", \"cpus\": ", entry->cpus);
+    printf(", \"index\": %d", entry->index);
+    print_string(", \"type\": ", entry->type);
+    print_string(", \"name\": ", entry->name);
+    if (*entry->pci_address)
+        print_string(", \"pci_address\": ", entry->pci_address);
+    else
+        printf(", \"pci_address\": null");
+    if (entry->numa_node >= 0)
+        printf(", \"numa_node\": %d", entry->numa_node);
+    else
+        printf(", \"numa_node\": null");
+    printf(", \"drivers\": %d, \"far\": %s}", entry->drivers, entry->far ? "true" : "false");
+}
+
+static void print_warning(const warning *found)
+{
+    print_string(found->index == 0 ? "\n    {\"kind\": " : ",\n    {\"kind\": ", found->kind);
+    print_string(", \"node\": ", found->node);
+    print_string(", \"message\": ", found->message);
+    putchar('}');
+}
+
+bool print_json(const census *job, const skl_context *context)
+{
+    printf("{\n  \"version\": %d,\n", FORMAT_VERSION);
+    print_string("  \"release\": ", skl_version());
+    printf(",\n  \"devices\": [");
+    for (int e = 0, printed = 0; e < job->entry_count; e++)
+        if (job->entries[e].driven) {
+            printf("%s", printed++ > 0 ? "," : "");
+            print_device(job, &job->entries[e]);
+        }
+
+    printf("\n  ],\n  \"warnings\": [");
+    warnings_visit(job, print_warning);
+
+    printf("\n  ],\n  \"options\": {");
+    const char *name, *value;
+    for (int index = 0; context && (name = skl_option_name(index)); index++) {
+        if (!census_option(context, name, &value))
+            return false;
+        print_string(index == 0 ? "\n    " : ",\n    ", name);
+        print_string(": ", value);
+    }
+    printf("\n  }\n}\n");
+    return true;
+}

@@ -1,0 +1,72 @@
+#include "info/warnings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    warning next;
+    void (*visit)(const warning *found);
+} reporter;
+
+__attribute__((format(printf, 3, 4))) static void report(reporter *to, const char *kind,
+                                                         const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(to->next.message, sizeof to->next.message, format, arguments);
+    va_end(arguments);
+    to->next.kind = kind;
+    to->visit(&to->next);
+    to->next.index++;
+}
+
+static bool was_seen_on_its_node(const census *job, const skl_placement_entry *entry)
+{
+    for (const skl_placement_entry *earlier = entry; earlier-- > job->entries;) {
+        if (strcmp(census_node(job, earlier), census_node(job, entry)) != 0)
+            break;
+        if (earlier->identity == entry->identity)
+            return true;
+    }
+    return false;
+}
+
+static void check_entry(const census *job, const skl_placement_entry *entry, reporter *to)
+{
+    char device[sizeof entry->name + sizeof entry->pci_address + 4];
+    (void)snprintf(device, sizeof device, "%s%s%s", entry->name, *entry->pci_address ? " at " : "",
+                   entry->pci_address);
+    to->next.node = census_node(job, entry);
+    if (entry->identity >= 0 && !was_seen_on_its_node(job, entry)) {
+        if (entry->drivers == 0)
+            report(to, "idle", "%s is idle: no rank drives it", device);
+        if (entry->drivers > 1)
+            report(to, "shared", "%s is shared by %d ranks", device, entry->drivers);
+    }
+    if (entry->driven && entry->far)
+        report(to, "far", "%s is far from rank %d, which runs on CPUs %s", device, entry->rank,
+               entry->cpus);
+}
+
+static bool was_noted_on_its_node(const census *job, const census_rank *rank)
+{
+    for (const census_rank *earlier = rank; earlier-- > job->ranks;)
+        if (strcmp(earlier->node, rank->node) == 0 &&
+            strcmp(earlier->driver_note, rank->driver_note) == 0)
+            return true;
+    return false;
+}
+
+void warnings_visit(const census *job, void (*visit)(const warning *found))
+{
+    reporter to = {.visit = visit};
+    for (int e = 0; e < job->entry_count; e++)
+        check_entry(job, &job->entries[e], &to);
+    for (int r = 0; r < job->rank_count; r++) {
+        const census_rank *rank = &job->ranks[r];
+        to.next.node = rank->node;
+        if (*rank->driver_note && !was_noted_on_its_node(job, rank))
+            report(&to, "driver", "%s", rank->driver_note);
+    }
+}
