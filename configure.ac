@@ -24,6 +24,8 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 WARNINGS="-Wall -Wextra -Wconversion"
 AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
+AS_IF([test "x$ac_cv_fc_compiler_gnu" = xyes], [FORTRAN_WARNINGS=$WARNINGS])
+AC_SUBST([FORTRAN_WARNINGS])
 
 dnl The library.
 SKL_MPI
