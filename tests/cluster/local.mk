@@ -1,0 +1,3 @@
+cluster_tests = tests/cluster/nodes.test tests/cluster/slurm.test tests/cluster/pbs.test
+TESTS += $(cluster_tests)
+EXTRA_DIST += $(cluster_tests) tests/cluster/private.sh tests/cluster/scan.sh
