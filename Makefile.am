@@ -21,6 +21,7 @@ check_LTLIBRARIES =
 include_HEADERS =
 dist_doc_DATA = LICENSE
 TESTS =
+RELEASE_TESTS =
 EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc
 CLEANFILES =
 
@@ -43,6 +44,7 @@ CLEANFILES += $(cuda_rules)
 
 include lib/local.mk
 include lib/placement/local.mk
+include lib/fortran/local.mk
 include kernels/local.mk
 include apps/common/local.mk
 include apps/info/local.mk

@@ -85,13 +85,15 @@ AS_IF([test -z "$skl_python"], [SKL_LACKS([python3-numpy python3-nibabel])])])
 
 AC_DEFUN([SKL_CUDA],
 [AC_ARG_VAR([NVCC], [the CUDA compiler])
-AC_ARG_VAR([NVCCFLAGS], [its flags @<:@-O3 -arch=sm_80@:>@])
+AC_ARG_VAR([NVCCFLAGS], [its flags @<:@-O3 -arch=native, or sm_90 without a GPU@:>@])
 AC_ARG_VAR([CUDA_LIBS], [linker flags for the CUDA runtime])
 AC_PATH_PROG([NVCC], [nvcc])
 if test -z "$NVCC"; then
     SKL_LACKS([nvidia-cuda-toolkit])
 else
-    : "${NVCCFLAGS:=-O3 -arch=sm_80}"
+    skl_architecture=sm_90
+    nvidia-smi -L >/dev/null 2>&1 && skl_architecture=native
+    : "${NVCCFLAGS:=-O3 -arch=$skl_architecture}"
     : "${CUDA_LIBS:=-L`dirname "$NVCC"`/../lib64 -lcudart_static -ldl -lrt -lstdc++}"
     AC_MSG_CHECKING([for the CUDA runtime])
     SKL_LINKS([], [$CUDA_LIBS -pthread], [stddef.h], [cudaMalloc], [],

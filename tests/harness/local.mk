@@ -8,3 +8,11 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-drive
 TEST_LOG_COMPILER = bash
 SH_LOG_COMPILER = bash
 PY_LOG_COMPILER = $(PYTHON)
+
+# Tests that make builds of their own, and need all of the packages that .ci/run installs.
+EXTRA_DIST += $(RELEASE_TESTS)
+check-release:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(RELEASE_TESTS)' TEST_SUITE_LOG=release-suite.log
+.PHONY: check-release
+CLEANFILES += release-suite.log $(addsuffix .log,$(basename $(RELEASE_TESTS))) \
+    $(addsuffix .trs,$(basename $(RELEASE_TESTS)))

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.13)
+project(user CXX)
+find_package(Skelter 0.1 REQUIRED)
+add_executable(user user.cpp)
+target_compile_features(user PRIVATE cxx_std_11)
+target_compile_options(user PRIVATE -Wall -Wextra -Werror)
+target_link_libraries(user PRIVATE Skelter::skelter)

@@ -1,0 +1,124 @@
+! Every kind of call in the Fortran module, on a communicator whose ranks are in reverse order.
+program user
+    use mpi_f08
+    use skelter
+    implicit none
+    integer, parameter :: i8 = c_int64_t
+    type, bind(C) :: line
+        real(c_double) :: slope, offset
+    end type
+    type(MPI_Comm) :: reversed
+    type(skl_context) :: context
+    type(skl_function) :: sum, axpy
+    type(skl_vector) :: x, y
+    real(c_double), target :: own_x(2, 2), own_y(4)
+    integer :: rank, ranks, n
+
+    call MPI_Init()
+    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+    call MPI_Comm_size(MPI_COMM_WORLD, ranks)
+    call MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, reversed)
+    call ok(skl_init(reversed, "errors=return", context))
+    call expect(skl_rank(context) == ranks - 1 - rank, "the communicator")
+    rank = skl_rank(context)
+    call ok(skl_operator_create(context, "double sum(double x, double y) { return x + y; }", &
+                                "0", sum))
+
+    call wrapped_arrays()
+    call other_skeletons()
+    call errors()
+
+    call ok(skl_finalize(context))
+    if (rank == 0) print "(a)", skl_version()
+    call MPI_Finalize()
+
+contains
+
+    subroutine expect(condition, what)
+        logical, intent(in) :: condition
+        character(*), intent(in) :: what
+        if (.not. condition) error stop what
+    end subroutine
+
+    subroutine ok(status)
+        integer, intent(in) :: status
+        call expect(status == SKL_OK, skl_error_message())
+    end subroutine
+
+    subroutine expect_values(vector, values, what)
+        type(skl_vector), intent(in) :: vector
+        integer, intent(in) :: values(:)
+        character(*), intent(in) :: what
+        real(c_double) :: found(size(values))
+        call expect(skl_vector_length(vector) == size(values), what)
+        call ok(skl_vector_read(vector, 0_i8, size(values, kind=i8), found))
+        call expect(all(nint(found) == values), what)
+    end subroutine
+
+    ! x is 1 to n, and y becomes 2 x + 10 + 3.
+    subroutine wrapped_arrays()
+        type(line), target :: shift = line(2, 3)
+        type(skl_part) :: part
+        real(c_double) :: total
+        integer :: i
+        n = 4*ranks
+        own_x = reshape([(4*rank + i, i=1, 4)], shape(own_x))
+        own_y = 5
+        call ok(skl_vector_wrap_const(context, "double", own_x, 4_i8, x))
+        call ok(skl_vector_wrap(context, "double", own_y, 4_i8, y))
+        call ok(skl_define_type(context, "line", c_sizeof(shift), &
+                                "typedef struct { double slope, offset; } line;"))
+        call ok(skl_function_create(context, "double axpy(double x, double y, float a, int b, " &
+                                    //"line l) { return a * x + l.slope * y + l.offset + b; }", axpy))
+        call ok(skl_zip(axpy, x, y, skl_args([skl_real(2.0), skl_int(-1), &
+                                              skl_value(shift, c_sizeof(shift))]), y))
+        call ok(skl_reduce(sum, y, size=c_sizeof(total), result=total))
+        call expect(nint(total) == n*(n + 1) + 12*n, "the sum")
+
+        call ok(skl_vector_acquire(y, SKL_READ, part))
+        call expect(part%first == 4*rank .and. c_associated(part%data, c_loc(own_y)), "the part")
+        call expect(all(nint(own_y) == [(2*(4*rank + i) + 12, i=1, 4)]), "the array")
+        call ok(skl_vector_release(y))
+    end subroutine
+
+    subroutine other_skeletons()
+        type(skl_function) :: negate, odd, left, product
+        type(skl_vector) :: z, kept, view
+        integer :: i
+        call ok(skl_function_create(context, "double f(double x) { return -x; }", negate))
+        call ok(skl_function_create(context, "int f(double x) { return (int)x % 2; }", odd))
+        call ok(skl_function_create(context, "double f(double x, double y) { return x * y; }", &
+                                    product))
+        call ok(skl_function_create(context, &
+                                    "double f(skl_window w) { return skl_at(w, -1, 0, 0); }", left))
+        call ok(skl_vector_create_like(x, "double", z))
+
+        call ok(skl_map_view(negate, x, out=view))
+        call ok(skl_scan_inclusive(sum, view, out=z))
+        call expect_values(z, [(-i*(i + 1)/2, i=1, n)], "the scan")
+        call ok(skl_filter(odd, x, out=kept))
+        call expect_values(kept, [(i, i=1, n, 2)], "the filter")
+        call ok(skl_stencil(left, x, [skl_axis(n, 1, SKL_CONSTANT)], "7", out=z))
+        call expect_values(z, [7, (i, i=1, n - 1)], "the stencil")
+        call ok(skl_all_pairs(product, sum, x, x, out=z))
+        call expect_values(z, [(i*n*(n + 1)/2, i=1, n)], "all pairs")
+
+        call ok(skl_vector_save(x, "saved", 8_i8))
+        call ok(skl_vector_fill(z, 4.0_c_double, 8_c_size_t))
+        call ok(skl_vector_distribute(z, SKL_COPY))
+        call expect(skl_vector_distribution(z) == SKL_COPY, "the distribution")
+        call expect_values(z, [(4, i=1, n)], "the fill")
+        call ok(skl_vector_load(z, "saved", 8_i8))
+        call expect_values(z, [(i, i=1, n)], "the file")
+    end subroutine
+
+    subroutine errors()
+        type(skl_vector) :: z
+        integer(i8) :: launches
+        character(20) :: padded = "kernel_launches"
+        call expect(skl_vector_create(context, "quad", 1_i8, z) == SKL_ERR_TYPE, "the status")
+        call expect(index(skl_error_message(), "quad") > 0, "the message")
+        call ok(skl_counter(context, padded, launches))
+        call expect(launches > 0, "the counter")
+    end subroutine
+end program
