@@ -49,6 +49,12 @@ static bool read_images(run *self)
             read_sensitivity(given->sensitivity, &self->chosen.engine.grid, state->sensitivity));
 }
 
+static bool create_engine(run *self)
+{
+    return engine_create(self->context, &self->chosen.engine, &self->engine) ||
+           FAIL("cannot set up the image for this --size and --voxel: %s", failure_message());
+}
+
 /* What costs little comes first, so that most mistakes show at once. */
 static bool open_input(run *self)
 {
@@ -57,9 +63,7 @@ static bool open_input(run *self)
                 scan_open(&self->data, given)))
         return false;
     self->wrong_command_line = !all_ok(plan_make(&self->chosen, given, &self->data));
-    if (self->wrong_command_line ||
-        !engine_create(self->context, &self->chosen.engine, &self->engine) ||
-        !all_ok(read_images(self)))
+    if (self->wrong_command_line || !create_engine(self) || !all_ok(read_images(self)))
         return false;
 
     double start = MPI_Wtime();

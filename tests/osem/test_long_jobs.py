@@ -83,8 +83,8 @@ def stopped(prepared, empty_folder):
 
 def assert_resumes(**job):
     steps = steps_saved()
-    osem(SAVING, **job)
-    assert report()["resumed_after"] == steps and report()["seconds"]["sensitivity"] == 0
+    assert "sensitivity: 100%" not in osem(SAVING, **job).stdout
+    assert report()["resumed_after"] == steps
     assert Path("image.nii").read_bytes() == Path("unbroken.nii").read_bytes()
     assert (
         sorted(os.listdir()) == "image.nii ranks report.json ring.npy scan.npy unbroken.nii".split()
