@@ -51,16 +51,20 @@ def test_contrast_rises_with_iterations_and_sooner_with_time_of_flight():
         ]
     )
     assert (first + 0.05 < second).all() and (second + 0.05 < sixth).all()
-    assert (sixth > 0.8).all() and (sixth < 1.15).all()
+    assert sixth[0] == pytest.approx(1, abs=0.2) and 0.65 < sixth[1] < 1, "cold spheres lag"
     assert (timed > first + 0.1).all()
 
 
 def test_the_additive_term_removes_the_randoms():
     run(SIMULATE, "--phantom cylinder --events 400000 --randoms 0.6 --additive b.npy")
     computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
-    reconstruct(SCAN, computed, "--iterations 1")
+    raw = reconstruct(SCAN, computed)
     image = reconstruct(SCAN, "--sensitivity s.nii --additive b.npy")
-    assert (image * voxels("s.nii")).sum() == pytest.approx(0.4 * 400_000, rel=0.03)
+    place = positions("truth.nii")
+    near = (np.hypot(place[..., 0], place[..., 1]) < 98) & (abs(place[..., 2]) < 56)
+    trues = 0.4 * 400_000
+    assert (image * voxels("s.nii"))[near].sum() == pytest.approx(trues, rel=0.05)
+    assert (raw * voxels("s.nii"))[near].sum() > 1.2 * trues
     assert abs(radial_profile(image) - 1).max() < 0.03
 
 

@@ -1,6 +1,7 @@
 """From files to an image: against the reference, on any number of ranks, and known answers."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import nibabel
@@ -233,12 +234,14 @@ def test_the_default_grid_fills_the_scanner():
 
 def test_more_than_2_to_the_31_events_are_counted():
     delayed = 2**31 + 7
-    with open("scan.l", "wb") as file:
+    # Holes are read several times faster from memory than through a disk's page cache.
+    folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else "."
+    with tempfile.NamedTemporaryFile(suffix=".l", dir=folder) as file:
         file.seek(4 * delayed)
         file.write(
             np.array([MMR_TIME | 50, MMR_PROMPT, MMR_TIME | 150, MMR_PROMPT | 172], "<u4").data
         )
-    reconstruct("scan.l --frame 0.1:0.2 --sensitivity none --size 4x4x4", ranks=2)
-    os.remove("scan.l")
+        file.flush()
+        reconstruct(Path(file.name), "--frame 0.1:0.2 --sensitivity none --size 4x4x4", ranks=2)
     skipped = {"delayed": delayed, "outside_frame": 1}
     assert report()["events"] == {"read": delayed + 2, "used": 1, "skipped": skipped}
