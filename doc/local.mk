@@ -8,5 +8,5 @@ CLEANFILES += $(man1_MANS)
 
 $(man1_MANS): %.1: %$(EXEEXT)
 	$(AM_V_GEN)$(HELP2MAN) --no-info --output=$@ ./$< \
-	    --name="$$(./$< --help | sed -n '1d; /^[A-Z]/{s/[.:].*//p;q;}')"
+	    --name="$$(./$< --help | sed 1d | tr '\n' ' ' | sed 's/\. .*//')"
 endif
