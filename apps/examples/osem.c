@@ -11,7 +11,7 @@ SKL_STRUCT(event, { float from[3], to[3]; });
 #include "examples/osem_path.cl.h"
 #include "osem_path.cl"
 
-enum { VOXELS = SIDE * SIDE * SIDE, SUBSETS = 5, EVENTS = 1000 };
+enum { VOXELS = SIDE * SIDE * SIDE, SUBSETS = 10, EVENTS = 1000 };
 
 /* Stands in for a file: lines in random directions, from random places in voxel (10, 5, 8). */
 static const event *read_events(int subset)

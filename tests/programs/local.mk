@@ -1,0 +1,14 @@
+TESTS += tests/programs/examples.test
+EXTRA_DIST += tests/programs/bench.test tests/programs/compare_mandelbrot.py \
+    tests/programs/examples.test tests/programs/mandelbrot.test \
+    scripts/count-lines.py scripts/plot-bench.py
+
+if HAVE_PYTHON
+TESTS += tests/programs/bench.test tests/programs/mandelbrot.test
+endif
+
+if HAVE_CHECK
+check_PROGRAMS += tests/programs/tiles
+TESTS += tests/programs/tiles
+tests_programs_tiles_LDADD = apps/mandelbrot/librender.la apps/common/libcommon.la $(SUPPORT_LIBS)
+endif
