@@ -10,15 +10,20 @@ tests_library_suite_SOURCES = \
     tests/library/interop.c tests/library/large.c tests/library/launch.c \
     tests/library/laziness.c tests/library/map.c tests/library/property.c \
     tests/library/reduce.c tests/library/scan.c tests/library/sort.c tests/library/source.c \
-    tests/library/stencil.c tests/library/vector.c tests/library/view.c
+    tests/library/stencil.c tests/library/vector.c tests/library/view.c \
+    tests/library/endurance.c tests/library/kernels.c
 tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
 tests_library_suite_LDFLAGS = -no-install
 
-TESTS += tests/library/ranks.test tests/library/tunings.test
+TESTS += tests/library/ranks.test tests/library/tunings.test tests/library/oclgrind.test
 endif
 
 check_PROGRAMS += tests/library/standalone
 tests_library_standalone_LDFLAGS = -no-install
 TESTS += tests/library/standalone.test
+if HAVE_PYTHON
+TESTS += tests/library/timeline.py
+endif
 
-EXTRA_DIST += tests/library/ranks.test tests/library/tunings.test tests/library/standalone.test
+EXTRA_DIST += tests/library/ranks.test tests/library/tunings.test tests/library/oclgrind.test \
+    tests/library/standalone.test tests/library/timeline.py

@@ -7,3 +7,5 @@ endif
 
 # What a program of TESTs links; it gets its main from there.
 SUPPORT_LIBS = tests/support/libsupport.la $(LDADD) $(CHECK_LIBS)
+
+EXTRA_DIST += tests/support/oclgrind.sh
