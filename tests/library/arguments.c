@@ -80,8 +80,8 @@ TEST(values_are_copied_at_the_call)
     EXPECT_OK(skl_map(f, x, args, x));
     p.id = 0;
     EXPECT_CONTENTS(x, counting(LENGTH + 307) + 307, UINT);
-    EXPECT_OK(skl_vector_copy(view, x));
-    EXPECT_CONTENTS(x, counting(LENGTH + 614) + 614, UINT);
+    EXPECT_OK(skl_map(scramble_function(), view, NULL, x));
+    EXPECT_CONTENTS(x, scrambled(counting(LENGTH + 614) + 614, LENGTH), UINT);
 
     EXPECT_ERROR(SKL_ERR_TYPE, skl_map(f, x, SKL_ARGS(skl_value(&p, 8), args[1]), x), "12");
     EXPECT_ERROR(SKL_ERR_TYPE, skl_map(f, x, SKL_ARGS(skl_int(1), args[1]), x), "particle");

@@ -66,8 +66,8 @@ TEST(view_outlives_its_function_inputs_and_arguments)
     test_unwind(mark);
 
     skl_vector *out = make_vector(UINT, LENGTH, EVEN, NULL);
-    EXPECT_OK(skl_vector_copy(adopt(view), out));
-    EXPECT_CONTENTS(out, expected, UINT);
+    EXPECT_OK(skl_map(scramble_function(), adopt(view), NULL, out));
+    EXPECT_CONTENTS(out, scrambled(expected, LENGTH), UINT);
 }
 
 TEST_EACH(scan_and_filter_take_a_view, BLOCK_LAYOUTS)
@@ -100,8 +100,8 @@ TEST(views_nest_twenty_deep)
         for (size_t i = 0; i < 100; i++)
             values[i] = blend(values[i], depth);
     }
-    EXPECT_OK(skl_vector_copy(view, x));
-    EXPECT_CONTENTS(x, values, UINT);
+    EXPECT_OK(skl_map(scramble_function(), view, NULL, x));
+    EXPECT_CONTENTS(x, scrambled(values, 100), UINT);
 }
 
 TEST(views_are_read_only_and_write_nothing)
