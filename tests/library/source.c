@@ -131,7 +131,7 @@ TEST(malformed_sources_are_refused)
     EXPECT_ERROR(
         SKL_ERR_TYPE,
         skl_operator_create(test_context(), "int f(int x, float y) { return x; }", "0", &f),
-        "float");
+        "operator");
     EXPECT_OK(skl_function_destroy(NULL));
     ck_assert_ptr_null(f);
 }
