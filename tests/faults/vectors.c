@@ -80,6 +80,7 @@ static void expect_only_file(const char *path, const uint32_t *values, uint64_t 
 {
     glob_t files;
     struct stat about;
+    test_barrier();
     size_t count = glob(test_format("%s*", path), 0, NULL, &files) == 0 ? files.gl_pathc : 0;
     globfree(&files);
     EXPECT(count == (length > 0), "%zu files are left", count);

@@ -21,6 +21,11 @@ int main(int argc, char **argv)
     skl_operator_create(context, "uint add(uint x, uint y) { return x + y; }", "0", &add);
     skl_vector_create(context, strcmp(fault, "type") == 0 ? "nonsense" : "uint", 100, &x);
     skl_map(add, x, SKL_ARGS(skl_real(strcmp(fault, "number") == 0 && rank == 1 ? 0.5 : 3)), x);
+    if (strcmp(fault, "race") == 0) {
+        skl_function *race = NULL;
+        skl_function_create(context, "__kernel void race(__global uint *x) { ++*x; }", &race);
+        skl_launch(race, x, SKL_ARGS(skl_own(x)));
+    }
     if (strcmp(fault, "handle") == 0)
         skl_vector_release(NULL);
     if (strcmp(fault, "exit") == 0 && rank == 1)
