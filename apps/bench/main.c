@@ -15,7 +15,7 @@ static const char peer_names[] = "thrust,cub,cuda,boost,opencl,mpi,parallelproj,
 
 static const bench_case *const lists[] = {
     bench_array_cases,    bench_mandelbrot_cases, bench_overhead_cases,
-    bench_transfer_cases, bench_merge_cases,
+    bench_transfer_cases, bench_merge_cases,      bench_pet_cases,
 };
 
 /* NULL past the last. */
