@@ -1,7 +1,8 @@
 ! Skelter for Fortran. Every call is a function with the name, arguments and result that skelter.h
 ! gives it. This file has those that need their strings, arrays or communicator converted.
 module skelter
-    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, &
+        c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
     use mpi_f08, only: MPI_Comm
     use skelter_c
     implicit none
@@ -13,10 +14,11 @@ module skelter
         module procedure from_float, from_double
     end interface
 
-    private :: MPI_Comm, creating, wrapping, filing, asking, telling, c_create, &
-        c_create_per_device, c_wrap, c_wrap_const, c_load, c_save, c_counter, c_device_limit, &
-        c_error_message, c_version, from_int32, from_int64, from_float, from_double, to_c, from_c, &
-        wrap_with, on_context, on_vector, vector_argument, on_range, into_vector, into_new_vector
+    private :: c_char, c_double, c_f_pointer, c_float, c_int, &
+        c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
+    private :: MPI_Comm, c_create, c_create_per_device, c_wrap, c_wrap_const, c_load, c_save, &
+        c_counter, c_device_limit, c_error_message, c_version, from_int32, from_int64, from_float, &
+        from_double, to_c, from_c, address_of
 
 contains
 
@@ -129,20 +131,12 @@ contains
     end function
 
     ! The array is not declared contiguous, for the compiler would then wrap a passing copy of it.
-    integer function wrap_with(wrap, context, type, data, count, vector)
-        procedure(wrapping) :: wrap
-        type(skl_context), intent(in) :: context
-        character(*), intent(in) :: type
-        type(*), target :: data(..)
-        integer(c_int64_t), intent(in) :: count
-        type(skl_vector), intent(inout) :: vector
-        type(c_ptr) :: address
-        address = c_null_ptr
-        if (size(data, kind=c_int64_t) > 0) then
-            if (.not. is_contiguous(data)) error stop "skl_vector_wrap: the array is not contiguous"
-            address = c_loc(data)
-        end if
-        wrap_with = wrap(context, to_c(type), address, count, vector)
+    type(c_ptr) function address_of(data)
+        type(*), intent(in), target :: data(..)
+        address_of = c_null_ptr
+        if (size(data, kind=c_int64_t) == 0) return
+        if (.not. is_contiguous(data)) error stop "skl_vector_wrap: the array is not contiguous"
+        address_of = c_loc(data)
     end function
 
     integer function skl_vector_wrap(context, type, data, count, vector)
@@ -151,7 +145,7 @@ contains
         type(*), target :: data(..)
         integer(c_int64_t), intent(in) :: count
         type(skl_vector), intent(inout) :: vector
-        skl_vector_wrap = wrap_with(c_wrap, context, type, data, count, vector)
+        skl_vector_wrap = c_wrap(context, to_c(type), address_of(data), count, vector)
     end function
 
     integer function skl_vector_wrap_const(context, type, data, count, vector)
@@ -160,7 +154,7 @@ contains
         type(*), intent(in), target :: data(..)
         integer(c_int64_t), intent(in) :: count
         type(skl_vector), intent(inout) :: vector
-        skl_vector_wrap_const = wrap_with(c_wrap_const, context, type, data, count, vector)
+        skl_vector_wrap_const = c_wrap_const(context, to_c(type), address_of(data), count, vector)
     end function
 
     integer function skl_vector_load(vector, path, offset)

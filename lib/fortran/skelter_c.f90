@@ -1,8 +1,9 @@
 ! The types and constants of skelter.h, and those of its calls that Fortran can make as they are.
 ! Programs use the module skelter, which holds all of this.
 module skelter_c
-    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
     implicit none
+    private :: c_char, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
 
     ! A handle is passed by value. The ABIs of 64-bit Linux pass it as they do its one pointer.
     type, bind(C) :: skl_context
@@ -44,52 +45,128 @@ module skelter_c
         enumerator :: SKL_CONSTANT = 0, SKL_CLAMP, SKL_PERIODIC, SKL_MIRROR
     end enum
 
-    abstract interface
-        integer(c_int) function on_context(context) bind(C)
+    ! Each is written out: through an abstract interface, gfortran 12 forgets after the first call
+    ! that arguments are passed by value.
+    interface
+        integer(c_int) function skl_finalize(context) bind(C)
             import
             type(skl_context), value :: context
         end function
-        integer(c_int) function on_vector(vector) bind(C)
+        integer(c_int) function skl_wait(context) bind(C)
+            import
+            type(skl_context), value :: context
+        end function
+        integer(c_int) function skl_rank(context) bind(C)
+            import
+            type(skl_context), value :: context
+        end function
+        integer(c_int) function skl_device_count(context) bind(C)
+            import
+            type(skl_context), value :: context
+        end function
+        integer(c_int) function skl_local_device_count(context) bind(C)
+            import
+            type(skl_context), value :: context
+        end function
+        integer(c_int) function skl_vector_destroy(vector) bind(C)
             import
             type(skl_vector), value :: vector
         end function
-        type(skl_arg) function vector_argument(vector) bind(C)
+        integer(c_int) function skl_vector_distribution(vector) bind(C)
             import
             type(skl_vector), value :: vector
         end function
-        integer(c_int) function on_range(vector, first, count, data) bind(C)
+        integer(c_int) function skl_vector_release(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        integer(c_int) function skl_vector_balance(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        integer(c_int) function skl_vector_write(vector, first, count, data) bind(C)
             import
             type(skl_vector), value :: vector
             integer(c_int64_t), value :: first, count
             type(*) :: data(*)
         end function
-        integer(c_int) function into_vector(f, x, args, out) bind(C)
+        integer(c_int) function skl_vector_read(vector, first, count, data) bind(C)
+            import
+            type(skl_vector), value :: vector
+            integer(c_int64_t), value :: first, count
+            type(*) :: data(*)
+        end function
+        type(skl_arg) function skl_whole(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        type(skl_arg) function skl_each(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        type(skl_arg) function skl_own(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        type(skl_arg) function skl_own_first(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        type(skl_arg) function skl_own_count(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        integer(c_int) function skl_map(f, x, args, out) bind(C)
             import
             type(skl_function), value :: f
             type(skl_vector), value :: x, out
             type(skl_arg), intent(in), optional :: args(*)
         end function
-        integer(c_int) function into_new_vector(f, x, args, out) bind(C)
+        integer(c_int) function skl_reduce_into(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_scan(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_scan_inclusive(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_sort(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_sort_own(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_filter(f, x, args, out) bind(C)
             import
             type(skl_function), value :: f
             type(skl_vector), value :: x
             type(skl_arg), intent(in), optional :: args(*)
             type(skl_vector), intent(inout) :: out
         end function
-    end interface
+        integer(c_int) function skl_map_view(f, x, args, out) bind(C)
+            import
+            type(skl_function), value :: f
+            type(skl_vector), value :: x
+            type(skl_arg), intent(in), optional :: args(*)
+            type(skl_vector), intent(inout) :: out
+        end function
 
-    procedure(on_context), bind(C) :: skl_finalize, skl_wait, skl_rank, skl_device_count, &
-        skl_local_device_count
-    procedure(on_vector), bind(C) :: skl_vector_destroy, skl_vector_distribution, &
-        skl_vector_release, skl_vector_balance
-    procedure(on_range), bind(C) :: skl_vector_write, skl_vector_read
-    procedure(vector_argument), bind(C) :: skl_whole, skl_each, skl_own, skl_own_first, &
-        skl_own_count
-    procedure(into_vector), bind(C) :: skl_map, skl_reduce_into, skl_scan, skl_scan_inclusive, &
-        skl_sort, skl_sort_own
-    procedure(into_new_vector), bind(C) :: skl_filter, skl_map_view
-
-    interface
         integer(c_int64_t) function skl_vector_length(vector) bind(C)
             import
             type(skl_vector), value :: vector
@@ -202,15 +279,25 @@ module skelter_c
     end interface
 
     ! These are for the module skelter to wrap.
-    abstract interface
-        integer(c_int) function creating(context, type, length, vector) bind(C)
+    interface
+        integer(c_int) function c_create(context, type, length, vector) &
+            bind(C, name="skl_vector_create")
             import
             type(skl_context), value :: context
             character(kind=c_char), intent(in) :: type(*)
             integer(c_int64_t), value :: length
             type(skl_vector), intent(inout) :: vector
         end function
-        integer(c_int) function wrapping(context, type, data, count, vector) bind(C)
+        integer(c_int) function c_create_per_device(context, type, length, vector) &
+            bind(C, name="skl_vector_create_per_device")
+            import
+            type(skl_context), value :: context
+            character(kind=c_char), intent(in) :: type(*)
+            integer(c_int64_t), value :: length
+            type(skl_vector), intent(inout) :: vector
+        end function
+        integer(c_int) function c_wrap(context, type, data, count, vector) &
+            bind(C, name="skl_vector_wrap")
             import
             type(skl_context), value :: context
             character(kind=c_char), intent(in) :: type(*)
@@ -218,31 +305,45 @@ module skelter_c
             integer(c_int64_t), value :: count
             type(skl_vector), intent(inout) :: vector
         end function
-        integer(c_int) function filing(vector, path, offset) bind(C)
+        integer(c_int) function c_wrap_const(context, type, data, count, vector) &
+            bind(C, name="skl_vector_wrap_const")
+            import
+            type(skl_context), value :: context
+            character(kind=c_char), intent(in) :: type(*)
+            type(c_ptr), value :: data
+            integer(c_int64_t), value :: count
+            type(skl_vector), intent(inout) :: vector
+        end function
+        integer(c_int) function c_load(vector, path, offset) bind(C, name="skl_vector_load")
             import
             type(skl_vector), value :: vector
             character(kind=c_char), intent(in) :: path(*)
             integer(c_int64_t), value :: offset
         end function
-        integer(c_int) function asking(context, name, value) bind(C)
+        integer(c_int) function c_save(vector, path, offset) bind(C, name="skl_vector_save")
+            import
+            type(skl_vector), value :: vector
+            character(kind=c_char), intent(in) :: path(*)
+            integer(c_int64_t), value :: offset
+        end function
+        integer(c_int) function c_counter(context, name, value) bind(C, name="skl_counter")
             import
             type(skl_context), value :: context
             character(kind=c_char), intent(in) :: name(*)
             integer(c_int64_t), intent(inout) :: value
         end function
-        type(c_ptr) function telling() bind(C)
+        integer(c_int) function c_device_limit(context, name, value) &
+            bind(C, name="skl_device_limit")
+            import
+            type(skl_context), value :: context
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int64_t), intent(inout) :: value
+        end function
+        type(c_ptr) function c_error_message() bind(C, name="skl_error_message")
+            import
+        end function
+        type(c_ptr) function c_version() bind(C, name="skl_version")
             import
         end function
     end interface
-
-    procedure(creating), bind(C, name="skl_vector_create") :: c_create
-    procedure(creating), bind(C, name="skl_vector_create_per_device") :: c_create_per_device
-    procedure(wrapping), bind(C, name="skl_vector_wrap") :: c_wrap
-    procedure(wrapping), bind(C, name="skl_vector_wrap_const") :: c_wrap_const
-    procedure(filing), bind(C, name="skl_vector_load") :: c_load
-    procedure(filing), bind(C, name="skl_vector_save") :: c_save
-    procedure(asking), bind(C, name="skl_counter") :: c_counter
-    procedure(asking), bind(C, name="skl_device_limit") :: c_device_limit
-    procedure(telling), bind(C, name="skl_error_message") :: c_error_message
-    procedure(telling), bind(C, name="skl_version") :: c_version
 end module

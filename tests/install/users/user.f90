@@ -1,5 +1,6 @@
 ! Every kind of call in the Fortran module, on a communicator whose ranks are in reverse order.
 program user
+    use, intrinsic :: iso_c_binding
     use mpi_f08
     use skelter
     implicit none
@@ -68,8 +69,8 @@ contains
         call ok(skl_vector_wrap(context, "double", own_y, 4_i8, y))
         call ok(skl_define_type(context, "line", c_sizeof(shift), &
                                 "typedef struct { double slope, offset; } line;"))
-        call ok(skl_function_create(context, "double axpy(double x, double y, float a, int b, " &
-                                    //"line l) { return a * x + l.slope * y + l.offset + b; }", axpy))
+        call ok(skl_function_create(context, "double f(double x, double y, float a, int b," &
+                                    //"line l) { return a*x + l.slope*y + l.offset + b; }", axpy))
         call ok(skl_zip(axpy, x, y, skl_args([skl_real(2.0), skl_int(-1), &
                                               skl_value(shift, c_sizeof(shift))]), y))
         call ok(skl_reduce(sum, y, size=c_sizeof(total), result=total))
@@ -120,5 +121,7 @@ contains
         call expect(index(skl_error_message(), "quad") > 0, "the message")
         call ok(skl_counter(context, padded, launches))
         call expect(launches > 0, "the counter")
+        if (command_argument_count() > 0) &
+            call ok(skl_vector_wrap(context, "double", own_y(::2), 2_i8, z))
     end subroutine
 end program
