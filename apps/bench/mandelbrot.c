@@ -67,23 +67,35 @@ static bool run_twin(void *state)
     return side->twin->run(side->state, side->group);
 }
 
-/* The first shape is the paper's. A CPU takes seconds for each, and hardly cares. */
-static bool choose_group(const bench_side *timed, twin_side *side, bool gpu)
+/* The first is the paper's. Skelter's work-groups of the same sizes cover about the same pixels. */
+static const size_t shapes[][2] = {{16, 16}, {8, 8}, {8, 16}, {8, 32}, {16, 8}, {32, 8}};
+
+static bool shape_skelter(void *state, const size_t *shape)
 {
-    static const size_t shapes[][2] = {{16, 16}, {8, 8}, {8, 16}, {8, 32}, {16, 8}, {32, 8}};
+    const skelter_side *side = state;
+    return bench_succeeded(skl_function_set_work_group(side->job.pixel, shape[0] * shape[1]));
+}
+
+static bool shape_twin(void *state, const size_t *shape)
+{
+    ((twin_side *)state)->group = shape;
+    return true;
+}
+
+/* Every side gets its fastest work-groups. A CPU takes seconds for each try, and hardly cares. */
+static bool choose_shape(const bench_side *side, bool (*set)(void *state, const size_t *shape))
+{
     size_t best = 0;
     double least = 0;
-    for (size_t shape = 0; gpu && shape < sizeof shapes / sizeof shapes[0]; shape++) {
+    for (size_t shape = 0; shape < sizeof shapes / sizeof shapes[0]; shape++) {
         double seconds = 0;
-        side->group = shapes[shape];
-        BENCH_TRY(bench_best_seconds(timed, &seconds));
+        BENCH_TRY(set(side->state, shapes[shape]) && bench_best_seconds(side, &seconds));
         if (shape == 0 || seconds < least) {
             best = shape;
             least = seconds;
         }
     }
-    side->group = shapes[best];
-    return true;
+    return set(side->state, shapes[best]);
 }
 
 static bool add_twin(const skelter_side *ours, const mandelbrot_twin *twin, uint32_t *image,
@@ -96,13 +108,13 @@ static bool add_twin(const skelter_side *ours, const mandelbrot_twin *twin, uint
     BENCH_SKL(skl_device_property(ours->context, 0, "name", &device_name));
     twin_side *side = bench_allocate(sizeof *side);
     BENCH_TRY(side);
-    *side = (twin_side){.twin = twin, .state = bench_allocate(twin->state_size)};
+    *side = (twin_side){twin, bench_allocate(twin->state_size), shapes[0]};
     BENCH_TRY(side->state && bench_defer(twin->close, side->state));
     BENCH_TRY(twin->open(side->state, device_name, view));
 
     const bench_side timed = {twin->name, run_twin, NULL, side};
     memset(image, 0, sizeof *image * view->width * view->height);
-    BENCH_TRY(choose_group(&timed, side, bench_on_gpu(ours->context)) && run_twin(side));
+    BENCH_TRY((!bench_on_gpu(ours->context) || choose_shape(&timed, shape_twin)) && run_twin(side));
     BENCH_TRY(twin->fetch(side->state, image) && check_image(twin->name, &ours->job, NULL, image));
     row->sides[row->side_count++] = timed;
     return true;
@@ -121,8 +133,10 @@ static bool run_mandelbrot(const bench_job *job)
     BENCH_TRY(check_image("Skelter", &ours.job, &ours.job.order, image));
     bench_note_memory();
 
-    /* A twin that fails has been reported; the others can still be timed. */
     bench_row row = {.side_count = 1, .sides = {{"skelter", run_skelter, NULL, &ours}}};
+    BENCH_TRY(!bench_on_gpu(job->context) || choose_shape(row.sides, shape_skelter));
+
+    /* A twin that fails has been reported; the others can still be timed. */
     (void)add_twin(&ours, &opencl_mandelbrot, image, &row);
 #ifdef WITH_CUDA
     if (bench_on_nvidia(job->context))

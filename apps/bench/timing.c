@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15, RUNS_IN_TURN = 8 };
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 101, RUNS_IN_TURN = 8 };
 enum { MOST_SAMPLES = MOST_ROUNDS * RUNS_IN_TURN };
 
 /* A run shorter than this feels whose turn came before: a GPU has to switch between the OpenCL and

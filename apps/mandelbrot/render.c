@@ -8,16 +8,20 @@
 #include "mandelbrot/shade.cl.h"
 #include "mandelbrot/tiles.cl.h"
 
+tiling tiling_of(const scene *view, uint32_t devices)
+{
+    uint32_t columns = (view->width - 1) / TILE_SIDE + 1, rows = (view->height - 1) / TILE_SIDE + 1;
+    return (tiling){columns, devices, (columns * rows - 1) / devices + 1};
+}
+
 bool render_open(skl_context *context, const scene *view, renderer *job)
 {
-    uint32_t columns = (view->width + TILE_SIDE - 1) / TILE_SIDE;
-    uint32_t tiles = (view->height + TILE_SIDE - 1) / TILE_SIDE * columns;
-    tiles += tiles % TILE_STRIDE == 0;
-    *job = (renderer){*view, {columns, tiles}, .length = (uint64_t)tiles * TILE_PIXELS};
+    tiling order = tiling_of(view, (uint32_t)skl_device_count(context));
+    *job = (renderer){*view, order, .length = (uint64_t)order.devices * order.rounds * TILE_PIXELS};
     char source[sizeof shade_cl + sizeof tiles_cl + sizeof pixel_cl + 100];
-    (void)snprintf(source, sizeof source, "typedef %s real;\n#define TILING {%u, %u}\n%s%s%s",
-                   view->double_precision ? "double" : "float", columns, tiles, shade_cl, tiles_cl,
-                   pixel_cl);
+    (void)snprintf(source, sizeof source, "typedef %s real;\n#define TILING {%u, %u, %u}\n%s%s%s",
+                   view->double_precision ? "double" : "float", order.columns, order.devices,
+                   order.rounds, shade_cl, tiles_cl, pixel_cl);
     return skelter_ok(skl_function_create(context, source, &job->pixel)) &&
            skelter_ok(skl_index_view(context, job->length, &job->indices)) &&
            skelter_ok(skl_vector_create(context, "uint", job->length, &job->colours));

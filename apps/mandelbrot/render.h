@@ -18,6 +18,9 @@ typedef struct {
     skl_vector *indices, *colours;
 } renderer;
 
+/* Local. */
+tiling tiling_of(const scene *view, uint32_t devices);
+
 bool render_open(skl_context *context, const scene *view, renderer *job);
 
 /* Does not wait for the devices. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A larger picture would overflow the 32-bit tile arithmetic. */
+/* Every rank holds the whole picture, which then takes 10 GB. */
 enum { SCENE_MAX_SIDE = 50000 };
 
 /* With these, and at zoom 1, the picture shows the whole set. */

@@ -2,38 +2,34 @@
 #include "mandelbrot/render.h"
 #include "support/harness.h"
 
-static renderer open_renderer(const scene *view)
+enum { MOST_DEVICES = 16 };
+
+static uint64_t part_length(tiling order)
 {
-    renderer job;
-    EXPECT(render_open(test_context(), view, &job), "%s", skl_error_message());
-    return job;
+    return (uint64_t)order.rounds * TILE_PIXELS;
 }
 
-/* The last has as many tiles as the stride is long. */
-static const uint32_t sizes[][2] = {{1, 1}, {333, 77}, {16, 16 * TILE_STRIDE}};
-
-TEST_EACH(every_pixel_has_one_place, COUNT_OF(sizes))
+TEST_EACH(every_pixel_has_one_place, MOST_DEVICES)
 {
-    const scene view = scene_around(0, 0, 1, sizes[row][0], sizes[row][1]);
-    const renderer job = open_renderer(&view);
-    uint64_t pixels = (uint64_t)view.width * view.height;
-    int *visits = test_allocate(pixels, sizeof *visits);
-    for (uint64_t place = 0; place < job.length; place++) {
+    enum { WIDTH = 333, HEIGHT = 77, PIXELS = WIDTH * HEIGHT };
+    const scene view = scene_around(0, 0, 1, WIDTH, HEIGHT);
+    const tiling order = tiling_of(&view, (uint32_t)row + 1);
+    int *visits = test_allocate(PIXELS, sizeof *visits);
+    for (uint64_t place = 0; place < order.devices * part_length(order); place++) {
         uint32_t x, y;
-        locate(job.order, place, &x, &y);
-        if (x < view.width && y < view.height)
-            visits[(uint64_t)y * view.width + x]++;
+        locate(order, place, &x, &y);
+        if (x < WIDTH && y < HEIGHT)
+            visits[y * WIDTH + x]++;
     }
-    for (uint64_t pixel = 0; pixel < pixels; pixel++)
-        EXPECT(visits[pixel] == 1, "pixel %zu has %d places", (size_t)pixel, visits[pixel]);
+    for (int pixel = 0; pixel < PIXELS; pixel++)
+        EXPECT(visits[pixel] == 1, "pixel %d has %d places", pixel, visits[pixel]);
 }
 
-static double orbit_length(const renderer *job, uint64_t place)
+static double orbit_length(const scene *view, uint32_t column, uint32_t line)
 {
-    uint32_t column, row, steps = 0;
-    locate(job->order, place, &column, &row);
-    double x0 = job->view.left + column * job->view.step, y0 = job->view.top - row * job->view.step;
-    for (double x = 0, y = 0; steps < job->view.iterations && x * x + y * y <= 256; steps++) {
+    uint32_t steps = 0;
+    double x0 = view->left + column * view->step, y0 = view->top - line * view->step;
+    for (double x = 0, y = 0; steps < view->iterations && x * x + y * y <= 256; steps++) {
         double next = x * x - y * y + x0;
         y = 2 * x * y + y0;
         x = next;
@@ -41,29 +37,31 @@ static double orbit_length(const renderer *job, uint64_t place)
     return steps;
 }
 
-/* A sample of the pixels, a few from each tile, stands for all. */
-static void expect_balance(double x, double y, double zoom)
-{
-    enum { MOST_DEVICES = 16, SAMPLING = 61 };
-    const scene view = scene_around(x, y, zoom, 4096, 3072);
-    const renderer job = open_renderer(&view);
-    double work[MOST_DEVICES + 1][MOST_DEVICES] = {{0}};
-    for (uint64_t place = 0; place < job.length; place += SAMPLING) {
-        double steps = orbit_length(&job, place);
-        for (uint64_t devices = 2; devices <= MOST_DEVICES; devices++)
-            work[devices][place * devices / job.length] += steps;
-    }
-    for (int devices = 2; devices <= MOST_DEVICES; devices++)
-        for (int one = 0; one < devices; one++)
-            for (int other = 0; other < devices; other++)
-                EXPECT(work[devices][one] < 1.1 * work[devices][other],
-                       "of %d devices, number %d has %.3f times the work of number %d", devices,
-                       one, work[devices][one] / work[devices][other], other);
-}
+/* The centre and the zoom. */
+static const double views[][3] = {{SCENE_CENTER, 0, 1}, {-0.745, 0.186, 100}, {-0.1, 0.9, 5}};
 
-TEST(devices_get_equal_work_within_a_tenth)
+/* Four pixels of each tile stand for all. */
+TEST_EACH(devices_get_equal_work_within_a_tenth, COUNT_OF(views))
 {
-    expect_balance(SCENE_CENTER, 0, 1);
-    expect_balance(-0.745, 0.186, 100);
-    expect_balance(-0.1, 0.9, 5);
+    enum { WIDTH = 4096, HEIGHT = 3072 };
+    const scene view = scene_around(views[row][0], views[row][1], views[row][2], WIDTH, HEIGHT);
+    double(*cost)[WIDTH / TILE_SIDE] = test_allocate(HEIGHT / TILE_SIDE + 1, sizeof *cost);
+    for (uint32_t y = 0; y < HEIGHT; y += TILE_SIDE / 2)
+        for (uint32_t x = 0; x < WIDTH; x += TILE_SIDE / 2)
+            cost[y / TILE_SIDE][x / TILE_SIDE] += orbit_length(&view, x, y);
+
+    for (uint32_t devices = 2; devices <= MOST_DEVICES; devices++) {
+        const tiling order = tiling_of(&view, devices);
+        double work[MOST_DEVICES] = {0};
+        for (uint64_t place = 0; place < devices * part_length(order); place += TILE_PIXELS) {
+            uint32_t x, y;
+            locate(order, place, &x, &y);
+            work[place / part_length(order)] += cost[y / TILE_SIDE][x / TILE_SIDE];
+        }
+        for (uint32_t one = 0; one < devices; one++)
+            for (uint32_t other = 0; other < devices; other++)
+                EXPECT(work[one] < 1.1 * work[other],
+                       "of %u devices, number %u has %.3f times the work of number %u", devices,
+                       one, work[one] / work[other], other);
+    }
 }
