@@ -15,6 +15,8 @@ AC_PROG_CXX
 AC_PROG_FC
 AM_PROG_AR
 LT_INIT([disable-static])
+AS_IF([test "x$enable_static" = xyes],
+      [AC_MSG_ERROR([Skelter is a shared library only: an archive could not hide its inner names])])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 is missing: install the package pkg-config])])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [SKL_MISSING([pkg-config], [pkg-config], [pkgconf])])

@@ -19,7 +19,7 @@ CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA) $(module_DATA)
 
 # Filled in by make, as configure leaves folders in terms of ${prefix}.
 package_variables = prefix bindir libdir includedir pkgincludedir mandir VERSION MPI_FLAVOUR \
-    MPI_CFLAGS MPI_SYSTEM_CFLAGS MPI_LIBS MPI_FORTRAN_CFLAGS MPI_FORTRAN_LIBS OPENCL_LIBS HWLOC_LIBS
+    MPI_CFLAGS MPI_SYSTEM_CFLAGS MPI_LIBS MPI_FORTRAN_CFLAGS MPI_FORTRAN_LIBS
 fill_in = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
     sed $(foreach name,$(package_variables),-e 's|[@]$(name)@|$($(name))|g') $< >$@
 
