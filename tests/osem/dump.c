@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { EVENTS, CRYSTALS, VOLUME };
+enum { BATCH = 1000 };
 
 typedef struct {
     int what, format;
@@ -34,9 +35,12 @@ static bool dump_events(const request *asked)
          census_open(&index, &file, asked->has_frame ? asked->frame : NULL) &&
          census_count(&index, 0, file.block_count) && census_conclude(&index) &&
          cursor_open(&events, &index, asked->columns, false);
-    for (uint64_t k = asked->first; ok && k < index.used; k += asked->stride) {
-        engine_event event;
-        ok = cursor_read(&events, k, 1, 1, &event) && put(&event, 1, sizeof event);
+    for (uint64_t k = asked->first; ok && k < index.used; k += BATCH * asked->stride) {
+        engine_event batch[BATCH];
+        uint64_t left = (index.used - k - 1) / asked->stride + 1;
+        size_t count = left < BATCH ? left : BATCH;
+        ok = cursor_read(&events, k, asked->stride, count, batch) &&
+             put(batch, count, sizeof *batch);
     }
     cursor_close(&events);
     census_close(&index);

@@ -33,6 +33,7 @@ def test_end_points_in_any_layout_across_blocks(kind, order, shape):
     ends = small_ends(50_000)
     np.save("scan.npy", np.array(ends.reshape(-1, *shape), kind, order=order))
     assert_array_equal(dump("events", "scan.npy"), as_events(ends))
+    assert_array_equal(dump("events", "scan.npy --first 2 --stride 9"), as_events(ends[2::9]))
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
@@ -60,6 +61,7 @@ def test_crystal_pairs_are_rows_of_the_table(kind):
         (np.zeros(4, [("x", "f4")]), "named fields"),
         (np.array([[0] * 6, [0, np.nan, 0, 0, 0, 0]]), "prompt 1 (from 0): a coordinate is not"),
         (np.full((1, 6), 1e300), "not finite"),
+        (np.array([[0] * 6, [0] * 5 + [-np.inf]], "f4"), "prompt 1 (from 0): a coordinate is not"),
         (np.array([[0, 1], [2, 384]]), "prompt 1 (from 0): unknown crystal 384"),
         (np.array([[-1, 1]]), "unknown crystal -1"),
     ],

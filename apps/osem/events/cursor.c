@@ -93,7 +93,7 @@ static bool fail_at_prompt(const cursor *self, const char *path, uint32_t prompt
                 failure_message());
 }
 
-static bool complete_term(const cursor *self, column_role role, uint32_t prompt, float *term)
+static inline bool complete_term(const cursor *self, column_role role, uint32_t prompt, float *term)
 {
     static const char *const names[] = {"time of flight", "multiplicative term", "additive term"};
     const column *given = &self->columns[role];
@@ -115,7 +115,35 @@ static bool has_finite_ends(const engine_event *event)
     return finite || FAIL("a coordinate is not finite");
 }
 
-bool cursor_read(cursor *self, uint64_t first, uint64_t stride, size_t count, engine_event *events)
+static event_place place_of(const cursor *self, uint64_t within)
+{
+    return self->places ? self->places[within] : (event_place){(uint32_t)within, (uint32_t)within};
+}
+
+/* These two take every stride-th used event of the loaded block, from its first-th on. */
+
+static bool decode_events(const cursor *self, uint64_t first, uint64_t stride, size_t count,
+                          engine_event *events)
+{
+    const reader *source = self->index->source;
+    const reader_format *format = source->format;
+    if (!self->places && format->decode_run &&
+        format->decode_run(source, self->records + first * source->record_size, stride, count,
+                           events))
+        return true;
+    for (size_t k = 0; k < count; k++) {
+        event_place place = place_of(self, first + k * stride);
+        events[k] = (engine_event){.multiplicative = 1};
+        if (!format->decode(source, self->records + place.record * source->record_size,
+                            &events[k]) ||
+            !has_finite_ends(&events[k]))
+            return fail_at_prompt(self, source->file.path, place.prompt);
+    }
+    return true;
+}
+
+static bool complete_terms(const cursor *self, uint64_t first, uint64_t stride, size_t count,
+                           engine_event *events)
 {
     const reader *source = self->index->source;
     bool has_terms = source->has_tof || source->has_attenuation || source->has_normalisation ||
@@ -123,25 +151,30 @@ bool cursor_read(cursor *self, uint64_t first, uint64_t stride, size_t count, en
     for (int role = 0; role < COLUMN_COUNT; role++)
         has_terms |= self->columns[role].values != NULL;
 
-    uint64_t index = first;
-    for (engine_event *event = events; event < events + count; event++, index += stride) {
+    for (size_t k = 0; has_terms && k < count; k++) {
+        uint32_t prompt = place_of(self, first + k * stride).prompt;
+        if (!complete_term(self, COLUMN_TOF, prompt, &events[k].tof) ||
+            !complete_term(self, COLUMN_MULTIPLICATIVE, prompt, &events[k].multiplicative) ||
+            !complete_term(self, COLUMN_ADDITIVE, prompt, &events[k].additive))
+            return false;
+        if (self->flip_tof)
+            events[k].tof = -events[k].tof;
+    }
+    return true;
+}
+
+bool cursor_read(cursor *self, uint64_t first, uint64_t stride, size_t count, engine_event *events)
+{
+    for (size_t done = 0, run = 0; done < count; done += run) {
+        uint64_t index = first + done * stride;
         if ((index < self->begin || index >= self->end) &&
             !load_block(self, census_find(self->index, index)))
             return false;
-        uint32_t within = (uint32_t)(index - self->begin);
-        event_place place = self->places ? self->places[within] : (event_place){within, within};
-        const uint8_t *record = self->records + place.record * source->record_size;
-
-        *event = (engine_event){.multiplicative = 1};
-        if (!source->format->decode(source, record, event) || !has_finite_ends(event))
-            return fail_at_prompt(self, source->file.path, place.prompt);
-        if (has_terms &&
-            !(complete_term(self, COLUMN_TOF, place.prompt, &event->tof) &&
-              complete_term(self, COLUMN_MULTIPLICATIVE, place.prompt, &event->multiplicative) &&
-              complete_term(self, COLUMN_ADDITIVE, place.prompt, &event->additive)))
+        run = (self->end - index - 1) / stride + 1;
+        run = run < count - done ? run : count - done;
+        if (!decode_events(self, index - self->begin, stride, run, events + done) ||
+            !complete_terms(self, index - self->begin, stride, run, events + done))
             return false;
-        if (self->flip_tof)
-            event->tof = -event->tof;
     }
     return true;
 }

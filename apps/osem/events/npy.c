@@ -39,16 +39,29 @@ static bool decode(const reader *self, const uint8_t *record, engine_event *even
     if (type.kind != 'f')
         return scanner_join(self->scanner, crystal_at(type, record, 0), crystal_at(type, record, 1),
                             event);
-    if (type.size == sizeof(float)) {
-        memcpy(event->from, record, sizeof event->from);
-        memcpy(event->to, record + sizeof event->from, sizeof event->to);
-        return true;
-    }
+
     for (size_t axis = 0; axis < 3; axis++) {
         event->from[axis] = (float)number_at(type, record, axis);
         event->to[axis] = (float)number_at(type, record, 3 + axis);
     }
     return true;
+}
+
+static bool decode_run(const reader *self, const uint8_t *records, uint64_t stride, size_t count,
+                       engine_event *events)
+{
+    number_type type = self->layout.npy.type;
+    if (type.kind != 'f' || type.size != sizeof(float))
+        return false;
+    const float *ends = (const void *)records;
+    float poison = 0; /* 0 times a value is 0 unless the value is not finite */
+    for (size_t k = 0; k < count; k++, ends += 6 * stride) {
+        poison +=
+            (0 * ends[0] + 0 * ends[1] + 0 * ends[2]) + (0 * ends[3] + 0 * ends[4] + 0 * ends[5]);
+        events[k] =
+            (engine_event){{ends[0], ends[1], ends[2]}, {ends[3], ends[4], ends[5]}, 0, 1, 0};
+    }
+    return poison == 0;
 }
 
 const reader_format npy_format = {
@@ -58,4 +71,5 @@ const reader_format npy_format = {
     .open = open_array,
     .load = load,
     .decode = decode,
+    .decode_run = decode_run,
 };

@@ -40,6 +40,11 @@ typedef struct {
 
     /* Sets a prompt's ends and whichever other fields the format has. */
     bool (*decode)(const reader *self, const uint8_t *record, engine_event *event);
+
+    /* Optional, for speed: whole events from every stride-th record. False leaves them to decode,
+     * as it must if a coordinate is not finite. */
+    bool (*decode_run)(const reader *self, const uint8_t *records, uint64_t stride, size_t count,
+                       engine_event *events);
 } reader_format;
 
 /* Where each field of a CASToR record starts; 0 for one that is absent. */

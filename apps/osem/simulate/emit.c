@@ -10,8 +10,9 @@
 typedef struct {
     const emission *scan;
     float (*crystals)[3];
-    double peak_activity, steepest;
-    uint64_t counter[2]; /* the event, and the numbers drawn for it */
+    double steepest;
+    double background, total; /* activity times volume: of a plain cylinder, and with hot spheres */
+    uint64_t state;
 } generator;
 
 /* A line through a point, with a unit direction in the x-y plane. Positions along it are measured
@@ -20,10 +21,12 @@ typedef struct {
     double point[3], direction[2], slope;
 } line;
 
+/* Steele, Lea and Flood's SplitMix. */
 static double uniform(generator *self)
 {
-    self->counter[1]++;
-    uint64_t bits = XXH3_64bits_withSeed(self->counter, sizeof self->counter, self->scan->seed);
+    uint64_t bits = self->state += UINT64_C(0x9E3779B97F4A7C15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94D049BB133111EB);
     return (double)(int64_t)(bits >> 11) * 0x1p-53;
 }
 
@@ -49,6 +52,44 @@ static double draw_normal(generator *self)
     double point[2];
     double square = draw_in_disc(self, point);
     return point[0] * sqrt(-2 * log(square) / square);
+}
+
+/* What a sphere emits beyond the background. */
+static double excess(const phantom_sphere *sphere)
+{
+    double cube = sphere->radius * sphere->radius * sphere->radius;
+    return sphere->activity > 1 ? (sphere->activity - 1) * 4 / 3 * M_PI * cube : 0;
+}
+
+static void draw_in_sphere(generator *self, const phantom_sphere *sphere, double point[3])
+{
+    double square = 2;
+    while (square > 1) {
+        square = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            double offset = symmetric(self);
+            point[axis] = sphere->center[axis] + sphere->radius * offset;
+            square += offset * offset;
+        }
+    }
+}
+
+/* From the plain cylinder or a hot sphere's excess; cold spheres are left to rejection. */
+static void draw_point(generator *self, double point[3])
+{
+    const phantom *object = self->scan->object;
+    double beyond = uniform(self) * self->total - self->background;
+    for (size_t k = 0; beyond > 0 && k < object->sphere_count; k++) {
+        beyond -= excess(&object->spheres[k]);
+        if (beyond <= 0) {
+            draw_in_sphere(self, &object->spheres[k], point);
+            return;
+        }
+    }
+    draw_in_disc(self, point);
+    point[0] *= object->radius;
+    point[1] *= object->radius;
+    point[2] = symmetric(self) * object->length / 2;
 }
 
 /* Where the line meets a cylinder about the z axis that holds its point. */
@@ -79,10 +120,7 @@ static double survival(const phantom *object, const line *path)
 static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
 {
     const phantom *object = self->scan->object;
-    draw_in_disc(self, path->point);
-    path->point[0] *= object->radius;
-    path->point[1] *= object->radius;
-    path->point[2] = symmetric(self) * object->length / 2;
+    draw_point(self, path->point);
     path->slope = symmetric(self) * self->steepest;
     double norm = sqrt(draw_in_disc(self, path->direction));
     path->direction[0] /= norm;
@@ -93,10 +131,11 @@ static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
     for (int end = 0; end < 2; end++)
         if (fabs(path->point[2] + ends[end] * path->slope) >= object->ring_length / 2)
             return false;
-    double weight = sqrt((1 + path->slope * path->slope) / (1 + self->steepest * self->steepest)) *
-                    phantom_activity(object, path->point) / self->peak_activity;
+    double weight = sqrt((1 + path->slope * path->slope) / (1 + self->steepest * self->steepest));
+    if (self->scan->attenuation)
+        weight *= survival(object, path);
     double draw = uniform(self);
-    if (draw >= weight || (self->scan->attenuation && draw >= weight * survival(object, path)))
+    if (draw >= weight || draw >= weight * phantom_activity(object, path->point))
         return false;
 
     for (int end = 0; end < 2; end++) {
@@ -160,19 +199,20 @@ bool emit_events(const emission *scan, uint64_t first, size_t count, engine_even
     generator self = {
         .scan = scan,
         .crystals = allocate(phantom_crystal_count(object), sizeof *self.crystals, "the crystals"),
-        .peak_activity = 1,
+        .background = M_PI * object->radius * object->radius * object->length,
         .steepest = object->ring_length / shortest_chord,
     };
     if (!self.crystals)
         return false;
     for (uint32_t crystal = 0; crystal < phantom_crystal_count(object); crystal++)
         phantom_crystal(object, crystal, self.crystals[crystal]);
+    self.total = self.background;
     for (size_t k = 0; k < object->sphere_count; k++)
-        self.peak_activity = fmax(self.peak_activity, object->spheres[k].activity);
+        self.total += excess(&object->spheres[k]);
 
     for (size_t k = 0; k < count; k++) {
-        self.counter[0] = first + k;
-        self.counter[1] = 0;
+        uint64_t index = first + k;
+        self.state = XXH3_64bits_withSeed(&index, sizeof index, scan->seed);
         events[k] = draw_event(&self);
     }
     free(self.crystals);
