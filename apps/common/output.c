@@ -50,6 +50,17 @@ bool output_same_file(const char *first, const char *second)
     return same;
 }
 
+typedef struct {
+    char path[32];
+} descriptor_link;
+
+static descriptor_link link_to(int descriptor)
+{
+    descriptor_link link;
+    (void)snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", descriptor);
+    return link;
+}
+
 /* A file without a name cannot be left behind, even by SIGKILL; where the file system has no
  * such files, a hidden name has to do. */
 static int open_temporary(output *file)
@@ -66,11 +77,11 @@ static int open_temporary(output *file)
         return -1;
     }
 #ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0) {
-        int unnamed = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-        if (unnamed >= 0)
-            return unnamed;
-    }
+    int unnamed = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (unnamed >= 0 && access(link_to(unnamed).path, F_OK) == 0)
+        return unnamed;
+    if (unnamed >= 0)
+        close(unnamed);
 #endif
     int descriptor = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     file->named = descriptor >= 0;
@@ -79,10 +90,10 @@ static int open_temporary(output *file)
 
 static bool name_temporary(output *file)
 {
-    char link[64];
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fileno(file->stream));
+    descriptor_link link = link_to(fileno(file->stream));
     if (!file->named)
-        file->named = linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
+        file->named =
+            linkat(AT_FDCWD, link.path, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
     return file->named;
 }
 

@@ -105,21 +105,37 @@ def test_unusable_images_are_refused(option, value, grid, cause):
     assert cause in refusal(PLAIN, option, "given.nii")
 
 
+def test_a_sensitivity_whose_axes_nearly_coincide_is_refused():
+    affine = np.array([[1e-5, 0, 1, -4], [0, 0, 1, -4], [0, 1, 0, -4], [0, 0, 0, 1]])
+    nibabel.Nifti1Image(np.ones((9, 9, 9)), affine).to_filename("s.nii")
+    assert "sheared" in refusal(PLAIN, "--sensitivity s.nii --size 9x9x9 --voxel 1 --center 0,0,0")
+
+
 def test_a_failure_of_a_later_output_keeps_the_earlier_image():
     assert "cannot write /dev/full: No space left" in refusal(PLAIN, "--report /dev/full")
 
 
-def test_a_full_disk_keeps_the_earlier_image():
+@pytest.mark.parametrize("named", [False, True], ids=["unnamed files", "named, as on NFS"])
+def test_a_full_disk_keeps_the_earlier_image(named):
     os.mkdir("small")
     mount = "mount -t tmpfs -o size=16k none small"
-    private = ["unshare", "--mount", "sh", "-c"]
+    private = ["unshare", "--mount", "sh", "-ec"]
     if subprocess.run([*private, mount], capture_output=True).returncode != 0:
         pytest.skip("there is no right to mount a small file system")
-    script = f"""{mount} && cp old.nii small && ! skelter-osem {PLAIN} --size 40x40x9 -o small/old.nii &&
-        cmp old.nii small/old.nii && [ "$(ls -A small)" = old.nii ]"""
+
+    # A file without a name could not be given one if the process's descriptors are hidden.
+    hide = "mount -t tmpfs none /proc/$$/fd;" if named else ""
+    program = f"sh -ec '{hide} exec skelter-osem {PLAIN} -o small/old.nii \"$@\"' -"
+    script = f"""{mount}
+        cp old.nii small
+        {program} --size 40x40x9 && exit 1
+        cmp old.nii small/old.nii
+        {program} --size 9x9x9
+        ls -A small >left; cp small/old.nii new.nii"""
     done = subprocess.run([*private, script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "cannot write small/old.nii: No space left" in done.stderr
+    assert Path("left").read_text() == "old.nii\n" and voxels("new.nii").shape == (9, 9, 9)
 
 
 def test_a_damaged_first_row_is_not_skipped_in_silence():

@@ -148,6 +148,22 @@ def test_a_damaged_checkpoint_is_refused(stopped, damage, cause):
     assert cause in refusal(SAVING)
 
 
+def test_memory_does_not_grow_with_streamed_events():
+    def peak_bytes(count):
+        np.lib.format.open_memmap("scan.npy", "w+", np.float32, (count, 6))
+        options = "--sensitivity none --subsets 2 --iterations 1 --event-memory 1e7 -o image.nii"
+        job = subprocess.Popen(
+            words(["skelter-osem scan.npy", options, Grid().options()]), stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(job.pid, 0)
+        assert status == 0
+        return 1024 * usage.ru_maxrss
+
+    # The first run may have to compile kernels.
+    few = min(peak_bytes(300_000), peak_bytes(300_000))
+    assert peak_bytes(6_000_000) < few + 30e6
+
+
 def test_a_log_gets_plain_lines_and_a_terminal_a_bar(monkeypatch):
     write_inputs()
     monkeypatch.setenv("TERM", "xterm")

@@ -59,7 +59,7 @@ def test_the_additive_term_removes_the_randoms():
     run(SIMULATE, "--phantom cylinder --events 400000 --randoms 0.6 --additive b.npy")
     computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
     raw = reconstruct(SCAN, computed)
-    image = reconstruct(SCAN, "--sensitivity s.nii --additive b.npy")
+    image = reconstruct(SCAN, "--sensitivity s.nii --additive b.npy --iterations 5")
     place = positions("truth.nii")
     near = (np.hypot(place[..., 0], place[..., 1]) < 98) & (abs(place[..., 2]) < 56)
     trues = 0.4 * 400_000

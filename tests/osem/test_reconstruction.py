@@ -52,8 +52,11 @@ def inputs(empty_folder):
     nibabel.Nifti1Image(mu, affine, dtype=np.int16).to_filename("mu.nii.gz")
 
 
-@pytest.mark.parametrize("projector", ["joseph", "siddon"])
-def test_every_correction_agrees_with_the_reference(projector):
+@pytest.mark.parametrize(
+    "projector, tuning", [("joseph", "auto"), ("siddon", "auto"), ("joseph", "gpu")]
+)
+def test_every_correction_agrees_with_the_reference(projector, tuning, monkeypatch):
+    monkeypatch.setenv("SKL_TUNING", tuning)
     image = reconstruct(EVERYTHING, "--save-sensitivity s.nii --projector", projector, ranks=2)
     sensitivity, wanted = expected(
         as_events(ENDS, TOF, 1, RANDOMS),
