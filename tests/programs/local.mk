@@ -1,6 +1,6 @@
-TESTS += tests/programs/examples.test
+TESTS += tests/programs/examples.test tests/programs/oclgrind.test
 EXTRA_DIST += tests/programs/bench.test tests/programs/compare_mandelbrot.py \
-    tests/programs/examples.test tests/programs/mandelbrot.test \
+    tests/programs/examples.test tests/programs/mandelbrot.test tests/programs/oclgrind.test \
     scripts/count-lines.py scripts/plot-bench.py
 
 if HAVE_PYTHON
