@@ -1,11 +1,18 @@
-/* One pass of a stable radix sort. A group, or a looping work-item, takes a span of the items.
- * Counting leaves a number for each digit and then each span; scanned, they say where each span's
- * items of each digit go. */
+/* One pass of a stable radix sort. A group takes a tile of the items, or a looping work-item a
+ * span. Counting leaves a number for each digit and then each span; scanned, they say where each
+ * span's items of each digit go. */
 
 #define SKL_DIGITS 256
+#define SKL_TILE (SKL_ROWS * SKL_GROUP)
+#if SKL_LONG_OFFSETS
+typedef ulong skl_offset;
+#else
+typedef uint skl_offset;
+#endif
+
 #define SKL_PASS_PARAMETERS                                                                     \
     __global const skl_item *restrict from, ulong from_at, ulong count, ulong span, uint shift, \
-        __global ulong *offsets
+        __global skl_offset *offsets
 
 SKL_INLINE uint skl_digit(SKL_PARAMETERS skl_item item, uint shift)
 {
@@ -18,29 +25,27 @@ SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS)
     SKL_BIND
     __local uint counts[SKL_DIGITS];
     const uint item = get_local_id(0), length = min(span, count - get_group_id(0) * span);
-    from += from_at + get_group_id(0) * span;
+    from += from_at + get_group_id(0) * span + item;
     counts[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint at = item;
-    for (; at + (SKL_ROWS - 1) * SKL_GROUP < length; at += SKL_ROWS * SKL_GROUP) {
-        __global const skl_item *own = from + at;
+    if (length == SKL_TILE) {
         uint digits[SKL_ROWS];
 #pragma unroll
         for (uint row = 0; row < SKL_ROWS; row++)
-            digits[row] = skl_digit(SKL_ARGUMENTS own[row * SKL_GROUP], shift);
+            digits[row] = skl_digit(SKL_ARGUMENTS from[row * SKL_GROUP], shift);
 #pragma unroll
         for (uint row = 0; row < SKL_ROWS; row++)
             atomic_inc(&counts[digits[row]]);
+    } else {
+        for (uint at = 0; at + item < length; at += SKL_GROUP)
+            atomic_inc(&counts[skl_digit(SKL_ARGUMENTS from[at], shift)]);
     }
-    for (; at < length; at += SKL_GROUP)
-        atomic_inc(&counts[skl_digit(SKL_ARGUMENTS from[at], shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
     offsets[item * get_num_groups(0) + get_group_id(0)] = counts[item];
 }
 #endif
 
 #ifdef SKL_KERNEL_scatter_tiles
-#define SKL_TILE (SKL_ROWS * SKL_GROUP)
 
 /* A portable warp barrier stops the whole group, and compilers are slow with many of those. */
 #if SKL_IN_PTX
@@ -49,103 +54,125 @@ SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS)
 #define SKL_UNROLL_RANKING _Pragma("unroll 1")
 #endif
 
-/* A tile is sorted in local memory first, so that the items of a digit leave together. Each warp
- * has consecutive rows of 32 items, and ranks them row by row with counters of its own. A ragged
- * tile is filled up with the last digit, which sorts behind every real item. */
-SKL_GROUP_KERNEL skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS,
-                                   __global skl_item *restrict to, ulong to_at)
+typedef struct {
+    uint counts[SKL_WARPS][SKL_DIGITS];
+    skl_offset targets[SKL_DIGITS];
+    uchar4 matching[SKL_IN_PTX ? 1 : SKL_GROUP / 4];
+    skl_group_memory group;
+#if SKL_STAGES_ITEMS
+    skl_item staged[SKL_TILE];
+#else
+    uint staged[SKL_TILE];
+#endif
+} skl_scatter_memory;
+
+/* Counts a row of 32 items in a warp's own counters. Gives this lane's rank among the warp's items
+ * of its digit. */
+SKL_INLINE uint skl_rank_in_warp(uint digit, __local uint *counts, __local uchar *matching)
+{
+    const uint lane = get_local_id(0) % 32, same = skl_warp_match(digit, matching);
+    const uint rank = counts[digit] + popcount(same & ((1u << lane) - 1));
+    skl_warp_barrier();
+    if (same >> lane == 1)
+        counts[digit] = rank + 1;
+    return rank;
+}
+
+/* Turns the warps' counts into positions in the sorted tile. Work-item d looks after digit d. */
+SKL_INLINE void skl_place_digits(SKL_PARAMETERS skl_offset target,
+                                 __local skl_scatter_memory *memory)
+{
+    const uint digit = get_local_id(0);
+    uint of_digit = 0, all;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (uint warp = 0; warp < SKL_WARPS; warp++)
+        of_digit += memory->counts[warp][digit];
+    uint start = skl_group_scan(SKL_ARGUMENTS of_digit, &memory->group, &all);
+    memory->targets[digit] = target - start;
+#pragma unroll
+    for (uint warp = 0; warp < SKL_WARPS; warp++) {
+        const uint of_warp = memory->counts[warp][digit];
+        memory->counts[warp][digit] = start;
+        start += of_warp;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+SKL_INLINE void skl_write_sorted(SKL_PARAMETERS uint position, uint shift,
+                                 __global const skl_item *from, __local skl_scatter_memory *memory,
+                                 __global skl_item *to)
+{
+#if SKL_STAGES_ITEMS
+    const skl_item sorted = memory->staged[position];
+    const uint digit = skl_digit(SKL_ARGUMENTS sorted, shift);
+#else
+    const skl_item sorted = from[memory->staged[position] / SKL_DIGITS];
+    const uint digit = memory->staged[position] % SKL_DIGITS;
+#endif
+    to[memory->targets[digit] + position] = sorted;
+}
+
+/* A tile is sorted in local memory first, so that the items of a digit leave together; neighbouring
+ * groups run at the same time, and complete each other's cache lines. Each warp has consecutive
+ * rows of 32 items. A ragged tile is filled up with the last digit, which sorts behind every real
+ * item. The group size is not declared, as that would override the cap on registers. */
+__kernel void skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global skl_item *restrict to,
+                                ulong to_at)
 {
     SKL_BIND
-    __local uint counts[SKL_WARPS][SKL_DIGITS];
-    __local ulong targets[SKL_DIGITS];
-    __local uchar4 matching[SKL_IN_PTX ? 1 : SKL_GROUP / 4];
-    __local skl_group_memory group;
-#if SKL_STAGES_ITEMS
-    __local skl_item staged[SKL_TILE];
-#else
-    __local uint staged[SKL_TILE];
-#endif
-    const uint item = get_local_id(0), lane = item % 32;
-    const uint first = item / 32 * 32 * SKL_ROWS + lane;
-    __local uint *own_counts = counts[item / 32];
-    ulong target = to_at + offsets[item * get_num_groups(0) + get_group_id(0)];
+    __local skl_scatter_memory memory;
+    const uint item = get_local_id(0), length = min(span, count - get_group_id(0) * span);
+    const uint first = item / 32 * 32 * SKL_ROWS + item % 32;
+    const skl_offset target = offsets[item * get_num_groups(0) + get_group_id(0)];
+    __local uint *counts = memory.counts[item / 32];
     from += from_at + get_group_id(0) * span;
 
-    for (int left = min(span, count - get_group_id(0) * span); left > 0; left -= SKL_TILE) {
-        skl_item items[SKL_ROWS];
-        __global const skl_item *own = from + first;
-        if (left >= SKL_TILE) {
+    skl_item items[SKL_ROWS];
+    if (length == SKL_TILE) {
 #pragma unroll
-            for (uint row = 0; row < SKL_ROWS; row++)
-                items[row] = own[row * 32];
-        } else {
+        for (uint row = 0; row < SKL_ROWS; row++)
+            items[row] = (from + first)[row * 32];
+    } else {
 #pragma unroll
-            for (uint row = 0; row < SKL_ROWS; row++)
-                items[row] = from[min(first + row * 32, (uint)left - 1)];
-        }
+        for (uint row = 0; row < SKL_ROWS; row++)
+            items[row] = from[min(first + row * 32, length - 1)];
+    }
 #pragma unroll
-        for (uint digit = 0; digit < SKL_DIGITS; digit += 32)
-            own_counts[digit + lane] = 0;
+    for (uint digit = 0; digit < SKL_DIGITS; digit += 32)
+        counts[digit + item % 32] = 0;
 
-        uint ranks[SKL_ROWS]; /* the digit, and above it the rank among the warp's of that digit */
-        const int own_left = left - (int)first;
-        SKL_UNROLL_RANKING
-        for (int row = 0; row < SKL_ROWS; row++) {
-            const uint digit =
-                row * 32 < own_left ? skl_digit(SKL_ARGUMENTS items[row], shift) : SKL_DIGITS - 1;
-            const uint same = skl_warp_match(digit, (__local uchar *)matching);
-#if SKL_IN_PTX
-            skl_warp_barrier();
-#endif
-            const uint rank = own_counts[digit] + popcount(same & ((1u << lane) - 1));
-            skl_warp_barrier();
-            if (same >> lane == 1)
-                own_counts[digit] = rank + 1;
-            ranks[row] = rank * SKL_DIGITS + digit;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        uint of_digit = 0, all;
-#pragma unroll
-        for (uint warp = 0; warp < SKL_WARPS; warp++)
-            of_digit += counts[warp][item];
-        uint start = skl_group_scan(SKL_ARGUMENTS of_digit, &group, &all);
-        targets[item] = target - start;
-        target += of_digit;
-#pragma unroll
-        for (uint warp = 0; warp < SKL_WARPS; warp++) {
-            const uint of_warp = counts[warp][item];
-            counts[warp][item] = start;
-            start += of_warp;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+    uint ranks[SKL_ROWS]; /* the digit, and above it the rank */
+    const int left = (int)length - (int)first;
+    SKL_UNROLL_RANKING
+    for (int row = 0; row < SKL_ROWS; row++) {
+        const uint digit =
+            row * 32 < left ? skl_digit(SKL_ARGUMENTS items[row], shift) : SKL_DIGITS - 1;
+        ranks[row] =
+            skl_rank_in_warp(digit, counts, (__local uchar *)memory.matching) * SKL_DIGITS + digit;
+    }
+    skl_place_digits(SKL_ARGUMENTS target, &memory);
 
 #pragma unroll
-        for (uint row = 0; row < SKL_ROWS; row++) {
-            const uint digit = ranks[row] % SKL_DIGITS;
-            const uint position = own_counts[digit] + ranks[row] / SKL_DIGITS;
+    for (uint row = 0; row < SKL_ROWS; row++) {
+        const uint digit = ranks[row] % SKL_DIGITS,
+                   position = counts[digit] + ranks[row] / SKL_DIGITS;
 #if SKL_STAGES_ITEMS
-            staged[position] = items[row];
+        memory.staged[position] = items[row];
 #else
-            staged[position] = (first + row * 32) * SKL_DIGITS + digit;
+        memory.staged[position] = (first + row * 32) * SKL_DIGITS + digit;
 #endif
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
+    if (length == SKL_TILE) {
 #pragma unroll
-        for (uint row = 0; row < SKL_ROWS; row++) {
-            const int position = row * SKL_GROUP + item;
-            if (position >= left)
-                continue;
-#if SKL_STAGES_ITEMS
-            const skl_item sorted = staged[position];
-            to[targets[skl_digit(SKL_ARGUMENTS sorted, shift)] + position] = sorted;
-#else
-            to[targets[staged[position] % SKL_DIGITS] + position] =
-                from[staged[position] / SKL_DIGITS];
-#endif
-        }
-        from += SKL_TILE;
+        for (uint row = 0; row < SKL_ROWS; row++)
+            skl_write_sorted(SKL_ARGUMENTS row * SKL_GROUP + item, shift, from, &memory,
+                             to + to_at);
+    } else {
+        for (uint position = item; position < length; position += SKL_GROUP)
+            skl_write_sorted(SKL_ARGUMENTS position, shift, from, &memory, to + to_at);
     }
 }
 #endif

@@ -6,6 +6,12 @@
  * side. If the nodes end the vector, a left child without a sibling passes up unchanged instead. */
 
 #ifdef SKL_KERNEL_reduce
+#if SKL_GROUP > 1
+#define SKL_GROUP_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#else
+#define SKL_GROUP_BARRIER
+#endif
+
 typedef struct {
     uint low, high; /* the nodes of this tile that the pass has */
     bool is_last;
@@ -100,11 +106,23 @@ SKL_GROUP_KERNEL skl_reduce(SKL_PARAMETERS ulong first, ulong end, uint is_last,
     }
 
     const uint pack_levels = 31 - clz((uint)SKL_PACK);
-    for (uint climbed = pack_levels; climbed < tile_levels; climbed++) {
+    uint climbed = pack_levels;
+    /* A whole tile has no bounds to mind, and climbs three levels between barriers. */
+    for (; bounds.low == 0 && bounds.high == length && climbed + 3 <= tile_levels; climbed += 3) {
         const uint width = 1u << (climbed - pack_levels);
-#if SKL_GROUP > 1
-        barrier(CLK_LOCAL_MEM_FENCE);
-#endif
+        SKL_GROUP_BARRIER;
+        for (uint cell = 8 * width * item; cell * SKL_PACK < length;
+             cell += 8 * width * SKL_GROUP) {
+#define SKL_PAIR(k) \
+    SKL_OP(cells[SKL_PADDED(cell + (k)*width)], cells[SKL_PADDED(cell + ((k) + 1) * width)])
+            const skl_value left = SKL_OP(SKL_PAIR(0), SKL_PAIR(2));
+            const skl_value right = SKL_OP(SKL_PAIR(4), SKL_PAIR(6));
+            cells[SKL_PADDED(cell)] = SKL_OP(left, right);
+        }
+    }
+    for (; climbed < tile_levels; climbed++) {
+        const uint width = 1u << (climbed - pack_levels);
+        SKL_GROUP_BARRIER;
         for (uint cell = 2 * width * item; cell * SKL_PACK < bounds.high;
              cell += 2 * width * SKL_GROUP)
             cells[SKL_PADDED(cell)] =

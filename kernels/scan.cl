@@ -1,5 +1,5 @@
 /* Scan. `carries` has the fold of what comes before each tile or, in a chained pass, before all of
- * them. A pass that wants totals writes one for each tile, and nothing else. */
+ * them. A pass that wants totals leaves one for each tile. */
 
 #define SKL_WANTS_TOTALS 1
 #define SKL_IS_INCLUSIVE 2
@@ -121,21 +121,28 @@ SKL_INLINE void skl_scan_span(SKL_PARAMETERS ulong i, ulong end, skl_value *runn
     *running = before;
 }
 
+/* There is one more span than there are work-items. In the pass for totals, the first is scanned
+ * while all but the last of the others are totalled; the second pass scans those others. */
 __kernel void skl_scan_spans(SKL_PARAMETERS ulong count, uint flags,
-                             __global const skl_value *carries, ulong carries_at,
-                             __global skl_value *out, ulong out_at, ulong span)
+                             __global const skl_value *carry, ulong carry_at,
+                             __global skl_value *out, ulong out_at, __global skl_value *totals,
+                             ulong span)
 {
     SKL_BIND
-    const ulong tile = get_global_id(0), first = tile * span, end = min(first + span, count);
-    skl_value running = flags & SKL_HAS_CARRIES ? carries[carries_at + tile] : SKL_IDENTITY;
+    const ulong own = get_global_id(0) + !(flags & SKL_WANTS_TOTALS);
+    const ulong first = own * span, end = min(first + span, count);
+    const bool writes = own == 0 || !(flags & SKL_WANTS_TOTALS);
+    skl_value running = own == 0 && flags & SKL_HAS_CARRIES ? carry[carry_at] : SKL_IDENTITY;
+    for (ulong before = 0; writes && before < own; before++)
+        running = SKL_OP(running, totals[before]);
     out += out_at;
-    if (flags & SKL_WANTS_TOTALS) {
+    if (!writes)
         skl_scan_span(SKL_ARGUMENTS first, end, &running, false, false, out);
-        out[tile] = running;
-    } else if (flags & SKL_IS_INCLUSIVE) {
+    else if (flags & SKL_IS_INCLUSIVE)
         skl_scan_span(SKL_ARGUMENTS first, end, &running, true, true, out);
-    } else {
+    else
         skl_scan_span(SKL_ARGUMENTS first, end, &running, true, false, out);
-    }
+    if (flags & SKL_WANTS_TOTALS && end < count)
+        totals[own] = running;
 }
 #endif

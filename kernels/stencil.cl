@@ -24,6 +24,7 @@ struct skl_frame {
     skl_index index, first, end, below; /* global: the centre, the part, and the halo before it */
     int inside; /* an axis along which the window is known to meet no boundary, or -1 */
     int layer;  /* how many outermost layers the window lies beyond `centre` */
+    int lane;   /* and how many elements along axis 0; `centre` starts a packet */
 };
 
 SKL_INLINE skl_index skl_layer_length(skl_window w)
@@ -32,9 +33,9 @@ SKL_INLINE skl_index skl_layer_length(skl_window w)
 }
 
 /* How far along an axis the element lies that stands for an offset. */
-SKL_INLINE skl_index skl_step(skl_window w, int axis, int offset, bool *is_outside)
+SKL_INLINE skl_index skl_step(skl_window w, int axis, int lane, int offset, bool *is_outside)
 {
-    const skl_index at = w->at[axis], extent = w->extent[axis];
+    const skl_index at = w->at[axis] + lane, extent = w->extent[axis];
     const int boundary = SKL_BOUNDARIES >> 2 * axis & 3;
     if (offset == 0 || axis == w->inside)
         return offset;
@@ -57,29 +58,33 @@ SKL_INLINE skl_index skl_step(skl_window w, int axis, int offset, bool *is_outsi
 #endif
 }
 
-/* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
-SKL_INLINE int skl_within(int offset, int radius)
+/* Unlike the built-in one, this folds away when its arguments are constants. */
+SKL_INLINE int skl_clamp(int value, int low, int high)
 {
-    return offset < -radius ? -radius : offset > radius ? radius : offset;
+    return value < low ? low : value > high ? high : value;
 }
 
 SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
 {
-    const int x = skl_within(dx, w->radius[0]), y = skl_within(dy, w->radius[1]),
-              z = skl_within(dz, w->radius[2]);
+    /* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
+    const int x = skl_clamp(dx, -w->radius[0], w->radius[0]);
+    const int y = skl_clamp(dy, -w->radius[1], w->radius[1]);
+    const int z = skl_clamp(dz, -w->radius[2], w->radius[2]);
 #if SKL_CHECKS
     if ((x != dx || y != dy || z != dz) && atomic_xchg(w->stray, 1) == 0)
         vstore3((int3)(dx, dy, dz), 0, w->stray + 1);
 #endif
+    /* Along axis 0, an element is in the work-item's own packet, or else some way from its ends. */
+    const int across = w->lane + x, lane = skl_clamp(across, 0, SKL_PACK - 1);
     bool is_outside = false;
-    const skl_index steps[3] = {skl_step(w, 0, x, &is_outside), skl_step(w, 1, y, &is_outside),
-                                skl_step(w, 2, z, &is_outside)};
-    const skl_index inner =
-        (SKL_DIMS > 1 ? steps[0] : 0) + (SKL_DIMS > 2 ? steps[1] * w->extent[0] : 0);
+    const skl_index steps[3] = {lane + skl_step(w, 0, lane, across - lane, &is_outside),
+                                skl_step(w, 1, 0, y, &is_outside),
+                                skl_step(w, 2, 0, z, &is_outside)};
+    const skl_index in_layer = SKL_DIMS > 2 ? steps[1] * w->extent[0] : 0;
     if (is_outside)
         return skl_outside();
 #if SKL_READS_HALO
-    const skl_index to = w->index + inner + steps[SKL_OUTER] * skl_layer_length(w);
+    const skl_index to = w->index + steps[0] + (steps[1] + steps[2] * w->extent[1]) * w->extent[0];
     const skl_index length = w->extent[0] * w->extent[1] * w->extent[2];
     if (to < w->first || to >= w->end) {
         const skl_index back = w->first - to + (to < w->first ? 0 : length);
@@ -87,8 +92,15 @@ SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
         return w->halo[back <= w->below ? w->below - back : w->below + forth];
     }
 #endif
-    /* In this form, the compiler sees which loads the layers of a column have in common. */
-    return (w->centre + inner)[(long)(w->layer + steps[SKL_OUTER]) * skl_layer_length(w)];
+    /* In this form, the compiler sees which loads a work-item's elements have in common. */
+    __global const skl_x *row =
+        w->centre + in_layer +
+        (long)(w->layer + (SKL_DIMS > 1 ? steps[SKL_OUTER] : 0)) * skl_layer_length(w);
+    if (SKL_PACK == 1 || across != lane)
+        return row[steps[0]];
+    SKL_PACKET(skl_x, packet);
+    SKL_MOVE(skl_x, __private, packet, __global, row)
+    return packet[lane];
 }
 
 #define SKL_GRID_PARAMETERS                                                                      \
@@ -99,7 +111,7 @@ SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
     {                                                                                            \
         x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz},                                          \
             {SKL_RADIUS(0, rx), SKL_RADIUS(1, ry), SKL_RADIUS(2, rz)}, first, first, end, below, \
-            -1, 0                                                                                \
+            -1, 0, 0                                                                             \
     }
 
 SKL_INLINE void skl_move(struct skl_frame *frame, skl_index index)
@@ -110,7 +122,7 @@ SKL_INLINE void skl_move(struct skl_frame *frame, skl_index index)
 
 SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const struct skl_frame *frame)
 {
-    const skl_index skl_i = frame->index - frame->first;
+    const skl_index skl_i = frame->index - frame->first + frame->lane;
     return SKL_F(SKL_DIRECTLY, frame);
 }
 
@@ -121,7 +133,16 @@ SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const struct skl_frame *frame)
 #endif
 
 #ifdef SKL_KERNEL_stencil_columns
-/* A work-item computes SKL_STEPS elements along the outermost axis, which share their loads. */
+#if SKL_RETURNS
+SKL_INLINE void skl_apply_to_packet(SKL_PARAMETERS struct skl_frame frame, skl_result *results)
+{
+#pragma unroll
+    for (frame.lane = 0; frame.lane < SKL_PACK; frame.lane++)
+        results[frame.lane] = skl_apply(SKL_ARGUMENTS & frame);
+}
+#endif
+
+/* A work-item computes a packet in each of SKL_STEPS outermost layers, which share their loads. */
 __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_layer,
                                   uint width_levels)
 {
@@ -129,15 +150,16 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
     struct skl_frame frame = SKL_FRAME;
     const uint item = get_local_id(0), width = 1u << width_levels;
 #if SKL_DIMS == 1
-    const skl_index hop = width, stride = width;
-    frame.at[0] = first_layer + get_group_id(0) * width * SKL_STEPS + item;
+    const skl_index hop = width * SKL_PACK, stride = hop;
+    frame.at[0] = first_layer + get_group_id(0) * hop * SKL_STEPS + item * SKL_PACK;
 #else
     const skl_index hop = 1, stride = skl_layer_length(&frame);
-    const uint across = (frame.extent[0] + width - 1) >> width_levels, group = get_group_id(0);
+    const uint across = (frame.extent[0] / SKL_PACK + width - 1) >> width_levels,
+               group = get_group_id(0);
     const skl_index line =
         (skl_index)(group / across) * (get_local_size(0) >> width_levels) + (item >> width_levels);
     const skl_index rows = SKL_DIMS == 3 ? frame.extent[1] : 1;
-    frame.at[0] = (skl_index)(group % across) * width + (item & (width - 1));
+    frame.at[0] = ((skl_index)(group % across) * width + (item & (width - 1))) * SKL_PACK;
     frame.at[1] = line % rows;
     frame.at[SKL_OUTER] = first_layer + line / rows * SKL_STEPS;
     if (frame.at[0] >= frame.extent[0])
@@ -150,21 +172,23 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
         frame.at[0] + frame.extent[0] * (frame.at[1] + frame.extent[1] * frame.at[2]);
 
 #if SKL_RETURNS && SKL_STEPS > 1
-    if (layer >= radius && layer + (SKL_STEPS - 1) * hop + radius < frame.extent[SKL_OUTER] &&
+    const skl_index last_layer = layer + (SKL_STEPS - 1) * hop + (SKL_DIMS == 1 ? SKL_PACK - 1 : 0);
+    if (layer >= radius && last_layer + radius < frame.extent[SKL_OUTER] &&
         start >= (skl_index)from && start + (SKL_STEPS - 1) * stride < (skl_index)to) {
-        skl_result results[SKL_STEPS];
+        SKL_PACKET(skl_result, results[SKL_STEPS]);
         frame.inside = SKL_OUTER;
         skl_move(&frame, start);
 #pragma unroll
         for (int step = 0; step < SKL_STEPS; step++) {
-            results[step] = skl_apply(SKL_ARGUMENTS & frame);
+            skl_apply_to_packet(SKL_ARGUMENTS frame, results[step]);
             frame.layer += hop;
             frame.index += stride;
         }
         out += out_at + (start - frame.first);
 #pragma unroll
-        for (int step = 0; step < SKL_STEPS; step++, out += stride)
-            *out = results[step];
+        for (int step = 0; step < SKL_STEPS; step++, out += stride) {
+            SKL_MOVE(skl_result, __global, out, __private, results[step])
+        }
         return;
     }
 #endif
@@ -175,7 +199,13 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
             continue;
         frame.at[SKL_OUTER] = layer + step * hop;
         skl_move(&frame, index);
-        SKL_STORE(frame) skl_apply(SKL_ARGUMENTS & frame);
+#if SKL_RETURNS
+        SKL_PACKET(skl_result, results);
+        skl_apply_to_packet(SKL_ARGUMENTS frame, results);
+        SKL_MOVE(skl_result, __global, out + out_at + (index - first), __private, results)
+#else
+        skl_apply(SKL_ARGUMENTS & frame);
+#endif
     }
 }
 #endif

@@ -52,7 +52,7 @@ SKL_INLINE skl_value skl_warp_scan(SKL_PARAMETERS skl_value value, __local skl_g
     return lane > 0 ? value : SKL_IDENTITY;
 }
 
-/* A bit for each lane that has the same byte. */
+/* A bit for each lane that has the same byte. It is also a warp barrier. */
 SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
 {
     uint same = ~0u;
@@ -68,6 +68,7 @@ SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
                          : "r"(byte), "r"(bit));
         same &= agreeing;
     }
+    skl_warp_barrier();
     return same;
 }
 

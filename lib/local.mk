@@ -22,6 +22,8 @@ lib_libcore_la_SOURCES = \
     lib/comm/comm.h \
     lib/comm/file.c \
     lib/comm/file.h \
+    lib/comm/node_memory.c \
+    lib/comm/node_memory.h \
     lib/context/context.c \
     lib/context/context.h \
     lib/context/entry.c \

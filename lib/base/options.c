@@ -33,6 +33,8 @@ static const option table[OPTION_COUNT] = {
      "look-back"},
     {"chunk", "SKL_CHUNK", "8388608", NUMBER, "a whole number of bytes",
      "the bytes that a rank exchanges in one step of a transfer"},
+    {"shared_memory", "SKL_SHARED_MEMORY", "on", CHOICE, "on, off",
+     "on or off: ranks of one node pass large transfers through shared memory, not through MPI"},
     {"cache_dir", "SKL_CACHE_DIR", "", ANY_TEXT, NULL,
      "where built kernels are kept, or none; by default $XDG_CACHE_HOME/skelter"},
     {"errors", "SKL_ERRORS", "abort", CHOICE, "abort, return",

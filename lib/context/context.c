@@ -51,14 +51,19 @@ static skl_status settle_options(skl_context *context, skl_status status)
     const options *settings = &context->options;
     bool checks = options_is(settings, OPTION_CHECK, "on");
     bool traces = *options_get(settings, OPTION_TRACE);
-    uint64_t agreed[] = {checks, !checks, traces, !traces,
+    uint64_t agreed[] = {checks,
+                         !checks,
+                         traces,
+                         !traces,
                          LARGEST_MESSAGE -
-                             least(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE)};
+                             least(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE),
+                         options_is(settings, OPTION_SHARED_MEMORY, "off")};
     TRY(comm_agree_most(&context->comm, status, agreed, COUNT_OF(agreed)));
     if ((agreed[0] && agreed[1]) || (agreed[2] && agreed[3]))
         return FAIL(SKL_ERR_ARGUMENT, "option %s is set on some ranks only; set it on all or none",
                     agreed[0] && agreed[1] ? "check" : "trace");
     context->checks = checks;
+    context->shares_memory = !agreed[5];
     context->chunk = LARGEST_MESSAGE - agreed[4];
     context->monitor.logging = options_is(settings, OPTION_LOG, "info");
     if (context->comm.rank == 0 && !options_is(settings, OPTION_LOG, "quiet"))

@@ -18,7 +18,7 @@ struct skl_context {
     comm comm;
     options options;
     monitor monitor;
-    bool aborts, checks;
+    bool aborts, checks, shares_memory;
     size_t chunk; /* the same on all ranks */
 
     placement *placement;

@@ -1,16 +1,23 @@
 #include "device/disk_cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "comm/file.h"
 
-enum { FORMAT_VERSION = 1, NAME_CAPACITY = 128 };
+enum {
+    FORMAT_VERSION = 1,
+    NAME_CAPACITY = 128,
+    LOCK_POLL_MICROSECONDS = 5000,
+    MOST_LOCK_POLLS = 12000
+};
 
 /* An entry is this header and then the driver's binary. */
 typedef struct {
@@ -28,9 +35,10 @@ static entry_header header_for(digest key, const unsigned char *data, size_t siz
                           digest_bytes(data, size)};
 }
 
-static void name_entry(digest key, char *name)
+static void name_entry(digest key, const char *ending, char *name)
 {
-    (void)snprintf(name, NAME_CAPACITY, "%016" PRIx64 "%016" PRIx64 ".bin", key.high, key.low);
+    (void)snprintf(name, NAME_CAPACITY, "%016" PRIx64 "%016" PRIx64 "%s", key.high, key.low,
+                   ending);
 }
 
 /* A binary runs with this user's rights, so nobody else may have had the chance to write it. */
@@ -103,7 +111,7 @@ static unsigned char *read_entry(int descriptor, digest key, size_t *size)
 unsigned char *disk_cache_load(int directory, digest key, size_t *size)
 {
     char name[NAME_CAPACITY];
-    name_entry(key, name);
+    name_entry(key, ".bin", name);
     int descriptor = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return NULL;
@@ -115,7 +123,7 @@ unsigned char *disk_cache_load(int directory, digest key, size_t *size)
 void disk_cache_store(int directory, digest key, const unsigned char *data, size_t size)
 {
     char name[NAME_CAPACITY], temporary[NAME_CAPACITY];
-    name_entry(key, name);
+    name_entry(key, ".bin", name);
     int descriptor = file_create_temporary(directory, name, 0644, temporary, sizeof temporary);
     if (descriptor < 0)
         return;
@@ -124,4 +132,28 @@ void disk_cache_store(int directory, digest key, const unsigned char *data, size
                    file_write_fully(descriptor, sizeof header, size, data);
     if (close(descriptor) != 0 || !written || renameat(directory, temporary, directory, name) != 0)
         (void)unlinkat(directory, temporary, 0);
+}
+
+int disk_cache_lock(int directory, digest key)
+{
+    char name[NAME_CAPACITY];
+    name_entry(key, ".lock", name);
+    int lock =
+        openat(directory, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    for (int polls = 0; lock >= 0 && polls < MOST_LOCK_POLLS; polls++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            break;
+        (void)usleep(LOCK_POLL_MICROSECONDS);
+    }
+    return lock;
+}
+
+void disk_cache_unlock(int directory, digest key, int lock)
+{
+    if (lock < 0)
+        return;
+    char name[NAME_CAPACITY];
+    name_entry(key, ".lock", name);
+    (void)unlinkat(directory, name, 0);
+    (void)close(lock);
 }

@@ -1,4 +1,4 @@
-/* Host memory for transfers: ordinary, or pinned so that a device reaches it at full speed. */
+/* Host memory for transfers: ordinary, or pinned so that a GPU reaches it at full speed. */
 #ifndef DEVICE_HOST_MEMORY_H
 #define DEVICE_HOST_MEMORY_H
 
@@ -11,12 +11,21 @@ typedef struct {
     cl_mem pin;
 } host_memory;
 
-/* The contents are unset, and aligned for any element. Pinning is slow, so it pays only for
- * memory that is used again and again. */
+/* The contents are unset, and aligned for any element. */
 skl_status host_memory_create(size_t bytes, host_memory *created);
-skl_status host_memory_create_pinned(device *on, size_t bytes, host_memory *created);
 
 /* Accepts a zeroed one, and leaves one. No queued transfer may be using it. */
 void host_memory_destroy(host_memory *destroyed);
+
+/* Pins it where it is, if the device gains by that and its driver is willing; it works either way.
+ * Pinning takes about as long as a transfer of ordinary memory, so it pays for what is reused. */
+void host_memory_pin(device *on, host_memory *memory);
+void host_memory_unpin(host_memory *memory);
+
+/* Memory that is pinned for one device is so for all of its platform. */
+static inline bool host_memory_is_pinned(const host_memory *memory, const device *on)
+{
+    return memory->pin && memory->pinned_for->identity.platform_id == on->identity.platform_id;
+}
 
 #endif

@@ -1,15 +1,18 @@
 #include "device/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "device/disk_cache.h"
 
-enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024 };
+enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024, OPTIONS_TEXT = 128 };
 
-/* Some compilers print a count of their warnings, which a good guest must not. */
-static const char build_options[] = "-w";
+typedef struct {
+    const char *source, *label;
+    char options[OPTIONS_TEXT];
+} build;
 
 typedef struct {
     digest key;
@@ -18,7 +21,7 @@ typedef struct {
 
 struct program_table {
     int disk;
-    digest compiler;                  /* stands for the device, its driver and the options */
+    digest compiler;                  /* stands for the device and its driver */
     built_kernel kernels[SETS][WAYS]; /* in each set, the last used first */
 };
 
@@ -30,8 +33,8 @@ skl_status program_table_create(device *on, const char *cache_option)
     OPENCL(on, clGetPlatformInfo, on->identity.platform_id, CL_PLATFORM_VERSION,
            sizeof platform_version, platform_version, NULL);
     TRY(ALLOCATE(on->programs, 1));
-    const char *facts[] = {on->identity.name, on->identity.driver, device_version, platform_version,
-                           build_options};
+    const char *facts[] = {on->identity.name, on->identity.driver, device_version,
+                           platform_version};
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
         on->programs->compiler = digest_join_string(on->programs->compiler, facts[i]);
     on->programs->disk = disk_cache_open(cache_option, on->monitor);
@@ -69,7 +72,7 @@ cl_kernel program_find(device *on, digest key)
     return NULL;
 }
 
-static cl_program load_binary(device *on, digest key)
+static cl_program load_binary(device *on, const build *job, digest key)
 {
     size_t size;
     unsigned char *binary = disk_cache_load(on->programs->disk, key, &size);
@@ -81,7 +84,7 @@ static cl_program load_binary(device *on, digest key)
     free(binary);
     if (code != CL_SUCCESS)
         return NULL;
-    if (clBuildProgram(program, 1, &on->identity.id, build_options, NULL, NULL) == CL_SUCCESS)
+    if (clBuildProgram(program, 1, &on->identity.id, job->options, NULL, NULL) == CL_SUCCESS)
         return program;
     (void)clReleaseProgram(program);
     return NULL;
@@ -116,15 +119,15 @@ static skl_status report_build_log(device *on, cl_program program, const char *l
     return SKL_ERR_BUILD;
 }
 
-static skl_status compile(device *on, const char *source, const char *label, cl_program *program)
+static skl_status compile(device *on, const build *job, cl_program *program)
 {
     cl_int code;
-    *program = clCreateProgramWithSource(on->context, 1, &source, NULL, &code);
+    *program = clCreateProgramWithSource(on->context, 1, (const char **)&job->source, NULL, &code);
     TRY(opencl_check(on, code, "clCreateProgramWithSource"));
-    code = clBuildProgram(*program, 1, &on->identity.id, build_options, NULL, NULL);
+    code = clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
     /* NVIDIA's driver calls a program that its assembler refuses an invalid binary. */
     skl_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY
-                            ? report_build_log(on, *program, label)
+                            ? report_build_log(on, *program, job->label)
                             : opencl_check(on, code, "clBuildProgram");
     if (status != SKL_OK)
         (void)clReleaseProgram(*program);
@@ -140,29 +143,37 @@ static bool includes_files(const char *source)
     return false;
 }
 
-static skl_status obtain(device *on, const char *source, const char *label, cl_program *program)
+static skl_status obtain(device *on, const build *job, cl_program *program)
 {
     uint64_t start = span_start(on->monitor);
-    bool on_disk = on->programs->disk >= 0 && !includes_files(source);
-    digest key = digest_join_string(on->programs->compiler, source);
-    *program = on_disk ? load_binary(on, key) : NULL;
+    bool on_disk = on->programs->disk >= 0 && !includes_files(job->source);
+    digest key =
+        digest_join_string(digest_join_string(on->programs->compiler, job->options), job->source);
+    *program = on_disk ? load_binary(on, job, key) : NULL;
+    int lock = on_disk && !*program ? disk_cache_lock(on->programs->disk, key) : -1;
+    if (lock >= 0)
+        *program = load_binary(on, job, key);
     bool loaded = *program;
-    if (!loaded) {
-        TRY(compile(on, source, label, program));
-        if (on_disk)
-            store_binary(on, key, *program);
-    }
+    skl_status status = loaded ? SKL_OK : compile(on, job, program);
+    if (status == SKL_OK && on_disk && !loaded)
+        store_binary(on, key, *program);
+    disk_cache_unlock(on->programs->disk, key, lock);
+    TRY(status);
     on->monitor->counters[loaded ? CACHE_HITS : KERNEL_BUILDS]++;
-    monitor_log(on->monitor, "%s \"%s\" for %s", loaded ? "loaded" : "built", label, on->label);
-    span_end(on->monitor, "build", label, start);
+    monitor_log(on->monitor, "%s \"%s\" for %s", loaded ? "loaded" : "built", job->label,
+                on->label);
+    span_end(on->monitor, "build", job->label, start);
     return SKL_OK;
 }
 
-skl_status program_build(device *on, digest key, const char *source, const char *name,
-                         const char *label, cl_kernel *kernel)
+skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
+                         const char *name, const char *label, cl_kernel *kernel)
 {
+    /* Some compilers print a count of their warnings, which a good guest must not. */
+    build job = {.source = source, .label = label};
+    (void)snprintf(job.options, sizeof job.options, "-w %s", compiler_options);
     cl_program program;
-    TRY(obtain(on, source, label, &program));
+    TRY(obtain(on, &job, &program));
     cl_int code;
     cl_kernel created = clCreateKernel(program, name, &code);
     (void)clReleaseProgram(program); /* the kernel keeps it */

@@ -13,7 +13,7 @@ void program_table_destroy(device *on);
 cl_kernel program_find(device *on, digest key);
 
 /* Builds the kernel of that name, or loads it from the disk cache. The label is for people. */
-skl_status program_build(device *on, digest key, const char *source, const char *name,
-                         const char *label, cl_kernel *kernel);
+skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
+                         const char *name, const char *label, cl_kernel *kernel);
 
 #endif

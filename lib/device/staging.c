@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "device/host_memory.h"
 
-enum { MOST_LANES = 8, SLOTS = 2, SLOT_BYTES = 2 << 20, CHUNKS_PER_LANE = 4 };
+enum { MOST_LANES = 8, SLOTS = 2, SLOT_BYTES = 2 << 20, CHUNKS_PER_LANE = 4, SMALL_BYTES = 4096 };
 
 typedef struct {
     device *on;
@@ -29,6 +29,7 @@ typedef struct {
 
 struct staging {
     lane lanes[MOST_LANES];
+    host_memory small;
 };
 
 bool staging_pays(const device *on, size_t bytes)
@@ -103,7 +104,8 @@ static skl_status run_lanes(staged_transfer *transfer)
     count = most(least(count, usable_cores()), 1);
     for (size_t i = 0; i < count; i++) {
         if (!lanes[i].memory.data)
-            TRY(host_memory_create_pinned(on, (size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
+            TRY(host_memory_create((size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
+        host_memory_pin(on, &lanes[i].memory);
         lanes[i].transfer = transfer;
         lanes[i].code = CL_SUCCESS;
     }
@@ -135,8 +137,26 @@ skl_status staging_download(device *on, buffer from, size_t offset, size_t bytes
     return run_lanes(&(staged_transfer){on, from, offset, bytes, to, false, 0});
 }
 
+skl_status staging_read_small(device *on, buffer from, size_t bytes, void *to)
+{
+    if (bytes > SMALL_BYTES || !on->gpu_shapes)
+        return buffer_read(on, from, 0, bytes, to);
+    if (!on->staging)
+        TRY(ALLOCATE(on->staging, 1));
+    host_memory *small = &on->staging->small;
+    if (!small->data) {
+        TRY(host_memory_create(SMALL_BYTES, small));
+        host_memory_pin(on, small);
+    }
+    TRY(buffer_read(on, from, 0, bytes, small->data));
+    memcpy(to, small->data, bytes);
+    return SKL_OK;
+}
+
 void staging_destroy(device *on)
 {
+    if (on->staging)
+        host_memory_destroy(&on->staging->small);
     for (size_t i = 0; on->staging && i < MOST_LANES; i++) {
         for (size_t slot = 0; slot < SLOTS; slot++)
             await_slot(&on->staging->lanes[i], slot);

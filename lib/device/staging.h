@@ -11,6 +11,9 @@ bool staging_pays(const device *on, size_t bytes);
 skl_status staging_upload(device *on, buffer to, size_t offset, size_t bytes, const void *from);
 skl_status staging_download(device *on, buffer from, size_t offset, size_t bytes, void *to);
 
+/* For a result that the host is waiting for: a few bytes come sooner through pinned memory. */
+skl_status staging_read_small(device *on, buffer from, size_t bytes, void *to);
+
 void staging_destroy(device *on);
 
 #endif

@@ -228,8 +228,10 @@ skl_status function_compile(skl_function *function, const char *source, const ch
         TRY(function_compile(function, source, NULL));
         return FAIL(SKL_ERR_TYPE,
                     "\"%s\" is no operator: it must take two elements of one registered or "
-                    "built-in type, and return that type",
-                    read->name);
+                    "built-in type and return that type, but takes (%s, %s) and returns %s",
+                    read->name, read->count > 0 ? read->parameters[0].declared : "nothing",
+                    read->count > 1 ? read->parameters[1].declared : "nothing",
+                    read->result.declared);
     }
     return read->is_kernel          ? examine_kernel(function)
            : function->takes_window ? examine_stencil(function, source)

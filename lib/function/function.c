@@ -59,7 +59,8 @@ skl_status function_start_kernel(const skl_function *kernel, device *on, launch 
         return SKL_OK;
     char name[NAME_CAPACITY + SUFFIX_CAPACITY];
     (void)snprintf(name, sizeof name, "%s%s", function_name(kernel), kernel->suffix);
-    return kernel_build(kernel->context, on, kernel->key, &kernel->signature.scoped, name, started);
+    return kernel_build(kernel->context, on, kernel->key, &kernel->signature.scoped, name, NULL,
+                        started);
 }
 
 static skl_status create(entry *call, const char *source, const char *identity,
@@ -70,8 +71,8 @@ static skl_status create(entry *call, const char *source, const char *identity,
     key = identity ? digest_join_string(key, identity) : key;
     entry_check(call, "source with hash %016" PRIx64, key.low);
     SHARED(call, REQUIRED(context, "the context"));
-    SHARED(call, REQUIRED(source, "the source"));
-    SHARED(call, REQUIRED(result, "the place for the function"));
+    LOCAL(call, REQUIRED(source, "the source"));
+    LOCAL(call, REQUIRED(result, "the place for the function"));
 
     skl_function *function = NULL;
     LOCAL(call, ALLOCATE(function, 1));
@@ -101,7 +102,7 @@ skl_status skl_operator_create(skl_context *context, const char *source, const c
                                skl_function **op)
 {
     entry call = entry_open(context, "skl_operator_create");
-    SHARED(&call, REQUIRED(identity, "the identity"));
+    LOCAL(&call, REQUIRED(identity, "the identity"));
     return create(&call, source, identity, op);
 }
 

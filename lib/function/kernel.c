@@ -26,7 +26,7 @@ static void drop_scope_suffixes(char *message)
 }
 
 skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
-                        const char *name, launch *started)
+                        const char *name, const char *ptx_options, launch *started)
 {
     text source = {0};
     text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
@@ -35,7 +35,8 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
     text_join(&source, body);
     THEN(status, text_status(&source));
     THEN(status,
-         program_build(on, key, text_string(&source), name, started->label, &started->kernel));
+         program_build(on, key, text_string(&source), on->ptx && ptx_options ? ptx_options : "",
+                       name, started->label, &started->kernel));
     if (status == SKL_ERR_BUILD)
         drop_scope_suffixes(message_buffer());
     text_free(&source);
@@ -95,7 +96,8 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     write_body(request, &parts, &body);
     text_format(&name, "skl_%s", request->template->name);
     skl_status status = text_status(&name);
-    THEN(status, kernel_build(context, on, key, &body, text_string(&name), started));
+    THEN(status, kernel_build(context, on, key, &body, text_string(&name),
+                              request->template->ptx_options, started));
     text_free(&parts.before);
     text_free(&parts.glue);
     text_free(&body);

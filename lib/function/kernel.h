@@ -14,6 +14,7 @@ typedef struct {
     const char *files[MOST_FILES];       /* the embedded sources, in order */
     const char *settings[MOST_SETTINGS]; /* macros that each request gives a number */
     bool contracts;                      /* multiplications and additions may be fused */
+    const char *ptx_options;             /* optional, for NVIDIA's compiler */
 } kernel_template;
 
 /* What a request adds to its template. */
@@ -47,6 +48,6 @@ void kernel_declare_window(const char *type, text *to);
  * even if there is no kernel yet; building adds the prelude and the types. */
 bool kernel_find(device *on, digest key, const char *label, launch *started);
 skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
-                        const char *name, launch *started);
+                        const char *name, const char *ptx_options, launch *started);
 
 #endif

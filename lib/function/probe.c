@@ -9,7 +9,7 @@ skl_status probe(skl_context *context, device *on, const text *source, const cha
     launch run;
     digest key = digest_bytes(text_string(source), source->length);
     if (!kernel_find(on, key, label, &run))
-        TRY(kernel_build(context, on, key, source, "skl_probe", &run));
+        TRY(kernel_build(context, on, key, source, "skl_probe", NULL, &run));
     if (bytes == 0)
         return SKL_OK;
 

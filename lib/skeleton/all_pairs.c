@@ -11,7 +11,7 @@
 enum { GPU_GROUP = 128, CPU_GROUP = 16, TILE_BYTES = 16 << 10, MOST_TILE = 1024 };
 
 static const kernel_template all_pairs_kernel = {
-    "all_pairs", {packet_cl, all_pairs_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_TILE"}, false};
+    "all_pairs", {packet_cl, all_pairs_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_TILE"}, false, NULL};
 
 typedef struct {
     const skeleton_call *call;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "device/staging.h"
+
 buffer *buffers_create(const skeleton_call *call, size_t bytes)
 {
     buffer *buffers = NULL;
@@ -31,8 +33,9 @@ char *gather_from_devices(const skeleton_call *call, const buffer *buffers, size
     LOCAL(call->entry, ALLOCATE(tables, 2 * ranks));
     FOR_EACH_DEVICE (d, call)
         if (!range_is_empty(call_part(call, d)))
-            LOCAL(call->entry, buffer_read(&context->devices[d], buffers[d], 0, bytes,
-                                           all + (size_t)(context->first_device + d) * bytes));
+            LOCAL(call->entry,
+                  staging_read_small(&context->devices[d], buffers[d], bytes,
+                                     all + (size_t)(context->first_device + d) * bytes));
     if (entry_agree(call->entry) && all && tables) {
         parcels each = {all, tables, tables + ranks};
         for (size_t rank = 0; rank < ranks; rank++) {

@@ -270,7 +270,7 @@ static void match_cuts(skeleton_call *call, operand *used)
 static skl_status bring_to_device(const skeleton_call *call, const operand *used, int local)
 {
     /* A whole kernel is given bare buffers, with no offset. */
-    if (used->role == AS_OUTPUT || !call->x)
+    if (used->writes || !call->x)
         TRY(storage_reserve(used->store, local, !call->x));
     if (used->role == AS_OUTPUT)
         return SKL_OK;

@@ -21,9 +21,10 @@ enum {
 static const kernel_template filter_tiles = {"filter_tiles",
                                              {packet_cl, warp_cl, look_back_cl, filter_cl},
                                              {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
-                                             true};
+                                             true,
+                                             NULL};
 static const kernel_template filter_spans = {
-    "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true};
+    "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true, NULL};
 
 typedef struct {
     const skeleton_call *call;
@@ -144,7 +145,7 @@ static skl_vector *collect_survivors(const skeleton_call *call, const buffer *to
             ? vector_create(call->entry, type, cuts[context->device_count], cuts, false)
             : NULL;
     for (int d = 0; out && d < context->local_count; d++)
-        storage_adopt_buffer(&out->store, d, &survivors[d]);
+        storage_adopt_buffer(&out->store, d, storage_part(&out->store, d).first, &survivors[d]);
     free(cuts);
     free(counts);
     return out;
@@ -170,7 +171,7 @@ skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, sk
     call_set_function(&call, keep, &(recipe_head){.open = 1, .types = {x ? x->store.type : NULL}},
                       args);
     SHARED(&opened, check_verdict(keep));
-    SHARED(&opened, REQUIRED(out, "the place for the output"));
+    LOCAL(&opened, REQUIRED(out, "the place for the output"));
     call_prepare(&call);
 
     buffer *totals = buffers_create(&call, sizeof(uint64_t)), *survivors = buffers_create(&call, 0);

@@ -10,9 +10,10 @@
  * that handing them out costs more than cheap work does. */
 enum { SPANS_PER_UNIT = 8, COSTLY_SPANS_PER_UNIT = 256, SHORTEST_CHEAP_SPAN = 16384 };
 
-static const kernel_template map_packets = {"map_packets", {packet_cl, map_cl}, {"SKL_PACK"}, true};
+static const kernel_template map_packets = {
+    "map_packets", {packet_cl, map_cl}, {"SKL_PACK"}, true, NULL};
 static const kernel_template map_spans = {
-    "map_spans", {packet_cl, map_cl}, {"SKL_PACK", "SKL_INDEPENDENT"}, true};
+    "map_spans", {packet_cl, map_cl}, {"SKL_PACK", "SKL_INDEPENDENT"}, true, NULL};
 
 static skl_status map_part(const skeleton_call *call, int local)
 {

@@ -9,37 +9,36 @@
 
 enum {
     DIGITS = 256,
-    GPU_GROUP = DIGITS,      /* each work-item keeps one digit's offset */
-    GPU_BYTES_PER_ITEM = 96, /* of a tile, for each work-item */
-    GPU_MOST_ROWS = 24,
+    GPU_GROUP = DIGITS,       /* each work-item keeps one digit's offset */
+    GPU_BYTES_PER_ITEM = 128, /* of a tile, for each work-item */
+    GPU_MOST_ROWS = 32,
     GPU_LARGEST_STAGED = 16, /* of larger items, only the position goes through local memory */
     GPU_ROWS_OF_LARGE = 8,
     GPU_FIXED_LOCAL = 14 << 10, /* counters and offsets */
-    GPU_SPANS_PER_UNIT = 64,
+
     CPU_SPANS_PER_UNIT = 1,
     CPU_SHORTEST_SPAN = 16384
 };
 
-#define RADIX_SETTINGS                                                                      \
-    {                                                                                       \
-        "SKL_PACK", "SKL_KEY_BYTES", "SKL_KEY_KIND", "SKL_TAGGED", "SKL_GROUP", "SKL_ROWS", \
-            "SKL_STAGES_ITEMS"                                                              \
+#define SORT_KERNEL(name, ptx_options, ...)                                         \
+    {                                                                               \
+        name, {packet_cl, __VA_ARGS__},                                             \
+            {"SKL_PACK",  "SKL_KEY_BYTES", "SKL_KEY_KIND",     "SKL_TAGGED",        \
+             "SKL_GROUP", "SKL_ROWS",      "SKL_STAGES_ITEMS", "SKL_LONG_OFFSETS"}, \
+            true, ptx_options                                                       \
     }
-#define KEY_KERNEL(name)                                     \
-    {                                                        \
-        name, {packet_cl, sort_key_cl}, RADIX_SETTINGS, true \
-    }
-#define PASS_KERNEL(name)                                                       \
-    {                                                                           \
-        name, {packet_cl, sort_key_cl, warp_cl, radix_cl}, RADIX_SETTINGS, true \
-    }
+#define KEY_KERNEL(name) SORT_KERNEL(name, NULL, sort_key_cl)
+#define PASS_KERNEL(name, ptx_options) \
+    SORT_KERNEL(name, ptx_options, sort_key_cl, warp_cl, radix_cl)
 
-static const kernel_template tag_items = KEY_KERNEL("tag"), untag_items = KEY_KERNEL("untag"),
-                             search_items = KEY_KERNEL("search");
-static const kernel_template count_tiles = PASS_KERNEL("count_tiles"),
-                             scatter_tiles = PASS_KERNEL("scatter_tiles"),
-                             count_spans = PASS_KERNEL("count_spans"),
-                             scatter_spans = PASS_KERNEL("scatter_spans");
+static const kernel_template tag_items = KEY_KERNEL("tag");
+static const kernel_template untag_items = KEY_KERNEL("untag");
+static const kernel_template search_items = KEY_KERNEL("search");
+static const kernel_template count_spans = PASS_KERNEL("count_spans", NULL);
+static const kernel_template scatter_spans = PASS_KERNEL("scatter_spans", NULL);
+static const kernel_template count_tiles = PASS_KERNEL("count_tiles", NULL);
+/* A third group on each multiprocessor gains more than a few spilled registers cost. */
+static const kernel_template scatter_tiles = PASS_KERNEL("scatter_tiles", "-cl-nv-maxrregcount=80");
 
 skl_status radix_plan(const skeleton_call *call, bool items_travel, radix_sort *plan)
 {
@@ -72,8 +71,16 @@ static tile_shape shape_on(const radix_sort *plan, const device *on)
     uint64_t rows = size > GPU_LARGEST_STAGED
                         ? least(GPU_ROWS_OF_LARGE, budget / sizeof(cl_uint))
                         : least(least(GPU_BYTES_PER_ITEM, budget) / size, GPU_MOST_ROWS);
+    /* A CPU that runs GPU shapes would only compile more rows for longer. */
+    rows = on->identity.kind == DEVICE_CPU ? least(rows, GPU_ROWS_OF_LARGE) : rows;
     bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0;
     return cooperates ? (tile_shape){GPU_GROUP, 1, rows} : (tile_shape){1, 1, 1};
+}
+
+static const element_type *offset_type(const radix_sort *plan, int local)
+{
+    bool fits = range_count(call_part(plan->call, local)) <= UINT32_MAX;
+    return type_find(plan->call->context, fits ? "uint" : "ulong");
 }
 
 static skl_status start(const radix_sort *plan, int local, const kernel_template *template,
@@ -87,7 +94,8 @@ static skl_status start(const radix_sort *plan, int local, const kernel_template
                         .sum_type = type_find(call->context, "uint")};
     return body_start(call, local, template,
                       SETTINGS(1, plan->key_size, plan->key_kind, plan->is_tagged, shape.group,
-                               shape.rows, plan->item.size <= GPU_LARGEST_STAGED),
+                               shape.rows, plan->item.size <= GPU_LARGEST_STAGED,
+                               offset_type(plan, local)->size > sizeof(cl_uint)),
                       &body, run);
 }
 
@@ -114,7 +122,7 @@ static skl_status run_pass(const radix_sort *plan, int local, const radix_pass *
             launch_place(&run, to);
         TRY(launch_run(&run, pass->spans, pass->group));
         if (!scatters)
-            TRY(scan_sums(plan->call, local, type_find(plan->call->context, "ulong"), pass->offsets,
+            TRY(scan_sums(plan->call, local, offset_type(plan, local), pass->offsets,
                           DIGITS * pass->spans, false));
     }
     return SKL_OK;
@@ -127,7 +135,7 @@ skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint6
     device *on = &plan->call->context->devices[local];
     tile_shape shape = shape_on(plan, on);
     radix_pass pass = {.count = count, .group = shape.group};
-    pass.span = shape.group > 1 ? span_length(on, count, GPU_SPANS_PER_UNIT, tile_length(shape))
+    pass.span = shape.group > 1 ? tile_length(shape)
                                 : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
     pass.spans = divide_up(count, pass.span);
 
@@ -135,7 +143,8 @@ skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint6
     size_t size = plan->item.size, passes = plan->key_size;
     bool in_place = from.in.memory == to.in.memory, copies = in_place && passes == 1;
     place spare = {0};
-    skl_status status = buffer_create(on, DIGITS * pass.spans * sizeof(cl_ulong), &pass.offsets);
+    skl_status status =
+        buffer_create(on, DIGITS * pass.spans * offset_type(plan, local)->size, &pass.offsets);
     if (passes > 1 || copies)
         THEN(status, buffer_create(on, count * size, &spare.in));
     for (size_t digit = 0; digit < passes; digit++) {

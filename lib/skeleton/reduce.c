@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/staging.h"
 #include "kernels/packet.cl.h"
 #include "kernels/reduce.cl.h"
 #include "layout/tree.h"
@@ -13,16 +14,20 @@
 enum {
     GPU_GROUP = 256,
     GPU_ROWS = 32,
-    GPU_BATCH = 4, /* rows that a work-item loads before it joins any */
+    GPU_BATCH = 8, /* rows that a work-item loads before it joins any */
     GPU_TILES_PER_UNIT = 8,
     CPU_PACKET_BYTES = 128,
     CPU_MOST_PACK = 32,
     CPU_ROWS = 1024
 };
 
-static const kernel_template reduce_tiles = {
-    "reduce", {packet_cl, reduce_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_BATCH"}, false};
-static const kernel_template reduce_subtrees = {"reduce_subtrees", {reduce_cl}, {NULL}, false};
+static const kernel_template reduce_tiles = {"reduce",
+                                             {packet_cl, reduce_cl},
+                                             {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_BATCH"},
+                                             false,
+                                             NULL};
+static const kernel_template reduce_subtrees = {
+    "reduce_subtrees", {reduce_cl}, {NULL}, false, NULL};
 
 /* What is left to reduce on a device: some nodes of one level. */
 typedef struct {
@@ -52,7 +57,9 @@ static skl_status choose_shape(const skeleton_call *call, const device *on, cons
             1, power_of_two_floor(least(CPU_PACKET_BYTES / widest, CPU_MOST_PACK)), CPU_ROWS};
     shape->pack = is_costly ? 1 : shape->pack;
     TRY(tile_fit(on, local_budget(on, 0), size, 0, shape));
-    *batch = on->gpu_shapes && !is_costly && widest <= 32 ? least(GPU_BATCH, shape->rows) : 1;
+    /* A batch stays in registers. A CPU that runs GPU shapes would only compile it for longer. */
+    bool batches = on->identity.kind != DEVICE_CPU && on->gpu_shapes && !is_costly && widest <= 16;
+    *batch = least(batches ? GPU_BATCH : on->gpu_shapes ? 2 : 1, shape->rows);
     return SKL_OK;
 }
 
@@ -217,7 +224,7 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
     entry opened = skeleton_entry("skl_reduce", NULL, op, x, NULL, args, NULL, "");
     skeleton_call call;
     begin_reduce(&call, &opened, op, x, args);
-    SHARED(&opened, REQUIRED(result, "the place for the result"));
+    LOCAL(&opened, REQUIRED(result, "the place for the result"));
     if (!opened.stopped && size != x->store.type->size)
         SHARED(&opened, FAIL(SKL_ERR_TYPE, "the result has room for %zu bytes, but a %s has %zu",
                              size, x->store.type->name, x->store.type->size));
@@ -230,7 +237,7 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
         buffer total = {0};
         LOCAL(&opened, buffer_create(on, size, &total));
         reduce_parts(&call, &total, 1);
-        LOCAL(&opened, buffer_read(on, total, 0, size, value));
+        LOCAL(&opened, staging_read_small(on, total, size, value));
         buffer_release(on, &total);
     }
     if (entry_agree(&opened) && value)
@@ -275,7 +282,7 @@ skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args,
         storage_fill(&out->store, op->identity);
         storage_relabel(&out->store, SKL_COPY, NULL);
         for (int d = 0; totals && d < call.context->local_count; d++)
-            storage_adopt_buffer(&out->store, d, &totals[d]);
+            storage_adopt_buffer(&out->store, d, 0, &totals[d]);
     }
     buffers_release(&call, totals);
     return entry_end(&opened);

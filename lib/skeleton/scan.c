@@ -13,11 +13,11 @@
 #include "skeleton/tile.h"
 
 enum {
-    GPU_GROUP = 256,
+    GPU_GROUP = 512,
     GPU_BYTES_PER_ITEM = 128, /* of a tile, held in a work-item's registers */
     GPU_MOST_ROWS = 8,
     CPU_PACK = 8,
-    CPU_SPANS_PER_UNIT = 4,
+
     CPU_SHORTEST_SPAN = 32768,
     BATCH = 32 /* as in look_back.cl */
 };
@@ -28,8 +28,10 @@ enum { WANTS_TOTALS = 1, IS_INCLUSIVE = 2, HAS_CARRIES = 4 };
 static const kernel_template scan_tiles = {"scan_tiles",
                                            {packet_cl, warp_cl, look_back_cl, scan_cl},
                                            {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
-                                           false};
-static const kernel_template scan_spans = {"scan_spans", {packet_cl, scan_cl}, {"SKL_PACK"}, false};
+                                           false,
+                                           NULL};
+static const kernel_template scan_spans = {
+    "scan_spans", {packet_cl, scan_cl}, {"SKL_PACK"}, false, NULL};
 
 typedef struct {
     const skeleton_call *call;
@@ -58,15 +60,14 @@ static skl_status plan_scan(scan_plan *plan)
         plan->tile = tile_length(plan->shape);
     } else {
         plan->shape = (tile_shape){1, is_costly || size > 16 ? 1 : CPU_PACK, 1};
-        plan->tile = on->limits[LIMIT_COMPUTE_UNITS] == 1
-                         ? plan->count
-                         : span_length(on, plan->count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
+        uint64_t units = on->limits[LIMIT_COMPUTE_UNITS];
+        plan->tile = most(divide_up(plan->count, units > 1 ? units + 1 : 1), CPU_SHORTEST_SPAN);
     }
     plan->tiles = divide_up(plan->count, plan->tile);
     return SKL_OK;
 }
 
-static skl_status run_pass(const scan_plan *plan, uint64_t flags, place carries, buffer board,
+static skl_status run_pass(const scan_plan *plan, uint64_t flags, place carries, buffer scratch,
                            place out)
 {
     const device *on = &plan->call->context->devices[plan->local];
@@ -81,11 +82,10 @@ static skl_status run_pass(const scan_plan *plan, uint64_t flags, place carries,
     launch_uint(&run, flags | (carries.in.memory ? HAS_CARRIES : 0));
     launch_place(&run, carries);
     launch_place(&run, out);
-    if (on->gpu_shapes)
-        launch_buffer(&run, board);
-    else
+    launch_buffer(&run, scratch);
+    if (!on->gpu_shapes)
         launch_ulong(&run, plan->tile);
-    return launch_run(&run, plan->tiles, shape.group);
+    return launch_run(&run, on->gpu_shapes ? plan->tiles : most(plan->tiles - 1, 1), shape.group);
 }
 
 skl_status board_create(device *on, uint64_t tiles, size_t value_size, buffer *board)
@@ -109,7 +109,12 @@ skl_status scan_on_device(const skeleton_call *call, int local, const kernel_bod
     place scratch = {0};
     skl_status status = SKL_OK;
 
-    if (on->look_back || plan.tiles == 1) {
+    if (!on->gpu_shapes) {
+        status = buffer_create(on, (plan.tiles - 1) * size, &scratch.in);
+        THEN(status, run_pass(&plan, flags | WANTS_TOTALS, carry, scratch.in, out));
+        if (plan.tiles > 1)
+            THEN(status, run_pass(&plan, flags, carry, scratch.in, out));
+    } else if (on->look_back || plan.tiles == 1) {
         if (plan.tiles > 1)
             status = board_create(on, plan.tiles, size, &scratch.in);
         THEN(status, run_pass(&plan, flags, carry, scratch.in, out));

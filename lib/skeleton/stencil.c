@@ -13,7 +13,8 @@
 enum {
     GPU_GROUP = 256,
     GPU_WIDTH_IN_3D = 64, /* the rest of a group spans rows, which then share loads in cache */
-    GPU_STEPS = 8,        /* outputs of a work-item along the outermost axis */
+    GPU_BYTES_PER_ITEM = 64,
+    GPU_STEPS = 4, /* outputs of a work-item along the outermost axis */
     CPU_SEGMENT = 16384,
     CPU_COSTLY_SEGMENT = 2048,
     LARGEST_RADIUS = 1 << 28,
@@ -26,9 +27,9 @@ enum {
             "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX", "SKL_READS_HALO", "SKL_CHECKS", "SKL_INDEPENDENT" \
     }
 static const kernel_template stencil_columns = {
-    "stencil_columns", {packet_cl, stencil_cl}, STENCIL_SETTINGS, false};
+    "stencil_columns", {packet_cl, stencil_cl}, STENCIL_SETTINGS, false, NULL};
 static const kernel_template stencil_rows = {
-    "stencil_rows", {packet_cl, stencil_cl}, STENCIL_SETTINGS, false};
+    "stencil_rows", {packet_cl, stencil_cl}, STENCIL_SETTINGS, false, NULL};
 
 typedef struct {
     const skeleton_call *call;
@@ -44,7 +45,7 @@ static halo halo_on(const stencil *job, int local)
     return job->x->distribution == SKL_COPY ? (halo){0, 0, part} : halo_of(&job->shape, part);
 }
 
-static skl_status start_kernel(const stencil *job, int local, bool reads_halo, uint64_t steps,
+static skl_status start_kernel(const stencil *job, int local, bool reads_halo, tile_shape column,
                                launch *run)
 {
     const skeleton_call *call = job->call;
@@ -64,30 +65,29 @@ static skl_status start_kernel(const stencil *job, int local, bool reads_halo, u
         reach * (job->shape.length / axes[job->shape.dims - 1].extent) >= INT32_MAX / 4;
     return body_start(
         call, local, call->context->devices[local].gpu_shapes ? &stencil_columns : &stencil_rows,
-        SETTINGS(1, steps, (uint64_t)job->shape.dims, boundaries, fixed_radii,
+        SETTINGS(column.pack, column.rows, (uint64_t)job->shape.dims, boundaries, fixed_radii,
                  fixed_radii ? radii : 0, wraps_often, long_index, reads_halo, job->strays != NULL,
                  !call->writes_arguments && !job->strays),
         &(kernel_body){.x_type = job->x->type, .f = &call->f, .outside = job->outside}, run);
 }
 
 /* A group covers `width` columns of several lines. A line is a row of a run of outermost layers. */
-static skl_status run_columns(const stencil *job, range elements, uint64_t steps, launch *run)
+static skl_status run_columns(const stencil *job, range elements, tile_shape column, launch *run)
 {
     const skl_axis *axes = job->shape.axes;
     int dims = job->shape.dims;
-    size_t group = cooperative_group(run->on, job->call->f.function->work_group, GPU_GROUP);
+    uint64_t group = column.group, steps = column.rows, packets = axes[0].extent / column.pack;
     uint64_t layer = job->shape.length / axes[dims - 1].extent;
     uint64_t layers = (elements.end - 1) / layer - elements.first / layer + 1;
     uint64_t width = dims == 1 ? group
-                               : least(power_of_two_floor(2 * axes[0].extent - 1),
+                               : least(power_of_two_floor(2 * packets - 1),
                                        dims == 2 ? group : least(group, GPU_WIDTH_IN_3D));
     uint64_t lines = divide_up(layers, steps) * (dims == 3 ? axes[1].extent : 1);
     launch_ulong(run, elements.first / layer);
     launch_uint(run, (uint64_t)log2_floor(width));
     return launch_run(run,
-                      dims == 1
-                          ? divide_up(layers, group * steps)
-                          : divide_up(axes[0].extent, width) * divide_up(lines, group / width),
+                      dims == 1 ? divide_up(layers, tile_length(column))
+                                : divide_up(packets, width) * divide_up(lines, group / width),
                       group);
 }
 
@@ -98,20 +98,33 @@ static skl_status run_rows(const stencil *job, range elements, launch *run)
     return launch_run(run, divide_up(range_count(elements), segment), 1);
 }
 
+/* What one work-item computes: a packet in each of some rows. Packets need every row aligned. */
+static tile_shape choose_column(const stencil *job, int local, range elements, bool reads_halo)
+{
+    const skeleton_call *call = job->call;
+    const device *on = &call->context->devices[local];
+    tile_shape column = {cooperative_group(on, call->f.function->work_group, GPU_GROUP), 1, 1};
+    if (!on->gpu_shapes || reads_halo || call->is_costly || call->writes_arguments || !call->output)
+        return column;
+    size_t widest = most(job->x->type->size, call->output->store->type->size);
+    uint64_t starts = job->shape.axes[0].extent | elements.first | elements.end |
+                      job->x->sides[local].origin | call->output->store->sides[local].origin;
+    column.pack = starts % packet_length(widest) == 0 ? packet_length(widest) : 1;
+    column.rows = power_of_two_floor(least(GPU_BYTES_PER_ITEM / (column.pack * widest), GPU_STEPS));
+    return column;
+}
+
 static skl_status compute(const stencil *job, int local, range elements, bool reads_halo)
 {
     if (range_is_empty(elements))
         return SKL_OK;
     const skeleton_call *call = job->call;
     const device *on = &call->context->devices[local];
-    size_t widest = most(job->x->type->size, call->output ? call->output->store->type->size : 0);
-    uint64_t steps = !on->gpu_shapes || reads_halo || call->is_costly || call->writes_arguments
-                         ? 1
-                         : power_of_two_floor(least(GPU_STEPS * sizeof(float) / widest, GPU_STEPS));
+    tile_shape column = choose_column(job, local, elements, reads_halo);
     range part = call_part(call, local);
     halo around = halo_on(job, local);
     launch run;
-    TRY(start_kernel(job, local, reads_halo, steps, &run));
+    TRY(start_kernel(job, local, reads_halo, column, &run));
     launch_place(&run, call_place(call, job->x, local));
     launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
     launch_buffer(&run, reads_halo ? job->halos[local] : (buffer){0});
@@ -123,7 +136,8 @@ static skl_status compute(const stencil *job, int local, range elements, bool re
     const uint64_t numbers[] = {part.first, part.end, around.below, elements.first, elements.end};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         launch_ulong(&run, numbers[i]);
-    return on->gpu_shapes ? run_columns(job, elements, steps, &run) : run_rows(job, elements, &run);
+    return on->gpu_shapes ? run_columns(job, elements, column, &run)
+                          : run_rows(job, elements, &run);
 }
 
 static skl_status compute_interiors(void *argument)

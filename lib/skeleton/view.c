@@ -78,7 +78,7 @@ static skl_status create_view(entry *opened, skl_function *f, const recipe_head 
     recipe bound = {.bindings = bindings}, *kept = NULL;
     for (int i = 0; i < head->elements; i++)
         SHARED(opened, REQUIRED(head->vectors[i], "an input"));
-    SHARED(opened, REQUIRED(result, "the place for the view"));
+    LOCAL(opened, REQUIRED(result, "the place for the view"));
     recipe_bind(opened, f, head, args, &bound);
     SHARED(opened, check_view(opened->context, &bound));
     if (opened->stopped)
@@ -116,7 +116,7 @@ skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **vi
     entry opened = entry_open(context, "skl_index_view");
     entry_check(&opened, "%" PRIu64, length);
     SHARED(&opened, REQUIRED(context, "the context"));
-    SHARED(&opened, REQUIRED(view, "the place for the view"));
+    LOCAL(&opened, REQUIRED(view, "the place for the view"));
     if (length > INT64_MAX)
         SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "a length of %" PRIu64 " is past 2^63", length));
     skl_vector *made =

@@ -47,32 +47,15 @@ skl_status storage_settle_host(storage *of)
     return status;
 }
 
-/* Pinning takes longer than a staged transfer, so it waits until memory proves to be reused. */
-static bool deserves_pinning(const storage *of, size_t bytes)
-{
-    const device *on = &of->context->devices[0];
-    return of->context->local_count == 1 && on->gpu_shapes && bytes >= SMALLEST_PINNED &&
-           of->host.bytes_moved >= bytes;
-}
-
 static skl_status reserve_host(storage *of)
 {
     host_side *host = &of->host;
     range needed = storage_rank_range(of);
-    size_t bytes = bytes_of(of, needed);
-    bool fits = range_covers(capacity_of(of, host->origin, host->memory.bytes), needed);
-    bool pins = !host->memory.pin && deserves_pinning(of, bytes);
-    if (host->is_wrapped || (fits && !pins))
+    if (host->is_wrapped || range_covers(capacity_of(of, host->origin, host->memory.bytes), needed))
         return SKL_OK;
-
     TRY(storage_settle_host(of));
     host_memory larger;
-    host->bytes_moved = 0;
-    if (!pins || host_memory_create_pinned(&of->context->devices[0], bytes, &larger) != SKL_OK) {
-        if (fits)
-            return SKL_OK;
-        TRY(host_memory_create(bytes, &larger));
-    }
+    TRY(host_memory_create(bytes_of(of, needed), &larger));
     bool valid;
     FOR_EACH_RUN (run, valid, &host->valid, needed)
         if (valid)
@@ -112,9 +95,18 @@ skl_status storage_reserve(storage *of, int local, bool at_start)
     return SKL_OK;
 }
 
-static bool is_staged(const storage *of, const device *on, size_t bytes)
+/* Accounts for a transfer, and says whether it should go through pinned slots. Pinning the memory
+ * itself takes longer than that, so it waits until the memory proves to be reused. */
+static bool is_staged(storage *of, device *on, size_t bytes)
 {
-    return of->host.memory.pinned_for != on && staging_pays(on, bytes);
+    host_side *host = &of->host;
+    if (!host->is_wrapped && host->memory.bytes >= SMALLEST_PINNED &&
+        host->bytes_moved >= host->memory.bytes) {
+        host_memory_pin(on, &host->memory);
+        host->bytes_moved = 0;
+    }
+    host->bytes_moved += bytes;
+    return !host_memory_is_pinned(&host->memory, on) && staging_pays(on, bytes);
 }
 
 static skl_status upload(storage *of, int local, range run)
@@ -123,7 +115,7 @@ static skl_status upload(storage *of, int local, range run)
     device_side *side = &of->sides[local];
     size_t bytes = bytes_of(of, run), offset = device_offset(of, local, run);
     const char *from = storage_host_address(of, run.first);
-    of->host.bytes_moved += bytes;
+
     if (is_staged(of, on, bytes))
         return staging_upload(on, side->memory, offset, bytes, from);
     TRY(buffer_upload(on, side->memory, offset, bytes, from));
@@ -164,11 +156,11 @@ void storage_mark_device_written(storage *of, int local)
     range_set_assign(&of->host.valid, (range){0});
 }
 
-void storage_adopt_buffer(storage *of, int local, buffer *contents)
+void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *contents)
 {
     buffer earlier = of->sides[local].memory;
     of->sides[local].memory = *contents;
-    of->sides[local].origin = storage_part(of, local).first;
+    of->sides[local].origin = origin;
     *contents = earlier;
     storage_mark_device_written(of, local);
 }
@@ -208,7 +200,7 @@ static skl_status download(storage *of, int local, range run)
     buffer from = of->sides[local].memory;
     size_t bytes = bytes_of(of, run), offset = device_offset(of, local, run);
     char *to = storage_host_address(of, run.first);
-    of->host.bytes_moved += bytes;
+
     return is_staged(of, on, bytes) ? staging_download(on, from, offset, bytes, to)
                                     : buffer_read(on, from, offset, bytes, to);
 }

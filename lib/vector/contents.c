@@ -12,8 +12,11 @@ static range begin_range(entry *call, skl_vector *vector, vector_use use, uint64
     entry_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64, vector_serial(vector), first, count);
     vector_require(call, vector, use, "the vector");
     SHARED(call, vector_check_range(vector, first, count));
-    if (count > 0)
+    /* Data to write is the same on all ranks, but each has its own room to read into. */
+    if (count > 0 && use == TO_WRITE)
         SHARED(call, REQUIRED(data, "the data"));
+    else if (count > 0)
+        LOCAL(call, REQUIRED(data, "the place for the data"));
     vector_merge(call, vector);
     return (range){first, first + count};
 }

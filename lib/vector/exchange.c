@@ -5,9 +5,19 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "comm/node_memory.h"
 #include "device/host_memory.h"
 
-enum { SLOTS = 2, SENT = 0, RECEIVED = 1, DIRECTIONS = 2, SMALLEST_AREA = 4096 };
+/* A round's mark follows the uploads of the round two before it, so two private slots will do. A
+ * shared slot is free only once its readers have passed that mark and then met, and the next round
+ * is packed before the meeting: that takes four. */
+enum { SLOTS = 2, SHARED_SLOTS = 4, SENT = 0, RECEIVED = 1, DIRECTIONS = 2 };
+
+enum {
+    PAGE = 4096,
+    SMALLEST_SHARED = 128 << 10, /* below this, one more copy costs less than a meeting */
+    LARGEST_SHARED_CHUNK = 64 << 20
+};
 
 struct exchange_memory {
     owned link;
@@ -15,7 +25,21 @@ struct exchange_memory {
     host_memory areas[DIRECTIONS]; /* each holds all slots */
     int *tables;                   /* counts and offsets, for each slot and direction */
     cl_event *marks;               /* for each slot and device */
+    const char **arrived;          /* for each rank */
+
+    /* A shared slot has a table of where each member's parcel starts, and then the sent data. */
+    bool has_asked_node;
+    node_memory node;
+    host_memory node_pin;
+    uint64_t shared_rounds; /* so far, alike on all members */
 };
+
+typedef struct {
+    entry *call;
+    const exchange *steps;
+    struct exchange_memory *memory;
+    bool shares; /* ranks on this node read each other's parcels where they were downloaded */
+} pipeline;
 
 static void destroy(owned *link)
 {
@@ -23,8 +47,12 @@ static void destroy(owned *link)
     (void)context_finish(memory->context); /* skl_finalize has reported any failure */
     for (int direction = 0; direction < DIRECTIONS; direction++)
         host_memory_destroy(&memory->areas[direction]);
+    if (memory->node_pin.pin)
+        host_memory_unpin(&memory->node_pin);
+    node_memory_close(&memory->node);
     free(memory->tables);
     free(memory->marks);
+    free(memory->arrived);
     free(memory);
 }
 
@@ -37,10 +65,9 @@ static skl_status grow(skl_context *context, host_memory *area, size_t bytes)
         return SKL_OK;
     TRY(context_finish(context));
     host_memory_destroy(area);
-    size_t total = SLOTS * power_of_two_floor(2 * most(bytes, SMALLEST_AREA) - 1);
-    return context->devices[0].gpu_shapes
-               ? host_memory_create_pinned(&context->devices[0], total, area)
-               : host_memory_create(total, area);
+    TRY(host_memory_create(SLOTS * power_of_two_floor(2 * most(bytes, PAGE) - 1), area));
+    host_memory_pin(&context->devices[0], area);
+    return SKL_OK;
 }
 
 skl_status exchange_reserve(skl_context *context, size_t sent, size_t received)
@@ -55,82 +82,157 @@ skl_status exchange_reserve(skl_context *context, size_t sent, size_t received)
         TRY(ALLOCATE(memory->tables, (size_t)context->comm.size * SLOTS * DIRECTIONS * 2));
     if (!memory->marks)
         TRY(ALLOCATE(memory->marks, (size_t)context->local_count * SLOTS));
+    if (!memory->arrived)
+        TRY(ALLOCATE(memory->arrived, (size_t)context->comm.size));
     TRY(grow(context, &memory->areas[SENT], sent));
     return grow(context, &memory->areas[RECEIVED], received);
 }
 
-uint64_t exchange_quota(const skl_context *context, size_t size, uint64_t shares)
+exchange_pace exchange_pace_for(const skl_context *context, size_t size, uint64_t streams,
+                                uint64_t longest)
 {
-    return most(context->chunk / size / most(shares, 1), 1);
+    uint64_t fitting = context->chunk / size / most(streams, 1);
+    uint64_t rounds = divide_up(longest, most(fitting, 1));
+    return (exchange_pace){most(divide_up(longest, most(rounds, 1)), 1), rounds,
+                           fitting > 0 && longest * size * streams >= SMALLEST_SHARED};
 }
 
-static parcels parcels_of(const skl_context *context, uint64_t round, size_t direction)
+static size_t table_bytes(const skl_context *context)
 {
-    const struct exchange_memory *memory = context->exchange;
+    return round_up((size_t)context->comm.size * sizeof(int), PAGE);
+}
+
+static bool can_share(skl_context *context, const exchange *steps)
+{
+    struct exchange_memory *memory = context->exchange;
+    if (!steps->pace.is_bulk || steps->pattern == WITHIN_RANK || context->comm.size == 1 ||
+        context->chunk > LARGEST_SHARED_CHUNK || !context->shares_memory)
+        return false;
+    size_t slot = table_bytes(context) + round_up(context->chunk, PAGE);
+    if (!memory->has_asked_node &&
+        node_memory_open(&context->comm, SHARED_SLOTS * slot, &memory->node)) {
+        memory->node_pin = (host_memory){.data = memory->node.data,
+                                         .bytes = memory->node.share * (size_t)memory->node.size};
+        host_memory_pin(&context->devices[0], &memory->node_pin);
+    }
+    memory->has_asked_node = true;
+    /* Between nodes, MPI's own gather passes parcels on, which sends less. */
+    return steps->pattern == GATHER ? memory->node.size == context->comm.size
+                                    : memory->node.size > 0;
+}
+
+static char *shared_slot(const pipeline *line, int member, uint64_t round)
+{
+    const node_memory *node = &line->memory->node;
+    return node->data + (size_t)member * node->share +
+           (line->memory->shared_rounds + round) % SHARED_SLOTS * (node->share / SHARED_SLOTS);
+}
+
+static parcels parcels_of(const pipeline *line, uint64_t round, size_t direction)
+{
+    const struct exchange_memory *memory = line->memory;
     const host_memory *area = &memory->areas[direction];
-    size_t slot = round % SLOTS, ranks = (size_t)context->comm.size;
+    size_t slot = round % SLOTS, ranks = (size_t)memory->context->comm.size;
     int *table = memory->tables + (slot * DIRECTIONS + direction) * 2 * ranks;
-    return (parcels){area->data + slot * (area->bytes / SLOTS), table, table + ranks};
+    char *data = line->shares && direction == SENT
+                     ? shared_slot(line, memory->node.own, round) + table_bytes(memory->context)
+                     : area->data + slot * (area->bytes / SLOTS);
+    return (parcels){data, table, table + ranks};
 }
 
-static cl_event *marks_of(const skl_context *context, uint64_t round)
+static cl_event *marks_of(const pipeline *line, uint64_t round)
 {
-    return context->exchange->marks + round % SLOTS * (size_t)context->local_count;
+    return line->memory->marks + round % SLOTS * (size_t)line->call->context->local_count;
 }
 
-/* The mark also follows the uploads from this slot's last round, so passing it frees the slot. */
-static void start_round(entry *call, const exchange *steps, uint64_t round)
+static void start_round(const pipeline *line, uint64_t round)
 {
-    skl_context *context = call->context;
-    parcels sent = parcels_of(context, round, SENT),
-            received = parcels_of(context, round, RECEIVED);
+    skl_context *context = line->call->context;
+    parcels sent = parcels_of(line, round, SENT), received = parcels_of(line, round, RECEIVED);
     size_t ranks = (size_t)context->comm.size;
     memset(sent.counts, 0, 2 * ranks * sizeof(int));
     memset(received.counts, 0, 2 * ranks * sizeof(int));
-    steps->count(steps->job, round, sent.counts, received.counts);
+    line->steps->count(line->steps->job, round, sent.counts, received.counts);
     for (size_t rank = 1; rank < ranks; rank++) {
         sent.offsets[rank] = sent.offsets[rank - 1] + sent.counts[rank - 1];
         received.offsets[rank] = received.offsets[rank - 1] + received.counts[rank - 1];
     }
-    LOCAL(call, steps->pack(steps->job, round, &sent));
+    LOCAL(line->call, line->steps->pack(line->steps->job, round, &sent));
     for (int d = 0; d < context->local_count; d++)
-        LOCAL(call, device_mark(&context->devices[d], &marks_of(context, round)[d]));
+        LOCAL(line->call, device_mark(&context->devices[d], &marks_of(line, round)[d]));
 }
 
-static void finish_round(entry *call, const exchange *steps, uint64_t round)
+/* Points at the parcels from this node, and takes them out of what MPI is to move. */
+static void exchange_on_node(const pipeline *line, uint64_t round, const parcels *sent,
+                             const parcels *received)
 {
+    skl_context *context = line->call->context;
+    const node_memory *node = &line->memory->node;
+    int *own_table = (int *)(void *)shared_slot(line, node->own, round);
+    for (int member = 0; member < node->size; member++) {
+        int rank = node->members[member];
+        int bytes = line->steps->pattern == GATHER ? received->counts[context->comm.rank]
+                                                   : sent->counts[rank];
+        context->monitor.counters[BYTES_SENT] += member == node->own ? 0 : (uint64_t)bytes;
+        own_table[member] = sent->offsets[rank];
+    }
+    node_memory_meet(&context->comm, node);
+    for (int member = 0; member < node->size; member++) {
+        int rank = node->members[member];
+        const char *slot = shared_slot(line, member, round);
+        line->memory->arrived[rank] =
+            slot + table_bytes(context) + ((const int *)(const void *)slot)[node->own];
+        sent->counts[rank] = received->counts[rank] = 0;
+    }
+}
+
+static void exchange_by_mpi(const pipeline *line, const parcels *sent, const parcels *received)
+{
+    comm *group = &line->call->context->comm;
+    if (line->steps->pattern == WITHIN_RANK || group->size == 1)
+        memcpy(received->data, sent->data, (size_t)received->counts[group->rank]);
+    else if (line->steps->pattern == GATHER)
+        comm_gather_parcels(group, sent->data, received);
+    else
+        comm_all_to_all(group, sent, received);
+}
+
+static void finish_round(const pipeline *line, uint64_t round)
+{
+    entry *call = line->call;
     skl_context *context = call->context;
-    comm *group = &context->comm;
-    parcels sent = parcels_of(context, round, SENT),
-            received = parcels_of(context, round, RECEIVED);
+    parcels sent = parcels_of(line, round, SENT), received = parcels_of(line, round, RECEIVED);
     for (int d = 0; d < context->local_count; d++) {
-        skl_status waited = device_await(&context->devices[d], &marks_of(context, round)[d]);
+        /* A rank that has failed sets no marks, but its slots must be as free as the others'. */
+        if (call->status != SKL_OK)
+            (void)clFinish(context->devices[d].queue);
+        skl_status waited = device_await(&context->devices[d], &marks_of(line, round)[d]);
         LOCAL(call, waited);
     }
-    if (steps->pattern == WITHIN_RANK || group->size == 1)
-        memcpy(received.data, sent.data, (size_t)received.counts[group->rank]);
-    else if (steps->pattern == GATHER)
-        comm_gather_parcels(group, sent.data, &received);
-    else
-        comm_all_to_all(group, &sent, &received);
-    LOCAL(call, steps->unpack(steps->job, round, &received));
+    for (int rank = 0; rank < context->comm.size; rank++)
+        line->memory->arrived[rank] = received.data + received.offsets[rank];
+    if (line->shares)
+        exchange_on_node(line, round, &sent, &received);
+    if (!line->shares || line->memory->node.size < context->comm.size)
+        exchange_by_mpi(line, &sent, &received);
+    LOCAL(call, line->steps->unpack(line->steps->job, round, line->memory->arrived));
     for (int d = 0; d < context->local_count; d++)
         LOCAL(call, device_flush(&context->devices[d]));
 }
 
 void exchange_run(entry *call, const exchange *steps)
 {
-    if (steps->rounds > 0)
-        start_round(call, steps, 0);
+    uint64_t rounds = steps->pace.rounds;
+    pipeline line = {call, steps, call->context->exchange, can_share(call->context, steps)};
+    if (rounds > 0)
+        start_round(&line, 0);
     if (steps->meanwhile)
         LOCAL(call, steps->meanwhile(steps->job));
-    for (uint64_t round = 0; round < steps->rounds; round++) {
-        if (round + 1 < steps->rounds)
-            start_round(call, steps, round + 1);
-        finish_round(call, steps, round);
+    for (uint64_t round = 0; round < rounds; round++) {
+        if (round + 1 < rounds)
+            start_round(&line, round + 1);
+        finish_round(&line, round);
     }
-    /* After a failure, transfers may be queued that no mark follows. */
-    if (call->status != SKL_OK)
-        for (int d = 0; d < call->context->local_count; d++)
-            (void)clFinish(call->context->devices[d].queue);
+    if (line.shares)
+        line.memory->shared_rounds += rounds;
 }

@@ -8,19 +8,24 @@
 #include "vector/exchange.h"
 #include "vector/redistribute.h"
 
-enum { GPU_GROUP = 256, CPU_SPAN = 16384 };
+enum {
+    GPU_GROUP = 256,
+    CPU_SPAN = 16384,
+    CHUNKS_PER_FOLD = 4 /* ranks that share a GPU take turns with kernels, which is slow */
+};
 
-static const kernel_template merge_kernel = {"merge", {merge_cl}, {"SKL_SPAN"}, false};
+static const kernel_template merge_kernel = {"merge", {merge_cl}, {"SKL_SPAN"}, false, NULL};
 
 typedef struct {
     skl_context *context;
     const skl_function *op;
     storage *copies, *into;
     size_t size;
-    bool keeps_old;  /* the old contents are more than the identity */
-    uint64_t quota;  /* the elements of each block that travel in a round */
-    buffer *scratch; /* for each device: a round's piece from every rank */
-    int sibling;     /* the device whose copy is being folded into the first one's */
+    bool keeps_old; /* the old contents are more than the identity */
+    exchange_pace pace;
+    uint64_t row_length; /* of the scratch: the elements of each block that are folded at once */
+    buffer *scratch;     /* for each device: a row from every rank */
+    int sibling;         /* the device whose copy is being folded into the first one's */
 } merge;
 
 static void write_glue(const void *subject, kernel_parts *parts)
@@ -49,16 +54,21 @@ static skl_status start_fold(const merge *job, int local, launch *started)
                         started);
 }
 
-/* `pieces` holds rows of `count` elements, one after the other. */
-static skl_status fold(const merge *job, int local, place into, bool keeps_old, buffer pieces,
-                       int rows, uint64_t count)
+/* Folds rows of the scratch and, at its place among them, a device's own copy, into that copy. */
+static skl_status fold(const merge *job, int local, range elements, bool with_old, int rows,
+                       int own_row)
 {
+    uint64_t count = range_count(elements);
+    if (count == 0)
+        return SKL_OK;
     launch run;
     TRY(start_fold(job, local, &run));
-    launch_place(&run, into);
-    launch_uint(&run, keeps_old);
-    launch_buffer(&run, pieces);
+    launch_place(&run, storage_place(job->copies, local, elements.first));
+    launch_place(&run, with_old ? storage_place(job->into, local, elements.first) : (place){0});
+    launch_buffer(&run, rows > 0 ? job->scratch[local] : (buffer){0});
+    launch_ulong(&run, job->row_length);
     launch_uint(&run, (uint64_t)rows);
+    launch_uint(&run, (uint64_t)own_row);
     launch_ulong(&run, count);
     size_t group = run.on->gpu_shapes ? least(GPU_GROUP, run.on->limits[LIMIT_WORK_GROUP]) : 1;
     return launch_run(&run, divide_up(count, group * span_on(run.on)), group);
@@ -69,7 +79,7 @@ static skl_status fold(const merge *job, int local, place into, bool keeps_old, 
 static range sibling_chunk(const merge *job, uint64_t round)
 {
     return range_step((range){0, job->copies->length},
-                      job->quota * (uint64_t)job->context->comm.size, round);
+                      job->pace.quota * (uint64_t)job->context->comm.size, round);
 }
 
 static void count_sibling(void *argument, uint64_t round, int *sent, int *received)
@@ -85,21 +95,20 @@ static skl_status pack_sibling(void *argument, uint64_t round, const parcels *se
     return storage_fetch(job->copies, job->sibling, sibling_chunk(job, round), sent->data);
 }
 
-static skl_status unpack_sibling(void *argument, uint64_t round, const parcels *received)
+static skl_status unpack_sibling(void *argument, uint64_t round, const char *const *arrived)
 {
     const merge *job = argument;
     range chunk = sibling_chunk(job, round);
     TRY(buffer_upload(&job->context->devices[0], job->scratch[0], 0, range_count(chunk) * job->size,
-                      received->data));
-    return fold(job, 0, storage_place(job->copies, 0, chunk.first), true, job->scratch[0], 1,
-                range_count(chunk));
+                      arrived[job->context->comm.rank]));
+    return fold(job, 0, chunk, false, 1, 0);
 }
 
 /* ---- Between ranks: each block of every rank's copy, to the block's device ---- */
 
 static range block_chunk(const merge *job, int number, uint64_t round)
 {
-    return range_step(cuts_part(job->into->cuts, number), job->quota, round);
+    return range_step(cuts_part(job->into->cuts, number), job->pace.quota, round);
 }
 
 /* The first device has its own rank's piece already. */
@@ -135,82 +144,68 @@ static skl_status pack_blocks(void *argument, uint64_t round, const parcels *sen
     return SKL_OK;
 }
 
-static skl_status unpack_blocks(void *argument, uint64_t round, const parcels *received)
+static skl_status unpack_blocks(void *argument, uint64_t round, const char *const *arrived)
 {
     const merge *job = argument;
     skl_context *context = job->context;
-    const char *from = received->data;
-    for (int rank = 0; rank < context->comm.size; rank++)
+    int ranks = context->comm.size, own_rank = context->comm.rank;
+    uint64_t column = round % CHUNKS_PER_FOLD * job->pace.quota;
+    for (int rank = 0; rank < ranks; rank++) {
+        const char *from = arrived[rank];
         for (int d = 0; d < context->local_count; d++) {
-            int number = context->first_device + d;
-            range chunk = block_chunk(job, number, round);
-            size_t bytes = range_count(chunk) * job->size, row = (size_t)rank * bytes;
-            size_t arrived = travelling_bytes(job, rank, number, round);
-            TRY(arrived > 0 ? buffer_upload(&context->devices[d], job->scratch[d], row, bytes, from)
-                            : buffer_copy(&context->devices[d], job->copies->sides[d].memory,
-                                          chunk.first * job->size, job->scratch[d], row, bytes));
-            from += arrived;
+            size_t bytes = travelling_bytes(job, rank, context->first_device + d, round);
+            uint64_t row = (uint64_t)(rank - (d == 0 && rank > own_rank));
+            TRY(buffer_upload(&context->devices[d], job->scratch[d],
+                              (row * job->row_length + column) * job->size, bytes, from));
+            from += bytes;
         }
-    for (int d = 0; d < context->local_count; d++) {
-        range chunk = block_chunk(job, context->first_device + d, round);
-        TRY(fold(job, d, storage_place(job->into, d, chunk.first), job->keeps_old, job->scratch[d],
-                 context->comm.size, range_count(chunk)));
     }
+    if ((round + 1) % CHUNKS_PER_FOLD != 0 && round + 1 < job->pace.rounds)
+        return SKL_OK;
+    for (int d = 0; d < context->local_count; d++)
+        TRY(fold(job, d,
+                 range_step(storage_part(job->into, d), job->row_length, round / CHUNKS_PER_FOLD),
+                 job->keeps_old, d == 0 ? ranks - 1 : ranks, d == 0 ? own_rank : ranks + 1));
     return SKL_OK;
 }
 
 static skl_status prepare_device(const merge *job, int local)
 {
     launch unused;
-    TRY(start_fold(job, local, &unused));
+    if (job->keeps_old || job->context->device_count > 1)
+        TRY(start_fold(job, local, &unused));
     TRY(storage_to_device(job->copies, local, storage_part(job->copies, local)));
     return job->keeps_old ? storage_to_device(job->into, local, storage_part(job->into, local))
-                          : storage_reserve(job->into, local, false);
+                          : SKL_OK;
 }
 
 static void merge_many(entry *call, merge *job)
 {
     skl_context *context = job->context;
-    uint64_t longest = cuts_longest(job->into->cuts, context->device_count);
-    job->quota =
-        least(exchange_quota(context, job->size, (uint64_t)context->device_count), longest);
-    size_t piece = job->quota * job->size, rows = (size_t)context->comm.size * piece;
+    size_t ranks = (size_t)context->comm.size;
+    job->pace = exchange_pace_for(context, job->size, (uint64_t)context->device_count,
+                                  cuts_longest(job->into->cuts, context->device_count));
+    job->row_length = job->pace.quota * least(job->pace.rounds, CHUNKS_PER_FOLD);
+    size_t piece = job->pace.quota * job->size;
 
     LOCAL(call, ALLOCATE(job->scratch, (size_t)context->local_count));
     LOCAL(call, exchange_reserve(context, (size_t)context->device_count * piece,
-                                 (size_t)context->local_count * rows));
-    for (int d = 0; d < context->local_count; d++) {
-        LOCAL(call, prepare_device(job, d));
-        LOCAL(call, buffer_create(&context->devices[d], rows, &job->scratch[d]));
-    }
+                                 (size_t)context->local_count * ranks * piece));
+    for (int d = 0; d < context->local_count; d++)
+        LOCAL(call, buffer_create(&context->devices[d], ranks * job->row_length * job->size,
+                                  &job->scratch[d]));
     if (entry_agree(call)) {
-        uint64_t rounds = divide_up(job->copies->length * job->size, rows);
+        exchange_pace within = {.rounds = divide_up(job->copies->length, ranks * job->pace.quota)};
         for (job->sibling = 1; job->sibling < context->local_count; job->sibling++)
-            exchange_run(call, &(exchange){WITHIN_RANK, rounds, job, count_sibling, pack_sibling,
+            exchange_run(call, &(exchange){WITHIN_RANK, within, job, count_sibling, pack_sibling,
                                            unpack_sibling, NULL});
-        exchange_run(call, &(exchange){ALL_TO_ALL, divide_up(longest, job->quota), job,
-                                       count_blocks, pack_blocks, unpack_blocks, NULL});
-        for (int d = 0; d < context->local_count; d++)
-            storage_mark_device_written(job->into, d);
+        exchange_run(call, &(exchange){ALL_TO_ALL, job->pace, job, count_blocks, pack_blocks,
+                                       unpack_blocks, NULL});
         entry_agree(call);
     }
     for (int d = 0; job->scratch && d < context->local_count; d++)
         buffer_release(&context->devices[d], &job->scratch[d]);
     free(job->scratch);
-}
-
-static skl_status merge_one(const merge *job)
-{
-    storage *copies = job->copies, *into = job->into;
-    TRY(storage_to_device(copies, 0, storage_part(copies, 0)));
-    if (!job->keeps_old) {
-        storage_adopt_buffer(into, 0, &copies->sides[0].memory);
-        return SKL_OK;
-    }
-    TRY(prepare_device(job, 0));
-    TRY(fold(job, 0, storage_place(into, 0, 0), true, copies->sides[0].memory, 1, into->length));
-    storage_mark_device_written(into, 0);
-    return SKL_OK;
 }
 
 void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into)
@@ -222,8 +217,14 @@ void merge_copies(entry *call, const skl_function *op, storage *copies, storage 
     size_t size = into->type->size;
     merge job = {.context = call->context, .op = op, .copies = copies, .into = into, .size = size};
     job.keeps_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
-    if (call->context->device_count == 1)
-        LOCAL(call, merge_one(&job));
-    else
+    for (int d = 0; d < call->context->local_count; d++)
+        LOCAL(call, prepare_device(&job, d));
+    if (call->context->device_count > 1)
         merge_many(call, &job);
+    else if (job.keeps_old)
+        LOCAL(call, fold(&job, 0, storage_part(into, 0), true, 0, 0));
+
+    /* Each block stays in its copy's buffer, which has room for the way back to a copy. */
+    for (int d = 0; !call->stopped && d < call->context->local_count; d++)
+        storage_adopt_buffer(into, d, 0, &copies->sides[d].memory);
 }

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t origin;
     range_set valid;
     bool is_wrapped;      /* the memory is the program's own */
-    uint64_t bytes_moved; /* to and from devices, while not pinned */
+    uint64_t bytes_moved; /* to and from devices, since pinning was last tried */
 } host_side;
 
 typedef struct {
@@ -79,7 +79,7 @@ skl_status storage_to_device(storage *of, int local, range elements);
 void storage_mark_device_written(storage *of, int local);
 
 /* The same, for a part that was written to another buffer. The caller gets the old one, if any. */
-void storage_adopt_buffer(storage *of, int local, buffer *contents);
+void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *contents);
 
 /* The same for a range on the host, once no upload reads it. */
 skl_status storage_mark_host_written(storage *of, range elements);

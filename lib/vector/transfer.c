@@ -10,16 +10,13 @@ typedef struct {
 } streaming;
 
 /* The elements of a piece that travel in a round, and where in its parcel they go. */
-static range in_round(const streaming *streams, const piece *of, uint64_t round, const parcels *all,
-                      char **data)
+static range in_round(const streaming *streams, const piece *of, uint64_t round, size_t *offset)
 {
     range window = {round * streams->quota, (round + 1) * streams->quota};
     range moving = range_overlap((range){of->order, of->order + range_count(of->elements)}, window);
     if (range_is_empty(moving))
         return (range){of->elements.first, of->elements.first};
-    if (all)
-        *data = all->data + all->offsets[of->peer] +
-                (moving.first - window.first) * streams->job->from->type->size;
+    *offset = (moving.first - window.first) * streams->job->from->type->size;
     uint64_t first = of->elements.first + (moving.first - of->order);
     return (range){first, first + range_count(moving)};
 }
@@ -27,9 +24,11 @@ static range in_round(const streaming *streams, const piece *of, uint64_t round,
 static void count_list(const streaming *streams, const piece_list *list, uint64_t round,
                        int *counts)
 {
-    for (const piece *next = list->items; next != list->items + list->count; next++)
-        counts[next->peer] += (int)(range_count(in_round(streams, next, round, NULL, NULL)) *
-                                    streams->job->from->type->size);
+    size_t unused;
+    for (size_t i = 0; i < list->count; i++)
+        counts[list->items[i].peer] +=
+            (int)(range_count(in_round(streams, &list->items[i], round, &unused)) *
+                  streams->job->from->type->size);
 }
 
 static void count_pieces(void *argument, uint64_t round, int *sent, int *received)
@@ -44,26 +43,27 @@ static skl_status pack_pieces(void *argument, uint64_t round, const parcels *sen
     const streaming *streams = argument;
     const piece_list *list = &streams->job->plan.sent;
     for (size_t i = 0; i < list->count; i++) {
-        char *data = NULL;
-        range moving = in_round(streams, &list->items[i], round, sent, &data);
-        TRY(storage_fetch(streams->job->from, list->items[i].device, moving, data));
+        size_t offset = 0;
+        range moving = in_round(streams, &list->items[i], round, &offset);
+        TRY(storage_fetch(streams->job->from, list->items[i].device, moving,
+                          sent->data + sent->offsets[list->items[i].peer] + offset));
     }
     return SKL_OK;
 }
 
-static skl_status unpack_pieces(void *argument, uint64_t round, const parcels *received)
+static skl_status unpack_pieces(void *argument, uint64_t round, const char *const *arrived)
 {
     const streaming *streams = argument;
     const transfer *job = streams->job;
     size_t size = job->from->type->size;
     for (size_t i = 0; i < job->plan.received.count; i++) {
         const piece *next = &job->plan.received.items[i];
-        char *data = NULL;
-        range moving = in_round(streams, next, round, received, &data);
+        size_t offset = 0;
+        range moving = in_round(streams, next, round, &offset);
         place to = job->target(job->subject, next->device);
         TRY(buffer_upload(&job->from->context->devices[next->device], to.in,
                           (to.offset + next->target + moving.first - next->elements.first) * size,
-                          range_count(moving) * size, data));
+                          range_count(moving) * size, arrived[next->peer] + offset));
     }
     return SKL_OK;
 }
@@ -108,9 +108,11 @@ void transfer_run(entry *call, transfer *job)
     LOCAL(call, reserve_for(job));
     uint64_t largest[] = {job->plan.peers, job->plan.longest};
     if (entry_agree_most(call, largest, COUNT_OF(largest))) {
-        streaming streams = {job, exchange_quota(call->context, job->from->type->size, largest[0])};
-        exchange_run(call, &(exchange){ALL_TO_ALL, divide_up(largest[1], streams.quota), &streams,
-                                       count_pieces, pack_pieces, unpack_pieces, copy_kept_pieces});
+        exchange_pace pace =
+            exchange_pace_for(call->context, job->from->type->size, largest[0], largest[1]);
+        streaming streams = {job, pace.quota};
+        exchange_run(call, &(exchange){ALL_TO_ALL, pace, &streams, count_pieces, pack_pieces,
+                                       unpack_pieces, copy_kept_pieces});
     }
     plan_free(&job->plan);
 }
@@ -167,7 +169,7 @@ static skl_status pack_range(void *argument, uint64_t round, const parcels *sent
     return SKL_OK;
 }
 
-static skl_status unpack_into_copies(void *argument, uint64_t round, const parcels *received)
+static skl_status unpack_into_copies(void *argument, uint64_t round, const char *const *arrived)
 {
     const gathering *job = argument;
     skl_context *context = job->from->context;
@@ -181,8 +183,7 @@ static skl_status unpack_into_copies(void *argument, uint64_t round, const parce
                 if (!range_is_empty(around[i]))
                     TRY(buffer_upload(&context->devices[d], job->from->sides[d].memory,
                                       around[i].first * size, range_count(around[i]) * size,
-                                      received->data + received->offsets[rank] +
-                                          (around[i].first - given.first) * size));
+                                      arrived[rank] + (around[i].first - given.first) * size));
         }
     return SKL_OK;
 }
@@ -197,25 +198,37 @@ void transfer_spread(entry *call, storage *to, const uint64_t *cuts)
         longest = most(longest, range_count(rank_range(&job, rank)));
     }
     size_t size = to->type->size;
-    job.quota = least(exchange_quota(context, size, givers), most(longest, 1));
+    exchange_pace pace = exchange_pace_for(context, size, givers, longest);
+    job.quota = pace.quota;
     LOCAL(call, exchange_reserve(context, job.quota * size, givers * job.quota * size));
     if (entry_agree(call))
-        exchange_run(call, &(exchange){GATHER, divide_up(longest, job.quota), &job, count_ranges,
-                                       pack_range, unpack_into_copies, NULL});
+        exchange_run(call, &(exchange){GATHER, pace, &job, count_ranges, pack_range,
+                                       unpack_into_copies, NULL});
 }
 
-static skl_status unpack_by_taking(void *argument, uint64_t round, const parcels *received)
+static skl_status unpack_by_taking(void *argument, uint64_t round, const char *const *arrived)
 {
     const gathering *job = argument;
-    range chunk = range_step((range){0, job->from->length}, job->quota, round);
-    return job->take(job->subject, received->data, range_count(chunk));
+    for (int rank = 0; rank < job->from->context->comm.size; rank++) {
+        range given = given_by(job, rank, round);
+        if (!range_is_empty(given))
+            TRY(job->take(job->subject, arrived[rank], range_count(given)));
+    }
+    return SKL_OK;
+}
+
+/* No more than an even part at a time, so that nobody holds a copy of the whole. */
+static exchange_pace pace_of_passing(const skl_context *context, size_t size, uint64_t length)
+{
+    exchange_pace pace =
+        exchange_pace_for(context, size, 1, divide_up(length, (uint64_t)context->device_count));
+    pace.rounds = divide_up(length, pace.quota);
+    return pace;
 }
 
 uint64_t transfer_round_count(const skl_context *context, size_t size, uint64_t length)
 {
-    /* No more than an even part at a time, so that nobody holds a copy of the whole. */
-    return least(exchange_quota(context, size, 1),
-                 most(divide_up(length, (uint64_t)context->device_count), 1));
+    return pace_of_passing(context, size, length).quota;
 }
 
 void transfer_pass_round(entry *call, const storage *from,
@@ -223,10 +236,10 @@ void transfer_pass_round(entry *call, const storage *from,
                          void *subject)
 {
     size_t size = from->type->size;
-    gathering job = {from, from->cuts, transfer_round_count(call->context, size, from->length),
-                     true, take,       subject};
+    exchange_pace pace = pace_of_passing(call->context, size, from->length);
+    gathering job = {from, from->cuts, pace.quota, true, take, subject};
     LOCAL(call, exchange_reserve(call->context, job.quota * size, job.quota * size));
     if (entry_agree(call))
-        exchange_run(call, &(exchange){GATHER, divide_up(from->length, job.quota), &job,
-                                       count_ranges, pack_range, unpack_by_taking, NULL});
+        exchange_run(call, &(exchange){GATHER, pace, &job, count_ranges, pack_range,
+                                       unpack_by_taking, NULL});
 }

@@ -118,7 +118,7 @@ static const element_type *begin_creation(entry *call, const char *type_name, ui
     const element_type *type = NULL;
     entry_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
     SHARED(call, REQUIRED(call->context, "the context"));
-    SHARED(call, REQUIRED(result, "the place for the vector"));
+    LOCAL(call, REQUIRED(result, "the place for the vector"));
     SHARED(call, type_require(call->context, type_name, &type));
     return type;
 }
