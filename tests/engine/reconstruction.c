@@ -221,7 +221,7 @@ TEST(streaming_and_resuming_give_the_same_bytes)
 TEST(events_load_in_several_rounds)
 {
     engine_settings settings = {.grid = {{4, 3, 2}, {1, 1, 1}, {0}}};
-    reference_problem problem = random_problem(&settings, 400009, 7);
+    reference_problem problem = random_problem(&settings, 600011, 7);
     expect_like_reference(&problem, 1);
 }
 

@@ -6,7 +6,7 @@
 
 /* Events on each device in one round. Loading wants little pinned memory, which is slow to get;
  * streaming wants dense batches, which project faster. */
-enum { LOAD_EVENTS = 1 << 17, STREAM_EVENTS = 1 << 21 };
+enum { LOAD_EVENTS = 1 << 18, STREAM_EVENTS = 1 << 21 };
 
 static uint64_t local_devices(const engine *self)
 {

@@ -14,6 +14,11 @@ INLINE window window_for(__global const window *windows, int axis)
     return windows[(get_group_id(0) * SEGMENTS + get_group_id(1)) * 3 + axis];
 }
 
+INLINE int2 planes_of(const window *frame)
+{
+    return (int2)(frame->first, frame->first + frame->count);
+}
+
 /* A group may hold lines of several axes; those of the others count as misses. */
 INLINE line line_along(__global const line *lines, int own, int axis)
 {
@@ -38,6 +43,14 @@ INLINE int2 corner_at(const window *frame, int plane)
 INLINE int cell_of(const window *frame, int2 corner, footprint print)
 {
     return print.row * frame->columns + print.column - (corner.x * frame->columns + corner.y);
+}
+
+/* If two windows fit in the tile, planes use them in turn, which saves a barrier. This is how far
+ * the second is from the first, or 0. */
+INLINE int second_window(const window *frame)
+{
+    int cells = frame->rows * frame->columns;
+    return 2 * cells <= TILE_CELLS ? cells : 0;
 }
 
 /* A work-item moves every row_step-th cell of one column between image and window, so that

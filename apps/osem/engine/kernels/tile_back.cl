@@ -24,7 +24,9 @@ INLINE void sweep_back(__global const line *lines, __global const float *amounts
         own[i].term = amounts[slot_of(i)];
     }
     duty cells = duty_in(frame);
-    for (int cell = get_local_id(0); cell < frame->rows * frame->columns; cell += GROUP_SIZE)
+    int to_other = second_window(frame);
+    for (int cell = get_local_id(0); cell < frame->rows * frame->columns + to_other;
+         cell += GROUP_SIZE)
         tile[cell] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -58,8 +60,12 @@ INLINE void sweep_back(__global const line *lines, __global const float *amounts
             voxels.row += cells.row_step;
             voxels.voxel += voxels.voxel_step;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        if (!to_other)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        tile += to_other;
+        to_other = -to_other;
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
@@ -82,10 +88,11 @@ back_tiles(__global const line *lines, __global const window *windows,
             }
             continue;
         }
+#pragma unroll 1
         for (int i = 0; frame.count && i < ITEM_LINES; i++) {
             line lor = line_along(lines, i, axis);
             float amount = amounts[slot_of(i)];
-            int2 range = planes_within(lor.planes, (int2)(frame.first, frame.first + frame.count));
+            int2 range = planes_within(lor.planes, planes_of(&frame));
             for (int plane = range.x; plane < range.y; plane++) {
                 footprint print = footprint_at(&lor, plane, FORM);
                 add_footprint(sums, view, plane, print, counts_of(print, amount), 0);

@@ -1,4 +1,5 @@
-#define PREFETCH 4
+/* As many as the registers allow. */
+#define PREFETCH (FORM ? 4 : 5)
 
 INLINE float fetch(__global const float *image, duty own, duty_voxels voxels, int i)
 {
@@ -6,13 +7,16 @@ INLINE float fetch(__global const float *image, duty own, duty_voxels voxels, in
 }
 
 INLINE void sweep_forward(__global const line *lines, int axis, const window *frame, stack view,
-                          __global const float *image, __local float *tile, float *sums)
+                          __global const float *image, __local float *tile,
+                          __global float *partial_sums)
 {
     line own[ITEM_LINES];
+    float sums[ITEM_LINES] = {0};
 #pragma unroll
     for (int i = 0; i < ITEM_LINES; i++)
         own[i] = line_along(lines, i, axis);
     duty cells = duty_in(frame);
+    int to_other = second_window(frame);
     int end = frame->first + frame->count;
 
     /* The next plane's first cells travel while this plane's lines are summed. */
@@ -48,8 +52,16 @@ INLINE void sweep_forward(__global const line *lines, int axis, const window *fr
             float4 values = (float4)(near[0], near[1], far[0], far[1]);
             sums[i] = add_blend(sums[i], print.weights, values);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        if (!to_other)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        tile += to_other;
+        to_other = -to_other;
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 0; i < ITEM_LINES; i++)
+        if (plane_count(own[i].planes))
+            partial_sums[slot_of(i)] = sums[i];
 }
 
 /* partial_sums[segment][slot] */
@@ -59,23 +71,21 @@ forward_tiles(__global const line *lines, __global const window *windows, lattic
 {
     __local float tile[TILE_CELLS];
     partial_sums += get_group_id(1) * get_num_groups(0) * GROUP_LINES;
-    float sums[ITEM_LINES] = {0};
+    for (int i = 0; i < ITEM_LINES; i++)
+        partial_sums[slot_of(i)] = 0;
 #pragma unroll 1
     for (int axis = 0; axis < 3; axis++) {
         window frame = window_for(windows, axis);
         stack view = stack_along(&grid, axis);
         if (frame.rows && frame.rows * frame.columns <= TILE_CELLS) {
-            sweep_forward(lines, axis, &frame, view, image, tile, sums);
-        } else if (frame.count) {
-#pragma unroll
-            for (int i = 0; i < ITEM_LINES; i++) {
-                line lor = line_along(lines, i, axis);
-                int2 range = (int2)(frame.first, frame.first + frame.count);
-                sums[i] += sum_planes(&lor, range, view, image, FORM);
-            }
+            sweep_forward(lines, axis, &frame, view, image, tile, partial_sums);
+            continue;
+        }
+#pragma unroll 1
+        for (int i = 0; frame.count && i < ITEM_LINES; i++) {
+            line lor = line_along(lines, i, axis);
+            if (lor.planes)
+                partial_sums[slot_of(i)] = sum_planes(&lor, planes_of(&frame), view, image, FORM);
         }
     }
-#pragma unroll
-    for (int i = 0; i < ITEM_LINES; i++)
-        partial_sums[slot_of(i)] = sums[i];
 }
