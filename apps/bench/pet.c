@@ -76,7 +76,7 @@ static bool set_up(const bench_job *job, double tof_ps, workload *work)
     *work = (workload){.job = job,
                        .settings = {.grid = *grid, .tof_fwhm = tof_ps * MM_PER_PS},
                        .source = {first, count, read_events, work},
-                       .voxels = (size_t)grid->size[0] * grid->size[1] * grid->size[2]};
+                       .voxels = voxel_count(grid->size)};
     BENCH_TRY(work->events = bench_allocate(count * sizeof *work->events));
     BENCH_TRY(work->ones = bench_allocate(work->voxels * sizeof *work->ones));
     BENCH_TRY(work->image = bench_allocate(work->voxels * sizeof *work->image));
@@ -142,7 +142,7 @@ static bool describe_scan(const workload *work, pet_scan *scan)
     for (int axis = 0; axis < 3; axis++) {
         scan->size[axis] = (int)grid->size[axis];
         scan->voxel[axis] = (float)grid->voxel[axis];
-        scan->origin[axis] = -0.5f * (float)(scan->size[axis] - 1) * scan->voxel[axis];
+        scan->origin[axis] = (float)grid_position(grid, axis, 0);
     }
     BENCH_TRY(allocate_lors(scan, &scan->given) && allocate_lors(scan, &scan->sorted));
     for (uint64_t i = 0; i < scan->count; i++) {

@@ -111,36 +111,42 @@ static const struct {
     const char *pieces[MAX_PIECES];
     const char *identity;
 } recipes[FUNCTION_COUNT] = {
-    [LINES_FROM_EVENTS] = {{trace_cl, aim_cl, from_events_cl}},
-    [LINES_FROM_PAIRS] = {{trace_cl, aim_cl, from_pairs_cl}},
-    [WRITE_TICKETS] = {{trace_cl, tickets_cl}},
-    [TICKET_KEY] = {{"uint ticket_key(uint2 ticket) { return ticket.x; }"}},
-    [LINE_OF_TICKET] = {{"line line_of_ticket(uint2 ticket, __global const line *lines)"
-                         "{ return lines[ticket.y]; }"}},
-    [FIND_WINDOWS] = {{trace_cl, windows_cl}},
-    [FORWARD_TILES] = {{trace_cl, tile_cl, tile_forward_cl}},
-    [FORWARD_LOOPS] = {{trace_cl, loop_forward_cl}},
-    [TOTAL_SUMS] = {{trace_cl, partial_cl, totals_cl}},
-    [WEIGH_LINES] = {{trace_cl, partial_cl, weigh_cl}},
-    [TERM_OF_LINE] = {{"float term_of_line(line lor) { return lor.term; }"}},
-    [BACK_TILES] = {{trace_cl, tile_cl, tile_back_cl}},
-    [BACK_LOOPS] = {{trace_cl, loop_back_cl}},
-    [ADD_COUNTS] = {{"ulong add_counts(ulong a, ulong b) { return a + b; }"}, "0"},
-    [GREATER_PEAK] = {{"uint greater_peak(uint a, uint b) { return max(a, b); }"}, "0"},
-    [COUNTS_TO_FLOAT] = {{"float counts_to_float(ulong counts, float unit)"
-                          "{ return (float)counts * unit; }"}},
-    [ADD_SHARES] = {{"float add_shares(float error, ulong shares, float image, float unit)"
-                     "{ return shares ? min(error + shares * unit / image, 1e36f) : error; }"}},
-    [UPDATE_VOXEL] = {{update_cl}},
-    [START_VOXEL] = {{"float start_voxel(float sensitivity) { return sensitivity > 0; }"}},
-    [MASK_VOXEL] = {{"float mask_voxel(float value, ulong voxel, __global const uchar *in_view,"
-                     "                 uint depth)"
-                     "{ return in_view[(uint)voxel / depth] ? value : 0; }"}},
-    [BLUR_VOXEL] = {{blur_cl}},
-    [LEVEL_OF_VOXEL] = {{"float2 level_of_voxel(float value) { return (float2)(value); }"}},
-    [JOIN_LEVELS] = {{"float2 join_levels(float2 a, float2 b)"
-                      "{ return (float2)(a.x + b.x, max(a.y, b.y)); }"},
-                     "(float2)(0)"},
+    [LINES_FROM_EVENTS] = {.pieces = {trace_cl, aim_cl, from_events_cl}},
+    [LINES_FROM_PAIRS] = {.pieces = {trace_cl, aim_cl, from_pairs_cl}},
+    [WRITE_TICKETS] = {.pieces = {trace_cl, tickets_cl}},
+    [TICKET_KEY] = {.pieces = {"uint ticket_key(uint2 ticket) { return ticket.x; }"}},
+    [LINE_OF_TICKET] = {.pieces = {"line line_of_ticket(uint2 ticket, __global const line *lines)"
+                                   "{ return lines[ticket.y]; }"}},
+    [FIND_WINDOWS] = {.pieces = {trace_cl, windows_cl}},
+    [FORWARD_TILES] = {.pieces = {trace_cl, tile_cl, tile_forward_cl}},
+    [FORWARD_LOOPS] = {.pieces = {trace_cl, loop_forward_cl}},
+    [TOTAL_SUMS] = {.pieces = {trace_cl, partial_cl, totals_cl}},
+    [WEIGH_LINES] = {.pieces = {trace_cl, partial_cl, weigh_cl}},
+    [TERM_OF_LINE] = {.pieces = {"float term_of_line(line lor) { return lor.term; }"}},
+    [BACK_TILES] = {.pieces = {trace_cl, tile_cl, tile_back_cl}},
+    [BACK_LOOPS] = {.pieces = {trace_cl, loop_back_cl}},
+    [ADD_COUNTS] = {.pieces = {"ulong add_counts(ulong a, ulong b) { return a + b; }"},
+                    .identity = "0"},
+    [GREATER_PEAK] = {.pieces = {"uint greater_peak(uint a, uint b) { return max(a, b); }"},
+                      .identity = "0"},
+    [COUNTS_TO_FLOAT] = {.pieces = {"float counts_to_float(ulong counts, float unit)"
+                                    "{ return (float)counts * unit; }"}},
+    [ADD_SHARES] =
+        {.pieces = {"float add_shares(float error, ulong shares, float image, float unit)"
+                    "{ return shares ? min(error + shares * unit / image, 1e36f) : error; }"}},
+    [UPDATE_VOXEL] = {.pieces = {update_cl}},
+    [START_VOXEL] =
+        {.pieces = {"float start_voxel(float sensitivity) { return sensitivity > 0; }"}},
+    [MASK_VOXEL] =
+        {.pieces = {"float mask_voxel(float value, ulong voxel, __global const uchar *in_view,"
+                    "                 uint depth)"
+                    "{ return in_view[(uint)voxel / depth] ? value : 0; }"}},
+    [BLUR_VOXEL] = {.pieces = {blur_cl}},
+    [LEVEL_OF_VOXEL] =
+        {.pieces = {"float2 level_of_voxel(float value) { return (float2)(value); }"}},
+    [JOIN_LEVELS] = {.pieces = {"float2 join_levels(float2 a, float2 b)"
+                                "{ return (float2)(a.x + b.x, max(a.y, b.y)); }"},
+                     .identity = "(float2)(0)"},
 };
 
 #define PRINT_MACRO(stream, name) fprintf(stream, "#define " #name " %d\n", name)

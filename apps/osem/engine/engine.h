@@ -22,6 +22,17 @@ typedef struct {
     double voxel[3], center[3];
 } engine_grid;
 
+static inline uint64_t voxel_count(const uint32_t size[3])
+{
+    return (uint64_t)size[0] * size[1] * size[2];
+}
+
+/* Where the centres of the voxels with this index lie along an axis. */
+static inline double grid_position(const engine_grid *grid, int axis, double index)
+{
+    return grid->center[axis] + (index - (grid->size[axis] - 1) / 2.0) * grid->voxel[axis];
+}
+
 typedef enum { ENGINE_JOSEPH, ENGINE_SIDDON } engine_projector;
 
 typedef struct {

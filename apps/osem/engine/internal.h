@@ -32,11 +32,6 @@ static inline uint64_t greater(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static inline uint64_t voxel_count(const uint32_t size[3])
-{
-    return (uint64_t)size[0] * size[1] * size[2];
-}
-
 /* For clean-up, which has no better answer to a failure than to go on. Accepts NULL. */
 static inline void discard(skl_vector **vector)
 {

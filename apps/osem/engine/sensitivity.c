@@ -55,12 +55,9 @@ static bool make_view_mask(const engine *self, skl_vector **mask)
     uint64_t count = (uint64_t)grid->size[0] * grid->size[1];
     uint8_t *in_view = allocate(count, 1, "the field of view");
     for (uint64_t i = 0; in_view && i < count; i++) {
-        uint64_t index[2] = {i % grid->size[0], i / grid->size[0]};
-        double at[2];
-        for (int axis = 0; axis < 2; axis++)
-            at[axis] = grid->center[axis] +
-                       ((double)index[axis] - 0.5 * (grid->size[axis] - 1)) * grid->voxel[axis];
-        in_view[i] = hypot(at[0], at[1]) <= self->settings.fov_radius;
+        uint64_t x = i % grid->size[0], y = i / grid->size[0];
+        in_view[i] = hypot(grid_position(grid, 0, (double)x), grid_position(grid, 1, (double)y)) <=
+                     self->settings.fov_radius;
     }
     bool ok =
         all_ok(in_view != NULL) && make_table(self->devices.context, "uchar", count, in_view, mask);

@@ -24,15 +24,4 @@ bool volume_is_named_well(const char *path);
 /* NIfTI-1 float32, gzipped if the name says so. The same image always gives the same bytes. */
 bool volume_write(output *file, const engine_grid *grid, const float *values);
 
-static inline uint64_t voxel_count(const uint32_t size[3])
-{
-    return (uint64_t)size[0] * size[1] * size[2];
-}
-
-/* Where the centres of the voxels with this index lie along an axis. */
-static inline double grid_position(const engine_grid *grid, int axis, double index)
-{
-    return grid->center[axis] + (index - (grid->size[axis] - 1) / 2.0) * grid->voxel[axis];
-}
-
 #endif

@@ -57,11 +57,11 @@ INLINE void sweep_forward(__global const line *lines, int axis, const window *fr
         tile += to_other;
         to_other = -to_other;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < ITEM_LINES; i++)
         if (plane_count(own[i].planes))
             partial_sums[slot_of(i)] = sums[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 /* partial_sums[segment][slot] */
