@@ -61,6 +61,7 @@ INLINE void sweep_forward(__global const line *lines, int axis, const window *fr
     for (int i = 0; i < ITEM_LINES; i++)
         if (plane_count(own[i].planes))
             partial_sums[slot_of(i)] = sums[i];
+    /* It comes after the stores, which PoCL 3.1 would otherwise take for a uniform branch. */
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
