@@ -33,7 +33,8 @@ install_packages() {
     echo "Installing ${missing[*]}"
     as_root apt-get update -qq || echo "The package lists could not be updated."
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+        apt-get install -qq -o DPkg::Lock::Timeout=300 --no-install-recommends \
+        "${missing[@]}" >/dev/null ||
         echo "They were not installed. As root, run: apt-get install ${missing[*]}"
 }
 
