@@ -13,6 +13,8 @@ enum { MOST_EVENTS = 64 };
 
 static void put(const char *path, const void *data, size_t size)
 {
+    /* Truncating a file makes some file systems wait for the disk. */
+    (void)remove(path);
     FILE *file = fopen(path, "wb");
     require(file && fwrite(data, 1, size, file) == size && fclose(file) == 0, "files are written");
 }
@@ -66,6 +68,14 @@ static bool read_scanner(void)
     return ok;
 }
 
+static bool is_castor_header(const char *path)
+{
+    input file;
+    bool found = input_open(&file, path) && castor_format.recognise(&file);
+    input_close(&file);
+    return found;
+}
+
 static bool parse(uint8_t kind)
 {
     float values[2][24];
@@ -95,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     put("first.lut", second, (size_t)(end - second));
 
     /* A mutated header must not lead to a file elsewhere. */
-    if (!strchr("SVC", data[0]) && memchr(data, '/', (size_t)(second - data)))
+    if (memchr(data, '/', (size_t)(second - data)) && is_castor_header("first"))
         return 0;
     failure_describe("%s", "");
     require(parse(data[0]) || *failure_message(), "a failure has a message");
