@@ -6,6 +6,7 @@
  *
  * The columns are in shares. Host memory is the growth of the resident set, in which a CPU device's
  * buffers count too. Errors end the job, as they do by default. */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,10 +50,10 @@ static void prepare_copies(scene *on)
 /* The lower half of the devices hold two shares each, and the others none. */
 static void prepare_lopsided(scene *on)
 {
-    skl_vector *index;
+    skl_vector *index, *noise;
     skl_index_view(on->context, 2 * on->length, &index);
-    skl_filter(on->early, random_vector(on, 2 * on->length),
-               SKL_ARGS(skl_each(index), skl_uint(on->length)), &on->x);
+    skl_map_view(on->noise, index, NULL, &noise);
+    skl_filter(on->early, noise, SKL_ARGS(skl_each(index), skl_uint(on->length)), &on->x);
 }
 
 static void merge(scene *on)
@@ -184,6 +185,9 @@ int main(int argc, char **argv)
     }
     int rank;
     MPI_Init(&argc, &argv);
+
+    /* Otherwise one operation would reuse the pages that the one before has freed. */
+    require(mallopt(M_MMAP_THRESHOLD, 1 << 16) == 1, "mallopt");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 0)
         printf("%-12s %7s %10s %6s %7s %7s\n", "operation", "devices", "bytes_sent", "sent",
