@@ -13,6 +13,7 @@ tests_faults_faults_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) -ldl
 tests_faults_faults_LDFLAGS = -no-install
 
 TESTS += tests/faults/faults.test
+RELEASE_TESTS += tests/faults/sanitizers.test
 endif
 
-EXTRA_DIST += tests/faults/faults.test
+EXTRA_DIST += tests/faults/faults.test tests/faults/leaks.supp

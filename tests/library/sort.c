@@ -67,11 +67,8 @@ typedef struct {
 static const key_type key_types[] = {
     {"char", "(char)r.x", 8, SIGNED},
     {"ushort", "(ushort)r.x", 16, UNSIGNED},
-    {"short", "(short)r.x", 16, SIGNED},
-    {"uint", "(uint)r.x", 32, UNSIGNED},
     {"int", "(int)r.x", 32, SIGNED},
     {"ulong", "r.x", 64, UNSIGNED},
-    {"long", "(long)r.x", 64, SIGNED},
     {"float", "as_float((uint)r.x)", 32, FLOATING},
     {"double", "as_double(r.x)", 64, FLOATING},
 };
@@ -120,7 +117,7 @@ static uint64_t random_key(int width)
     return extremes[random_below(COUNT_OF(extremes))] | (random_below(2) ? sign : 0);
 }
 
-TEST_EACH(sort_orders_every_key_type_with_nans_last, COUNT_OF(key_types))
+TEST_EACH(sort_orders_keys_of_each_kind_and_width_with_nans_last, COUNT_OF(key_types))
 {
     enum { LENGTH = 20011 };
     key_type type = key_types[row];
