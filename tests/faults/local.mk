@@ -16,4 +16,4 @@ TESTS += tests/faults/faults.test
 RELEASE_TESTS += tests/faults/sanitizers.test
 endif
 
-EXTRA_DIST += tests/faults/faults.test tests/faults/leaks.supp
+EXTRA_DIST += tests/faults/faults.test
