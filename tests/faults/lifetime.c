@@ -29,3 +29,18 @@ FAULT_TEST(objects_are_made_and_traced)
         ck_assert(add && x && view);
     SUCCEEDS_IN(NULL, skl_finalize(context));
 }
+
+/* The memory for exchanges is set up by a context's first one. */
+FAULT_TEST(first_exchange_of_a_context)
+{
+    enum { LENGTH = 100003 };
+    skl_context *context = make_context(MPI_COMM_WORLD, "");
+    uint32_t *found = test_allocate(LENGTH, sizeof *found);
+    skl_vector *x = NULL;
+    EXPECT_OK(skl_vector_create(context, "uint", LENGTH, &x));
+    EXPECT_OK(skl_vector_write(x, 0, LENGTH, counting(LENGTH)));
+    if (!SUCCEEDS_IN(context, skl_vector_distribute(x, SKL_COPY)))
+        EXPECT_OK(skl_vector_distribute(x, SKL_COPY));
+    EXPECT_OK(skl_vector_read(x, 0, LENGTH, found));
+    EXPECT_SAME(found, counting(LENGTH), LENGTH, UINT);
+}

@@ -3,7 +3,7 @@ check_LTLIBRARIES += tests/faults/shim.la
 tests_faults_shim_la_SOURCES = tests/faults/shim.h tests/faults/shim.c tests/faults/ledger.c \
     tests/faults/shim_system.c tests/faults/shim_opencl.c
 tests_faults_shim_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
-    -export-symbols-regex '^[a-zA-Z]*$$|^posix_memalign$$|^pthread_create$$'
+    -export-symbols-regex '^([a-zA-Z]*|posix_memalign|[a-z]*_create)$$'
 tests_faults_shim_la_LIBADD = -ldl
 
 check_PROGRAMS += tests/faults/faults

@@ -7,6 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +39,12 @@ FALLIBLE(int, mkdir, (const char *path, mode_t mode), (path, mode), -1, ENOSPC)
 FALLIBLE(int, fchmod, (int f, mode_t mode), (f, mode), -1, EPERM)
 FALLIBLE(int, fdatasync, (int f), (f), -1, ENOSPC)
 FALLIBLE(int, fallocate, (int f, int mode, off_t at, off_t n), (f, mode, at, n), -1, ENOSPC)
+FALLIBLE(int, ftruncate, (int f, off_t n), (f, n), -1, ENOSPC)
+FALLIBLE(int, flock, (int f, int how), (f, how), -1, ENOLCK)
+FALLIBLE(char *, realpath, (const char *path, char *to), (path, to), NULL, EIO)
+FALLIBLE(int, memfd_create, (const char *name, unsigned flags), (name, flags), -1, EMFILE)
+FALLIBLE(void *, mmap, (void *at, size_t n, int rights, int flags, int f, off_t from),
+         (at, n, rights, flags, f, from), MAP_FAILED, ENOMEM)
 FALLIBLE(int, rename, (const char *from, const char *to), (from, to), -1, EIO)
 FALLIBLE(int, renameat, (int f, const char *from, int g, const char *to), (f, from, g, to), -1, EIO)
 FALLIBLE(int, pthread_create,

@@ -204,7 +204,7 @@ TEST_EACH(random_programs_agree_with_the_model, PROGRAMS)
     const char *text = getenv("SKELTER_TEST_SEED");
     uint64_t seed = text ? strtoull(text, NULL, 10) : 1;
     random_seed(seed * PROGRAMS + (uint64_t)row);
-    uint64_t length = random_below(UINT64_C(4) << (row * 14 / (PROGRAMS - 1)));
+    uint64_t length = random_below(UINT64_C(4) << (row * 16 / (PROGRAMS - 1)));
     tracked pool[VECTORS];
     for (size_t i = 0; i < VECTORS; i++)
         start_anew((operands){.out = &pool[i], .length = length});
