@@ -205,7 +205,14 @@ static void work_and_fail(void)
 {
     skl_context *context = make_context(MPI_COMM_WORLD, "");
     skl_vector *vector = NULL;
+    skl_function *f = NULL;
     expect_context_works(context);
+
+    /* The window's type is not known yet, and a compiler may count its errors aloud. */
+    EXPECT_OK(SKL_DEFINE(context, particle));
+    EXPECT_OK(SKL_DEFINE(context, colour));
+    EXPECT_OK(skl_function_create(
+        context, "int f(skl_window w) { particle p = skl_at(w, 0, 0, 0); return p.id; }", &f));
     EXPECT_ERROR(SKL_ERR_TYPE, skl_vector_create(context, "nonsense", 1, &vector), "nonsense");
 }
 

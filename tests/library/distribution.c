@@ -149,6 +149,22 @@ TEST_EACH(any_other_use_merges_into_blocks_first, USES)
     expect_on_devices(x, model);
 }
 
+TEST(merge_takes_256_byte_elements)
+{
+    enum { LENGTH = 2003 };
+    wide *model = random_wides(LENGTH);
+    skl_vector *x = make_vector(wide_type(), LENGTH, RAGGED, model);
+    skl_function *mark =
+        make_function("void mark(uint i, __global wide *x) { x[i].lanes[63] = i; }");
+    EXPECT_OK(skl_vector_accumulate(x, wide_operator()));
+    EXPECT_OK(skl_map(mark, make_vector(UINT, LENGTH, EVEN, counting(LENGTH)),
+                      SKL_ARGS(skl_whole(x)), NULL));
+    EXPECT_OK(skl_vector_distribute(x, SKL_COPY));
+    for (uint32_t i = 0; i < LENGTH; i++)
+        model[i].lanes[63] += i;
+    EXPECT_CONTENTS(x, model, wide_type());
+}
+
 TEST(running_histogram_over_three_batches_totals_300)
 {
     enum { BINS = 7, BATCH = 100 };

@@ -119,6 +119,20 @@ TEST(null_buffer_on_one_rank_fails_on_all)
     EXPECT_ERROR(SKL_ERR_ARGUMENT, skl_reduce(add_operator(), x, NULL, 4, data), "");
 }
 
+/* One rank's failure must not cost the others' work that was queued before it. */
+TEST(failure_elsewhere_leaves_pending_copies_to_be_merged_once)
+{
+    skl_function *g = blend_function();
+    skl_vector *bins = make_vector(UINT, LENGTH, EVEN, counting(LENGTH));
+    skl_vector *samples = make_vector(UINT, LENGTH, EVEN, counting(LENGTH));
+    EXPECT_OK(skl_vector_accumulate(bins, add_operator()));
+    EXPECT_OK(skl_map(tally_function(), samples, SKL_ARGS(skl_whole(bins), skl_int(LENGTH)), NULL));
+    skl_status status = skl_map(g, samples, SKL_ARGS(skl_int(is_last_rank() ? -1 : 1)), samples);
+    EXPECT_ERROR(SKL_ERR_ARGUMENT, status ? status : skl_vector_distribute(bins, SKL_COPY),
+                 "blend");
+    EXPECT_CONTENTS(bins, counting(LENGTH + 1) + 1, UINT);
+}
+
 TEST(check_passes_a_correct_program)
 {
     expect_context_works(make_context(MPI_COMM_WORLD, "check=on"));

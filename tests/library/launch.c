@@ -130,6 +130,21 @@ TEST(kernel_updates_private_copies)
     EXPECT_CONTENTS(x, counting(100 + devices) + devices, UINT);
 }
 
+TEST(launch_gets_the_bare_block_of_a_former_copy)
+{
+    uint32_t *values = NULL;
+    skl_vector *x = computed_vector(1001, COPIED, &values);
+    EXPECT_OK(skl_vector_distribute(x, SKL_BLOCK));
+    EXPECT_OK(skl_launch(increment_kernel(), x, SKL_ARGS(skl_own(x), skl_own_count(x))));
+    EXPECT_OK(skl_vector_accumulate(x, add_operator()));
+    EXPECT_OK(skl_launch(increment_kernel(), x, SKL_ARGS(skl_whole(x), skl_int(1001))));
+    EXPECT_OK(skl_launch(increment_kernel(), x, SKL_ARGS(skl_own(x), skl_own_count(x))));
+    EXPECT_OK(skl_vector_distribute(x, SKL_COPY));
+    for (size_t i = 0; i < 1001; i++)
+        values[i] += 2 + (uint32_t)skl_device_count(test_context());
+    EXPECT_CONTENTS(x, values, UINT);
+}
+
 TEST(bad_launches_are_refused)
 {
     skl_function *kernel = increment_kernel();

@@ -171,6 +171,25 @@ static void stencil(operands on)
     on.out->model = window_hashes(on.x->model, 1, &axis, 0);
 }
 
+static void launch(operands on)
+{
+    skl_vector *vector = on.out->vector;
+    skl_distribution now = skl_vector_distribution(vector);
+    if (now == SKL_COPY || now == SKL_SINGLE)
+        EXPECT_OK(skl_vector_distribute(vector, SKL_BLOCK));
+    EXPECT_OK(
+        skl_launch(increment_kernel(), vector, SKL_ARGS(skl_own(vector), skl_own_count(vector))));
+    for (uint64_t i = 0; i < on.length; i++)
+        on.out->model[i]++;
+}
+
+static void map_with_each(operands on)
+{
+    skl_function *f = make_function("void f(uint x, __global uint *y) { *y = 31 * x + *y; }");
+    EXPECT_OK(skl_map(f, on.x->vector, SKL_ARGS(skl_each(on.out->vector)), NULL));
+    on.out->model = blended(on.x->model, on.out->model, on.length);
+}
+
 static void start_anew(operands on)
 {
     layout where = (layout)random_below(LAYOUTS + 1);
@@ -193,10 +212,11 @@ static const struct {
     const char *name;
     void (*take)(operands);
 } steps[] = {
-    STEP(write_range), STEP(read_range), STEP(fill),       STEP(copy),    STEP(acquire),
-    STEP(acquire),     STEP(distribute), STEP(distribute), STEP(balance), STEP(accumulate),
-    STEP(accumulate),  STEP(map),        STEP(map_a_view), STEP(zip),     STEP(reduce),
-    STEP(scan),        STEP(sort),       STEP(filter),     STEP(stencil), STEP(start_anew),
+    STEP(write_range), STEP(read_range),    STEP(fill),       STEP(copy),    STEP(acquire),
+    STEP(acquire),     STEP(distribute),    STEP(distribute), STEP(balance), STEP(accumulate),
+    STEP(accumulate),  STEP(map),           STEP(map_a_view), STEP(zip),     STEP(reduce),
+    STEP(scan),        STEP(sort),          STEP(filter),     STEP(stencil), STEP(start_anew),
+    STEP(launch),      STEP(map_with_each),
 };
 
 TEST_EACH(random_programs_agree_with_the_model, PROGRAMS)

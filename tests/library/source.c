@@ -51,6 +51,18 @@ static const char *const adders[] = {
     "#if 0\n"
     "float unused(float x, float y) { return x; }\n"
     "#endif\n",
+
+    "#pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable\n"
+    "#define DEFINE(name, step) uint name(uint x) { return x + step; }\n"
+    "#define MAIN f\n"
+    "DEFINE(helper, 1)\n"
+    "uint MAIN(uint x) { return helper(x); }\n",
+
+    "#define DEFINE(name, step) uint name(uint x) { return x - step; }\n"
+    "DEFINE(lower, 1)\n"
+    "__attribute__((overloadable)) uint twice(uint x) { return 2 * x; }\n"
+    "__attribute__((overloadable)) float twice(float x) { return 0; }\n"
+    "uint f(uint f) { return lower(f) + twice(1u); }\n",
 };
 
 TEST(fused_sources_keep_their_names_and_macros_apart)
@@ -69,6 +81,25 @@ TEST(fused_sources_keep_their_names_and_macros_apart)
     ck_assert_uint_eq(sum, LENGTH * (LENGTH - 1) / 2 + LENGTH * added);
     EXPECT_OK(skl_map(make_function(adders[2]), view, NULL, x));
     EXPECT_CONTENTS(x, counting(LENGTH + added + 1) + added + 1, UINT);
+}
+
+/* The template's own variables and macros must not show through. */
+TEST(operator_may_use_any_plain_names)
+{
+    skl_function *op = make_operator("#define total 0\n"
+                                     "#define count 0\n"
+                                     "#define min(a, b) 0\n"
+                                     "#define barrier(flags)\n"
+                                     "typedef uint value; typedef value item; typedef item tile;\n"
+                                     "__constant uint first = 0, get_group_id = 0;\n"
+                                     "value row(item in, tile out) { return in + out + first; }",
+                                     "total + get_group_id");
+    uint32_t *expected = counting(SEVERAL_TILES);
+    skl_vector *x = make_vector(UINT, SEVERAL_TILES, RAGGED, expected);
+    EXPECT_OK(skl_scan_inclusive(op, x, NULL, x));
+    for (size_t i = 1; i < SEVERAL_TILES; i++)
+        expected[i] += expected[i - 1];
+    EXPECT_CONTENTS(x, expected, UINT);
 }
 
 TEST(identity_may_use_the_sources_names)

@@ -1,6 +1,7 @@
 /* Planning a redistribution for far more devices than a test can start. */
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "layout/plan.h"
 #include "support/objects.h"
@@ -41,13 +42,13 @@ TEST_EACH(plans_for_10000_devices_send_and_receive_each_element_once, 2)
     for (int rank = 0; rank < DEVICES; rank += 1111) {
         transfer_request request = {from, rank_cuts, DEVICES, DEVICES, rank, wants_own_part, to};
         transfer_plan plan;
-        double start = MPI_Wtime();
+        clock_t start = clock();
         EXPECT_OK(plan_transfer(&request, &plan));
-        slowest = fmax(slowest, MPI_Wtime() - start);
+        slowest = fmax(slowest, (double)(clock() - start) / CLOCKS_PER_SEC);
         uint64_t kept = elements_in(&plan.kept);
         ck_assert_uint_eq(kept + elements_in(&plan.sent), from[rank + 1] - from[rank]);
         ck_assert_uint_eq(kept + elements_in(&plan.received), to[rank + 1] - to[rank]);
         plan_free(&plan);
     }
-    printf("the slowest plan took %.2f ms, ", 1e3 * slowest);
+    printf("the slowest plan took %.2f ms of CPU time, ", 1e3 * slowest);
 }
