@@ -112,7 +112,8 @@ TEST_EACH(a_tof_kernel_far_narrower_than_a_voxel_keeps_its_weight, 2)
         events[i] = (engine_event){{-60, -20, 30}, {60, 21, -30}, 0.1f * (float)i, 1, 0};
     float *sums = project(make_engine(&settings), filled_image(&box, 1, 1), events, STEPS);
     for (int i = 0; i < STEPS; i++)
-        EXPECT(fabsf(sums[i] - 1) < (row ? 0.15 : 0.03), "weight %g at t = %g", sums[i], events[i].tof);
+        EXPECT(fabsf(sums[i] - 1) < (row ? 0.15 : 0.03), "weight %g at t = %g", sums[i],
+               events[i].tof);
 }
 
 TEST_EACH(swapping_the_ends_and_negating_tof_changes_nothing, 2)

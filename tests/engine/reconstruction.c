@@ -89,7 +89,6 @@ TEST_EACH(any_scale_of_sensitivity_keeps_the_counts, 3)
     EXPECT(fabs(total / counts - 1) < 1e-5, "%g counts, not %g", total, counts);
 }
 
-/* Enough to wrap a tile's cell many times. */
 TEST(a_point_source_on_a_faint_background_matches_the_reference)
 {
     engine_settings settings = {.grid = ODD_GRID};
@@ -104,7 +103,8 @@ TEST(a_point_source_on_a_faint_background_matches_the_reference)
     expect_like_reference(&problem, 5);
 }
 
-/* Each decade takes another way: through tiles with and without carries, past them, as shares. */
+/* Each faintness takes another way: through tiles without and with carries, past them, as shares.
+ */
 TEST_EACH(events_through_faint_voxels_count_in_full, 2)
 {
     engine_settings settings = {.grid = ODD_GRID, .psf_fwhm = row ? 0.7 : 0};
@@ -113,7 +113,7 @@ TEST_EACH(events_through_faint_voxels_count_in_full, 2)
     engine *solver = make_engine(&settings);
     problem.sensitivity = widened(filled_image(&settings.grid, 1, 1), voxels);
     EXPECT_DONE(engine_set_sensitivity(solver, NULL));
-    const float faintness[] = {3e-3f, 1e-6f, 1e-12f, 1e-25f, 1};
+    const float faintness[] = {3e-3f, 1e-4f, 1e-6f, 1e-12f, 1e-25f, 1};
     for (size_t i = 0; i < COUNT_OF(faintness); i++) {
         float *start = filled_image(&settings.grid, faintness[i], 2 * faintness[i]);
         for (size_t voxel = 0; voxel < voxels / 9; voxel++)

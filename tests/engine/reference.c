@@ -246,7 +246,8 @@ double reference_error(const float *actual, const double *expected, size_t count
 static double azimuth(const engine_scanner *scanner, uint32_t crystal)
 {
     const float *at = scanner->crystals[crystal];
-    return scanner->azimuths ? (double)scanner->azimuths[crystal] : atan2(at[1], at[0]);
+    return scanner->azimuths ? (double)scanner->azimuths[crystal]
+                             : atan2((double)at[1], (double)at[0]);
 }
 
 static void add_pair(const engine_settings *settings, const engine_mu_map *map,

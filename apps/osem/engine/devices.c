@@ -10,6 +10,7 @@
 #include "osem/engine/kernels/from_pairs.cl.h"
 #include "osem/engine/kernels/loop_back.cl.h"
 #include "osem/engine/kernels/loop_forward.cl.h"
+#include "osem/engine/kernels/narrow.cl.h"
 #include "osem/engine/kernels/partial.cl.h"
 #include "osem/engine/kernels/tickets.cl.h"
 #include "osem/engine/kernels/tile.cl.h"
@@ -127,6 +128,11 @@ static const struct {
     [BACK_LOOPS] = {.pieces = {trace_cl, loop_back_cl}},
     [ADD_COUNTS] = {.pieces = {"ulong add_counts(ulong a, ulong b) { return a + b; }"},
                     .identity = "0"},
+    [NARROW_SUMS] = {.pieces = {trace_cl, narrow_cl}},
+    [ADD_NARROW] = {.pieces = {"uint add_narrow(uint a, uint b) { return a + b; }"},
+                    .identity = "0"},
+    [NARROW_TO_FLOAT] = {.pieces = {"float narrow_to_float(uint counts, float unit)"
+                                    "{ return (float)counts * unit; }"}},
     [GREATER_PEAK] = {.pieces = {"uint greater_peak(uint a, uint b) { return max(a, b); }"},
                       .identity = "0"},
     [COUNTS_TO_FLOAT] = {.pieces = {"float counts_to_float(ulong counts, float unit)"

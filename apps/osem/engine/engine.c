@@ -5,8 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The image and the sensitivity, two sums and room to merge one; three more images for blurring. */
-enum { VOXEL_BYTES = 2 * sizeof(float) + 3 * sizeof(uint64_t), BLUR_BYTES = 3 * sizeof(float) };
+/* The image and the sensitivity, three sums and room to merge one; three images for blurring. */
+enum {
+    VOXEL_BYTES = 2 * sizeof(float) + sizeof(uint32_t) + 3 * sizeof(uint64_t),
+    BLUR_BYTES = 3 * sizeof(float)
+};
 
 static uint64_t image_memory(const engine *self)
 {
@@ -45,9 +48,10 @@ static bool set_up(engine *self, skl_context *context)
     REQUIRE(image_create(devices, grid, &self->sensitivity));
     REQUIRE(image_create(devices, grid, &self->image));
     SKL(skl_vector_create_like(self->image, "ulong", &self->sums));
+    SKL(skl_vector_create_like(self->image, "uint", &self->narrow_sums));
     SKL(skl_vector_create_like(self->image, "ulong", &self->shares));
     SKL(skl_vector_create_per_device(context, "uint", PEAK_SLOTS, &self->peaks));
-    REQUIRE(start_sums(devices, self->shares));
+    REQUIRE(start_sums(devices, ADD_COUNTS, self->shares));
     return !(self->settings.psf_fwhm > 0) ||
            (gaussian_create(devices, grid, self->settings.psf_fwhm, &self->psf) &&
             image_create(devices, grid, &self->blurred_image) &&
@@ -78,7 +82,7 @@ void engine_destroy(engine *self)
     gaussian_destroy(&self->psf);
     skl_vector **vectors[] = {&self->mu,     &self->sensitivity,   &self->image,
                               &self->sums,   &self->blurred_image, &self->blurred_errors,
-                              &self->shares, &self->peaks};
+                              &self->shares, &self->peaks,         &self->narrow_sums};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         discard(vectors[i]);
     devices_close(&self->devices);

@@ -38,7 +38,7 @@ typedef enum { ENGINE_JOSEPH, ENGINE_SIDDON } engine_projector;
 typedef struct {
     engine_grid grid;
     engine_projector projector;
-    double tof_fwhm;       /* in mm along the LOR; 0 without time of flight */
+    double tof_fwhm;       /* in mm; 0 for none. Sigma is at least half a LOR's step */
     double psf_fwhm;       /* 0 for none */
     double fov_radius;     /* the sensitivity is 0 farther than this from the z axis; 0 for none */
     uint64_t event_memory; /* bytes of each device for events; 0 for what the device can spare */

@@ -24,6 +24,7 @@ EMBEDDED += \
     apps/osem/engine/kernels/from_pairs.cl \
     apps/osem/engine/kernels/loop_back.cl \
     apps/osem/engine/kernels/loop_forward.cl \
+    apps/osem/engine/kernels/narrow.cl \
     apps/osem/engine/kernels/partial.cl \
     apps/osem/engine/kernels/tickets.cl \
     apps/osem/engine/kernels/tile.cl \

@@ -162,12 +162,12 @@ bool projector_back(projector *self, const batch *lines, skl_vector *sums)
     return true;
 }
 
-bool start_sums(device_set *devices, skl_vector *sums)
+bool start_sums(device_set *devices, function_name adder, skl_vector *sums)
 {
     const uint64_t zero = 0;
     skl_function *add;
-    REQUIRE(devices_function(devices, ADD_COUNTS, 0, &add));
-    SKL(skl_vector_fill(sums, &zero, sizeof zero));
+    REQUIRE(devices_function(devices, adder, 0, &add));
+    SKL(skl_vector_fill(sums, &zero, adder == ADD_NARROW ? sizeof(uint32_t) : sizeof zero));
     SKL(skl_vector_accumulate(sums, add));
     return true;
 }

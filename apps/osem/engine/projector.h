@@ -48,7 +48,7 @@ bool projector_back(projector *self, const batch *lines, skl_vector *sums);
 /* Runs a kernel with a work-item for each line. */
 bool projector_each_line(const projector *self, function_name name, const skl_arg *args);
 
-/* Makes sums a vector of zero counts for all devices to add to. */
-bool start_sums(device_set *devices, skl_vector *sums);
+/* Makes sums a vector of zero counts for all devices to add to, with ADD_COUNTS or ADD_NARROW. */
+bool start_sums(device_set *devices, function_name adder, skl_vector *sums);
 
 #endif

@@ -189,7 +189,7 @@ static bool add_batch(engine *self, survey *job, uint64_t done)
 static bool run_survey(engine *self, survey *job, const engine_progress *progress)
 {
     uint64_t sample = job->rule.sample, stride = skl_vector_length(job->lines.lines);
-    REQUIRE(start_sums(&self->devices, self->sums));
+    REQUIRE(start_sums(&self->devices, ADD_COUNTS, self->sums));
     for (uint64_t done = 0; done < sample; done += stride) {
         REQUIRE(add_batch(self, job, done));
         SKL(skl_wait(self->devices.context));

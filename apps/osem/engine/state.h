@@ -35,7 +35,7 @@ struct engine {
     gaussian psf;
     skl_vector *blurred_image, *blurred_errors; /* NULL without a PSF */
 
-    skl_vector *sums, *shares, *peaks;
+    skl_vector *sums, *narrow_sums, *shares, *peaks;
     event_store events;
 };
 

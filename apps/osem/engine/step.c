@@ -24,14 +24,23 @@ static quantum choose_quantum(const engine *self)
                      .ceiling = power_of_two(62 - ilogb((double)events))};
 }
 
+/* Gives the greatest of all devices' peaks, and clears them. */
+static bool take_peak(engine *self, uint32_t *peak)
+{
+    const uint32_t zero = 0;
+    skl_function *greater_peak;
+    REQUIRE(devices_function(&self->devices, GREATER_PEAK, 0, &greater_peak));
+    SKL(skl_reduce(greater_peak, self->peaks, NULL, sizeof *peak, peak));
+    SKL(skl_vector_fill(self->peaks, &zero, sizeof zero));
+    return true;
+}
+
 /* Back-projects the subset's ratios into sums and shares, and finds the peak (see weigh.cl). */
 static bool project_subset(engine *self, uint32_t subset, skl_vector *image, quantum unit,
                            float *peak)
 {
     projector *work = &self->events.work;
-    uint32_t bits = 0;
-    REQUIRE(start_sums(&self->devices, self->sums));
-    SKL(skl_vector_fill(self->peaks, &bits, sizeof bits));
+    REQUIRE(start_sums(&self->devices, ADD_COUNTS, self->sums));
     for (uint64_t number = 0; number < events_batch_count(self); number++) {
         const batch *lines;
         REQUIRE(events_get_batch(self, subset, number, &lines));
@@ -43,9 +52,8 @@ static bool project_subset(engine *self, uint32_t subset, skl_vector *image, qua
                                              skl_own(work->amounts), skl_own(self->peaks))));
         REQUIRE(projector_back(work, lines, self->sums));
     }
-    skl_function *greater_peak;
-    REQUIRE(devices_function(&self->devices, GREATER_PEAK, 0, &greater_peak));
-    SKL(skl_reduce(greater_peak, self->peaks, NULL, sizeof bits, &bits));
+    uint32_t bits;
+    REQUIRE(take_peak(self, &bits));
     memcpy(peak, &bits, sizeof bits);
     return true;
 }
@@ -62,15 +70,34 @@ static bool project_precisely(engine *self, uint32_t subset, skl_vector *image, 
     return project_subset(self, subset, image, *unit, peak);
 }
 
+/* Merging bounds a job of several devices, so sums travel in 32 bits whenever their total is sure
+ * to fit. The error image, a view, is the same either way. */
+static bool merge_sums(engine *self, quantum unit, skl_vector **errors)
+{
+    device_set *devices = &self->devices;
+    uint32_t count = (uint32_t)skl_device_count(devices->context), too_wide = count == 1;
+    if (count > 1) {
+        uint64_t voxels = skl_vector_length(self->sums);
+        REQUIRE(start_sums(devices, ADD_NARROW, self->narrow_sums));
+        REQUIRE(devices_launch(devices, NARROW_SUMS, 0, voxels, 1, lesser(devices->group_size, 256),
+                               SKL_ARGS(skl_whole(self->sums), skl_uint(voxels),
+                                        skl_uint(UINT32_MAX / count), skl_whole(self->narrow_sums),
+                                        skl_own(self->peaks))));
+        REQUIRE(take_peak(self, &too_wide));
+    }
+    skl_vector *sums = too_wide ? self->sums : self->narrow_sums;
+    SKL(skl_vector_distribute(sums, SKL_BLOCK));
+    return devices_view(devices, too_wide ? COUNTS_TO_FLOAT : NARROW_TO_FLOAT, sums,
+                        SKL_ARGS(skl_real(1 / unit.per_unit)), errors);
+}
+
 /* projected is the image as the projectors saw it. */
 static bool update_image(engine *self, skl_vector *projected, quantum unit, bool has_shares)
 {
     device_set *devices = &self->devices;
-    SKL(skl_vector_distribute(self->sums, SKL_BLOCK));
     SKL(skl_vector_distribute(projected, SKL_BLOCK));
     skl_vector *from_sums = NULL, *from_both = NULL;
-    bool ok = devices_view(devices, COUNTS_TO_FLOAT, self->sums,
-                           SKL_ARGS(skl_real(1 / unit.per_unit)), &from_sums);
+    bool ok = merge_sums(self, unit, &from_sums);
     if (ok && has_shares)
         ok = skelter_ok(skl_vector_distribute(self->shares, SKL_BLOCK)) &&
              devices_view(
@@ -89,7 +116,7 @@ static bool update_image(engine *self, skl_vector *projected, quantum unit, bool
                             self->image));
     discard(&from_both);
     discard(&from_sums);
-    return ok && (!has_shares || start_sums(devices, self->shares));
+    return ok && (!has_shares || start_sums(devices, ADD_COUNTS, self->shares));
 }
 
 bool engine_step(engine *self, uint32_t subset)
