@@ -8,17 +8,25 @@ typedef skl_x skl_result;
 #endif
 
 #ifdef SKL_KERNEL_map_packets
+#if SKL_LONG_INDEX
+typedef ulong skl_index;
+#else
+typedef uint skl_index;
+#endif
+
 __kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count)
 {
     SKL_BIND
-    const ulong first = get_global_id(0) * SKL_PACK;
-    if (first >= count)
+    const skl_index item =
+        (skl_index)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
+    const skl_index first = item * SKL_PACK, left = (skl_index)count - first;
+    if (first >= (skl_index)count)
         return;
-    bool whole = first + SKL_PACK <= count && skl_is_aligned(SKL_ARGUMENTS first);
+    bool whole = SKL_PACK == 1 || (left >= SKL_PACK && skl_is_aligned(SKL_ARGUMENTS first));
 #if SKL_RETURNS
     SKL_PACKET(skl_result, results);
     out += out_at + first;
-    whole = whole && SKL_IS_ALIGNED(skl_result, out);
+    whole = whole && (SKL_PACK == 1 || SKL_IS_ALIGNED(skl_result, out));
 #endif
 
     skl_packet packet;
@@ -28,7 +36,7 @@ __kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out
     else
         skl_load_some(SKL_ARGUMENTS first, count, &packet);
 
-    const int length = min(count - first, (ulong)SKL_PACK);
+    const int length = min(left, (skl_index)SKL_PACK);
 #pragma unroll
     for (int skl_k = 0; skl_k < SKL_PACK; skl_k++) {
         const ulong skl_i = first + skl_k;

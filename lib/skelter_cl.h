@@ -22,7 +22,7 @@ typedef struct {
 
 /* Local. One of this rank's devices, below skl_local_device_count. The handles live as long as
  * the context. */
-skl_status skl_cl_get_device(const skl_context *context, int device, skl_cl_device *handles);
+skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_device *handles);
 
 typedef struct {
     cl_mem buffer;         /* NULL if the part is empty */

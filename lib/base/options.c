@@ -31,7 +31,7 @@ static const option table[OPTION_COUNT] = {
     {"tuning", "SKL_TUNING", "auto", CHOICE, "auto, cpu, gpu, portable",
      "auto, cpu, gpu or portable: the shape of kernels; portable is gpu without vendor paths or "
      "look-back"},
-    {"chunk", "SKL_CHUNK", "8388608", NUMBER, "a whole number of bytes",
+    {"chunk", "SKL_CHUNK", "33554432", NUMBER, "a whole number of bytes",
      "the bytes that a rank exchanges in one step of a transfer"},
     {"shared_memory", "SKL_SHARED_MEMORY", "on", CHOICE, "on, off",
      "on or off: ranks of one node pass large transfers through shared memory, not through MPI"},

@@ -148,7 +148,7 @@ static skl_status dismantle(skl_context *context, skl_status status, const char 
     return status;
 }
 
-skl_status skl_init(MPI_Comm parent, const char *option_string, skl_context **result)
+static skl_status create(MPI_Comm parent, const char *option_string, skl_context **result)
 {
     /* Without memory for the context, this rank must still tell the others. */
     skl_context stand_in = {0}, *allocated;
@@ -173,6 +173,11 @@ skl_status skl_init(MPI_Comm parent, const char *option_string, skl_context **re
     ++*(context->aborts ? &aborting_contexts : &returning_contexts);
     *result = allocated;
     return SKL_OK;
+}
+
+skl_status skl_init(MPI_Comm comm, const char *options, skl_context **context)
+{
+    return create(comm, options, context);
 }
 
 skl_status skl_finalize(skl_context *context)

@@ -21,8 +21,8 @@ skl_status host_memory_create(size_t bytes, host_memory *created)
     return SKL_OK;
 }
 
-/* OpenCL has no call for this, but drivers pin the memory behind a mapped buffer. The buffer is
- * never used, so no contents move either way. */
+/* OpenCL has no call for this, but drivers pin the memory behind such a buffer. It is never used or
+ * mapped: that would give it memory on the device too, and copy the contents there and back. */
 void host_memory_pin(device *on, host_memory *memory)
 {
     if (!on->gpu_shapes || memory->pin || memory->bytes > on->limits[LIMIT_ALLOCATION])
@@ -30,34 +30,20 @@ void host_memory_pin(device *on, host_memory *memory)
     cl_int code;
     cl_mem pin = clCreateBuffer(on->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory->bytes,
                                 memory->data, &code);
-    if (code != CL_SUCCESS)
-        return;
-    (void)clEnqueueMapBuffer(on->queue, pin, CL_TRUE, CL_MAP_READ, 0, memory->bytes, 0, NULL, NULL,
-                             &code);
-    if (code != CL_SUCCESS) {
-        (void)clReleaseMemObject(pin);
-        return;
-    }
-    memory->pinned_for = on;
-    memory->pin = pin;
+    memory->pin = code == CL_SUCCESS ? pin : NULL;
+    memory->platform = on->identity.platform_id;
 }
 
-/* The driver must have let go before the address can be used again. A queue that refuses any of
- * this is broken, which the next wait reports. */
 void host_memory_unpin(host_memory *memory)
 {
-    cl_command_queue queue = memory->pinned_for->queue;
-    (void)clEnqueueUnmapMemObject(queue, memory->pin, memory->data, 0, NULL, NULL);
-    (void)clFinish(queue);
-    (void)clReleaseMemObject(memory->pin);
-    memory->pinned_for = NULL;
+    if (memory->pin)
+        (void)clReleaseMemObject(memory->pin); /* fails only for a handle that is not one */
     memory->pin = NULL;
 }
 
 void host_memory_destroy(host_memory *destroyed)
 {
-    if (destroyed->pin)
-        host_memory_unpin(destroyed);
+    host_memory_unpin(destroyed);
     free(destroyed->data);
     *destroyed = (host_memory){0};
 }

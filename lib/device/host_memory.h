@@ -7,8 +7,8 @@
 typedef struct {
     char *data;
     size_t bytes;
-    device *pinned_for; /* NULL if it is ordinary */
-    cl_mem pin;
+    cl_mem pin; /* NULL if it is ordinary */
+    cl_platform_id platform;
 } host_memory;
 
 /* The contents are unset, and aligned for any element. */
@@ -25,7 +25,7 @@ void host_memory_unpin(host_memory *memory);
 /* Memory that is pinned for one device is so for all of its platform. */
 static inline bool host_memory_is_pinned(const host_memory *memory, const device *on)
 {
-    return memory->pin && memory->pinned_for->identity.platform_id == on->identity.platform_id;
+    return memory->pin && memory->platform == on->identity.platform_id;
 }
 
 #endif

@@ -43,7 +43,7 @@ static skl_status find_tags(const token_list *code, size_t from, size_t to, decl
 /* Reads up to a semicolon or the end of a function's body, and moves the cursor past it. */
 static skl_status read_declaration(const token_list *code, size_t *cursor, declaration_list *found)
 {
-    size_t start = *cursor, at = start;
+    size_t start = *cursor, at = start, shared_end = 0, own_start = 0;
     bool in_initializer = false, plain = true, defines_enum = false, is_typedef = false;
     for (; at < code->count && !token_is(&code->items[at], ";"); at++) {
         const token *here = &code->items[at], *next = token_at(code, at + 1);
@@ -51,9 +51,17 @@ static skl_status read_declaration(const token_list *code, size_t *cursor, decla
         is_typedef |= token_is(here, "typedef");
         defines_enum |= token_is(here, "enum");
 
-        if (here->is_word && at > start && !in_initializer && !follows_tag_word &&
-            !token_is_keyword(here) && token_in(next, "; , = [ (")) {
-            declaration added = {.name = here, .start = start, .at = at};
+        bool declares = here->is_word && at > start && !in_initializer && !follows_tag_word &&
+                        !token_is_keyword(here) && token_in(next, "; , = [ (");
+        if (shared_end == 0 && (declares || token_is(here, "*")))
+            shared_end = own_start = at;
+
+        if (declares) {
+            declaration added = {.name = here,
+                                 .start = start,
+                                 .at = at,
+                                 .shared_end = shared_end,
+                                 .own_start = own_start};
             added.is_alias = is_typedef && plain && token_in(next, "; ,");
             added.is_enum_type = is_typedef && defines_enum;
             size_t after = token_is(next, "(") ? tokens_skip_brackets(code, at + 1) : at;
@@ -74,7 +82,7 @@ static skl_status read_declaration(const token_list *code, size_t *cursor, decla
             at = end - 1;
         } else if (token_in(here, "= ,")) {
             in_initializer = token_is(here, "=");
-            plain = false;
+            own_start = at + 1;
         }
     }
     *cursor = at + 1;

@@ -7,11 +7,12 @@
 /* All members but `name` are indices into the preprocessed code. */
 typedef struct {
     const token *name;
-    size_t start;      /* of the whole declaration */
-    size_t at;         /* of the name */
-    size_t body, end;  /* of a function's definition; both 0 for anything else */
-    bool is_alias;     /* a typedef whose type is all that stands between `start` and `at` */
-    bool is_enum_type; /* a typedef of an enumeration that it defines */
+    size_t start;                 /* of the whole declaration */
+    size_t at;                    /* of the name */
+    size_t body, end;             /* of a function's definition; both 0 for anything else */
+    size_t shared_end, own_start; /* of what all its declarators share, and of its own `*` */
+    bool is_alias;                /* a typedef with no brackets or braces in its type */
+    bool is_enum_type;            /* a typedef of an enumeration that it defines */
 } declaration;
 
 typedef struct {

@@ -46,7 +46,8 @@ static void read_type_name(const scope *in, const token *tag_word, size_t at, in
         read->integer = "int";
     } else if (!tag_word && own && own->is_alias && depth < DEEPEST_ALIAS) {
         specifiers aliased = {0};
-        read_specifiers(in, own->start, own->at, depth + 1, &aliased);
+        read_specifiers(in, own->start, own->shared_end, depth + 1, &aliased);
+        read_specifiers(in, own->own_start, own->at, DEEPEST_ALIAS, &aliased);
         if (aliased.pointers == 0) {
             aliased.is_const |= read->is_const;
             aliased.space = aliased.space != BY_VALUE ? aliased.space : read->space;

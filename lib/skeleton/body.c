@@ -55,7 +55,13 @@ static void walk_elements(walk *state, const skl_vector *vector)
     }
     size_t index = vector->is_view ? shared_slot(state, NULL, NULL)
                                    : shared_slot(state, vector, vector->store.type);
-    WRITE(state, vector->is_view ? "(skl_a%zu + skl_i)" : "AT(skl_a%zu)", index);
+    /* An index that is known to be small makes the function's own arithmetic on it cheaper. */
+    bool is_small = vector->is_view && vector->store.length <= UINT32_MAX;
+    state->words[state->word_count - 1] += is_small;
+    if (vector->is_view)
+        WRITE(state, "(ulong)(%s)(skl_a%zu + skl_i)", is_small ? "uint" : "ulong", index);
+    else
+        WRITE(state, "AT(skl_a%zu)", index);
 }
 
 static bool takes_pointer(const recipe *of, int position)

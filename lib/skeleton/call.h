@@ -76,7 +76,7 @@ void call_finish(skeleton_call *call);
 
 /* Visits this rank's devices for as long as nothing has failed. */
 #define FOR_EACH_DEVICE(d, call) \
-    for (int d = 0; (call)->entry->status == SKL_OK && (d) < (call)->context->local_count; (d)++)
+    for (int(d) = 0; (call)->entry->status == SKL_OK && (d) < (call)->context->local_count; (d)++)
 
 static inline range call_part(const skeleton_call *call, int local)
 {

@@ -11,7 +11,7 @@
 enum { SPANS_PER_UNIT = 8, COSTLY_SPANS_PER_UNIT = 256, SHORTEST_CHEAP_SPAN = 16384 };
 
 static const kernel_template map_packets = {
-    "map_packets", {packet_cl, map_cl}, {"SKL_PACK"}, true, NULL};
+    "map_packets", {packet_cl, map_cl}, {"SKL_PACK", "SKL_LONG_INDEX"}, true, NULL};
 static const kernel_template map_spans = {
     "map_spans", {packet_cl, map_cl}, {"SKL_PACK", "SKL_INDEPENDENT"}, true, NULL};
 
@@ -34,7 +34,8 @@ static skl_status map_part(const skeleton_call *call, int local)
     launch run;
     TRY(in_spans
             ? body_start(call, local, &map_spans, SETTINGS(1, !call->writes_arguments), &body, &run)
-            : body_start(call, local, &map_packets, SETTINGS(pack), &body, &run));
+            : body_start(call, local, &map_packets, SETTINGS(pack, count > INT32_MAX), &body,
+                         &run));
     launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
     launch_ulong(&run, count);
     if (!in_spans) {

@@ -6,7 +6,7 @@
 
 enum {
     PACKET_BYTES = 16,
-    USUAL_GROUP = 256,
+    USUAL_GROUP = 128,
     MOST_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
     DRIVERS_LOCAL_MEMORY = 256,
     BANKS = 32,

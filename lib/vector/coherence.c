@@ -8,7 +8,7 @@ enum { SMALLEST_PINNED = 256 << 10 };
 
 /* Visits the runs of a range that lie inside a set or outside it, and says which. */
 #define FOR_EACH_RUN(run, inside, set, within)                       \
-    for (range rest_##run = (within), run = {0};                     \
+    for (range rest_##run = (within), (run) = {0};                   \
          !range_is_empty(rest_##run) &&                              \
          ((inside) = range_set_leading(set, rest_##run, &(run)), 1); \
          rest_##run.first = (run).end)

@@ -16,7 +16,7 @@ enum { SLOTS = 2, SHARED_SLOTS = 4, SENT = 0, RECEIVED = 1, DIRECTIONS = 2 };
 enum {
     PAGE = 4096,
     SMALLEST_SHARED = 128 << 10, /* below this, one more copy costs less than a meeting */
-    LARGEST_SHARED_CHUNK = 64 << 20
+    LARGEST_SHARED = 64 << 20
 };
 
 struct exchange_memory {
@@ -28,7 +28,7 @@ struct exchange_memory {
     const char **arrived;          /* for each rank */
 
     /* A shared slot has a table of where each member's parcel starts, and then the sent data. */
-    bool has_asked_node;
+    size_t asked_of_node; /* bytes for a slot's data; alike on all ranks, with or without success */
     node_memory node;
     host_memory node_pin;
     uint64_t shared_rounds; /* so far, alike on all members */
@@ -41,15 +41,26 @@ typedef struct {
     bool shares; /* ranks on this node read each other's parcels where they were downloaded */
 } pipeline;
 
+/* For when a failure has been noted already, or is left to the next wait. */
+static void finish_queues(const skl_context *context)
+{
+    for (int d = 0; d < context->local_count; d++)
+        (void)clFinish(context->devices[d].queue);
+}
+
+static void close_node(struct exchange_memory *memory)
+{
+    host_memory_unpin(&memory->node_pin);
+    node_memory_close(&memory->node);
+}
+
 static void destroy(owned *link)
 {
     struct exchange_memory *memory = (struct exchange_memory *)link;
-    (void)context_finish(memory->context); /* skl_finalize has reported any failure */
+    finish_queues(memory->context);
     for (int direction = 0; direction < DIRECTIONS; direction++)
         host_memory_destroy(&memory->areas[direction]);
-    if (memory->node_pin.pin)
-        host_memory_unpin(&memory->node_pin);
-    node_memory_close(&memory->node);
+    close_node(memory);
     free(memory->tables);
     free(memory->marks);
     free(memory->arrived);
@@ -65,9 +76,7 @@ static skl_status grow(skl_context *context, host_memory *area, size_t bytes)
         return SKL_OK;
     TRY(context_finish(context));
     host_memory_destroy(area);
-    TRY(host_memory_create(SLOTS * power_of_two_floor(2 * most(bytes, PAGE) - 1), area));
-    host_memory_pin(&context->devices[0], area);
-    return SKL_OK;
+    return host_memory_create(SLOTS * power_of_two_floor(2 * most(bytes, PAGE) - 1), area);
 }
 
 skl_status exchange_reserve(skl_context *context, size_t sent, size_t received)
@@ -93,8 +102,9 @@ exchange_pace exchange_pace_for(const skl_context *context, size_t size, uint64_
 {
     uint64_t fitting = context->chunk / size / most(streams, 1);
     uint64_t rounds = divide_up(longest, most(fitting, 1));
-    return (exchange_pace){most(divide_up(longest, most(rounds, 1)), 1), rounds,
-                           fitting > 0 && longest * size * streams >= SMALLEST_SHARED};
+    uint64_t quota = most(divide_up(longest, most(rounds, 1)), 1);
+    bool is_bulk = fitting > 0 && longest * size * streams >= SMALLEST_SHARED;
+    return (exchange_pace){quota, rounds, is_bulk ? quota * size * streams : 0};
 }
 
 static size_t table_bytes(const skl_context *context)
@@ -102,20 +112,29 @@ static size_t table_bytes(const skl_context *context)
     return round_up((size_t)context->comm.size * sizeof(int), PAGE);
 }
 
+static void open_node(skl_context *context, size_t bytes)
+{
+    struct exchange_memory *memory = context->exchange;
+    finish_queues(context);
+    close_node(memory);
+    memory->asked_of_node = most(power_of_two_floor(2 * bytes - 1), PAGE);
+    if (!node_memory_open(&context->comm,
+                          SHARED_SLOTS * (table_bytes(context) + memory->asked_of_node),
+                          &memory->node))
+        return;
+    memory->node_pin = (host_memory){.data = memory->node.data,
+                                     .bytes = memory->node.share * (size_t)memory->node.size};
+    host_memory_pin(&context->devices[0], &memory->node_pin);
+}
+
 static bool can_share(skl_context *context, const exchange *steps)
 {
     struct exchange_memory *memory = context->exchange;
-    if (!steps->pace.is_bulk || steps->pattern == WITHIN_RANK || context->comm.size == 1 ||
-        context->chunk > LARGEST_SHARED_CHUNK || !context->shares_memory)
+    size_t bytes = steps->pace.shared_bytes;
+    if (bytes == 0 || bytes > LARGEST_SHARED || context->comm.size == 1 || !context->shares_memory)
         return false;
-    size_t slot = table_bytes(context) + round_up(context->chunk, PAGE);
-    if (!memory->has_asked_node &&
-        node_memory_open(&context->comm, SHARED_SLOTS * slot, &memory->node)) {
-        memory->node_pin = (host_memory){.data = memory->node.data,
-                                         .bytes = memory->node.share * (size_t)memory->node.size};
-        host_memory_pin(&context->devices[0], &memory->node_pin);
-    }
-    memory->has_asked_node = true;
+    if (bytes > memory->asked_of_node)
+        open_node(context, bytes);
     /* Between nodes, MPI's own gather passes parcels on, which sends less. */
     return steps->pattern == GATHER ? memory->node.size == context->comm.size
                                     : memory->node.size > 0;
@@ -202,10 +221,10 @@ static void finish_round(const pipeline *line, uint64_t round)
     entry *call = line->call;
     skl_context *context = call->context;
     parcels sent = parcels_of(line, round, SENT), received = parcels_of(line, round, RECEIVED);
+    /* A rank that has failed sets no marks, but its slots must be as free as the others'. */
+    if (call->status != SKL_OK)
+        finish_queues(context);
     for (int d = 0; d < context->local_count; d++) {
-        /* A rank that has failed sets no marks, but its slots must be as free as the others'. */
-        if (call->status != SKL_OK)
-            (void)clFinish(context->devices[d].queue);
         skl_status waited = device_await(&context->devices[d], &marks_of(line, round)[d]);
         LOCAL(call, waited);
     }
@@ -224,6 +243,11 @@ void exchange_run(entry *call, const exchange *steps)
 {
     uint64_t rounds = steps->pace.rounds;
     pipeline line = {call, steps, call->context->exchange, can_share(call->context, steps)};
+    /* The private areas take no memory until they are used. */
+    for (int direction = 0; rounds > 0 && direction < DIRECTIONS; direction++)
+        if (!line.shares ||
+            (direction == RECEIVED && line.memory->node.size < call->context->comm.size))
+            host_memory_pin(&call->context->devices[0], &line.memory->areas[direction]);
     if (rounds > 0)
         start_round(&line, 0);
     if (steps->meanwhile)

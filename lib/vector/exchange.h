@@ -17,7 +17,8 @@ typedef enum {
 typedef struct {
     uint64_t quota; /* the elements of each stream that travel in a round */
     uint64_t rounds;
-    bool is_bulk;
+    size_t
+        shared_bytes; /* the most that a rank sends in a round; 0 if too few to be worth sharing */
 } exchange_pace;
 
 /* For rounds of equal size that fit in the chunk, or else have one element of each stream. */

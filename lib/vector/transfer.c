@@ -200,6 +200,7 @@ void transfer_spread(entry *call, storage *to, const uint64_t *cuts)
     size_t size = to->type->size;
     exchange_pace pace = exchange_pace_for(context, size, givers, longest);
     job.quota = pace.quota;
+    pace.shared_bytes /= most(givers, 1); /* a rank sends the same parcel to all */
     LOCAL(call, exchange_reserve(context, job.quota * size, givers * job.quota * size));
     if (entry_agree(call))
         exchange_run(call, &(exchange){GATHER, pace, &job, count_ranges, pack_range,
