@@ -34,11 +34,7 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
     __local skl_tile_memory memory;
     __local skl_x staged[SKL_TILE];
     const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
-#if SKL_CHAINED
     const uint tile = skl_draw_tile(scratch, &memory);
-#else
-    const uint tile = get_group_id(0);
-#endif
     const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
 
     skl_x elements[SKL_ROWS][SKL_PACK];

@@ -41,16 +41,18 @@ SKL_INLINE skl_value skl_scan_cells(SKL_PARAMETERS __local skl_tile_memory *memo
     return total;
 }
 
-#if SKL_CHAINED
-
 /* The board starts with the ticket counter, in a cache line of its own. One tile needs no board. */
 SKL_INLINE uint skl_draw_tile(__global ulong *board, __local skl_tile_memory *memory)
 {
+    if (!SKL_CHAINED)
+        return get_group_id(0);
     if (get_local_id(0) == 0)
         memory->ticket = get_num_groups(0) > 1 ? atomic_inc((__global uint *)board) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     return memory->ticket;
 }
+
+#if SKL_CHAINED
 
 SKL_INLINE __global volatile ulong *skl_entry(__global ulong *board, uint level, uint index)
 {

@@ -13,11 +13,7 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
     SKL_BIND
     __local skl_tile_memory memory;
     const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
-#if SKL_CHAINED
     const uint tile = skl_draw_tile(board, &memory);
-#else
-    const uint tile = get_group_id(0);
-#endif
     const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
     out += out_at;
     const int length = min(count - (ulong)tile * SKL_TILE, (ulong)SKL_TILE);

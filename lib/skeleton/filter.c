@@ -11,8 +11,6 @@
 
 enum {
     GPU_GROUP = 256,
-    GPU_BYTES_PER_ITEM = 128,
-    GPU_MOST_ROWS = 8,
     CPU_SPANS_PER_UNIT = 4,
     CPU_SHORTEST_SPAN = 16384,
     SPARSE = 4 /* survivors that fill less than this share of their buffer get a smaller one */
@@ -42,14 +40,11 @@ static skl_status plan_filter(filter_plan *plan)
     size_t size = call->x->store.type->size;
     plan->sum_type = type_find(call->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
     if (plan->on->gpu_shapes) {
-        uint64_t pack = call->is_costly ? 1 : packet_length(most(call->widest, size));
-        uint64_t rows =
-            least(power_of_two_floor(GPU_BYTES_PER_ITEM / (pack * size)), GPU_MOST_ROWS);
-        plan->shape =
-            (tile_shape){cooperative_group(plan->on, call->f.function->work_group, GPU_GROUP), pack,
-                         call->is_costly ? 1 : rows};
+        size_t group = cooperative_group(plan->on, call->f.function->work_group, GPU_GROUP);
+        plan->shape = held_tile(group, size, call->widest, call->is_costly);
         TRY(tile_fit(plan->on, local_budget(plan->on, call->local_bytes),
-                     plan->sum_type->size + pack * size, plan->sum_type->size, &plan->shape));
+                     plan->sum_type->size + plan->shape.pack * size, plan->sum_type->size,
+                     &plan->shape));
         plan->tile = tile_length(plan->shape);
     } else {
         plan->shape = (tile_shape){1, 1, 1};

@@ -14,8 +14,6 @@
 
 enum {
     GPU_GROUP = 512,
-    GPU_BYTES_PER_ITEM = 128, /* of a tile, held in a work-item's registers */
-    GPU_MOST_ROWS = 8,
     CPU_PACK = 8,
 
     CPU_SHORTEST_SPAN = 32768,
@@ -47,15 +45,12 @@ static skl_status plan_scan(scan_plan *plan)
     const device *on = &plan->call->context->devices[plan->local];
     const kernel_body *body = plan->body;
     size_t size = body_value_type(body)->size;
-    size_t widest = body->x ? most(plan->call->widest, size) : size;
+
     bool is_costly = body->x && plan->call->is_costly;
     if (on->gpu_shapes) {
-        uint64_t pack = is_costly ? 1 : packet_length(widest);
-        plan->shape = (tile_shape){
-            cooperative_group(on, body->op ? body->op->function->work_group : 0, GPU_GROUP), pack,
-            is_costly
-                ? 1
-                : least(power_of_two_floor(GPU_BYTES_PER_ITEM / (pack * size)), GPU_MOST_ROWS)};
+        size_t group =
+            cooperative_group(on, body->op ? body->op->function->work_group : 0, GPU_GROUP);
+        plan->shape = held_tile(group, size, body->x ? plan->call->widest : 0, is_costly);
         TRY(tile_fit(on, local_budget(on, 0), size, size, &plan->shape));
         plan->tile = tile_length(plan->shape);
     } else {

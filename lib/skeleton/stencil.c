@@ -18,6 +18,7 @@ enum {
     CPU_SEGMENT = 16384,
     CPU_COSTLY_SEGMENT = 2048,
     LARGEST_RADIUS = 1 << 28,
+    LARGEST_FIXED_RADIUS = 15,
     AXES_DESCRIPTION = 256
 };
 
@@ -51,11 +52,13 @@ static skl_status start_kernel(const stencil *job, int local, bool reads_halo, t
     const skeleton_call *call = job->call;
     const skl_axis *axes = job->shape.axes;
     uint64_t boundaries = 0, radii = 0;
-    bool wraps_often = false, fixed_radii = !call->is_costly;
+    bool wraps_often = false, fixed_radii = true;
     for (int axis = 0; axis < GRID_DIMS; axis++) {
         boundaries |= (uint64_t)axes[axis].boundary << 2 * axis;
         radii |= (uint64_t)axes[axis].radius << 4 * axis;
-        fixed_radii &= axes[axis].radius < 16;
+        /* A function with loops may be a filter of any width, whose radii would each cost a build.
+         */
+        fixed_radii &= axes[axis].radius <= (call->is_costly ? 1 : LARGEST_FIXED_RADIUS);
         wraps_often |= (uint64_t)axes[axis].radius > axes[axis].extent;
     }
     /* Offsets stay well within an int, even those that fall outside a constant boundary. */

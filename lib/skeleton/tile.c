@@ -6,6 +6,8 @@
 
 enum {
     PACKET_BYTES = 16,
+    HELD_BYTES = 128, /* in each work-item's registers */
+    MOST_HELD_ROWS = 8,
     USUAL_GROUP = 128,
     MOST_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
     DRIVERS_LOCAL_MEMORY = 256,
@@ -16,6 +18,13 @@ enum {
 uint64_t packet_length(size_t widest)
 {
     return widest == 0 ? 1 : most(PACKET_BYTES / power_of_two_floor(widest), 1);
+}
+
+tile_shape held_tile(size_t group, size_t size, size_t widest, bool is_costly)
+{
+    uint64_t pack = packet_length(most(size, widest));
+    uint64_t rows = least(power_of_two_floor(HELD_BYTES / (pack * size)), MOST_HELD_ROWS);
+    return is_costly ? (tile_shape){group, 1, 1} : (tile_shape){group, pack, rows};
 }
 
 size_t usual_group(const device *on)

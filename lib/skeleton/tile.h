@@ -21,6 +21,10 @@ static inline uint64_t tile_length(tile_shape shape)
 /* For elements of this size and smaller ones. */
 uint64_t packet_length(size_t widest);
 
+/* For a kernel that keeps its tile in registers: elements of `size` bytes, made from ones of up to
+ * `widest`. Costly work gets one element for each work-item. */
+tile_shape held_tile(size_t group, size_t size, size_t widest, bool is_costly);
+
 /* The work-group size for kernels that do not care. */
 size_t usual_group(const device *on);
 
