@@ -49,7 +49,7 @@ static bool refuse(const input *file, const char *cause)
 
 static bool read_state(const input *file, checkpoint *state)
 {
-    static const char other_options[] = "was made with other options, or by another release";
+    static const char other_options[] = "was made with other options";
     header start;
     uint64_t sum = 0;
     size_t size = state->voxels * sizeof(float);

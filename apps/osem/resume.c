@@ -53,6 +53,7 @@ static void mix_other_input(const run *self, uint64_t *digest)
     mix(digest, self->mu_map.values, voxel_count(self->mu_map.size), sizeof(float));
 }
 
+/* Both digests are part of the format: later releases must come to the same ones. */
 static uint64_t digest_options(const run *self)
 {
     const plan *chosen = &self->chosen;
@@ -67,7 +68,7 @@ static uint64_t digest_options(const run *self)
     mix(&digest, model->grid.size, 1, sizeof model->grid.size);
     mix(&digest, model->grid.voxel, 1, sizeof model->grid.voxel);
     mix(&digest, model->grid.center, 1, sizeof model->grid.center);
-    mix(&digest, skl_version(), strlen(skl_version()), 1);
+
     return digest;
 }
 

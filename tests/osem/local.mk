@@ -1,4 +1,5 @@
 EXTRA_DIST += $(osem_tests) tests/osem/pytest.sh tests/osem/fuzz.c tests/osem/fuzz_seeds.py \
+    tests/osem/checkpoint-1.bin \
     tests/osem/conftest.py tests/osem/formats.py tests/osem/programs.py tests/osem/reference.py \
     tests/osem/test_castor.py tests/osem/test_command_line.py tests/osem/test_events.py \
     tests/osem/test_images.py tests/osem/test_long_jobs.py tests/osem/test_physics.py \

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from formats import small_ends, small_ring
-from programs import osem, refusal, report, words
+from programs import osem, reconstruct, refusal, report, words
 from reference import Grid
 
 STEPS = 4 * 75
@@ -146,6 +146,27 @@ def test_a_checkpoint_from_other_input_is_refused(stopped):
 def test_a_damaged_checkpoint_is_refused(stopped, damage, cause):
     Path("state").write_bytes(damage(Path("state").read_bytes()))
     assert cause in refusal(SAVING)
+
+
+def write_whole_number_inputs():
+    """The inputs of the stored checkpoints, which no library or rounding can change."""
+    square = [(8, y) for y in (-6, -2, 2, 6)]
+    square += [(-y, x) for x, y in square]
+    square += [(-x, -y) for x, y in square]
+    crystals = np.array([(x, y, z) for z in (-1, 1) for x, y in square], np.float32)
+    np.save("ring.npy", crystals)
+    np.save("scan.npy", np.array([(i % 32, (i + 5 + i // 32) % 32) for i in range(224)]))
+    return "scan.npy --scanner ring.npy --size 4x4x2 --voxel 2 --subsets 3 --iterations 4 --psf 2"
+
+
+def test_a_stored_checkpoint_of_version_1_resumes():
+    command = write_whole_number_inputs()
+    unbroken = reconstruct(command)
+    shutil.copyfile(Path(__file__).with_name("checkpoint-1.bin"), "state")
+    steps = steps_saved()
+    resumed = reconstruct(command, "--checkpoint state")
+    assert report()["resumed_after"] == steps > 0 and unbroken.max() > 0
+    np.testing.assert_allclose(resumed, unbroken, rtol=1e-4)
 
 
 def test_memory_does_not_grow_with_streamed_events():
