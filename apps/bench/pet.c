@@ -4,11 +4,10 @@
 #include "common/failure.h"
 #include "common/job.h"
 #include "osem/engine/engine.h"
+#include "osem/events/reader.h"
 #include "osem/simulate/emit.h"
 
 #include <string.h>
-
-#define MM_PER_PS 0.1499
 
 typedef struct {
     const bench_job *job;
