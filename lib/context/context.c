@@ -45,6 +45,12 @@ skl_status context_finish(skl_context *context)
     return status;
 }
 
+void context_drain(skl_context *context)
+{
+    for (int d = 0; d < context->local_count; d++)
+        device_drain(&context->devices[d]);
+}
+
 /* Options that change which collectives are made must be alike on all ranks. */
 static skl_status settle_options(skl_context *context, skl_status status)
 {

@@ -48,6 +48,9 @@ int context_rank_of(const skl_context *context, int device_number);
 /* Waits for all of this rank's devices, even if one fails. */
 skl_status context_finish(skl_context *context);
 
+/* The same, for when a failure has been noted already or is left to the next wait. */
+void context_drain(skl_context *context);
+
 /* Whether an error that belongs to no context ends the job: only if every live one would. */
 bool context_all_abort(void);
 

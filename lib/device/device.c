@@ -81,7 +81,7 @@ skl_status device_open(const device_candidate *identity, int index, const option
 void device_close(device *on)
 {
     if (on->queue)
-        (void)clFinish(on->queue);
+        device_drain(on);
     timing_stop(on);
     staging_destroy(on);
     program_table_destroy(on);
@@ -106,6 +106,11 @@ skl_status device_finish(device *on)
     return timing_collect(on);
 }
 
+void device_drain(device *on)
+{
+    (void)clFinish(on->queue);
+}
+
 skl_status device_mark(device *on, cl_event *mark)
 {
     cl_event earlier = *mark, made;
@@ -125,7 +130,7 @@ skl_status device_await(device *on, cl_event *mark)
     span_end(on->monitor, "wait", "wait for device", start);
     /* Callers go on to free memory that the queue may be using. */
     if (status != SKL_OK)
-        (void)clFinish(on->queue);
+        device_drain(on);
     cl_int released = clReleaseEvent(*mark);
     *mark = NULL;
     THEN(status, opencl_check(on, released, "clReleaseEvent"));

@@ -46,6 +46,9 @@ const char *device_tuning(const device *on);
 skl_status device_flush(device *on);
 skl_status device_finish(device *on);
 
+/* Finishes and reports nothing, before memory that the queue may be using is given up. */
+void device_drain(device *on);
+
 /* A mark stands for everything queued before it. Setting replaces an earlier mark, and waiting
  * clears it; waiting for no mark does nothing. */
 skl_status device_mark(device *on, cl_event *mark);

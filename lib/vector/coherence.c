@@ -121,7 +121,7 @@ static skl_status upload(storage *of, int local, range run)
     TRY(buffer_upload(on, side->memory, offset, bytes, from));
     skl_status status = device_mark(on, &side->reading_host);
     if (status != SKL_OK)
-        (void)device_finish(on); /* without a mark, nothing later could wait for the upload */
+        device_drain(on); /* without a mark, nothing later could wait for the upload */
     return status;
 }
 

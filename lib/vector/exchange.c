@@ -41,13 +41,6 @@ typedef struct {
     bool shares; /* ranks on this node read each other's parcels where they were downloaded */
 } pipeline;
 
-/* For when a failure has been noted already, or is left to the next wait. */
-static void finish_queues(const skl_context *context)
-{
-    for (int d = 0; d < context->local_count; d++)
-        (void)clFinish(context->devices[d].queue);
-}
-
 static void close_node(struct exchange_memory *memory)
 {
     host_memory_unpin(&memory->node_pin);
@@ -57,7 +50,7 @@ static void close_node(struct exchange_memory *memory)
 static void destroy(owned *link)
 {
     struct exchange_memory *memory = (struct exchange_memory *)link;
-    finish_queues(memory->context);
+    context_drain(memory->context);
     for (int direction = 0; direction < DIRECTIONS; direction++)
         host_memory_destroy(&memory->areas[direction]);
     close_node(memory);
@@ -115,7 +108,7 @@ static size_t table_bytes(const skl_context *context)
 static void open_node(skl_context *context, size_t bytes)
 {
     struct exchange_memory *memory = context->exchange;
-    finish_queues(context);
+    context_drain(context);
     close_node(memory);
     memory->asked_of_node = most(power_of_two_floor(2 * bytes - 1), PAGE);
     if (!node_memory_open(&context->comm,
@@ -223,7 +216,7 @@ static void finish_round(const pipeline *line, uint64_t round)
     parcels sent = parcels_of(line, round, SENT), received = parcels_of(line, round, RECEIVED);
     /* A rank that has failed sets no marks, but its slots must be as free as the others'. */
     if (call->status != SKL_OK)
-        finish_queues(context);
+        context_drain(context);
     for (int d = 0; d < context->local_count; d++) {
         skl_status waited = device_await(&context->devices[d], &marks_of(line, round)[d]);
         LOCAL(call, waited);
