@@ -90,7 +90,7 @@ TEST(operator_may_use_any_plain_names)
                                      "#define count 0\n"
                                      "#define min(a, b) 0\n"
                                      "#define barrier(flags)\n"
-                                     "typedef uint value; typedef value item; typedef item tile;\n"
+                                     "typedef uint value, item, tile;\n"
                                      "__constant uint first = 0, get_group_id = 0;\n"
                                      "value row(item in, tile out) { return in + out + first; }",
                                      "total + get_group_id");
