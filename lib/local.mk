@@ -51,6 +51,8 @@ lib_libcore_la_SOURCES = \
     lib/device/staging.h \
     lib/device/timing.c \
     lib/device/timing.h \
+    lib/function/build_log.c \
+    lib/function/build_log.h \
     lib/function/compile.c \
     lib/function/compile.h \
     lib/function/declarations.c \

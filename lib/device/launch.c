@@ -14,7 +14,8 @@ skl_status launch_run_range(launch *ready, int dims, const size_t *global, const
     if (status != SKL_OK)
         return FAIL(status, "cannot run \"%s\": %s", ready->label, message_buffer());
     on->monitor->counters[KERNEL_LAUNCHES]++;
-    return device_flush(on);
+    /* NVIDIA's driver has sent it already. */
+    return on->ptx ? SKL_OK : device_flush(on);
 }
 
 skl_status launch_run(launch *ready, uint64_t groups, size_t group_size)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "context/entry.h"
+#include "function/build_log.h"
 #include "function/compile.h"
 #include "function/kernel.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/program.h"
+#include "function/build_log.h"
 #include "kernels/prelude.cl.h"
 
 bool kernel_find(device *on, digest key, const char *label, launch *started)
@@ -12,17 +13,13 @@ bool kernel_find(device *on, digest key, const char *label, launch *started)
     return started->kernel;
 }
 
-/* The compiler's log should speak of the names that the user wrote. */
-static void drop_scope_suffixes(char *message)
+static void translate_log(const text *source)
 {
-    const size_t mark = strlen(SCOPE_MARK);
-    for (char *found = message; (found = strstr(found, SCOPE_MARK));) {
-        const char *rest = found + mark + SCOPE_DIGITS;
-        if (strspn(found + mark, "0123456789abcdef") == SCOPE_DIGITS)
-            memmove(found, rest, strlen(rest) + 1);
-        else
-            found++;
-    }
+    text log = {0};
+    build_log_translate(message_buffer(), text_string(source), &log);
+    if (!log.failed)
+        message_set("%s", text_string(&log));
+    text_free(&log);
 }
 
 skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
@@ -38,7 +35,7 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
          program_build(on, key, text_string(&source), on->ptx && ptx_options ? ptx_options : "",
                        name, started->label, &started->kernel));
     if (status == SKL_ERR_BUILD)
-        drop_scope_suffixes(message_buffer());
+        translate_log(&source);
     text_free(&source);
     return status;
 }

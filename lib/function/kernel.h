@@ -4,9 +4,7 @@
 
 #include "function/function.h"
 
-/* A scope's suffix is this mark and then this many hexadecimal digits. */
-#define SCOPE_MARK "_skl"
-enum { SCOPE_DIGITS = 10, MOST_SETTINGS = 12, MOST_FILES = 4, MOST_FUNCTIONS = 512 };
+enum { MOST_SETTINGS = 12, MOST_FILES = 4, MOST_FUNCTIONS = 512 };
 
 /* One kernel of a template. It is built alone, with SKL_KERNEL_<name> defined. */
 typedef struct {

@@ -27,3 +27,8 @@ endif
 
 EXTRA_DIST += tests/library/ranks.test tests/library/tunings.test tests/library/oclgrind.test \
     tests/library/standalone.test tests/library/timeline.py
+
+check_PROGRAMS += tests/library/build_log
+TESTS += tests/library/build_log
+tests_library_build_log_LDADD = lib/libcore.la
+tests_library_build_log_LDFLAGS = -no-install
