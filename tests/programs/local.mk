@@ -1,7 +1,7 @@
 TESTS += tests/programs/examples.test tests/programs/oclgrind.test
 EXTRA_DIST += tests/programs/bench.test tests/programs/compare_mandelbrot.py \
     tests/programs/examples.test tests/programs/mandelbrot.test tests/programs/oclgrind.test \
-    scripts/count-lines.py scripts/plot-bench.py
+    scripts/count-lines.py
 
 if HAVE_PYTHON
 TESTS += tests/programs/bench.test tests/programs/mandelbrot.test
