@@ -64,11 +64,11 @@ option_id options_find(const char *name)
     return name ? find(name, strlen(name)) : OPTION_COUNT;
 }
 
-static bool is_choice(const char *choices, const char *value)
+static bool is_choice(const char *choices, const char *value, size_t value_length)
 {
     while (*choices) {
         size_t length = strcspn(choices, ",");
-        if (strlen(value) == length && strncmp(choices, value, length) == 0)
+        if (value_length == length && strncmp(choices, value, length) == 0)
             return true;
         choices += length;
         choices += strspn(choices, ", ");
@@ -99,7 +99,7 @@ static bool is_valid(option_id id, const char *value)
 {
     switch (table[id].form) {
     case CHOICE:
-        return is_choice(table[id].accepted, value);
+        return is_choice(table[id].accepted, value, strlen(value));
     case NUMBER:
         return is_number(value) && (id != OPTION_CHUNK || strtoull(value, NULL, 10) > 0);
     case NUMBER_LIST:
@@ -112,6 +112,11 @@ static bool is_valid(option_id id, const char *value)
 static skl_status set(options *parsed, option_id id, const char *origin, const char *value,
                       size_t length)
 {
+    /* A choice takes no memory, so that errors=return holds even when there is none. */
+    if (table[id].form == CHOICE && is_choice(table[id].accepted, value, length)) {
+        (void)snprintf(parsed->chosen[id], sizeof parsed->chosen[id], "%.*s", (int)length, value);
+        return SKL_OK;
+    }
     char *copy;
     TRY(string_copy(value, length, &copy));
     if (!is_valid(id, copy)) {
@@ -176,7 +181,7 @@ skl_status options_parse(const char *string, options *parsed)
         keep_first(parse_pair(&cursor, parsed), &first, first_message);
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         const char *value = getenv(table[id].variable);
-        if (!parsed->given[id] && value && *value)
+        if (!parsed->given[id] && !*parsed->chosen[id] && value && *value)
             keep_first(set(parsed, id, table[id].variable, value, strlen(value)), &first,
                        first_message);
     }
@@ -192,6 +197,8 @@ void options_free(options *parsed)
 
 const char *options_get(const options *parsed, option_id id)
 {
+    if (*parsed->chosen[id])
+        return parsed->chosen[id];
     return parsed->given[id] ? parsed->given[id] : table[id].fallback;
 }
 

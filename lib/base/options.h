@@ -24,7 +24,8 @@ typedef enum {
 } option_id;
 
 typedef struct {
-    char *given[OPTION_COUNT]; /* NULL where the default holds */
+    char chosen[OPTION_COUNT][16]; /* for options with a list of values; empty for the default */
+    char *given[OPTION_COUNT];     /* for the others; NULL for the default */
 } options;
 
 /* Reads the environment and then the string, which may be NULL. It goes on past a bad option and

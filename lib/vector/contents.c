@@ -9,7 +9,8 @@
 static range begin_range(entry *call, skl_vector *vector, vector_use use, uint64_t first,
                          uint64_t count, const void *data)
 {
-    entry_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64, vector_serial(vector), first, count);
+    entry_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s", vector_serial(vector), first,
+                count, count > 0 && !data ? ", NULL" : "");
     vector_require(call, vector, use, "the vector");
     SHARED(call, vector_check_range(vector, first, count));
     /* Data to write is the same on all ranks, but each has its own room to read into. */
@@ -87,13 +88,20 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     return entry_end(&call);
 }
 
+/* For check=on. Only a scalar's bytes are compared: padding may differ between equal elements. */
+static uint64_t hash_element(const skl_vector *vector, const void *element, size_t size)
+{
+    if (!vector || !vector->store.context->checks || !element)
+        return 0;
+    const element_type *type = vector->store.type;
+    return digest_bytes(element, type->number != NO_NUMBER && size == type->size ? size : 0).low;
+}
+
 skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
 {
     entry call = vector_entry(vector, "skl_vector_fill");
     entry_check(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector), size,
-                call.context && call.context->checks && element && size == vector->store.type->size
-                    ? digest_bytes(element, size).low
-                    : 0);
+                hash_element(vector, element, size));
     vector_require(&call, vector, TO_WRITE, "the vector");
     SHARED(&call, REQUIRED(element, "the element"));
     if (!call.stopped && size != vector->store.type->size)

@@ -169,4 +169,28 @@ TEST(check_finds_different_arguments)
     EXPECT_REFUSED(skl_map(f, x, NULL, odd ? x : y), "skl_map");
     EXPECT_REFUSED(skl_vector_distribute(x, odd ? SKL_COPY : SKL_SINGLE), "skl_vector_distribute");
     EXPECT_REFUSED(skl_vector_write(x, odd, 1, counting(1)), "skl_vector_write");
+    EXPECT_REFUSED(skl_vector_write(x, 0, 1, odd ? NULL : counting(1)), "0, 1, NULL");
+    EXPECT_REFUSED(skl_vector_fill(x, counting(2) + odd, 4), "skl_vector_fill");
+    EXPECT_REFUSED(skl_vector_fill(x, odd ? NULL : counting(1), 4), "skl_vector_fill");
+}
+
+SKL_STRUCT(padded, {
+    uint8_t tag;
+    uint32_t count;
+});
+
+TEST(check_ignores_padding)
+{
+    skl_context *context = make_context(MPI_COMM_WORLD, "check=on");
+    skl_vector *x = NULL;
+    padded element;
+    memset(&element, is_last_rank(), sizeof element);
+    element.tag = 3;
+    element.count = 7;
+    EXPECT_OK(SKL_DEFINE(context, padded));
+    EXPECT_OK(skl_vector_create(context, "padded", LENGTH, &x));
+    EXPECT_OK(skl_vector_fill(x, &element, sizeof element));
+    padded found;
+    EXPECT_OK(skl_vector_read(x, LENGTH - 1, 1, &found));
+    ck_assert(found.tag == 3 && found.count == 7);
 }
