@@ -94,8 +94,9 @@ def test_the_shortest_rows_meet_a_block_boundary(shift):
     [
         "\n#ring\tdet\tx\ty\tz\n0\t0\t1.5\t2\t3\n0\t1\t4\t5\t-6\n",
         "\ufeffRing;Detector;Layer;X;Y;Z\r\n0;0;0;1,5;2;3\r\n;;;;;\r\n0;0;1;4;5;-6\r\n",
+        "z (mm),x (mm),y (mm),Det,Ring\n3,1.5,2,0,0\n-6,4,5,1,0\n",
     ],
-    ids=["plain", "spreadsheet"],
+    ids=["plain", "spreadsheet", "named columns"],
 )
 def test_crystal_maps_are_read_like_events(text):
     Path("map").write_bytes(text.encode())
@@ -110,8 +111,9 @@ def test_crystal_maps_are_read_like_events(text):
         ("0 0 1 2 3\n0 1.5 4 5 6\n", "line 2: the detector, 1.5, is not a whole number"),
         ("1 2 3\n4 5 6\n", "expected 5 or 6 numbers, found 3"),
         ("0 0 1 2 3\n", "has 1 crystals"),
+        ("ring detector layer x y\n0 0 0 1 2\n0 1 0 4 5\n", 'has no column "z"'),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_wrong_crystal_maps_are_refused(text, cause):
     Path("map.txt").write_text(text)

@@ -1,11 +1,6 @@
 /* Text with rows of x1 y1 z1 x2 y2 z2. A block is the rows that start in a range of bytes. */
 #include "reader.h"
 
-#include "osem/files/keys.h"
-#include "osem/files/lines.h"
-
-#include <strings.h>
-
 enum { COLUMNS = 6, SHORTEST_ROW = 2 * COLUMNS };
 
 typedef struct {
@@ -18,32 +13,9 @@ static bool recognise(const input *file)
     return rows_find(file, COLUMNS, COLUMNS, &table);
 }
 
-/* A title row that is just the six names, with or without units, says their order. */
-static bool follow_names(void *state, char *line, uint64_t offset)
-{
-    static const char *const names[COLUMNS] = {"x1", "y1", "z1", "x2", "y2", "z2"};
-    (void)offset;
-    int coordinates[COLUMNS];
-    int count = 0;
-    unsigned seen = 0;
-    for (char *word = NULL; (word = strsep(&line, " \t,;|#\"'()[]/"));) {
-        if (!*word || strcasecmp(word, "mm") == 0)
-            continue;
-        int name = 0;
-        while (name < COLUMNS && !keys_match(word, names[name]))
-            name++;
-        if (name == COLUMNS || seen >> name & 1)
-            return true;
-        seen |= 1U << name;
-        coordinates[count++] = name;
-    }
-    if (count == COLUMNS)
-        memcpy(state, coordinates, sizeof coordinates);
-    return true;
-}
-
 static bool open_text(reader *self)
 {
+    static const char *const names[] = {"x1", "y1", "z1", "x2", "y2", "z2", NULL};
     self->only_prompts = true;
     self->record_size = sizeof(text_record);
     self->block_capacity = READER_BLOCK_BYTES / SHORTEST_ROW + 1;
@@ -53,7 +25,7 @@ static bool open_text(reader *self)
     if (!rows_find(&self->file, COLUMNS, COLUMNS, &layout->rows))
         return false;
     self->doubtful_line = layout->rows.doubtful_line;
-    return lines_visit(&self->file, 0, layout->rows.start, follow_names, layout->coordinates);
+    return rows_follow_names(&self->file, &layout->rows, names, layout->coordinates);
 }
 
 static bool take_row(void *state, const double *values)

@@ -1,11 +1,13 @@
 #include "rows.h"
 
+#include "keys.h"
 #include "lines.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum { MAX_TITLE_BYTES = 1 << 20 };
 
@@ -120,6 +122,41 @@ bool rows_find(const input *file, int least, int most, row_table *table)
         return FAIL("%s has no row of numbers", file->path);
     return FAIL("%s has no data row; line %" PRIu64 ": %s", file->path,
                 lines_number_at(file, first.nearest_offset), first.nearest_fault);
+}
+
+typedef struct {
+    const char *const *names;
+    int columns;
+    int *order;
+} naming;
+
+static bool follow_names(void *state, char *line, uint64_t offset)
+{
+    (void)offset;
+    const naming *title = state;
+    int order[ROWS_MAX_COLUMNS], count = 0;
+    unsigned seen = 0;
+    for (char *word = NULL; (word = strsep(&line, " \t,;|#\"'()[]/"));) {
+        if (!*word || strcasecmp(word, "mm") == 0)
+            continue;
+        int name = 0;
+        while (title->names[name] && !keys_match(word, title->names[name]))
+            name++;
+        if (!title->names[name] || seen >> name & 1 || count == title->columns)
+            return true;
+        seen |= 1U << name;
+        order[count++] = name;
+    }
+    if (count == title->columns)
+        memcpy(title->order, order, (size_t)count * sizeof *order);
+    return true;
+}
+
+bool rows_follow_names(const input *file, const row_table *table, const char *const *names,
+                       int *order)
+{
+    return lines_visit(file, 0, table->start, follow_names,
+                       &(naming){names, table->columns, order});
 }
 
 typedef struct {

@@ -21,6 +21,11 @@ typedef struct {
 /* The first data row is the first that holds from least to most numbers and nothing else. */
 bool rows_find(const input *file, int least, int most, row_table *table);
 
+/* If a title row has one of the names for each column, with or without a unit, sets order[column]
+ * to that name's index. Otherwise order is left as it is. The names end with NULL. */
+bool rows_follow_names(const input *file, const row_table *table, const char *const *names,
+                       int *order);
+
 /* Every value is finite as a float. */
 typedef bool row_visitor(void *state, const double *values);
 

@@ -20,11 +20,33 @@ static int compare_entries(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
+enum { RING, DETECTOR, LAYER, X, Y, Z, ROLES, SHORT_DETECTOR = ROLES };
+static const char *const names[] = {"ring", "detector", "layer", "x", "y", "z", "det", NULL};
+
 typedef struct {
     scanner *scanner;
     int columns;
+    int roles[ROWS_MAX_COLUMNS];
     uint64_t count;
 } reading;
+
+static bool find_roles(const input *file, const row_table *table, reading *map)
+{
+    for (int column = 0; column < table->columns; column++)
+        map->roles[column] = column + (column >= LAYER && table->columns < ROLES);
+    if (!rows_follow_names(file, table, names, map->roles))
+        return false;
+    bool present[ROLES] = {[LAYER] = true};
+    for (int column = 0; column < table->columns; column++) {
+        if (map->roles[column] == SHORT_DETECTOR)
+            map->roles[column] = DETECTOR;
+        present[map->roles[column]] = true;
+    }
+    for (int role = 0; role < ROLES; role++)
+        if (!present[role])
+            return FAIL("%s has no column \"%s\"", file->path, names[role]);
+    return true;
+}
 
 static bool count_crystal(void *state, const double *values)
 {
@@ -33,15 +55,16 @@ static bool count_crystal(void *state, const double *values)
            FAIL("there are more than %d crystals", SCANNER_MAX_CRYSTALS);
 }
 
-static bool take_crystal(void *state, const double *values)
+static bool take_crystal(void *state, const double *columns)
 {
-    static const char *const names[] = {"ring", "detector", "layer"};
     reading *map = state;
     if (map->count == map->scanner->crystal_count)
         return FAIL("the file changed while it was read");
-    unsigned fields[3] = {0};
-    int field_count = map->columns - 3;
-    for (int k = 0; k < field_count; k++) {
+    double values[ROLES] = {0};
+    for (int column = 0; column < map->columns; column++)
+        values[map->roles[column]] = columns[column];
+    unsigned fields[X] = {0};
+    for (int k = 0; k < X; k++) {
         if (values[k] < 0 || values[k] > FIELD_MAX || values[k] != floor(values[k]))
             return FAIL("the %s, %g, is not a whole number from 0 to %d", names[k], values[k],
                         FIELD_MAX);
@@ -49,9 +72,9 @@ static bool take_crystal(void *state, const double *values)
     }
     uint32_t row = (uint32_t)map->count++;
     map->scanner->addresses[row] =
-        (crystal_entry){crystal_address(fields[0], fields[1], fields[2]), row};
+        (crystal_entry){crystal_address(fields[RING], fields[DETECTOR], fields[LAYER]), row};
     for (int axis = 0; axis < 3; axis++)
-        map->scanner->crystals[row][axis] = (float)values[field_count + axis];
+        map->scanner->crystals[row][axis] = (float)values[X + axis];
     return true;
 }
 
@@ -64,7 +87,8 @@ bool crystal_map_read(const input *file, scanner *self)
                     failure_message());
     self->doubtful_line = table.doubtful_line;
     reading map = {.scanner = self, .columns = table.columns};
-    if (!rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
+    if (!find_roles(file, &table, &map) ||
+        !rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
         !scanner_reserve(self, map.count, file->path))
         return false;
     self->addresses = allocate(map.count, sizeof *self->addresses, "the crystal map");
