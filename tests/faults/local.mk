@@ -2,6 +2,8 @@ if HAVE_CHECK
 check_LTLIBRARIES += tests/faults/shim.la
 tests_faults_shim_la_SOURCES = tests/faults/shim.h tests/faults/shim.c tests/faults/ledger.c \
     tests/faults/shim_system.c tests/faults/shim_opencl.c
+# The leak checker follows frame pointers through the shim to whoever called it.
+tests_faults_shim_la_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
 tests_faults_shim_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere \
     -export-symbols-regex '^([a-zA-Z]*|posix_memalign|[a-z]*_create)$$'
 tests_faults_shim_la_LIBADD = -ldl
