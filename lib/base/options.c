@@ -98,8 +98,6 @@ static bool is_number_list(const char *value)
 static bool is_valid(option_id id, const char *value)
 {
     switch (table[id].form) {
-    case CHOICE:
-        return is_choice(table[id].accepted, value, strlen(value));
     case NUMBER:
         return is_number(value) && (id != OPTION_CHUNK || strtoull(value, NULL, 10) > 0);
     case NUMBER_LIST:
@@ -109,21 +107,27 @@ static bool is_valid(option_id id, const char *value)
     }
 }
 
+static skl_status refuse(option_id id, const char *origin, const char *value, size_t length)
+{
+    return FAIL(SKL_ERR_ARGUMENT, "option %s cannot be \"%.*s\"; it takes %s%s", origin,
+                (int)length, value, table[id].accepted, id == OPTION_CHUNK ? " above 0" : "");
+}
+
 static skl_status set(options *parsed, option_id id, const char *origin, const char *value,
                       size_t length)
 {
     /* A choice takes no memory, so that errors=return holds even when there is none. */
-    if (table[id].form == CHOICE && is_choice(table[id].accepted, value, length)) {
+    if (table[id].form == CHOICE) {
+        if (!is_choice(table[id].accepted, value, length))
+            return refuse(id, origin, value, length);
         (void)snprintf(parsed->chosen[id], sizeof parsed->chosen[id], "%.*s", (int)length, value);
         return SKL_OK;
     }
     char *copy;
     TRY(string_copy(value, length, &copy));
     if (!is_valid(id, copy)) {
-        message_set("option %s cannot be \"%s\"; it takes %s%s", origin, copy, table[id].accepted,
-                    id == OPTION_CHUNK ? " above 0" : "");
         free(copy);
-        return SKL_ERR_ARGUMENT;
+        return refuse(id, origin, value, length);
     }
     free(parsed->given[id]);
     parsed->given[id] = copy;
