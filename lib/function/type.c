@@ -37,6 +37,11 @@ struct type_registry {
     element_type *latest, *reserved;
 };
 
+bool type_may_have_padding(const element_type *type)
+{
+    return type->source || strchr(type->name, '3');
+}
+
 const element_type *type_built_in(size_t index)
 {
     return index < COUNT_OF(built_in) ? &built_in[index] : NULL;

@@ -20,6 +20,9 @@ const element_type *type_find(const skl_context *context, const char *name);
 /* The same, with a message if there is none or vectors cannot hold it. */
 skl_status type_require(const skl_context *context, const char *name, const element_type **type);
 
+/* True of vectors of three lanes, and of every registered type, whose fields are not known. */
+bool type_may_have_padding(const element_type *type);
+
 /* OpenCL C's own types in turn; NULL past the last. */
 const element_type *type_built_in(size_t index);
 

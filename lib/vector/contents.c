@@ -88,13 +88,14 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     return entry_end(&call);
 }
 
-/* For check=on. Only a scalar's bytes are compared: padding may differ between equal elements. */
+/* For check=on. Padding may differ between equal elements, so bytes that may hold any are left out.
+ */
 static uint64_t hash_element(const skl_vector *vector, const void *element, size_t size)
 {
     if (!vector || !vector->store.context->checks || !element)
         return 0;
     const element_type *type = vector->store.type;
-    return digest_bytes(element, type->number != NO_NUMBER && size == type->size ? size : 0).low;
+    return digest_bytes(element, size == type->size && !type_may_have_padding(type) ? size : 0).low;
 }
 
 skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)

@@ -172,6 +172,8 @@ TEST(check_finds_different_arguments)
     EXPECT_REFUSED(skl_vector_write(x, 0, 1, odd ? NULL : counting(1)), "0, 1, NULL");
     EXPECT_REFUSED(skl_vector_fill(x, counting(2) + odd, 4), "skl_vector_fill");
     EXPECT_REFUSED(skl_vector_fill(x, odd ? NULL : counting(1), 4), "skl_vector_fill");
+    EXPECT_OK(skl_vector_create(context, "uint2", LENGTH, &y));
+    EXPECT_REFUSED(skl_vector_fill(y, counting(3) + odd, 8), "skl_vector_fill");
 }
 
 SKL_STRUCT(padded, {
@@ -193,4 +195,8 @@ TEST(check_ignores_padding)
     padded found;
     EXPECT_OK(skl_vector_read(x, LENGTH - 1, 1, &found));
     ck_assert(found.tag == 3 && found.count == 7);
+
+    const uint32_t lanes[4] = {1, 2, 3, is_last_rank()};
+    EXPECT_OK(skl_vector_create(context, "uint3", LENGTH, &x));
+    EXPECT_OK(skl_vector_fill(x, lanes, sizeof lanes));
 }
