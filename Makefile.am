@@ -43,7 +43,15 @@ cuda_rules = $(wildcard apps/bench/*.o.d)
 CLEANFILES += $(cuda_rules)
 
 include lib/local.mk
+include lib/base/local.mk
+include lib/layout/local.mk
+include lib/comm/local.mk
+include lib/device/local.mk
 include lib/placement/local.mk
+include lib/context/local.mk
+include lib/function/local.mk
+include lib/vector/local.mk
+include lib/skeleton/local.mk
 include lib/fortran/local.mk
 include kernels/local.mk
 include apps/common/local.mk
@@ -59,6 +67,9 @@ include doc/local.mk
 include tests/harness/local.mk
 include tests/support/local.mk
 include tests/library/local.mk
+include tests/functions/local.mk
+include tests/guest/local.mk
+include tests/machines/local.mk
 include tests/placement/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk

@@ -35,6 +35,18 @@ void monitor_log(const monitor *watched, const char *format, ...)
     (void)fprintf(stderr, "skelter: rank %d: %s\n", watched->rank, line);
 }
 
+void monitor_warn(const monitor *watched, const char *format, ...)
+{
+    if (!watched->warns)
+        return;
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "skelter: warning: %s\n", line);
+}
+
 uint64_t monitor_clock(void)
 {
     struct timespec now;

@@ -21,7 +21,7 @@ typedef struct {
     uint64_t counters[COUNTER_COUNT];
     uint64_t device_bytes; /* held now, by all of the rank's devices */
     int rank;
-    bool logging, tracing;
+    bool warns, logging, tracing;
     uint64_t origin; /* the clock at the timeline's 0 */
     text timeline;   /* events in Chrome's trace format, each led by a comma */
     bool timeline_full;
@@ -31,6 +31,10 @@ skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *v
 
 /* Prints a line if log=info. */
 void monitor_log(const monitor *watched, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Prints a warning unless log=quiet. Of what all ranks know, only one should warn. */
+void monitor_warn(const monitor *watched, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Nanoseconds. */

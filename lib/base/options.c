@@ -44,7 +44,9 @@ static const option table[OPTION_COUNT] = {
     {"trace", "SKL_TRACE", "", ANY_TEXT, NULL,
      "a file for a timeline of all ranks, which Perfetto opens"},
     {"log", "SKL_LOG", "warn", CHOICE, "quiet, warn, info",
-     "quiet, warn or info: warn tells of unknown SKL_ variables, info also of devices and builds"},
+     "quiet, warn or info: warn prints warnings, and info also tells of devices and builds"},
+    {"build_options", "SKL_BUILD_OPTIONS", "", ANY_TEXT, NULL,
+     "compiler options for the program's functions, such as -I folder, -D name=value or -cl-..."},
 };
 
 static const char spaces[] = " \t\r\n";

@@ -20,6 +20,7 @@ typedef enum {
     OPTION_CHECK,
     OPTION_TRACE,
     OPTION_LOG,
+    OPTION_BUILD_OPTIONS,
     OPTION_COUNT
 } option_id;
 

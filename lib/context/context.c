@@ -72,7 +72,8 @@ static skl_status settle_options(skl_context *context, skl_status status)
     context->shares_memory = !agreed[5];
     context->chunk = LARGEST_MESSAGE - agreed[4];
     context->monitor.logging = options_is(settings, OPTION_LOG, "info");
-    if (context->comm.rank == 0 && !options_is(settings, OPTION_LOG, "quiet"))
+    context->monitor.warns = !options_is(settings, OPTION_LOG, "quiet");
+    if (context->comm.rank == 0 && context->monitor.warns)
         options_warn_of_environment();
     return traces ? trace_file_start(context) : SKL_OK;
 }

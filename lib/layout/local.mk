@@ -1,0 +1,6 @@
+lib_libcore_la_SOURCES += \
+    lib/layout/cuts.c lib/layout/cuts.h \
+    lib/layout/halo.c lib/layout/halo.h \
+    lib/layout/plan.c lib/layout/plan.h \
+    lib/layout/range.c lib/layout/range.h \
+    lib/layout/tree.c lib/layout/tree.h

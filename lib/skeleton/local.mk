@@ -1,0 +1,17 @@
+lib_libcore_la_SOURCES += \
+    lib/skeleton/all_pairs.c \
+    lib/skeleton/args.c \
+    lib/skeleton/body.c lib/skeleton/body.h \
+    lib/skeleton/buffers.c lib/skeleton/buffers.h \
+    lib/skeleton/call.c lib/skeleton/call.h \
+    lib/skeleton/filter.c \
+    lib/skeleton/launch.c \
+    lib/skeleton/map.c lib/skeleton/map.h \
+    lib/skeleton/radix.c lib/skeleton/radix.h \
+    lib/skeleton/recipe.c lib/skeleton/recipe.h \
+    lib/skeleton/reduce.c lib/skeleton/reduce.h \
+    lib/skeleton/scan.c lib/skeleton/scan.h \
+    lib/skeleton/sort.c \
+    lib/skeleton/stencil.c \
+    lib/skeleton/tile.c lib/skeleton/tile.h \
+    lib/skeleton/view.c lib/skeleton/view.h
