@@ -1,7 +1,9 @@
 #include "command_line.h"
 
 #include "job.h"
+#include "job_warnings.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -9,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 128, MAX_NUMBER_LENGTH = 64, HELP_COLUMN = 30, HELP_WIDTH = 80 };
+enum { MAX_OPTIONS = 128, MAX_NUMBERS = 16, MAX_NUMBER_LENGTH = 64 };
+enum { HELP_COLUMN = 30, HELP_WIDTH = 80 };
 
 static bool is_end(const command_option *option)
 {
@@ -157,8 +160,33 @@ static bool store(const command_option *option, const char *text)
         *option->text = text;
         return true;
     }
+    if (option->list) {
+        if (option->list->count == COMMAND_LIST_CAPACITY)
+            return FAIL("%s is given more than %d times", option->name, COMMAND_LIST_CAPACITY);
+        option->list->values[option->list->count++] = text;
+        return true;
+    }
     bool ok = option->choice ? parse_choice(option, text) : parse_numbers(option, text);
     return ok || FAIL("%s %s: %s", option->name, text, failure_message());
+}
+
+/* Whether an earlier text, which was stored without error, means what the option holds now. Numbers
+ * are compared by value, so "4" is the same as "4.0". */
+static bool holds_value(const command_option *option, const char *text)
+{
+    if (option->text || option->choice)
+        return false; /* different words are different values */
+    assert(option->count <= MAX_NUMBERS);
+    uint64_t integers[MAX_NUMBERS] = {0};
+    double reals[MAX_NUMBERS] = {0};
+    command_option copy = *option;
+    copy.integer = option->integer ? integers : NULL;
+    copy.real = reals;
+    bool same = parse_numbers(&copy, text);
+    for (int place = 0; place == 0 || place < option->count; place++)
+        same = same && (option->integer ? option->integer[place] == integers[place]
+                                        : option->real[place] == reals[place]);
+    return same;
 }
 
 /* ---- Arguments -------------------------------------------------------------------------- */
@@ -166,6 +194,7 @@ static bool store(const command_option *option, const char *text)
 typedef struct {
     const command_option *options;
     bool seen[MAX_OPTIONS];
+    const char *last_text[MAX_OPTIONS];
     char **next; /* argv ends in NULL */
 } parser;
 
@@ -174,6 +203,17 @@ static void mark_seen(parser *state, const command_option *option)
     state->seen[option - state->options] = true;
     if (option->given)
         *option->given = true;
+}
+
+static bool take_value(parser *state, const command_option *option, const char *text)
+{
+    const char *earlier = state->last_text[option - state->options];
+    state->last_text[option - state->options] = text;
+    if (!store(option, text))
+        return false;
+    if (earlier && !option->list && strcmp(earlier, text) != 0 && !holds_value(option, earlier))
+        job_warn("%s is given more than once: %s replaces %s", option->name, text, earlier);
+    return true;
 }
 
 static bool take_positional(parser *state, const char *argument)
@@ -203,10 +243,10 @@ static bool take_option(parser *state, const char *argument)
         return argument[length] == '\0' || FAIL("%s takes no value", option->name);
     }
     if (argument[length] == '=')
-        return store(option, argument + length + 1);
+        return take_value(state, option, argument + length + 1);
     if (!*state->next || strncmp(*state->next, "--", 2) == 0)
         return FAIL("%s needs a value: %s", option->name, option->value);
-    return store(option, *state->next++);
+    return take_value(state, option, *state->next++);
 }
 
 static bool check_required(const parser *state)
@@ -220,6 +260,7 @@ static bool check_required(const parser *state)
 void command_line_parse(const command_line *command, int argc, char **argv)
 {
     parser state = {.options = command->options, .next = argv + (argc > 0)};
+    job_warnings_set_program(command->program);
     bool options_ended = false;
     bool ok = true;
     while (ok && *state.next) {

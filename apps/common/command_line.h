@@ -5,9 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Exactly one of flag, text, choice, integer and real points to where the value goes; what is
- * there beforehand is the default. A row with help alone is a heading, and a zeroed row ends the
- * table. Both "--name value" and "--name=value" are read, and "--" ends the options. */
+enum { COMMAND_LIST_CAPACITY = 64 };
+
+/* Every value of an option that may be repeated, in the order given. */
+typedef struct {
+    const char *values[COMMAND_LIST_CAPACITY];
+    int count;
+} command_list;
+
+/* Exactly one of flag, text, list, choice, integer and real points to where the value goes; what
+ * is there beforehand is the default. A row with help alone is a heading, and a zeroed row ends the
+ * table. Both "--name value" and "--name=value" are read, and "--" ends the options. An option
+ * other than a list keeps its last value, with a warning if an earlier one was different. */
 typedef struct {
     const char *name;  /* "--size" or "-o"; without a dash, a positional argument: "EVENTS" */
     const char *value; /* how --help shows the value; for a choice, the words: "fast|exact" */
@@ -15,6 +24,7 @@ typedef struct {
 
     bool *flag;
     const char **text;
+    command_list *list;
     int *choice; /* the word's place in value, from 0 */
     uint64_t *integer;
     double *real; /* always finite */

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "job_warnings.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,7 +84,9 @@ int job_finish(const char *program, bool ok, int failure_status)
 {
     if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
         ok = FAIL("cannot write to standard output: %s", strerror(errno));
-    if (job_agree(ok))
+    bool succeeded = job_agree(ok);
+    job_warnings_print();
+    if (succeeded)
         return EXIT_SUCCESS;
     if (job_rank() == 0)
         (void)fprintf(stderr, "%s: %s\n", program, failure_message());

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "common/json.h"
 #include "info/print.h"
 #include "info/warnings.h"
 
@@ -7,13 +8,8 @@ enum { FORMAT_VERSION = 1 };
 
 static void print_string(const char *before, const char *text)
 {
-    printf("%s\"", before);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c < ' ' || *c == '"' || *c == '\\')
-            printf("\\u%04x", *c);
-        else
-            putchar(*c);
-    putchar('"');
+    printf("%s", before);
+    json_write_string(stdout, text);
 }
 
 static void print_device(const census *job, const skl_placement_entry *entry)
