@@ -61,12 +61,13 @@ __kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out
 #endif
 
 #ifdef SKL_KERNEL_map_spans
-__kernel void skl_map_spans(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count,
-                            ulong span)
+__kernel void skl_map_spans(SKL_PARAMETERS __global skl_result *restrict out, ulong out_at,
+                            ulong count, ulong span)
 {
     SKL_BIND
+    SKL_BIND_OUTPUT(out + out_at)
     const ulong first = get_global_id(0) * span, end = min(first + span, count);
-    SKL_PARALLEL_LOOP
+    SKL_VECTOR_LOOP
     for (ulong skl_i = first; skl_i < end; skl_i++)
 #if SKL_RETURNS
         out[out_at + skl_i] =

@@ -79,9 +79,19 @@ SKL_INLINE skl_x skl_x_in(SKL_PARAMETERS const skl_packet *skl_from, int skl_k, 
  * twice. */
 #define SKL_PADDED(i) ((i) + (i) / 32 + (i) / 1024)
 
-/* The iterations of the next loop touch nothing of one another's. */
+/* Asks for the next loop to be vectorised where the compiler can prove that safe. It may then also
+ * reorder sums that run across iterations, so a function that writes through a pointer is left
+ * alone. */
 #if defined(SKL_INDEPENDENT) && SKL_INDEPENDENT && defined(__clang__)
-#define SKL_PARALLEL_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#define SKL_VECTOR_LOOP _Pragma("clang loop vectorize(enable)")
 #else
-#define SKL_PARALLEL_LOOP
+#define SKL_VECTOR_LOOP
+#endif
+
+/* For a kernel whose output is `restrict`. No argument can point into the output, but a stream may
+ * be the output itself, and must then be read through the same pointer. */
+#ifdef SKL_IN_PLACE
+#define SKL_BIND_OUTPUT(start) SKL_IN_PLACE = (start);
+#else
+#define SKL_BIND_OUTPUT(start)
 #endif

@@ -19,6 +19,13 @@ typedef struct {
 typedef skl_x skl_item;
 #endif
 
+/* A compiler that was told that there are no NaNs must not see where a key's bits come from. */
+#if defined(__FAST_RELAXED_MATH__) || __FINITE_MATH_ONLY__
+#define SKL_OPAQUE volatile
+#else
+#define SKL_OPAQUE
+#endif
+
 #ifdef SKL_F
 /* The kinds are number_kind's. -0 equals +0, and every NaN equals the largest key. */
 SKL_INLINE skl_bits skl_ordered(skl_result key)
@@ -30,9 +37,11 @@ SKL_INLINE skl_bits skl_ordered(skl_result key)
     return key;
 #else
 #if SKL_KEY_BYTES == 8
-    const skl_bits bits = as_ulong(key), infinity = 0x7ff0000000000000;
+    const SKL_OPAQUE skl_bits bits = as_ulong(key);
+    const skl_bits infinity = 0x7ff0000000000000;
 #else
-    const skl_bits bits = as_uint(key), infinity = 0x7f800000;
+    const SKL_OPAQUE skl_bits bits = as_uint(key);
+    const skl_bits infinity = 0x7f800000;
 #endif
     const skl_bits size = bits & ~sign;
     return size > infinity ? ~(skl_bits)0 : bits & sign ? sign - size : sign + size;

@@ -103,10 +103,23 @@ SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
     return packet[lane];
 }
 
-#define SKL_GRID_PARAMETERS                                                                      \
-    __global const skl_x *restrict x, ulong x_at, __global skl_result *out, ulong out_at,        \
-        __global const skl_x *halo, __global int *stray, ulong nx, ulong rx, ulong ny, ulong ry, \
-        ulong nz, ulong rz, ulong first, ulong end, ulong below, ulong from, ulong to
+/* A function that writes through a pointer may write to x. */
+#if SKL_INDEPENDENT
+#define SKL_X_RESTRICT restrict
+#else
+#define SKL_X_RESTRICT
+#endif
+#ifdef SKL_KERNEL_stencil_rows
+#define SKL_OUT_RESTRICT restrict
+#else
+#define SKL_OUT_RESTRICT
+#endif
+
+#define SKL_GRID_PARAMETERS                                                                        \
+    __global const skl_x *SKL_X_RESTRICT x, ulong x_at, __global skl_result *SKL_OUT_RESTRICT out, \
+        ulong out_at, __global const skl_x *halo, __global int *stray, ulong nx, ulong rx,         \
+        ulong ny, ulong ry, ulong nz, ulong rz, ulong first, ulong end, ulong below, ulong from,   \
+        ulong to
 #define SKL_FRAME                                                                                \
     {                                                                                            \
         x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz},                                          \
@@ -216,6 +229,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
 __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong segment)
 {
     SKL_BIND
+    SKL_BIND_OUTPUT(out + out_at)
     struct skl_frame frame = SKL_FRAME;
     skl_index index = from + get_global_id(0) * segment;
     const skl_index stop = min(index + segment, to), width = nx;
@@ -231,7 +245,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong segment
             index++;
             continue;
         }
-        SKL_PARALLEL_LOOP
+        SKL_VECTOR_LOOP
         for (long k = 0; k < inner_end - index; k++) {
             struct skl_frame inner = frame;
             inner.inside = 0;

@@ -9,5 +9,6 @@ lib_libcore_la_SOURCES += \
     lib/function/probe.c lib/function/probe.h \
     lib/function/scope.c lib/function/scope.h \
     lib/function/signature.c lib/function/signature.h \
+    lib/function/stack.c lib/function/stack.h \
     lib/function/tokens.c lib/function/tokens.h \
     lib/function/type.c lib/function/type.h

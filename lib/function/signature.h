@@ -24,9 +24,10 @@ typedef struct {
     declared_type *parameters;
     int count;
     bool is_kernel;
-    bool declares_local; /* the function has __local variables */
-    bool has_loops;      /* anywhere in the source: a call is probably costly */
-    bool asks_ids;       /* the source calls get_local_id or its like */
+    bool declares_local;    /* the function has __local variables */
+    bool has_loops;         /* anywhere in the source: a call is probably costly */
+    bool asks_ids;          /* the source calls get_local_id or its like */
+    uint64_t private_bytes; /* an estimate of all parameters, results and variables */
     text scoped;
 } signature;
 

@@ -38,6 +38,7 @@ static skl_status fold_chunk(const pairing *job, int local, place chunk, uint64_
                     job->y_type->size, on->label, budget);
     size_t group =
         cooperative_group(on, call->f.function->work_group, on->gpu_shapes ? GPU_GROUP : CPU_GROUP);
+    group = call_fit_group(call, on, group);
     launch run;
     TRY(body_start(call, local, &all_pairs_kernel, SETTINGS(group, 1, tile),
                    &(kernel_body){.x = call->x, .f = &call->f, .op = &call->op}, &run));

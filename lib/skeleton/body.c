@@ -17,6 +17,7 @@ typedef struct {
  * writes the source, which happens only when the kernel is not in memory. */
 typedef struct {
     const kernel_body *body;
+    const skl_vector *in_place; /* the output, if the template asks and its memory is read too */
     kernel_parts *parts;
     size_t slot_count, word_count;
     slot slots[MOST_SLOTS];
@@ -69,6 +70,16 @@ static bool takes_pointer(const recipe *of, int position)
     return of->function->parameters[position].as->passed != BY_VALUE;
 }
 
+/* An argument has exactly its parameter's type, so that no other overload can take the call. */
+static void write_cast(walk *state, const parameter *to)
+{
+    if (to->is_bool && to->as->passed == BY_VALUE)
+        WRITE(state, "(bool)");
+    else if (to->is_void && to->as->passed != LOCAL_POINTER)
+        WRITE(state, "(%s %svoid *)", to->as->passed == GLOBAL_POINTER ? "__global" : "__constant",
+              to->as->is_const ? "const " : "");
+}
+
 static void walk_recipe(walk *state, const recipe *of)
 {
     const skl_function *function = of->function;
@@ -87,7 +98,8 @@ static void walk_recipe(walk *state, const recipe *of)
             bool points = bound->vector && takes_pointer(of, i);
             note(state, bound->kind == ARG_EACH ? ARG_EACH : ARG_VALUE,
                  points ? (uintptr_t)bound->vector->store.type : 0);
-            WRITE(state, bound->kind == ARG_EACH ? "skl_a%zu + skl_i" : "skl_a%zu",
+            write_cast(state, &function->parameters[i]);
+            WRITE(state, bound->kind == ARG_EACH ? "(skl_a%zu + skl_i)" : "skl_a%zu",
                   state->slot_count);
             state->slots[state->slot_count++] = (slot){.of = of, .position = i};
         }
@@ -110,6 +122,15 @@ static void walk_function(walk *state, const recipe *f)
           f->open > 1 ? ", skl_1" : "");
     walk_recipe(state, f);
     WRITE(state, "\n");
+}
+
+static void walk_in_place(walk *state)
+{
+    for (size_t index = 0; state->in_place && index < state->slot_count; index++)
+        if (state->slots[index].stream == state->in_place) {
+            note(state, index, ARG_OWN);
+            WRITE(state, "#define SKL_IN_PLACE skl_a%zu\n", index);
+        }
 }
 
 static void walk_body(walk *state, const kernel_body *body, kernel_parts *parts)
@@ -143,6 +164,7 @@ static void walk_body(walk *state, const kernel_body *body, kernel_parts *parts)
     } else if (body->sum_type) {
         WRITE(state, "((skl_0) + (skl_1))\n#define SKL_IDENTITY 0\n");
     }
+    walk_in_place(state);
 }
 
 /* ---- The kernel's parameters ---- */
@@ -256,6 +278,9 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
                       const uint64_t *settings, const kernel_body *body, launch *started)
 {
     walk state;
+    const operand *output = body->finds_in_place ? call->output : NULL;
+    const operand *also_read = output ? call_operand(call, output->vector, BY_INDEX) : NULL;
+    state.in_place = also_read && also_read->store == output->store ? output->vector : NULL;
     walk_body(&state, body, NULL);
     kernel_request request = {.template = template,
                               .label = label_of(body, template),

@@ -9,6 +9,7 @@
  *     skl_result, SKL_F(AT, ...)      f's type and a call with its open parameters
  *     skl_open0, skl_open1            the types of those
  *     skl_value, SKL_OP(a, b), SKL_IDENTITY
+ *     SKL_IN_PLACE                    if asked for: the name of the stream that is also the output
  */
 #ifndef SKELETON_BODY_H
 #define SKELETON_BODY_H
@@ -27,6 +28,7 @@ typedef struct {
     const recipe *f, *op;
     const element_type *sum_type; /* in place of op: addition of this type */
     const char *outside;          /* for a stencil: gives SKL_OUTSIDE, and declares its window */
+    bool finds_in_place;          /* gives SKL_IN_PLACE, if there is such a stream */
 } kernel_body;
 
 /* The template's own arguments come next. `settings` has MOST_SETTINGS entries. */

@@ -2,9 +2,15 @@
 
 #include <stdlib.h>
 
+#include "function/stack.h"
 #include "vector/redistribute.h"
 
-enum { ARGS_DESCRIPTION = 512 };
+enum {
+    ARGS_DESCRIPTION = 512,
+    /* How many elements a template itself holds at once, without and with an operator. */
+    HELD_ELEMENTS = 2,
+    HELD_OPERANDS = 12
+};
 
 entry skeleton_entry(const char *name, const skl_function *f, const skl_function *op,
                      const skl_vector *x, const skl_vector *y, const skl_arg *args,
@@ -36,7 +42,7 @@ void call_begin(skeleton_call *call, entry *opened)
     call->op = (recipe){.bindings = call->op_bindings};
     call->cuts = NULL;
     call->output = NULL;
-    call->widest = call->local_bytes = 0;
+    call->widest = call->local_bytes = call->private_bytes = 0;
     call->is_costly = call->asks_ids = call->writes_arguments = call->reads_by_index = false;
     call->operand_count = 0;
 }
@@ -78,6 +84,11 @@ static skl_status check_distribution(const skeleton_call *call, const binding *b
                     "needs a device's own block, but the vector is %s; call "
                     "skl_vector_distribute(vector, SKL_BLOCK) first",
                     name);
+    if (bound->kind == ARG_WHOLE && bound->vector->is_wrapped)
+        return FAIL(SKL_ERR_STATE,
+                    "needs the whole vector, but it wraps an array and so stays SKL_BLOCK; pass a "
+                    "new vector that is %s, and move the elements with skl_vector_copy",
+                    bound->writes ? "SKL_REDUCE" : "SKL_COPY");
     if (bound->kind == ARG_WHOLE && bound->writes && found != SKL_REDUCE)
         return FAIL(SKL_ERR_STATE,
                     "may write the whole vector, but it is %s; call skl_vector_accumulate first, "
@@ -136,6 +147,7 @@ static void collect_recipe(skeleton_call *call, const recipe *of)
     const signature *read = &of->function->signature;
     call->is_costly |= read->has_loops && of != &call->op;
     call->asks_ids |= read->asks_ids;
+    call->private_bytes += read->private_bytes;
     for (int i = of->open; i < read->count && !call->entry->stopped; i++)
         collect_binding(call, of, i);
 }
@@ -230,6 +242,28 @@ static skl_status check_indices(const skeleton_call *call, const recipe *of)
     return SKL_OK;
 }
 
+static skl_status check_local_total(const skeleton_call *call)
+{
+    uint64_t limit = call->context->least_limits[LIMIT_LOCAL_MEMORY];
+    if (call->local_bytes > limit)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "%zu bytes of local memory are asked for, but a device has only %" PRIu64,
+                    call->local_bytes, limit);
+    return SKL_OK;
+}
+
+/* What one work-item keeps in private memory: the functions' data, and the template's elements. */
+static uint64_t private_total(const skeleton_call *call)
+{
+    size_t largest = most(call->widest, call->output ? call->output->vector->store.type->size : 0);
+    return call->private_bytes + (call->op.function ? HELD_OPERANDS : HELD_ELEMENTS) * largest;
+}
+
+size_t call_fit_group(const skeleton_call *call, const device *on, size_t group)
+{
+    return stack_fit_group(on, private_total(call), group);
+}
+
 static const uint64_t *choose_cuts(const skeleton_call *call)
 {
     for (int i = 0; i < call->operand_count; i++) {
@@ -285,6 +319,7 @@ void call_prepare(skeleton_call *call)
     operand *end = call->operands + call->operand_count;
     for (operand *used = call->operands; used != end; used++)
         SHARED(opened, check_accumulation(call, used));
+    SHARED(opened, check_local_total(call));
     SHARED(opened, check_indices(call, &call->f));
     if (!opened->stopped && call->x && call->x->recipe)
         SHARED(opened, check_indices(call, call->x->recipe));
@@ -297,6 +332,8 @@ void call_prepare(skeleton_call *call)
     if (opened->stopped)
         return;
     call->cuts = call->x ? choose_cuts(call) : NULL;
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, stack_check(&call->context->devices[d], private_total(call), 1));
     for (operand *used = call->operands; used != end; used++)
         match_cuts(call, used);
     for (operand *used = call->operands; used != end; used++)

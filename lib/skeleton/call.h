@@ -39,9 +39,10 @@ typedef struct {
     operand *output;
 
     /* What the kernel's shape depends on. */
-    size_t widest;      /* the largest element that is read by index */
-    size_t local_bytes; /* of skl_local arguments */
-    bool is_costly;     /* f or a view has loops */
+    size_t widest;          /* the largest element that is read by index */
+    size_t local_bytes;     /* of skl_local arguments */
+    uint64_t private_bytes; /* of all functions, for one work-item */
+    bool is_costly;         /* f or a view has loops */
     bool asks_ids, writes_arguments, reads_by_index;
 
     int operand_count;
@@ -70,6 +71,10 @@ void call_set_result(skeleton_call *call, skl_vector *out);
 
 /* Merges, chooses the working cuts, matches other cuts to them, and uploads what is stale. */
 void call_prepare(skeleton_call *call);
+
+/* The size for work-groups that would best have `group` work-items: less if a CPU's stack could not
+ * hold their private data. */
+size_t call_fit_group(const skeleton_call *call, const device *on, size_t group);
 
 /* Marks what was written, returns it to each vector's own layout, and frees the temporaries. */
 void call_finish(skeleton_call *call);

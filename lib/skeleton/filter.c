@@ -41,7 +41,8 @@ static skl_status plan_filter(filter_plan *plan)
     plan->sum_type = type_find(call->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
     if (plan->on->gpu_shapes) {
         size_t group = cooperative_group(plan->on, call->f.function->work_group, GPU_GROUP);
-        plan->shape = held_tile(group, size, call->widest, call->is_costly);
+        plan->shape =
+            held_tile(call_fit_group(call, plan->on, group), size, call->widest, call->is_costly);
         TRY(tile_fit(plan->on, local_budget(plan->on, call->local_bytes),
                      plan->sum_type->size + plan->shape.pack * size, plan->sum_type->size,
                      &plan->shape));

@@ -1,6 +1,7 @@
 /* Whole kernels. */
 #include <stdio.h>
 
+#include "function/stack.h"
 #include "skeleton/body.h"
 #include "skeleton/tile.h"
 
@@ -40,13 +41,20 @@ static skl_status choose_group(const skl_function *kernel, const size_t *given, 
     return SKL_OK;
 }
 
-static skl_status check_local_total(const skeleton_call *call)
+/* The kernel's own __local variables and its arguments together, once those are set. */
+static skl_status check_local_use(const skeleton_call *call, const launch *run)
 {
-    uint64_t limit = call->context->least_limits[LIMIT_LOCAL_MEMORY];
-    if (call->local_bytes > limit)
+    if (call->local_bytes == 0 && !call->f.function->signature.declares_local)
+        return SKL_OK;
+    cl_ulong used;
+    OPENCL(run->on, clGetKernelWorkGroupInfo, run->kernel, run->on->identity.id,
+           CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
+    if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
         return FAIL(SKL_ERR_ARGUMENT,
-                    "%zu bytes of local memory are asked for, but a device has only %" PRIu64,
-                    call->local_bytes, limit);
+                    "\"%s\" and its arguments take %" PRIu64
+                    " bytes of local memory, but %s has only %" PRIu64,
+                    run->label, used, run->on->label, run->on->limits[LIMIT_LOCAL_MEMORY]);
     return SKL_OK;
 }
 
@@ -61,6 +69,14 @@ static skl_status launch_on(const skeleton_call *call, int local, work_range wor
     TRY(function_start_kernel(call->f.function, &call->context->devices[local], &run));
     for (int i = 0; i < call->f.function->signature.count; i++)
         body_set_argument(call, local, &call->f, i, false, &run);
+    TRY(check_local_use(call, &run));
+    TRY(stack_check(run.on, call->private_bytes,
+                    work.has_group ? work.group[0] * most(work.group[1], 1) * most(work.group[2], 1)
+                                   : 1));
+    /* A driver that is free to choose the group would not mind its stack. */
+    size_t largest = run.on->limits[LIMIT_WORK_GROUP];
+    if (!work.has_group && call_fit_group(call, run.on, largest) < largest)
+        return launch_run_range(&run, work.dims, work.global, (size_t[MOST_DIMS]){1, 1, 1});
     return launch_run_range(&run, work.dims, work.global, work.has_group ? work.group : NULL);
 }
 
@@ -69,7 +85,6 @@ static void begin_launch(skeleton_call *call, entry *opened, skl_function *kerne
 {
     call_begin(call, opened);
     call_set_function(call, kernel, &(recipe_head){.use = IN_KERNEL}, args);
-    SHARED(opened, check_local_total(call));
     SHARED(opened, choose_group(kernel, group, work));
     call_prepare(call);
 }
@@ -92,7 +107,8 @@ skl_status skl_launch(skl_function *kernel, skl_vector *over, const skl_arg *arg
     FOR_EACH_DEVICE (d, &call) {
         work_range own = work;
         own.global[0] = held_by(over, d);
-        own.group[0] = work.has_group ? work.group[0] : usual_group(&call.context->devices[d]);
+        const device *on = &call.context->devices[d];
+        own.group[0] = work.has_group ? work.group[0] : call_fit_group(&call, on, usual_group(on));
         own.has_group = true;
         LOCAL(&opened, launch_on(&call, d, own));
     }

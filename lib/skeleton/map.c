@@ -1,6 +1,7 @@
 /* Map and zip. */
 #include "skeleton/map.h"
 
+#include "function/stack.h"
 #include "kernels/map.cl.h"
 #include "kernels/packet.cl.h"
 #include "skeleton/body.h"
@@ -30,7 +31,8 @@ static skl_status map_part(const skeleton_call *call, int local)
     uint64_t pack = in_spans || sees_items || call->is_costly || call->writes_arguments
                         ? 1
                         : packet_length(widest);
-    kernel_body body = {.x = f ? NULL : call->x, .f = f ? &call->f : NULL};
+    kernel_body body = {
+        .x = f ? NULL : call->x, .f = f ? &call->f : NULL, .finds_in_place = in_spans};
     launch run;
     TRY(in_spans
             ? body_start(call, local, &map_spans, SETTINGS(1, !call->writes_arguments), &body, &run)
@@ -39,7 +41,9 @@ static skl_status map_part(const skeleton_call *call, int local)
     launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
     launch_ulong(&run, count);
     if (!in_spans) {
-        size_t group = f && f->work_group > 0 ? f->work_group : usual_group(on);
+        size_t group =
+            f && f->work_group > 0 ? f->work_group : call_fit_group(call, on, usual_group(on));
+        TRY(stack_check(on, call->private_bytes, group));
         return launch_run(&run, divide_up(count, pack * group), group);
     }
     uint64_t span = call->is_costly ? span_length(on, count, COSTLY_SPANS_PER_UNIT, 1)

@@ -73,7 +73,8 @@ static tile_shape shape_on(const radix_sort *plan, const device *on)
                         : least(least(GPU_BYTES_PER_ITEM, budget) / size, GPU_MOST_ROWS);
     /* A CPU that runs GPU shapes would only compile more rows for longer. */
     rows = on->identity.kind == DEVICE_CPU ? least(rows, GPU_ROWS_OF_LARGE) : rows;
-    bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0;
+    bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0 &&
+                      call_fit_group(plan->call, on, GPU_GROUP) == GPU_GROUP;
     return cooperates ? (tile_shape){GPU_GROUP, 1, rows} : (tile_shape){1, 1, 1};
 }
 
@@ -159,9 +160,9 @@ skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint6
     return status;
 }
 
-static skl_status run_for_each(launch *run, uint64_t count)
+static skl_status run_for_each(const radix_sort *plan, launch *run, uint64_t count)
 {
-    size_t group = usual_group(run->on);
+    size_t group = call_fit_group(plan->call, run->on, usual_group(run->on));
     launch_ulong(run, count);
     return launch_run(run, divide_up(count, group), group);
 }
@@ -175,7 +176,7 @@ skl_status radix_sort_input(const radix_sort *plan, int local, place to)
         launch run;
         TRY(start(plan, local, &tag_items, &run));
         launch_place(&run, to);
-        TRY(run_for_each(&run, count));
+        TRY(run_for_each(plan, &run, count));
         from = to;
     }
     return radix_sort_items(plan, local, from, count, to);
@@ -191,7 +192,7 @@ skl_status radix_untag(const radix_sort *plan, int local, place from)
     TRY(start(plan, local, &untag_items, &run));
     launch_place(&run, from);
     launch_place(&run, call_place(call, call->output->store, local));
-    return run_for_each(&run, count);
+    return run_for_each(plan, &run, count);
 }
 
 skl_status radix_count_before(const radix_sort *plan, int local, place sorted, uint64_t count,
@@ -208,7 +209,7 @@ skl_status radix_count_before(const radix_sort *plan, int local, place sorted, u
     launch_uint(&run, with_equal);
     launch_buffer(&run, asked);
     skl_status status = buffer_write(on, asked, 0, bytes, keys);
-    THEN(status, run_for_each(&run, key_count));
+    THEN(status, run_for_each(plan, &run, key_count));
     THEN(status, buffer_read(on, asked, 0, bytes, keys));
     buffer_release(on, &asked);
     return status;

@@ -55,6 +55,7 @@ static skl_status choose_shape(const skeleton_call *call, const device *on, cons
     else
         *shape = (tile_shape){
             1, power_of_two_floor(least(CPU_PACKET_BYTES / widest, CPU_MOST_PACK)), CPU_ROWS};
+    shape->group = call_fit_group(call, on, shape->group);
     shape->pack = is_costly ? 1 : shape->pack;
     TRY(tile_fit(on, local_budget(on, 0), size, 0, shape));
     /* A batch stays in registers. A CPU that runs GPU shapes would only compile it for longer. */

@@ -50,6 +50,7 @@ static skl_status plan_scan(scan_plan *plan)
     if (on->gpu_shapes) {
         size_t group =
             cooperative_group(on, body->op ? body->op->function->work_group : 0, GPU_GROUP);
+        group = call_fit_group(plan->call, on, group);
         plan->shape = held_tile(group, size, body->x ? plan->call->widest : 0, is_costly);
         TRY(tile_fit(on, local_budget(on, 0), size, size, &plan->shape));
         plan->tile = tile_length(plan->shape);

@@ -66,12 +66,17 @@ static skl_status start_kernel(const stencil *job, int local, bool reads_halo, t
     bool long_index =
         job->shape.length >= INT32_MAX / 4 ||
         reach * (job->shape.length / axes[job->shape.dims - 1].extent) >= INT32_MAX / 4;
-    return body_start(
-        call, local, call->context->devices[local].gpu_shapes ? &stencil_columns : &stencil_rows,
-        SETTINGS(column.pack, column.rows, (uint64_t)job->shape.dims, boundaries, fixed_radii,
-                 fixed_radii ? radii : 0, wraps_often, long_index, reads_halo, job->strays != NULL,
-                 !call->writes_arguments && !job->strays),
-        &(kernel_body){.x_type = job->x->type, .f = &call->f, .outside = job->outside}, run);
+    bool in_rows = !call->context->devices[local].gpu_shapes;
+    return body_start(call, local, in_rows ? &stencil_rows : &stencil_columns,
+                      SETTINGS(column.pack, column.rows, (uint64_t)job->shape.dims, boundaries,
+                               fixed_radii, fixed_radii ? radii : 0, wraps_often, long_index,
+                               reads_halo, job->strays != NULL,
+                               !call->writes_arguments && !job->strays),
+                      &(kernel_body){.x_type = job->x->type,
+                                     .f = &call->f,
+                                     .outside = job->outside,
+                                     .finds_in_place = in_rows},
+                      run);
 }
 
 /* A group covers `width` columns of several lines. A line is a row of a run of outermost layers. */
@@ -107,6 +112,7 @@ static tile_shape choose_column(const stencil *job, int local, range elements, b
     const skeleton_call *call = job->call;
     const device *on = &call->context->devices[local];
     tile_shape column = {cooperative_group(on, call->f.function->work_group, GPU_GROUP), 1, 1};
+    column.group = call_fit_group(call, on, column.group);
     if (!on->gpu_shapes || reads_halo || call->is_costly || call->writes_arguments || !call->output)
         return column;
     size_t widest = most(job->x->type->size, call->output->store->type->size);
