@@ -83,7 +83,7 @@ static bool hand_over_mu_map(run *self)
     };
     memcpy(map.size, self->mu_map.size, sizeof map.size);
     memcpy(map.affine, self->mu_map.affine, sizeof map.affine);
-    bool ok = !map.values || engine_set_mu_map(self->engine, &map);
+    bool ok = !map.values || engine_set_mu_maps(self->engine, &map, 1);
     free(self->mu_map.values);
     self->mu_map.values = NULL;
     return ok;

@@ -29,7 +29,7 @@ TEST_EACH(every_kernel_runs, 2)
     reference_step(&problem, 0, expected);
 
     engine *solver = make_engine(&settings);
-    EXPECT_DONE(engine_set_mu_map(solver, &map) &&
+    EXPECT_DONE(engine_set_mu_maps(solver, &map, 1) &&
                 engine_compute_sensitivity(solver, &scanner, UINT64_MAX, NULL) &&
                 engine_set_image(solver, start));
     expect_close(reconstruct(solver, &problem, 1), expected, voxels);

@@ -125,7 +125,7 @@ float *expect_like_reference(const reference_problem *problem, int iterations)
         sensitivity[voxel] = (float)problem->sensitivity[voxel];
     engine *solver = make_engine(problem->settings);
     if (problem->map)
-        EXPECT_DONE(engine_set_mu_map(solver, problem->map));
+        EXPECT_DONE(engine_set_mu_maps(solver, problem->map, 1));
     EXPECT_DONE(engine_set_sensitivity(solver, sensitivity));
     float *image = reconstruct(solver, problem, iterations);
 

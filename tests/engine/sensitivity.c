@@ -31,7 +31,7 @@ static float *compute(const engine_settings *settings, const engine_mu_map *map,
     float *found = filled_image(&settings->grid, 0, 0),
           *start = filled_image(&settings->grid, 0, 0);
     double fraction = 0;
-    EXPECT_DONE(!map || engine_set_mu_map(solver, map));
+    EXPECT_DONE(!map || engine_set_mu_maps(solver, map, 1));
     EXPECT_DONE(engine_compute_sensitivity(solver, scanner, sample,
                                            &(engine_progress){count_progress, &fraction}));
     EXPECT_DONE(engine_get_sensitivity(solver, found) && engine_get_image(solver, 0, start));
@@ -67,6 +67,31 @@ TEST(attenuation_psf_and_field_of_view_enter)
                          true};
     engine_scanner scanner = make_rings(40, 5);
     expect_all_pairs(&settings, &map, &scanner);
+}
+
+/* A map cut into two slabs of different sizes, the second stored upside down, is still the map. */
+TEST_EACH(mu_maps_on_different_grids_add_up, 2)
+{
+    enum { PLANE = 3 * 4 };
+    engine_settings settings = settings_of_form((engine_grid)ODD_GRID, row);
+    float *values = filled_image(&(engine_grid){.size = {3, 4, 5}}, 0, 3), flipped[3 * PLANE];
+    for (int i = 0; i < 3 * PLANE; i++)
+        flipped[i] = values[(4 - i / PLANE) * PLANE + i % PLANE];
+    engine_mu_map whole = {{3, 4, 5}, {{4, 0, 0, 1}, {0, -5, 0, 9}, {0, 0, 3, -4}}, values, false};
+    engine_mu_map slabs[] = {
+        {{3, 4, 2}, {{4, 0, 0, 1}, {0, -5, 0, 9}, {0, 0, 3, -4}}, values, false},
+        {{3, 4, 3}, {{4, 0, 0, 1}, {0, -5, 0, 9}, {0, 0, -3, 8}}, flipped, false}};
+    engine_scanner scanner = make_rings(40, 5);
+    size_t voxels = reference_voxels(&settings.grid);
+    double *expected = test_allocate(voxels, sizeof *expected);
+    reference_sensitivity(&settings, &whole, &scanner, expected);
+
+    engine *solver = make_engine(&settings);
+    float *found = filled_image(&settings.grid, 0, 0);
+    EXPECT_DONE(engine_set_mu_maps(solver, slabs, COUNT_OF(slabs)) &&
+                engine_compute_sensitivity(solver, &scanner, UINT64_MAX, NULL) &&
+                engine_get_sensitivity(solver, found));
+    expect_close(found, expected, voxels);
 }
 
 /* Both limits fall exactly on some pairs. */

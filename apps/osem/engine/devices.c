@@ -1,5 +1,6 @@
 #include "devices.h"
 
+#include <skelter_plan.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,23 +39,27 @@ static bool is_tiled(skl_context *context, bool *tiled)
     return true;
 }
 
-/* The most devices, over all ranks, that draw on one memory. Those without a PCI address, such as
- * CPUs, are taken to share their node's. */
+/* The most devices, over all ranks, that draw on one memory. A card, or a MIG slice of one, has its
+ * own, which only the ranks that drive it share. Devices without a PCI address, such as CPUs, are
+ * taken to share their node's. */
 static bool count_sharers(skl_context *context, int *sharers)
 {
-    const char *address;
-    SKL(skl_device_property(context, 0, "pci_address", &address));
-    unsigned color = 0;
-    for (const char *letter = address; *letter; letter++)
-        color = color * 31 + (unsigned char)*letter;
-    int own = *address ? 1 : skl_local_device_count(context);
+    const skl_placement_entry *entries;
+    int count, in_node_memory = 0;
+    SKL(skl_placement(context, &entries, &count));
+    *sharers = 1;
+    for (const skl_placement_entry *entry = entries; entry < entries + count; entry++) {
+        if (entry->driven && !*entry->pci_address)
+            in_node_memory++;
+        else if (entry->driven && entry->drivers > *sharers)
+            *sharers = entry->drivers;
+    }
 
-    MPI_Comm node, same;
+    MPI_Comm node;
     REQUIRE(
         mpi_ok(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)));
-    bool ok = mpi_ok(MPI_Comm_split(node, (int)(color >> 1), 0, &same)) &&
-              mpi_ok(MPI_Allreduce(&own, sharers, 1, MPI_INT, MPI_SUM, same)) &&
-              mpi_ok(MPI_Comm_free(&same));
+    bool ok = mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &in_node_memory, 1, MPI_INT, MPI_SUM, node));
+    *sharers = in_node_memory > *sharers ? in_node_memory : *sharers;
     return mpi_ok(MPI_Comm_free(&node)) && ok &&
            mpi_ok(MPI_Allreduce(MPI_IN_PLACE, sharers, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD));
 }

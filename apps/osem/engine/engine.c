@@ -1,6 +1,7 @@
 #include "lattice.h"
 #include "state.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -13,9 +14,8 @@ enum {
 
 static uint64_t image_memory(const engine *self)
 {
-    const int32_t *map = self->map.size;
     return voxel_count(self->settings.grid.size) * (VOXEL_BYTES + BLUR_BYTES) +
-           sizeof(float) * (uint64_t)map[0] * (uint64_t)map[1] * (uint64_t)map[2];
+           sizeof(float) * self->map_voxels;
 }
 
 uint64_t engine_spare_memory(const engine *self)
@@ -24,10 +24,9 @@ uint64_t engine_spare_memory(const engine *self)
 }
 
 static bool check_memory(const engine *self, const char *what, const uint32_t size[3],
-                         size_t voxel_bytes)
+                         uint64_t piece)
 {
     const device_set *devices = &self->devices;
-    uint64_t piece = voxel_count(size) * voxel_bytes;
     if (image_memory(self) <= devices->memory && piece <= devices->allocation)
         return true;
     return FAIL("%s of %" PRIu32 " x %" PRIu32 " x %" PRIu32 " voxels does not fit in memory: each "
@@ -42,8 +41,10 @@ static bool set_up(engine *self, skl_context *context)
     const engine_grid *grid = &self->settings.grid;
     device_set *devices = &self->devices;
     REQUIRE(lattice_of_grid(&self->settings, &self->grid) && devices_open(context, devices));
-    REQUIRE(check_memory(self, "--size: a grid", grid->size, sizeof(uint64_t)));
+    REQUIRE(check_memory(self, "--size: a grid", grid->size,
+                         voxel_count(grid->size) * sizeof(uint64_t)));
 
+    REQUIRE(make_table(context, "lattice", 1, NULL, &self->maps));
     REQUIRE(make_table(context, "float", 1, NULL, &self->mu));
     REQUIRE(image_create(devices, grid, &self->sensitivity));
     REQUIRE(image_create(devices, grid, &self->image));
@@ -82,21 +83,38 @@ void engine_destroy(engine *self)
     gaussian_destroy(&self->psf);
     skl_vector **vectors[] = {&self->mu,     &self->sensitivity,   &self->image,
                               &self->sums,   &self->blurred_image, &self->blurred_errors,
-                              &self->shares, &self->peaks,         &self->narrow_sums};
+                              &self->shares, &self->peaks,         &self->narrow_sums,
+                              &self->maps};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         discard(vectors[i]);
     devices_close(&self->devices);
     free(self);
 }
 
-bool engine_set_mu_map(engine *self, const engine_mu_map *map)
+bool engine_set_mu_maps(engine *self, const engine_mu_map *maps, uint32_t count)
 {
-    REQUIRE(lattice_of_map(map, self->grid.form, &self->map));
-    REQUIRE(check_memory(self, "a mu-map", map->size, sizeof(float)));
-    self->attenuate_events = !map->sensitivity_only;
+    assert(count > 0);
+    skl_context *context = self->devices.context;
+    discard(&self->maps);
     discard(&self->mu);
-    return make_table(self->devices.context, "float", voxel_count(map->size), map->values,
-                      &self->mu);
+    self->map_count = count;
+    self->map_voxels = 0;
+    self->attenuate_events = !maps[0].sensitivity_only;
+    REQUIRE(make_table(context, "lattice", count, NULL, &self->maps));
+    for (uint32_t k = 0; k < count; k++) {
+        assert(maps[k].sensitivity_only == maps[0].sensitivity_only);
+        lattice place;
+        REQUIRE(lattice_of_map(&maps[k], self->grid.form, &place));
+        self->map_voxels += voxel_count(maps[k].size);
+        REQUIRE(check_memory(self, "a mu-map", maps[k].size, self->map_voxels * sizeof(float)));
+        SKL(skl_vector_write(self->maps, k, 1, &place));
+    }
+
+    REQUIRE(make_table(context, "float", self->map_voxels, NULL, &self->mu));
+    uint64_t first = 0;
+    for (uint32_t k = 0; k < count; first += voxel_count(maps[k++].size))
+        SKL(skl_vector_write(self->mu, first, voxel_count(maps[k].size), maps[k].values));
+    return true;
 }
 
 /* ---- The image -------------------------------------------------------------------------- */

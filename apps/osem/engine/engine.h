@@ -59,8 +59,9 @@ typedef struct {
     bool sensitivity_only; /* the events' own factors already hold their attenuation */
 } engine_mu_map;
 
-/* Optional; before the sensitivity and the events. The map is copied. */
-bool engine_set_mu_map(engine *self, const engine_mu_map *map);
+/* Optional; before the sensitivity and the events. The attenuation is the sum of the maps, each on
+ * its own grid. There is at least one, and all agree in sensitivity_only. They are copied. */
+bool engine_set_mu_maps(engine *self, const engine_mu_map *maps, uint32_t count);
 
 /* ---- Sensitivity ------------------------------------------------------------------------ */
 

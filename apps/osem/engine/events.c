@@ -58,14 +58,14 @@ typedef struct {
 
 static bool make_lines(engine *self, const upload *staged, selection chosen, const batch *lines)
 {
-    const lattice map = self->attenuate_events ? self->map : (lattice){0};
+    uint32_t map_count = self->attenuate_events ? self->map_count : 0;
     return devices_launch(
         &self->devices, LINES_FROM_EVENTS, 0, chosen.count, 1, self->devices.small_group,
         SKL_ARGS(skl_own(staged->events), skl_own_first(staged->events),
                  skl_own_count(staged->events), skl_uint(staged->end), skl_uint(chosen.offset),
                  skl_uint(chosen.stride), skl_uint(chosen.count), BY_VALUE(self->grid),
-                 BY_VALUE(map), skl_whole(self->mu), skl_int(chosen.for_update),
-                 skl_own(lines->lines), skl_uint(chosen.first_slot)));
+                 skl_whole(self->maps), skl_uint(map_count), skl_whole(self->mu),
+                 skl_int(chosen.for_update), skl_own(lines->lines), skl_uint(chosen.first_slot)));
 }
 
 static bool arrange(event_store *events, batch *lines)

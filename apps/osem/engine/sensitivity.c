@@ -173,11 +173,12 @@ static bool add_batch(engine *self, survey *job, uint64_t done)
 {
     projector *work = &job->work;
     batch *lines = &job->lines;
-    REQUIRE(projector_each_line(
-        work, LINES_FROM_PAIRS,
-        SKL_ARGS(BY_VALUE(job->rule), skl_whole(job->crystals), skl_whole(job->pairs),
-                 skl_uint(done), BY_VALUE(work->grid), BY_VALUE(self->map), skl_whole(self->mu),
-                 skl_own(lines->lines), skl_own_first(lines->lines))));
+    REQUIRE(projector_each_line(work, LINES_FROM_PAIRS,
+                                SKL_ARGS(BY_VALUE(job->rule), skl_whole(job->crystals),
+                                         skl_whole(job->pairs), skl_uint(done),
+                                         BY_VALUE(work->grid), skl_whole(self->maps),
+                                         skl_uint(self->map_count), skl_whole(self->mu),
+                                         skl_own(lines->lines), skl_own_first(lines->lines))));
     /* For the loops, pairs already come in a good order. */
     if (self->devices.tiled)
         REQUIRE(projector_sort(work, lines));

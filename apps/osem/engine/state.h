@@ -26,8 +26,9 @@ struct engine {
     lattice grid;
     engine_seconds seconds;
 
-    lattice map; /* of no voxels if there is none */
-    skl_vector *mu;
+    uint32_t map_count;
+    uint64_t map_voxels;   /* of all mu-maps together */
+    skl_vector *maps, *mu; /* their lattices, and their values one map after another */
     bool attenuate_events;
 
     skl_vector *sensitivity, *image;
@@ -39,7 +40,7 @@ struct engine {
     event_store events;
 };
 
-/* Device memory that the images and the mu-map leave free. */
+/* Device memory that the images and the mu-maps leave free. */
 uint64_t engine_spare_memory(const engine *self);
 
 /* Must follow any change to the image. Waits for the devices. */

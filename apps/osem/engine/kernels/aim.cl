@@ -106,15 +106,21 @@ INLINE line aim(const lattice *grid, float3 from, float3 to, float tof)
     return first <= last ? lor : miss;
 }
 
-/* The chance that both photons get through. A map of no voxels stands for none. */
-INLINE float survival(const lattice *map, __global const float *mu, float3 from, float3 to)
+/* The chance that both photons get through. The line integral of a sum of mu-maps is the sum of
+ * their line integrals, so each map is traced on its own grid and none is resampled. */
+INLINE float survival(__global const lattice *maps, uint map_count, __global const float *mu,
+                      float3 from, float3 to)
 {
-    if (map->size[0] == 0)
-        return 1;
-    line lor = aim(map, from, to, 0);
-    stack view = stack_along(map, main_axis(lor.planes));
-    int2 all = (int2)(0, view.planes);
-    float sum = map->form & FORM_SIDDON ? sum_planes(&lor, all, view, mu, FORM_SIDDON)
-                                        : sum_planes(&lor, all, view, mu, 0);
-    return exp(-0.1f * lor.term * sum);
+    float chance = 1;
+    for (uint k = 0; k < map_count; k++) {
+        lattice map = maps[k];
+        line lor = aim(&map, from, to, 0);
+        stack view = stack_along(&map, main_axis(lor.planes));
+        int2 all = (int2)(0, view.planes);
+        float sum = map.form & FORM_SIDDON ? sum_planes(&lor, all, view, mu, FORM_SIDDON)
+                                           : sum_planes(&lor, all, view, mu, 0);
+        chance *= exp(-0.1f * lor.term * sum);
+        mu += map.size[0] * map.size[1] * map.size[2];
+    }
+    return chance;
 }

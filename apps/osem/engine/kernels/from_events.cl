@@ -2,8 +2,9 @@
  * hold no event. With for_update, a line's term is b / m in units of its weights. */
 __kernel void lines_from_events(__global const engine_event *events, ulong first, ulong held,
                                 ulong end, uint offset, uint stride, uint count, lattice grid,
-                                lattice map, __global const float *mu, int for_update,
-                                __global line *lines, uint first_slot)
+                                __global const lattice *maps, uint map_count,
+                                __global const float *mu, int for_update, __global line *lines,
+                                uint first_slot)
 {
     uint i = get_global_id(0);
     if (i >= count)
@@ -19,7 +20,7 @@ __kernel void lines_from_events(__global const engine_event *events, ulong first
             /* Without b, any m but 0 cancels. */
             float m = event.multiplicative;
             if (event.additive > 0 && lor.planes)
-                m *= survival(&map, mu, from, to);
+                m *= survival(maps, map_count, mu, from, to);
             if (m > 0 && lor.planes)
                 lor.term = event.additive / m / lor.term;
             else

@@ -25,7 +25,8 @@ INLINE uint2 crystals_of(const pairing *rule, __global const uint2 *pairs, ulong
 /* Makes the lines of the sample from `done` on, with their amounts as terms. A crystal is its
  * position and azimuth. */
 __kernel void lines_from_pairs(pairing rule, __global const float4 *crystals,
-                               __global const uint2 *pairs, ulong done, lattice grid, lattice map,
+                               __global const uint2 *pairs, ulong done, lattice grid,
+                               __global const lattice *maps, uint map_count,
                                __global const float *mu, __global line *lines, ulong first)
 {
     ulong run = done + first + get_global_id(0);
@@ -37,7 +38,8 @@ __kernel void lines_from_pairs(pairing rule, __global const float4 *crystals,
         if (fabs(a.z - b.z) <= rule.max_rise && min(turn, 2 * M_PI_F - turn) >= rule.min_angle)
             lor = aim(&grid, a.xyz, b.xyz, 0);
         if (lor.planes)
-            lor.term = min(lor.term * rule.per_mm * survival(&map, mu, a.xyz, b.xyz), LIGHT_LIMIT);
+            lor.term = min(lor.term * rule.per_mm * survival(maps, map_count, mu, a.xyz, b.xyz),
+                           LIGHT_LIMIT);
     }
     lines[get_global_id(0)] = lor;
 }
