@@ -9,7 +9,8 @@ extern "C" {
 #endif
 
 /* One device as one rank sees it, whether the rank drives it or not. Only devices of the kind
- * that the option device_type asks for are listed. Text that does not fit is cut. */
+ * that the option device_type asks for are listed, and under auto an integrated GPU only if
+ * there is no discrete one or the option devices is set. Text that does not fit is cut. */
 typedef struct {
     int rank;
     int index;     /* what the option `devices` calls it on this rank */

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/job.h"
-#include "info/drivers.h"
 
 static int in_table_order(const void *first, const void *second, void *job)
 {
@@ -16,13 +15,29 @@ static int in_table_order(const void *first, const void *second, void *job)
     return a->rank != b->rank ? a->rank - b->rank : a->index - b->index;
 }
 
-static bool gather_ranks(bool has_gpu, bool has_device, census *job)
+/* If the job could not start, each rank tries alone, so that each node tells its own cause. */
+static bool find_driver_note(const skl_context *context, char note[NOTE_CAPACITY])
+{
+    static const char call[] = "skl_init: ";
+    skl_context *alone = NULL;
+    const char *cause = "";
+    if (!context && skl_init(MPI_COMM_SELF, "errors=return log=quiet trace=''", &alone) != SKL_OK) {
+        cause = skl_error_message();
+        cause += strncmp(cause, call, strlen(call)) == 0 ? strlen(call) : 0;
+    } else if (!skelter_ok(
+                   skl_device_property(context ? context : alone, 0, "missing_gpu", &cause))) {
+        cause = failure_message();
+    }
+    (void)snprintf(note, NOTE_CAPACITY, "%s", cause);
+    return !alone || skelter_ok(skl_finalize(alone));
+}
+
+static bool gather_ranks(const skl_context *context, census *job)
 {
     census_rank own = {0};
     int length;
-    if (!has_gpu)
-        drivers_explain(has_device, own.driver_note, sizeof own.driver_note);
-    bool ok = mpi_ok(MPI_Get_processor_name(own.node, &length));
+    bool ok = find_driver_note(context, own.driver_note) &&
+              mpi_ok(MPI_Get_processor_name(own.node, &length));
     if (ok && job_rank() == 0) {
         job->ranks = allocate((uint64_t)job_size(), sizeof own, "the list of ranks");
         job->rank_count = job_size();
@@ -58,12 +73,9 @@ bool census_gather(const skl_context *context, census *job)
     int count = 0;
     if (!all_ok(!context || skelter_ok(skl_placement(context, &own, &count))))
         return false;
-    bool has_gpu = false;
-    for (int e = 0; e < count; e++)
-        has_gpu |= strcmp(own[e].type, "gpu") == 0;
 
     int *sizes = allocate(2 * (uint64_t)job_size(), sizeof *sizes, "the sizes of lists");
-    bool ok = all_ok(sizes != NULL) && gather_ranks(has_gpu, count > 0, job) &&
+    bool ok = all_ok(sizes != NULL) && gather_ranks(context, job) &&
               gather_entries(own, count, sizes, job);
     free(sizes);
     return ok;

@@ -1,7 +1,6 @@
 bin_PROGRAMS += apps/info/skelter-info
 apps_info_skelter_info_SOURCES = apps/info/main.c \
     apps/info/census.c apps/info/census.h \
-    apps/info/drivers.c apps/info/drivers.h \
     apps/info/json.c apps/info/print.h apps/info/table.c \
     apps/info/warnings.c apps/info/warnings.h
-apps_info_skelter_info_LDADD = apps/common/libcommon.la $(LDADD) -ldl
+apps_info_skelter_info_LDADD = apps/common/libcommon.la $(LDADD)

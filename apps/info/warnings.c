@@ -49,6 +49,23 @@ static void check_entry(const census *job, const skl_placement_entry *entry, rep
                entry->cpus);
 }
 
+/* Reports the first driven GPU that is of another model than the first. */
+static void check_models(const census *job, reporter *to)
+{
+    const char *model = NULL;
+    for (const skl_placement_entry *entry = job->entries; entry < job->entries + job->entry_count;
+         entry++) {
+        if (!entry->driven || strcmp(entry->type, "gpu") != 0)
+            continue;
+        model = model ? model : entry->name;
+        if (strcmp(entry->name, model) != 0) {
+            to->next.node = census_node(job, entry);
+            report(to, "mixed", "%s and %s get equal shares of the work", model, entry->name);
+            return;
+        }
+    }
+}
+
 static bool was_noted_on_its_node(const census *job, const census_rank *rank)
 {
     for (const census_rank *earlier = rank; earlier-- > job->ranks;)
@@ -63,6 +80,7 @@ void warnings_visit(const census *job, void (*visit)(const warning *found))
     reporter to = {.visit = visit};
     for (int e = 0; e < job->entry_count; e++)
         check_entry(job, &job->entries[e], &to);
+    check_models(job, &to);
     for (int r = 0; r < job->rank_count; r++) {
         const census_rank *rank = &job->ranks[r];
         to.next.node = rank->node;

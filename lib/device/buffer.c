@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "device/headroom.h"
 #include "device/timing.h"
 
-enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGEST_PATTERN = 128 };
+enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGEST_PATTERN = 128, LONGEST_FILL = 1 << 30 };
 
 struct buffer_pool {
     uint64_t used_bytes, idle_bytes, most_used_bytes;
@@ -60,6 +61,35 @@ static bool reuse(struct buffer_pool *pool, uint64_t bytes, buffer *found)
     return false;
 }
 
+/* A CPU device's buffers are host memory. PoCL takes it at a buffer's first use, and aborts if
+ * there is none, unless CL_MEM_ALLOC_HOST_PTR makes it take it now. */
+static skl_status create_memory(device *on, uint64_t bytes, cl_mem *memory)
+{
+    cl_mem_flags flags = CL_MEM_READ_WRITE;
+    if (on->identity.kind == DEVICE_CPU) {
+        if (on->monitor->device_bytes + bytes > headroom_capacity())
+            return FAIL(SKL_ERR_MEMORY,
+                        "%" PRIu64 " more bytes are needed on %s, but the rank's devices hold "
+                        "%" PRIu64 " already, and the machine or the job allows %" PRIu64,
+                        bytes, on->label, on->monitor->device_bytes, headroom_capacity());
+        flags |= CL_MEM_ALLOC_HOST_PTR;
+    }
+    if (on->identity.kind == DEVICE_CPU || on->identity.is_integrated)
+        TRY(headroom_check(bytes));
+    cl_int code;
+    *memory = DRIVER_CALL(clCreateBuffer(on->context, flags, bytes, NULL, &code));
+    if (code == CL_SUCCESS)
+        return SKL_OK;
+    skl_status status = opencl_check(on, code, "clCreateBuffer");
+    return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
+}
+
+void buffer_pool_empty(device *on)
+{
+    trim(on, 0);
+    device_drain(on); /* a released buffer lives until the commands that use it have run */
+}
+
 static skl_status allocate(device *on, uint64_t bytes, buffer *created)
 {
     struct buffer_pool *pool = on->pool;
@@ -77,12 +107,13 @@ static skl_status allocate(device *on, uint64_t bytes, buffer *created)
     uint64_t allowed = least(needed + needed / 2, capacity / 2);
     trim(on, allowed > used ? allowed - used : 0);
 
-    cl_int code;
-    cl_mem memory = clCreateBuffer(on->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-    if (code != CL_SUCCESS) {
-        skl_status status = opencl_check(on, code, "clCreateBuffer");
-        return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
+    cl_mem memory = NULL;
+    skl_status status = create_memory(on, bytes, &memory);
+    if (status == SKL_ERR_MEMORY) {
+        buffer_pool_empty(on);
+        status = create_memory(on, bytes, &memory);
     }
+    TRY(status);
     *created = (buffer){memory, bytes};
     uint64_t *peak = &on->monitor->counters[PEAK_DEVICE_BYTES];
     on->monitor->device_bytes += bytes;
@@ -123,6 +154,15 @@ void buffer_release(device *on, buffer *released)
     trim(on, on->limits[LIMIT_GLOBAL_MEMORY] / 4);
 }
 
+/* After a failure the caller takes its host memory to be free, so the transfer must have ended. */
+static skl_status count_transfer(device *on)
+{
+    skl_status status = device_count_command(on);
+    if (status != SKL_OK)
+        device_drain(on);
+    return status;
+}
+
 static skl_status upload(device *on, cl_bool blocking, buffer to, size_t offset, size_t bytes,
                          const void *from)
 {
@@ -130,7 +170,7 @@ static skl_status upload(device *on, cl_bool blocking, buffer to, size_t offset,
         OPENCL(on, clEnqueueWriteBuffer, on->queue, to.memory, blocking, offset, bytes, from, 0,
                NULL, timing_event(on, "transfer", "upload", bytes));
     on->monitor->counters[BYTES_TO_DEVICE] += bytes;
-    return SKL_OK;
+    return count_transfer(on);
 }
 
 static skl_status download(device *on, cl_bool blocking, buffer from, size_t offset, size_t bytes,
@@ -140,7 +180,7 @@ static skl_status download(device *on, cl_bool blocking, buffer from, size_t off
         OPENCL(on, clEnqueueReadBuffer, on->queue, from.memory, blocking, offset, bytes, to, 0,
                NULL, timing_event(on, "transfer", "download", bytes));
     on->monitor->counters[BYTES_TO_HOST] += bytes;
-    return SKL_OK;
+    return count_transfer(on);
 }
 
 skl_status buffer_upload(device *on, buffer to, size_t offset, size_t bytes, const void *from)
@@ -169,7 +209,7 @@ skl_status buffer_copy(device *on, buffer from, size_t from_offset, buffer to, s
     if (bytes > 0)
         OPENCL(on, clEnqueueCopyBuffer, on->queue, from.memory, to.memory, from_offset, to_offset,
                bytes, 0, NULL, timing_event(on, "transfer", "copy", bytes));
-    return SKL_OK;
+    return device_count_command(on);
 }
 
 /* OpenCL fills only with patterns whose size is a small power of two. */
@@ -177,8 +217,8 @@ static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t 
                                    const void *pattern, size_t size)
 {
     cl_int code;
-    buffer seed = {clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size,
-                                  (void *)pattern, &code),
+    buffer seed = {DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                              size, (void *)pattern, &code)),
                    size};
     TRY(opencl_check(on, code, "clCreateBuffer"));
     skl_status status = buffer_copy(on, seed, 0, to, offset, size);
@@ -208,7 +248,12 @@ skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const
     size_t width = (offset | bytes) % sizeof(cl_uint) == 0 ? most(period, sizeof(cl_uint)) : period;
     for (size_t i = 0; i < width; i++)
         repeated[i] = source[i % period];
-    OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset, bytes, 0, NULL,
-           timing_event(on, "transfer", "fill", bytes));
+    /* Drivers fill with a kernel of their own, which may count in 32 bits. */
+    for (size_t done = 0; done < bytes; done += LONGEST_FILL) {
+        size_t piece = least(bytes - done, LONGEST_FILL);
+        OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset + done, piece,
+               0, NULL, timing_event(on, "transfer", "fill", piece));
+        TRY(device_count_command(on));
+    }
     return SKL_OK;
 }

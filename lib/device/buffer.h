@@ -12,6 +12,9 @@ typedef struct {
 skl_status buffer_pool_create(device *on);
 void buffer_pool_destroy(device *on);
 
+/* For when memory is short: gives up the released buffers, and waits until they are gone. */
+void buffer_pool_empty(device *on);
+
 /* Its contents are unset. No bytes give no buffer. */
 skl_status buffer_create(device *on, uint64_t bytes, buffer *created);
 

@@ -26,6 +26,12 @@ typedef struct device {
     bool ptx;        /* inline PTX works, and warps have 32 lanes */
     bool look_back;  /* a work-group may wait for one that started before it */
 
+    bool splits_launches; /* the driver may refuse 2^32 work-items or more in one launch */
+
+    /* These bound the queue: see device_count_command. */
+    unsigned commands_since_mark;
+    cl_event backlog_mark;
+
     cl_context context;
     cl_command_queue queue;
     monitor *monitor;
@@ -45,6 +51,10 @@ const char *device_tuning(const device *on);
 
 skl_status device_flush(device *on);
 skl_status device_finish(device *on);
+
+/* Call it after queueing a command. A queued command takes host memory, so this waits when the
+ * host is thousands of commands ahead of the device. */
+skl_status device_count_command(device *on);
 
 /* Finishes and reports nothing, before memory that the queue may be using is given up. */
 void device_drain(device *on);

@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,10 +19,13 @@ enum {
     QUERY_AMD_TOPOLOGY = 0x4037,
 };
 
-enum { MOST_PLATFORMS = 64, MOST_DEVICES = 256, LONG_TEXT = 16384 };
+enum { MOST_DEVICES = 256, LONG_TEXT = 16384 };
 
 /* Some drivers set themselves up on the first query, without a lock of their own. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* What is wrong with a GPU that the last listing left out, or empty. The lock guards it. */
+static char unusable_gpu[CAUSE_CAPACITY];
 
 bool discovery_has_extension(cl_device_id id, const char *extension)
 {
@@ -58,6 +62,7 @@ static void find_address(device_candidate *found)
     if (!found->has_pci && discovery_has_extension(id, "cl_amd_device_attribute_query")) {
         unsigned char topology[24] = {0};
         found->has_pci = query(id, QUERY_AMD_TOPOLOGY, sizeof topology, topology);
+        found->lacks_domain = true;
         found->pci.bus = topology[21];
         found->pci.device = topology[22];
         found->pci.function = topology[23];
@@ -69,6 +74,14 @@ static void keep_start(char *kept, const char *whole)
     size_t length = strnlen(whole, DEVICE_TEXT - 1);
     memcpy(kept, whole, length);
     kept[length] = '\0';
+}
+
+/* The text is "OpenCL MAJOR.MINOR ...". */
+static bool is_before_1_2(const char *version)
+{
+    static const char first[] = "OpenCL 1.0", second[] = "OpenCL 1.1";
+    return strncmp(version, first, strlen(first)) == 0 ||
+           strncmp(version, second, strlen(second)) == 0;
 }
 
 static skl_status describe(device_candidate *found, bool *usable)
@@ -88,57 +101,115 @@ static skl_status describe(device_candidate *found, bool *usable)
     OPENCL(NULL, clGetPlatformInfo, found->platform_id, CL_PLATFORM_NAME, sizeof whole, whole,
            NULL);
     keep_start(found->platform, whole);
+    found->platform_kind = drivers_classify(whole);
+    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_VERSION, sizeof whole, whole, NULL);
     found->kind = type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
                   : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
                                               : DEVICE_OTHER;
+    cl_bool unified = CL_FALSE;
+    found->is_integrated =
+        found->kind == DEVICE_GPU &&
+        query(found->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified) && unified;
     find_address(found);
-    *usable = available && compiles;
+
+    const char *fault = is_before_1_2(whole) ? "a version of OpenCL below 1.2"
+                        : !compiles          ? "no compiler"
+                        : !available         ? "it marked as not available"
+                                             : NULL;
+    *usable = !fault;
+    if (fault && found->kind == DEVICE_GPU)
+        (void)snprintf(unusable_gpu, sizeof unusable_gpu,
+                       "%s cannot be used, since its driver (%s) has %s", found->name,
+                       found->platform, fault);
     return SKL_OK;
 }
 
-static skl_status list_devices(device_candidate **candidates, int *count)
-{
-    size_t capacity = 0;
-    TRY(RESERVE(*candidates, 0, capacity));
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint platform_count = 0;
-    cl_int code = clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
-    if (code == CL_PLATFORM_NOT_FOUND_KHR)
-        return SKL_OK;
-    TRY(opencl_check(NULL, code, "clGetPlatformIDs"));
+typedef struct {
+    device_candidate *candidates;
+    size_t count, capacity;
+} candidate_list;
 
-    for (size_t p = 0; p < least(platform_count, MOST_PLATFORMS); p++) {
-        cl_device_id ids[MOST_DEVICES];
-        cl_uint id_count;
-        /* A platform whose driver has no hardware here must not hide the others. */
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &id_count) !=
-            CL_SUCCESS)
+static skl_status add_devices(cl_platform_id platform, candidate_list *list)
+{
+    cl_device_id ids[MOST_DEVICES];
+    cl_uint id_count;
+    /* A platform whose driver has no hardware here must not hide the others. */
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &id_count) != CL_SUCCESS)
+        return SKL_OK;
+    for (size_t d = 0; d < least(id_count, MOST_DEVICES); d++) {
+        /* The loader lists a driver twice if both a file and a variable name it. */
+        bool is_listed = false;
+        for (size_t c = 0; c < list->count; c++)
+            is_listed |= list->candidates[c].id == ids[d];
+        if (is_listed)
             continue;
-        for (size_t d = 0; d < least(id_count, MOST_DEVICES); d++) {
-            TRY(RESERVE(*candidates, (size_t)*count, capacity));
-            device_candidate *found = &(*candidates)[*count];
-            memset(found, 0, sizeof *found);
-            found->platform_id = platforms[p];
-            found->id = ids[d];
-            bool usable;
-            TRY(describe(found, &usable));
-            *count += usable;
-        }
+        TRY(RESERVE(list->candidates, list->count, list->capacity));
+        device_candidate *found = &list->candidates[list->count];
+        memset(found, 0, sizeof *found);
+        found->platform_id = platform;
+        found->id = ids[d];
+        bool usable;
+        TRY(describe(found, &usable));
+        list->count += usable;
     }
+    return SKL_OK;
+}
+
+/* Whether there is a discrete GPU on its vendor's own driver, which nothing could improve on. */
+static bool has_best_kind(const candidate_list *list)
+{
+    for (const device_candidate *c = list->candidates; c < list->candidates + list->count; c++)
+        if (c->kind == DEVICE_GPU && !c->is_integrated && c->platform_kind != PLATFORM_POCL)
+            return true;
+    return false;
+}
+
+static skl_status list_devices(candidate_list *list)
+{
+    TRY(RESERVE(list->candidates, 0, list->capacity));
+    platform_list platforms = {0};
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms.ids, &platforms.count);
+    if (code != CL_PLATFORM_NOT_FOUND_KHR)
+        TRY(opencl_check(NULL, code, "clGetPlatformIDs"));
+    platforms.count = code == CL_SUCCESS ? (cl_uint)least(platforms.count, MAX_PLATFORMS) : 0;
+
+    cl_uint next = 0;
+    for (; next < platforms.count; next++)
+        TRY(add_devices(platforms.ids[next], list));
+    if (!has_best_kind(list))
+        drivers_add_missed(list->count > 0, &platforms);
+    for (; next < platforms.count; next++)
+        TRY(add_devices(platforms.ids[next], list));
     return SKL_OK;
 }
 
 skl_status discovery_list(device_candidate **candidates, int *count)
 {
-    *candidates = NULL;
-    *count = 0;
+    candidate_list list = {0};
+    guest_state program;
+    guest_enter(&program);
     (void)pthread_mutex_lock(&discovery_lock);
-    skl_status status = list_devices(candidates, count);
+    unusable_gpu[0] = '\0';
+    skl_status status = list_devices(&list);
     (void)pthread_mutex_unlock(&discovery_lock);
+    guest_leave(&program);
     if (status != SKL_OK) {
-        free(*candidates);
-        *candidates = NULL;
-        *count = 0;
+        free(list.candidates);
+        list = (candidate_list){0};
     }
+    *candidates = list.candidates;
+    *count = (int)list.count;
     return status;
+}
+
+void discovery_explain(bool has_device, char cause[CAUSE_CAPACITY])
+{
+    guest_state program;
+    guest_enter(&program);
+    (void)pthread_mutex_lock(&discovery_lock);
+    memcpy(cause, unusable_gpu, sizeof unusable_gpu);
+    if (!*cause)
+        drivers_explain(has_device, cause, CAUSE_CAPACITY);
+    (void)pthread_mutex_unlock(&discovery_lock);
+    guest_leave(&program);
 }

@@ -9,15 +9,19 @@ typedef struct {
     size_t bytes;
     cl_mem pin; /* NULL if it is ordinary */
     cl_platform_id platform;
+    cl_command_queue mapped_by; /* NULL unless data is the driver's, mapped from `pin` */
 } host_memory;
 
 /* The contents are unset, and aligned for any element. */
 skl_status host_memory_create(size_t bytes, host_memory *created);
 
+/* The same, but pinned on any GPU whose driver is willing. Destroy it before the device. */
+skl_status host_memory_create_pinned(device *on, size_t bytes, host_memory *created);
+
 /* Accepts a zeroed one, and leaves one. No queued transfer may be using it. */
 void host_memory_destroy(host_memory *destroyed);
 
-/* Pins it where it is, if the device gains by that and its driver is willing; it works either way.
+/* Pins it where it is, if the device gains by that and its driver can; it works either way.
  * Pinning takes about as long as a transfer of ordinary memory, so it pays for what is reused. */
 void host_memory_pin(device *on, host_memory *memory);
 void host_memory_unpin(host_memory *memory);

@@ -46,6 +46,10 @@ static inline void launch_place(launch *to, place given)
     launch_ulong(to, given.offset);
 }
 
+/* What must stand before the source of every kernel for this device; often nothing. */
+void launch_write_prefix(const device *on, text *source);
+
+/* A range that is too large for the device's driver runs in pieces, which kernels cannot tell. */
 skl_status launch_run_range(launch *ready, int dims, const size_t *global, const size_t *group);
 
 /* In one dimension. No groups is no work. */

@@ -3,9 +3,15 @@ lib_libcore_la_SOURCES += \
     lib/device/device.c lib/device/device.h \
     lib/device/discovery.c lib/device/discovery.h \
     lib/device/disk_cache.c lib/device/disk_cache.h \
+    lib/device/drivers.c lib/device/drivers.h \
     lib/device/failure.c lib/device/failure.h \
+    lib/device/guest.c lib/device/guest.h \
+    lib/device/headroom.c lib/device/headroom.h \
     lib/device/host_memory.c lib/device/host_memory.h \
+    lib/device/icd_filenames.c lib/device/icd_filenames.h \
     lib/device/launch.c lib/device/launch.h \
     lib/device/program.c lib/device/program.h \
     lib/device/staging.c lib/device/staging.h \
     lib/device/timing.c lib/device/timing.h
+lib_libcore_la_LIBADD += -ldl
+EMBEDDED += lib/device/split_range.cl

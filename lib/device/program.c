@@ -1,17 +1,17 @@
 #include "device/program.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "device/disk_cache.h"
+#include "device/headroom.h"
+#include "device/launch.h"
 
-enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024, OPTIONS_TEXT = 128 };
+enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024 };
 
 typedef struct {
-    const char *source, *label;
-    char options[OPTIONS_TEXT];
+    const char *source, *label, *options;
 } build;
 
 typedef struct {
@@ -92,8 +92,11 @@ static cl_program load_binary(device *on, const build *job, digest key)
 
 static void store_binary(device *on, digest key, cl_program program)
 {
+    /* PoCL takes 256 MiB to find a binary's size, and crashes if it cannot. */
+    enum { ROOM_FOR_BINARY = 384 << 20 };
     size_t size = 0;
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
+    if (!headroom_has(ROOM_FOR_BINARY) ||
+        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
             CL_SUCCESS ||
         size == 0)
         return;
@@ -121,14 +124,25 @@ static skl_status report_build_log(device *on, cl_program program, const char *l
 
 static skl_status compile(device *on, const build *job, cl_program *program)
 {
+    uint64_t size_before;
+    if (headroom_begin_compile(&size_before) != SKL_OK) {
+        buffer_pool_empty(on);
+        TRY(headroom_begin_compile(&size_before));
+    }
     cl_int code;
     *program = clCreateProgramWithSource(on->context, 1, (const char **)&job->source, NULL, &code);
     TRY(opencl_check(on, code, "clCreateProgramWithSource"));
     code = clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
+    headroom_end_compile(size_before);
     /* NVIDIA's driver calls a program that its assembler refuses an invalid binary. */
     skl_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY
                             ? report_build_log(on, *program, job->label)
                             : opencl_check(on, code, "clBuildProgram");
+    if (code == CL_INVALID_BUILD_OPTIONS)
+        status = FAIL(SKL_ERR_BUILD,
+                      "the compiler of %s refuses the options \"%s\"; check the option "
+                      "build_options",
+                      on->label, job->options);
     if (status != SKL_OK)
         (void)clReleaseProgram(*program);
     return status;
@@ -166,18 +180,37 @@ static skl_status obtain(device *on, const build *job, cl_program *program)
     return SKL_OK;
 }
 
+static skl_status create_kernel(device *on, const build *job, const char *name, cl_kernel *kernel)
+{
+    TRY(headroom_check(0));
+    cl_program program;
+    TRY(obtain(on, job, &program));
+    cl_int code;
+    *kernel = clCreateKernel(program, name, &code);
+    (void)clReleaseProgram(program); /* the kernel keeps it */
+    return opencl_check(on, code, "clCreateKernel");
+}
+
 skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
                          const char *name, const char *label, cl_kernel *kernel)
 {
+    text whole = {0}, flags = {0};
+    launch_write_prefix(on, &whole);
+    text_add(&whole, source);
     /* Some compilers print a count of their warnings, which a good guest must not. */
-    build job = {.source = source, .label = label};
-    (void)snprintf(job.options, sizeof job.options, "-w %s", compiler_options);
-    cl_program program;
-    TRY(obtain(on, &job, &program));
-    cl_int code;
-    cl_kernel created = clCreateKernel(program, name, &code);
-    (void)clReleaseProgram(program); /* the kernel keeps it */
-    TRY(opencl_check(on, code, "clCreateKernel"));
+    text_format(&flags, "-w %s", compiler_options);
+    skl_status status = text_status(&whole);
+    THEN(status, text_status(&flags));
+
+    build job = {text_string(&whole), label, text_string(&flags)};
+    cl_kernel created = NULL;
+    guest_state program;
+    guest_enter(&program);
+    THEN(status, create_kernel(on, &job, name, &created));
+    guest_leave(&program);
+    text_free(&whole);
+    text_free(&flags);
+    TRY(status);
 
     built_kernel *set = on->programs->kernels[key.low % SETS];
     if (set[WAYS - 1].kernel)

@@ -104,20 +104,22 @@ static skl_status run_lanes(staged_transfer *transfer)
     count = most(least(count, usable_cores()), 1);
     for (size_t i = 0; i < count; i++) {
         if (!lanes[i].memory.data)
-            TRY(host_memory_create((size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
-        host_memory_pin(on, &lanes[i].memory);
+            TRY(host_memory_create_pinned(on, (size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
         lanes[i].transfer = transfer;
         lanes[i].code = CL_SUCCESS;
     }
 
     /* Lanes take chunks as they go, so one whose thread cannot start is merely missed. */
     uint64_t start = span_start(on->monitor);
+    float_state floats;
+    guest_save_floats(&floats);
     pthread_t threads[MOST_LANES];
     size_t started = 1;
     while (started < count &&
            pthread_create(&threads[started], NULL, run_lane, &lanes[started]) == 0)
         started++;
     (void)run_lane(&lanes[0]);
+    guest_restore_floats(&floats);
     for (size_t i = 1; i < started; i++) {
         (void)pthread_join(threads[i], NULL);
         note(&lanes[0], lanes[i].code);
@@ -144,10 +146,8 @@ skl_status staging_read_small(device *on, buffer from, size_t bytes, void *to)
     if (!on->staging)
         TRY(ALLOCATE(on->staging, 1));
     host_memory *small = &on->staging->small;
-    if (!small->data) {
-        TRY(host_memory_create(SMALL_BYTES, small));
-        host_memory_pin(on, small);
-    }
+    if (!small->data)
+        TRY(host_memory_create_pinned(on, SMALL_BYTES, small));
     TRY(buffer_read(on, from, 0, bytes, small->data));
     memcpy(to, small->data, bytes);
     return SKL_OK;

@@ -5,4 +5,5 @@ lib_libcore_la_SOURCES += \
     lib/placement/placement.c lib/placement/placement.h \
     lib/placement/plan.c \
     lib/placement/roster.c lib/placement/roster.h \
-    lib/placement/seat.c lib/placement/seat.h
+    lib/placement/seat.c lib/placement/seat.h \
+    lib/placement/warnings.c lib/placement/warnings.h

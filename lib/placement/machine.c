@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "device/guest.h"
 
 enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302, CLASS_DISPLAY = 0x0380, CLASS_ACCELERATOR = 0x1200 };
 enum { VENDOR_NVIDIA = 0x10de };
@@ -38,7 +39,8 @@ skl_status machine_load(const char *path, bool here, hwloc_topology_t *machine)
     leave_out_drivers(loaded);
     if (hwloc_topology_set_flags(loaded, flags) == 0 &&
         hwloc_topology_set_io_types_filter(loaded, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
-        (!*path || hwloc_topology_set_xml(loaded, path) == 0) && hwloc_topology_load(loaded) == 0) {
+        (!*path || hwloc_topology_set_xml(loaded, path) == 0) &&
+        DRIVER_CALL(hwloc_topology_load(loaded)) == 0) {
         *machine = loaded;
         return SKL_OK;
     }
@@ -61,12 +63,31 @@ void machine_unload(hwloc_topology_t machine)
         hwloc_topology_destroy(machine);
 }
 
+/* The device at that address in any PCI domain, or NULL unless there is exactly one. */
+static hwloc_obj_t find_in_any_domain(hwloc_topology_t machine, const device_candidate *device)
+{
+    hwloc_obj_t found = NULL;
+    for (hwloc_obj_t next = NULL; (next = hwloc_get_next_pcidev(machine, next));) {
+        const struct hwloc_pcidev_attr_s *pci = &next->attr->pcidev;
+        if (pci->bus != device->pci.bus || pci->dev != device->pci.device ||
+            pci->func != device->pci.function)
+            continue;
+        if (found)
+            return NULL;
+        found = next;
+    }
+    return found;
+}
+
 hwloc_obj_t machine_place(hwloc_topology_t machine, const device_candidate *device)
 {
     if (!machine || !device->has_pci)
         return NULL;
-    hwloc_obj_t found = hwloc_get_pcidev_by_busid(machine, device->pci.domain, device->pci.bus,
-                                                  device->pci.device, device->pci.function);
+    hwloc_obj_t found =
+        device->lacks_domain
+            ? find_in_any_domain(machine, device)
+            : hwloc_get_pcidev_by_busid(machine, device->pci.domain, device->pci.bus,
+                                        device->pci.device, device->pci.function);
     return found ? hwloc_get_non_io_ancestor_obj(machine, found) : NULL;
 }
 

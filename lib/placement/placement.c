@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "placement/seat.h"
+#include "placement/warnings.h"
 
 typedef struct {
     int candidate;
@@ -18,6 +19,7 @@ struct placement {
     int entry_count;
     driven_device *devices;
     int device_count;
+    char missing_gpu[CAUSE_CAPACITY], warnings[WARNINGS_CAPACITY];
 };
 
 static skl_status take_seat(seat *own, const device_candidate *candidates, int count)
@@ -48,8 +50,25 @@ static skl_status refuse_lone_cpu(const seat *own, const sighting *rows, size_t 
     return SKL_OK;
 }
 
+static skl_status bind_near_devices(seat *own, const sighting *rows, int ranks, int width,
+                                    bool started_mpi)
+{
+    hwloc_cpuset_t near;
+    TRY(set_create(&near));
+    skl_status status = seat_find_binding(own, rows, ranks, width, started_mpi, near);
+    if (status == SKL_OK && !hwloc_bitmap_iszero(near)) {
+        if (hwloc_set_cpubind(own->machine, near, HWLOC_CPUBIND_PROCESS) == 0)
+            status = machine_read_binding(own->cpus);
+        else if (options_is(own->settings, OPTION_BIND, "on"))
+            status = FAIL(SKL_ERR_DEVICE, "option bind=on, but the rank cannot be bound: %s",
+                          strerror(errno));
+    }
+    hwloc_bitmap_free(near);
+    return status;
+}
+
 /* Collective. Every rank of a node decides alike, from the same rows. */
-static skl_status decide_with_neighbours(comm *group, seat *own, int width)
+static skl_status decide_with_neighbours(comm *group, seat *own, int width, bool started_mpi)
 {
     MPI_Comm node;
     int rank, ranks;
@@ -68,26 +87,11 @@ static skl_status decide_with_neighbours(comm *group, seat *own, int width)
         status = refuse_lone_cpu(own, rows, count);
         THEN(status, roster_decide(rows, ranks, width));
         memcpy(own->row, row, (size_t)own->count * sizeof *row);
+        THEN(status, bind_near_devices(own, rows, ranks, width, started_mpi));
         status = comm_agree(group, status);
     }
     free(rows);
     MPI_REQUIRE(MPI_Comm_free, &node);
-    return status;
-}
-
-static skl_status bind_near_devices(seat *own, bool started_mpi)
-{
-    hwloc_cpuset_t near;
-    TRY(set_create(&near));
-    skl_status status = seat_find_binding(own, started_mpi, near);
-    if (status == SKL_OK && !hwloc_bitmap_iszero(near)) {
-        if (hwloc_set_cpubind(own->machine, near, HWLOC_CPUBIND_PROCESS) == 0)
-            status = machine_read_binding(own->cpus);
-        else if (options_is(own->settings, OPTION_BIND, "on"))
-            status = FAIL(SKL_ERR_DEVICE, "option bind=on, but the rank cannot be bound: %s",
-                          strerror(errno));
-    }
-    hwloc_bitmap_free(near);
     return status;
 }
 
@@ -97,6 +101,7 @@ static skl_status record(const seat *own, placement *placed)
     TRY(ALLOCATE(placed->devices, (size_t)own->count));
     placed->entry_count = own->count;
     seat_describe(own, placed->entries);
+    warnings_find_missing_gpu(own, placed->missing_gpu);
     for (int s = 0; s < own->count; s++) {
         const skl_placement_entry *entry = &placed->entries[s];
         if (!entry->driven)
@@ -119,13 +124,13 @@ skl_status placement_create(comm *group, const options *settings,
     skl_status status = take_seat(&own, candidates, count);
     uint64_t width = (uint64_t)own.count;
     status = comm_agree_most(group, status, &width, 1);
-    THEN(status, decide_with_neighbours(group, &own, (int)width));
+    THEN(status, decide_with_neighbours(group, &own, (int)width, started_mpi));
     if (status == SKL_OK) {
-        status = bind_near_devices(&own, started_mpi);
-        THEN(status, ALLOCATE(made, 1));
+        status = ALLOCATE(made, 1);
         THEN(status, record(&own, made));
         status = comm_agree(group, status);
     }
+    THEN(status, warnings_gather(group, &own, made->missing_gpu, made->warnings));
 
     free(own.row);
     hwloc_bitmap_free(own.cpus);
@@ -158,6 +163,10 @@ int placement_candidate(const placement *placed, int device)
 
 const char *placement_property(const placement *placed, int device, const char *name)
 {
+    if (strcmp(name, "warnings") == 0)
+        return placed->warnings;
+    if (strcmp(name, "missing_gpu") == 0)
+        return placed->missing_gpu;
     if (strcmp(name, "pci_address") == 0)
         return placed->devices[device].pci_address;
     return strcmp(name, "numa_node") == 0 ? placed->devices[device].numa_node : NULL;

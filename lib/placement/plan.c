@@ -77,7 +77,7 @@ static skl_status describe(plan *job, skl_placement_entry **entries, int *count)
 {
     TRY(set_create(&job->near));
     for (seat *own = job->seats; own < job->seats + job->ranks; own++) {
-        TRY(seat_find_binding(own, true, job->near));
+        TRY(seat_find_binding(own, job->rows, job->ranks, job->gpu_count, true, job->near));
         if (!hwloc_bitmap_iszero(job->near))
             TRY(set_status(hwloc_bitmap_copy(own->cpus, job->near)));
     }

@@ -34,11 +34,12 @@ bool is_same_hardware(const device_candidate *a, const device_candidate *b)
            (!by_address || in_pci_order(a, b) == 0);
 }
 
-/* Where a driver tells nothing, ranks are taken to see the same list. */
+/* Where a driver tells nothing, or the same of several devices, ranks are taken to see them in the
+ * same order. */
 static bool is_same_device(const sighting *a, const sighting *b)
 {
     if (a->device.has_uuid || a->device.has_pci || b->device.has_uuid || b->device.has_pci)
-        return is_same_hardware(&a->device, &b->device);
+        return is_same_hardware(&a->device, &b->device) && a->twin == b->twin;
     return a->candidate == b->candidate && strcmp(a->device.name, b->device.name) == 0;
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     bool present; /* rows are padded to one width */
     device_candidate device;
     int candidate; /* its index in the rank's own list */
+    int index;     /* what the option `devices` calls it */
+    int twin;      /* how many earlier devices of that list have the same UUID and address */
     int distance, locality;
     int most; /* the rank's cap; 0 if it names its devices itself, by setting `driven` */
 

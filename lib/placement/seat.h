@@ -21,8 +21,11 @@ typedef struct {
  * one, or SKL_ERR_NO_DEVICE. */
 skl_status seat_survey(seat *own, const device_candidate *candidates, int count);
 
-/* Sets `near` to the CPUs to bind the rank to, and leaves it empty if the rank stays as it is. */
-skl_status seat_find_binding(const seat *own, bool started_mpi, hwloc_cpuset_t near);
+/* Sets `near` to the CPUs to bind the rank to, and leaves it empty if the rank stays as it is.
+ * `rows` is the roster's decision for the node: a row of `width` sightings for each of its ranks.
+ */
+skl_status seat_find_binding(const seat *own, const sighting *rows, int ranks, int width,
+                             bool started_mpi, hwloc_cpuset_t near);
 
 /* An entry for each sighting in the row. */
 void seat_describe(const seat *own, skl_placement_entry *entries);

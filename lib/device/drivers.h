@@ -1,0 +1,33 @@
+/* OpenCL drivers that the loader has missed, and why a machine's GPU may still be out of reach.
+ *
+ * The loader knows a driver from a one-line .icd file, or from the variable OCL_ICD_FILENAMES.
+ * Container runtimes often bring the library and no file, and a launcher may pass on only the first
+ * name in the variable. Such a driver's platforms can still be had from the library itself. The
+ * loader then serves them like any other, since it finds a call's driver through the handle. */
+#ifndef DEVICE_DRIVERS_H
+#define DEVICE_DRIVERS_H
+
+#include <CL/cl.h>
+#include <stdbool.h>
+
+enum { MAX_PLATFORMS = 64 };
+
+typedef enum { PLATFORM_OTHER, PLATFORM_NVIDIA, PLATFORM_POCL } platform_kind;
+
+typedef struct {
+    cl_platform_id ids[MAX_PLATFORMS];
+    cl_uint count;
+} platform_list;
+
+platform_kind drivers_classify(const char *platform_name);
+
+/* Appends the platforms, if they are not listed yet, of the drivers in OCL_ICD_FILENAMES and of the
+ * GPU vendors' usual libraries. The latter are left out if the user has chosen a folder of drivers
+ * and it has given a device. */
+void drivers_add_missed(bool has_device, platform_list *platforms);
+
+/* For a process that has found no GPU: a sentence on why, with what to do. It is empty if there is
+ * another device and no sign of a GPU. */
+void drivers_explain(bool has_device, char *cause, size_t size);
+
+#endif
