@@ -97,8 +97,60 @@ static bool name_temporary(output *file)
     return file->named;
 }
 
+/* Whether the folder that holds path is the one that lists this process's descriptors. */
+static bool is_among_descriptors(const char *path)
+{
+    char *copy = strdup(path);
+    char *folder = copy ? realpath(dirname(copy), NULL) : NULL;
+    char *descriptors = realpath("/proc/self/fd", NULL);
+    bool among = folder && descriptors && strcmp(folder, descriptors) == 0;
+    free(descriptors);
+    free(folder);
+    free(copy);
+    return among;
+}
+
+/* The descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, or -1. Such a path is a
+ * chain of symbolic links through /proc/self/fd. */
+static int find_descriptor(const char *path)
+{
+    enum { MAX_LINKS = 8 };
+    char link[PATH_MAX], next[PATH_MAX];
+    (void)snprintf(link, sizeof link, "%s", path);
+    for (int followed = 0; followed < MAX_LINKS; followed++) {
+        ssize_t length = readlink(link, next, sizeof next - 1);
+        if (length < 0)
+            break;
+        next[length] = '\0';
+        char *slash = strrchr(link, '/'), *name = slash ? slash + 1 : link;
+        if (is_among_descriptors(link))
+            return (int)strtol(name, NULL, 10);
+        char *replaced = next[0] == '/' ? link : name;
+        (void)snprintf(replaced, sizeof link - (size_t)(replaced - link), "%s", next);
+    }
+    return -1;
+}
+
+/* A copy of the descriptor writes where the shell left it: after ">>", at the end of the log. */
+static FILE *open_descriptor(int descriptor)
+{
+    if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        errno = EBADF;
+        return NULL;
+    }
+    (void)fflush(stdout); /* what was printed comes first; job_finish reports a failure */
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = copy >= 0 ? fdopen(copy, "wb") : NULL;
+    if (copy >= 0 && !stream)
+        close(copy);
+    return stream;
+}
+
 static FILE *open_stream(output *file)
 {
+    int inherited = find_descriptor(file->path);
+    if (inherited >= 0)
+        return open_descriptor(inherited);
     struct stat old;
     bool exists = stat(file->path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
@@ -132,12 +184,18 @@ bool output_open(output *file, const char *path)
 
 bool output_check(const char *path)
 {
+    output file;
+    if (find_descriptor(path) >= 0) {
+        bool opens = output_open(&file, path);
+        output_discard(&file);
+        return opens;
+    }
+
     /* Opening a pipe and closing it again would end its reader. */
     struct stat old;
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode) && !S_ISDIR(old.st_mode))
         return access(path, W_OK) == 0 || cannot_write(path);
 
-    output file;
     bool ok = output_open(&file, path) && output_write(&file, "", 1) && output_flush(&file);
     output_discard(&file);
     return ok;

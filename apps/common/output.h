@@ -9,7 +9,7 @@
 typedef struct {
     FILE *stream;
     const char *path; /* as the user wrote it; not copied */
-    char *target;     /* with links followed; NULL for a device or a pipe, written in place */
+    char *target;     /* with links followed; NULL for a device, a pipe or /dev/stdout's like */
     char *temporary;
     bool named; /* temporary exists in the file system */
 } output;
@@ -20,8 +20,9 @@ bool output_check(const char *path);
 /* Whether two paths name one regular file, existing or not. */
 bool output_same_file(const char *first, const char *second);
 
-/* Until output_commit, a file at path stays as it was. Errors of fprintf to the stream are
- * found by output_flush. */
+/* Until output_commit, a file at path stays as it was, unless path names an open descriptor as
+ * /dev/stdout does: that is written to where it stands. Errors of fprintf to the stream are found
+ * by output_flush. */
 bool output_open(output *file, const char *path);
 bool output_write(output *file, const void *data, size_t size);
 
