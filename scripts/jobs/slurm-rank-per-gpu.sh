@@ -14,7 +14,7 @@
 #SBATCH --open-mode=append
 
 trap 'scancel --signal=TERM "$SLURM_JOB_ID.0"; stopped=yes' USR1
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "$@" &
+srun --kill-on-bad-exit=1 --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "$@" &
 # The signal ends the first wait, while the program is still saving.
 wait $! || { status=$?; [[ ${stopped-} ]] || exit "$status"; }
 [[ ! ${stopped-} ]] || wait $! || scontrol requeue "$SLURM_JOB_ID"

@@ -1,0 +1,14 @@
+check_LTLIBRARIES += tests/machines/mock.la tests/machines/nfs.la
+tests_machines_mock_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
+tests_machines_mock_la_LIBADD = -ldl
+tests_machines_nfs_la_LDFLAGS = $(tests_machines_mock_la_LDFLAGS)
+tests_machines_nfs_la_LIBADD = -ldl
+
+check_PROGRAMS += tests/machines/cut_list tests/machines/exercise
+tests_machines_cut_list_LDADD =
+tests_machines_exercise_LDFLAGS = -no-install
+
+machine_tests = tests/machines/drivers.test tests/machines/vendors.test tests/machines/files.test
+TESTS += $(machine_tests)
+EXTRA_DIST += $(machine_tests) tests/machines/mock.sh tests/machines/intel.test
+CLEANFILES += intel-suite.log tests/machines/intel.log tests/machines/intel.trs
