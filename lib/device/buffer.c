@@ -8,7 +8,7 @@
 #include "device/headroom.h"
 #include "device/timing.h"
 
-enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGEST_PATTERN = 128, LONGEST_FILL = 1 << 30 };
+enum { POOL_SLOTS = 32, SIZE_STEP = 256 };
 
 struct buffer_pool {
     uint64_t used_bytes, idle_bytes, most_used_bytes;
@@ -210,50 +210,4 @@ skl_status buffer_copy(device *on, buffer from, size_t from_offset, buffer to, s
         OPENCL(on, clEnqueueCopyBuffer, on->queue, from.memory, to.memory, from_offset, to_offset,
                bytes, 0, NULL, timing_event(on, "transfer", "copy", bytes));
     return device_count_command(on);
-}
-
-/* OpenCL fills only with patterns whose size is a small power of two. */
-static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t bytes,
-                                   const void *pattern, size_t size)
-{
-    cl_int code;
-    buffer seed = {DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                              size, (void *)pattern, &code)),
-                   size};
-    TRY(opencl_check(on, code, "clCreateBuffer"));
-    skl_status status = buffer_copy(on, seed, 0, to, offset, size);
-    code = clReleaseMemObject(seed.memory);
-    THEN(status, opencl_check(on, code, "clReleaseMemObject"));
-    for (size_t done = size; done < bytes; done *= 2)
-        THEN(status, buffer_copy(on, to, offset, to, offset + done, least(done, bytes - done)));
-    return status;
-}
-
-skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const void *pattern,
-                       size_t size)
-{
-    if (bytes == 0)
-        return SKL_OK;
-    const unsigned char zero = 0, *source = pattern ? pattern : &zero;
-    size = pattern ? size : 1;
-    size_t period = 1;
-    while (period <= LARGEST_PATTERN && size % period == 0 &&
-           memcmp(source, source + period, size - period) != 0)
-        period *= 2;
-    if (period > LARGEST_PATTERN || size % period != 0)
-        return fill_by_doubling(on, to, offset, bytes, source, size);
-
-    /* Drivers are fastest with words. */
-    unsigned char repeated[LARGEST_PATTERN];
-    size_t width = (offset | bytes) % sizeof(cl_uint) == 0 ? most(period, sizeof(cl_uint)) : period;
-    for (size_t i = 0; i < width; i++)
-        repeated[i] = source[i % period];
-    /* Drivers fill with a kernel of their own, which may count in 32 bits. */
-    for (size_t done = 0; done < bytes; done += LONGEST_FILL) {
-        size_t piece = least(bytes - done, LONGEST_FILL);
-        OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset + done, piece,
-               0, NULL, timing_event(on, "transfer", "fill", piece));
-        TRY(device_count_command(on));
-    }
-    return SKL_OK;
 }

@@ -7,7 +7,10 @@
 #include "device/staging.h"
 #include "device/timing.h"
 
-enum { QUERY_NVIDIA_MAJOR = 0x4000, FIRST_WITH_WARP_SYNC = 7, COMMANDS_PER_MARK = 2048 };
+enum { QUERY_NVIDIA_MAJOR = 0x4000, FIRST_WITH_WARP_SYNC = 7 };
+
+/* NVIDIA's launches are so cheap that frequent marks might show beside them. */
+enum { COMMANDS_PER_MARK = 2048, NVIDIA_COMMANDS_PER_MARK = 16384 };
 
 static skl_status read_limits(device *on)
 {
@@ -124,12 +127,12 @@ skl_status device_flush(device *on)
     return opencl_check(on, DRIVER_CALL(clFlush(on->queue)), "clFlush");
 }
 
-/* After each COMMANDS_PER_MARK commands it waits for the last mark and sets the next. The queue
+/* After a fixed number of commands it waits for the last mark and sets the next. The queue
  * thus holds twice that many at most, and the device still has that many to do when the wait ends.
  */
 skl_status device_count_command(device *on)
 {
-    if (++on->commands_since_mark < COMMANDS_PER_MARK)
+    if (++on->commands_since_mark < (on->ptx ? NVIDIA_COMMANDS_PER_MARK : COMMANDS_PER_MARK))
         return SKL_OK;
     on->commands_since_mark = 0;
     TRY(device_await(on, &on->backlog_mark));

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SSE__
+#ifdef __x86_64__
+#include <fpu_control.h>
 #include <xmmintrin.h>
 #endif
 
@@ -13,40 +14,38 @@
 
 /* ---- Floating point --------------------------------------------------------------------- */
 
-static bool has_default_modes(void)
+/* Setting an environment that the C library itself gave does not fail. */
+static void replace_floats(float_state *state)
 {
-#ifdef __SSE__
-    /* The C library reads the x87 unit's modes, and a program may set those of SSE alone. */
-    enum { SSE_FLAGS = 0x3f, SSE_DEFAULT = 0x1f80 };
-    if ((_mm_getcsr() | SSE_FLAGS) != (SSE_DEFAULT | SSE_FLAGS))
-        return false;
-#endif
-    return fegetexcept() <= 0 && fegetround() == FE_TONEAREST;
-}
-
-/* Saving the whole environment is slow, and most programs leave it as it starts. None of these
- * calls fails for an environment that the C library itself gave. */
-void guest_save_floats(float_state *state)
-{
-    state->flags = fetestexcept(FE_ALL_EXCEPT);
-    state->replaced = !has_default_modes() && fegetenv(&state->saved) == 0;
+    state->replaced = fegetenv(&state->saved) == 0;
     if (state->replaced)
         (void)fesetenv(FE_DFL_ENV);
 }
 
+/* On x86-64, saving the whole environment takes a measurable share of a launch. Most programs keep
+ * the default modes, and then a driver can change only the one register of the SSE unit. */
+void guest_save_floats(float_state *state)
+{
+#ifdef __x86_64__
+    enum { SSE_FLAGS = 0x3f, SSE_DEFAULT = 0x1f80 };
+    fpu_control_t x87_modes;
+    _FPU_GETCW(x87_modes);
+    state->sse_status = _mm_getcsr();
+    state->replaced = false;
+    if (x87_modes == _FPU_DEFAULT && (state->sse_status | SSE_FLAGS) == (SSE_DEFAULT | SSE_FLAGS))
+        return;
+#endif
+    replace_floats(state);
+}
+
 void guest_restore_floats(const float_state *state)
 {
-    if (state->replaced) {
+    if (state->replaced)
         (void)fesetenv(&state->saved);
-        return;
-    }
-    if (!has_default_modes())
-        (void)fesetenv(FE_DFL_ENV);
-    int flags = fetestexcept(FE_ALL_EXCEPT);
-    if (flags & ~state->flags)
-        (void)feclearexcept(flags & ~state->flags);
-    if (state->flags & ~flags)
-        (void)feraiseexcept(state->flags & ~flags);
+#ifdef __x86_64__
+    else if (_mm_getcsr() != state->sse_status)
+        _mm_setcsr(state->sse_status);
+#endif
 }
 
 /* ---- What all threads share ------------------------------------------------------------- */
@@ -151,7 +150,7 @@ void guest_enter(guest_state *state)
     (void)pthread_mutex_unlock(&process.lock);
     if (sigaltstack(NULL, &state->alternate_stack) != 0)
         state->alternate_stack = (stack_t){.ss_flags = SS_DISABLE};
-    guest_save_floats(&state->floats);
+    replace_floats(&state->floats);
 }
 
 void guest_leave(const guest_state *state)

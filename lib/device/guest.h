@@ -14,8 +14,8 @@
 /* ---- The floating-point environment: cheap enough for every call ------------------------ */
 
 typedef struct {
-    int flags;     /* the exceptions that were raised already */
-    bool replaced; /* the program has traps or modes of its own, which `saved` holds */
+    bool replaced;       /* `saved` holds the program's environment, and the default is in force */
+    unsigned sse_status; /* otherwise, on x86-64: the register to put back */
     fenv_t saved;
 } float_state;
 

@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += \
     lib/device/disk_cache.c lib/device/disk_cache.h \
     lib/device/drivers.c lib/device/drivers.h \
     lib/device/failure.c lib/device/failure.h \
+    lib/device/fill.c \
     lib/device/guest.c lib/device/guest.h \
     lib/device/headroom.c lib/device/headroom.h \
     lib/device/host_memory.c lib/device/host_memory.h \
@@ -14,4 +15,4 @@ lib_libcore_la_SOURCES += \
     lib/device/staging.c lib/device/staging.h \
     lib/device/timing.c lib/device/timing.h
 lib_libcore_la_LIBADD += -ldl
-EMBEDDED += lib/device/split_range.cl
+EMBEDDED += lib/device/fill.cl lib/device/split_range.cl

@@ -5,6 +5,9 @@ tests_machines_nfs_la_LDFLAGS = $(tests_machines_mock_la_LDFLAGS)
 tests_machines_nfs_la_LIBADD = -ldl
 
 check_PROGRAMS += tests/machines/cut_list tests/machines/exercise
+check_PROGRAMS += tests/machines/far_bytes
+tests_machines_far_bytes_LDADD = lib/libcore.la
+tests_machines_far_bytes_LDFLAGS = -no-install
 tests_machines_cut_list_LDADD =
 tests_machines_exercise_LDFLAGS = -no-install
 

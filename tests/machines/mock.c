@@ -4,11 +4,11 @@
  * pocl-cuda) followed by any of these, separated by commas:
  *
  *     name=TEXT   bus=NUMBER   uuid=NUMBER   major=NUMBER (NVIDIA's compute capability)
- *     integrated  old (OpenCL 1.1)
+ *     memory=MIB  integrated   old (OpenCL 1.1)
  *
  * Like the real ones, amd gives no PCI domain and refuses 2^32 work-items, nvidia states a quarter
- * of its memory as the largest buffer, and only nvidia's compiler knows -cl-nv options. Flushes,
- * launches and host buffers each add a line to the file MOCK_LOG.
+ * of its memory as the largest buffer and cannot fill past 2 GiB, and only nvidia's compiler knows
+ * -cl-nv options. Flushes, launches and host buffers each add a line to the file MOCK_LOG.
  *
  * The loader finds a call's function in a table that the first word of its handle points to.
  * Platforms and devices here are the mock's own. Other handles are PoCL's, turned to a copy of
@@ -31,7 +31,7 @@ struct _cl_device_id {
     cl_icd_dispatch *table;
     cl_platform_id platform;
     char name[64];
-    cl_uint bus, uuid, major;
+    cl_uint bus, uuid, major, mebibytes;
     cl_bool integrated, old;
 };
 
@@ -108,7 +108,7 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
 {
     enum { UUID = 0x106A, PCI = 0x410F, AMD_TOPOLOGY = 0x4037 };
     enum { NV_MAJOR = 0x4000, NV_BUS = 0x4008, NV_SLOT = 0x4009, NV_DOMAIN = 0x400A };
-    const cl_ulong memory = 256 << 20;
+    const cl_ulong memory = (cl_ulong)device->mebibytes << 20;
     switch (name) {
     case CL_DEVICE_TYPE:
         return VALUE(cl_device_type, CL_DEVICE_TYPE_GPU);
@@ -210,6 +210,15 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     return pocl.clCreateBuffer(context, flags, bytes, host, code);
 }
 
+static cl_int fill(cl_command_queue queue, cl_mem to, const void *pattern, size_t size,
+                   size_t offset, size_t bytes, cl_uint waits, const cl_event *awaited,
+                   cl_event *event)
+{
+    if (in_use == &platforms[NVIDIA] && offset + bytes > INT32_MAX)
+        return CL_OUT_OF_RESOURCES;
+    return pocl.clEnqueueFillBuffer(queue, to, pattern, size, offset, bytes, waits, awaited, event);
+}
+
 static cl_int flush(cl_command_queue queue)
 {
     record("flush");
@@ -250,6 +259,7 @@ static void add_device(const char *text)
                                      .bus = number_after(text, ",bus=", (cl_uint)device_count),
                                      .uuid = number_after(text, ",uuid=", 0),
                                      .major = number_after(text, ",major=", 6), /* no PTX */
+                                     .mebibytes = number_after(text, ",memory=", 256),
                                      .integrated = strstr(text, ",integrated") != NULL,
                                      .old = strstr(text, ",old") != NULL};
     const char *name = strstr(text, ",name=");
@@ -281,6 +291,7 @@ static void start(void)
     table.clGetProgramBuildInfo = build_info;
     table.clGetKernelWorkGroupInfo = group_info;
     table.clCreateBuffer = create_buffer;
+    table.clEnqueueFillBuffer = fill;
     table.clFlush = flush;
     table.clEnqueueNDRangeKernel = run_kernel;
 

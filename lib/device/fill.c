@@ -1,0 +1,71 @@
+/* buffer_fill: by the driver where it can, and otherwise by copies or a kernel. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "device/fill.cl.h"
+#include "device/launch.h"
+#include "device/program.h"
+#include "device/timing.h"
+
+/* The number of work-items lets the driver choose a work-group of any usual size. */
+enum { LARGEST_PATTERN = 128, BYTES_PER_ITEM = 1024, ITEM_MULTIPLE = 1024 };
+
+/* OpenCL fills only with patterns whose size is a small power of two. */
+static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t bytes,
+                                   const void *pattern, size_t size)
+{
+    cl_int code;
+    buffer seed = {DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                              size, (void *)pattern, &code)),
+                   size};
+    TRY(opencl_check(on, code, "clCreateBuffer"));
+    skl_status status = buffer_copy(on, seed, 0, to, offset, size);
+    code = clReleaseMemObject(seed.memory);
+    THEN(status, opencl_check(on, code, "clReleaseMemObject"));
+    for (size_t done = size; done < bytes; done *= 2)
+        THEN(status, buffer_copy(on, to, offset, to, offset + done, least(done, bytes - done)));
+    return status;
+}
+
+/* NVIDIA's own fill writes out of bounds once it reaches past 2 GiB of a buffer, even in pieces. */
+static skl_status fill_by_kernel(device *on, buffer to, size_t offset, size_t bytes,
+                                 const unsigned char pattern[LARGEST_PATTERN])
+{
+    digest key = digest_bytes(fill_cl, sizeof fill_cl);
+    launch run = {.on = on, .kernel = program_find(on, key), .label = "fill"};
+    if (!run.kernel)
+        TRY(program_build(on, key, fill_cl, "", "skl_fill", run.label, &run.kernel));
+    launch_buffer(&run, to);
+    launch_ulong(&run, offset);
+    launch_ulong(&run, offset + bytes);
+    launch_value(&run, pattern, LARGEST_PATTERN);
+    size_t items = round_up(divide_up(bytes, BYTES_PER_ITEM), ITEM_MULTIPLE);
+    return launch_run_range(&run, 1, &items, NULL);
+}
+
+skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const void *pattern,
+                       size_t size)
+{
+    if (bytes == 0)
+        return SKL_OK;
+    const unsigned char zero = 0, *source = pattern ? pattern : &zero;
+    size = pattern ? size : 1;
+    size_t period = 1;
+    while (period <= LARGEST_PATTERN && size % period == 0 &&
+           memcmp(source, source + period, size - period) != 0)
+        period *= 2;
+    if (period > LARGEST_PATTERN || size % period != 0)
+        return fill_by_doubling(on, to, offset, bytes, source, size);
+
+    unsigned char repeated[LARGEST_PATTERN];
+    for (size_t i = 0; i < LARGEST_PATTERN; i++)
+        repeated[i] = source[i % period];
+    if (on->identity.kind != DEVICE_CPU && offset + bytes > INT32_MAX)
+        return fill_by_kernel(on, to, offset, bytes, repeated);
+
+    /* Drivers are fastest with words. */
+    size_t width = (offset | bytes) % sizeof(cl_uint) == 0 ? most(period, sizeof(cl_uint)) : period;
+    OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset, bytes, 0, NULL,
+           timing_event(on, "transfer", "fill", bytes));
+    return device_count_command(on);
+}
