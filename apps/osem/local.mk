@@ -7,13 +7,17 @@ if HAVE_APPLICATION_LIBRARIES
 # Everything that reads or writes a file format. It needs neither MPI nor a device.
 noinst_LTLIBRARIES += apps/osem/libformats.la
 apps_osem_libformats_la_SOURCES = \
+    apps/osem/files/fields.c apps/osem/files/fields.h \
     apps/osem/files/input.c apps/osem/files/input.h \
     apps/osem/files/keys.c apps/osem/files/keys.h \
     apps/osem/files/lines.c apps/osem/files/lines.h \
     apps/osem/files/npy.c apps/osem/files/npy.h \
+    apps/osem/files/npy_fields.c \
     apps/osem/files/numbers.h \
     apps/osem/files/rows.c apps/osem/files/rows.h \
+    apps/osem/files/titles.c apps/osem/files/titles.h \
     apps/osem/files/volume.h \
+    apps/osem/files/volume_match.c \
     apps/osem/files/volume_read.c \
     apps/osem/files/volume_write.c \
     apps/osem/scanner/crystal_map.c \
@@ -40,7 +44,22 @@ apps_osem_skelter_simulate_LDADD = apps/osem/libsimulate.la apps/osem/libformats
 
 bin_PROGRAMS += apps/osem/skelter-osem
 apps_osem_skelter_osem_SOURCES = \
+    apps/osem/checks/attenuation.c \
+    apps/osem/checks/checks.c apps/osem/checks/checks.h \
+    apps/osem/checks/ends.c \
+    apps/osem/checks/evidence.h \
+    apps/osem/checks/files.c \
+    apps/osem/checks/geometry.c apps/osem/checks/geometry.h \
+    apps/osem/checks/grid.c \
+    apps/osem/checks/pairs.c \
+    apps/osem/checks/preview.c apps/osem/checks/preview.h \
+    apps/osem/checks/sample.c apps/osem/checks/sample.h \
+    apps/osem/checks/scanner.c \
+    apps/osem/checks/sensitivity.c \
+    apps/osem/checks/terms.c \
+    apps/osem/checks/time_of_flight.c \
     apps/osem/main.c \
+    apps/osem/mu_maps.c apps/osem/mu_maps.h \
     apps/osem/plan.c apps/osem/plan.h \
     apps/osem/progress.c apps/osem/progress.h \
     apps/osem/report.c apps/osem/report.h \

@@ -1,5 +1,6 @@
 /* skelter-osem: list-mode PET reconstruction on every device of an MPI job. */
 #include "common/job.h"
+#include "common/job_warnings.h"
 #include "progress.h"
 #include "resume.h"
 #include "run.h"
@@ -15,15 +16,26 @@ static void announce_devices(const skl_context *context)
             plural((uint64_t)job_size()), name, devices > 1 ? ", ..." : "");
 }
 
+/* Those of the command line have waited for MPI, and the library has printed its own. */
+static void list_early_warnings(const skl_context *context)
+{
+    const char *text = "";
+    job_warnings_print();
+    if (skl_device_property(context, 0, "warnings", &text) == SKL_OK)
+        job_warnings_record(text);
+}
+
 static bool reconstruct(run *self)
 {
     self->started = MPI_Wtime();
     announce_devices(self->context);
+    list_early_warnings(self->context);
     bool ok = run_prepare(self) && run_iterate(self) && run_write_outputs(self);
     progress_interrupt();
     engine_destroy(self->engine);
     scan_close(&self->data);
-    free(self->mu_map.values);
+    mu_maps_free(&self->mu_maps);
+    free(self->sample);
     free(self->state.image);
     free(self->state.sensitivity);
     return ok;

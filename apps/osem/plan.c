@@ -29,7 +29,7 @@ static bool check_corrections(const settings *given, const reader *file)
         return FAIL("%s has normalisation factors, which a computed sensitivity cannot know; give "
                     "--sensitivity",
                     path);
-    if (given->computes_sensitivity && file->has_attenuation && !given->mu_map)
+    if (given->computes_sensitivity && file->has_attenuation && given->mu_maps.count == 0)
         return FAIL("%s has attenuation factors, which a computed sensitivity cannot know; give "
                     "--mu-map or --sensitivity",
                     path);
@@ -83,12 +83,20 @@ static bool plan_sensitivity(plan *self, const settings *given, const scanner *m
     return true;
 }
 
+/* In ps. Rounding a time to a bin adds an error that is uniform over the bin, whose variance is
+ * bin^2 / 12. A FWHM's square is 8 ln 2 variances. */
+static double timing_fwhm(const settings *given, const reader *file)
+{
+    double fwhm = given->tof_fwhm > 0 ? given->tof_fwhm : file->tof_fwhm;
+    return hypot(fwhm, file->tof_bin * sqrt(8 * M_LN2 / 12));
+}
+
 bool plan_make(plan *self, const settings *given, scan *data)
 {
     const reader *file = &data->file;
     *self = (plan){
         .engine.projector = (engine_projector)given->projector,
-        .engine.tof_fwhm = MM_PER_PS * (given->tof_fwhm > 0 ? given->tof_fwhm : file->tof_fwhm),
+        .engine.tof_fwhm = MM_PER_PS * timing_fwhm(given, file),
         .engine.psf_fwhm = given->psf,
         .engine.fov_radius = given->fov_radius,
         .engine.event_memory = given->event_memory,
@@ -119,13 +127,6 @@ static void warn_if_sparse(const plan *self, uint64_t events)
              per_subset);
 }
 
-static void warn_if_doubtful(const char *path, uint64_t line)
-{
-    if (line > 0)
-        warn("%s, line %" PRIu64 " is skipped as a title, but may be a damaged row of data", path,
-             line);
-}
-
 void plan_announce(const plan *self, const settings *given, const scan *data)
 {
     const census *index = &data->index;
@@ -141,9 +142,5 @@ void plan_announce(const plan *self, const settings *given, const scan *data)
     say("updates:     %" PRIu64 " iteration%s of %" PRIu32 " subset%s", given->iterations,
         plural(given->iterations), self->subsets, plural(self->subsets));
 
-    warn_if_doubtful(given->events, data->file.doubtful_line);
-    warn_if_doubtful(given->scanner, data->machine.doubtful_line);
     warn_if_sparse(self, index->used);
-    if (given->mu_map && data->file.has_attenuation && !given->computes_sensitivity)
-        warn("--mu-map has no effect, as the events and the sensitivity bring their attenuation");
 }

@@ -1,11 +1,13 @@
 #include "progress.h"
 
 #include "common/job.h"
-#include "settings.h"
+#include "common/job_warnings.h"
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 30, MAX_GENERATIONS = 8 };
@@ -26,31 +28,28 @@ void progress_interrupt(void)
     (void)fflush(stdout);
 }
 
-static void print_line(FILE *stream, const char *prefix, const char *format, va_list arguments)
+void say(const char *format, ...)
 {
     if (job_rank() != 0)
         return;
     progress_interrupt();
-    char line[FAILURE_CAPACITY];
-    (void)vsnprintf(line, sizeof line, format, arguments);
-    (void)fprintf(stream, "%s%s\n", prefix, line);
-    (void)fflush(stream);
-}
-
-void say(const char *format, ...)
-{
     va_list arguments;
     va_start(arguments, format);
-    print_line(stdout, "", format, arguments);
+    (void)vprintf(format, arguments);
     va_end(arguments);
+    putchar('\n');
+    (void)fflush(stdout);
 }
 
 void warn(const char *format, ...)
 {
+    progress_interrupt();
+    char line[FAILURE_CAPACITY];
     va_list arguments;
     va_start(arguments, format);
-    print_line(stderr, PROGRAM ": warning: ", format, arguments);
+    (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    job_warn("%s", line);
 }
 
 /* The name of a process and its parent's id, from Linux's "pid (name) state parent". */

@@ -1,23 +1,14 @@
 #include "report.h"
 
 #include "common/job.h"
+#include "common/job_warnings.h"
+#include "common/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { REPORT_VERSION = 1 };
-
-/* Drivers name their devices in ASCII; anything else could be invalid in JSON. */
-static void print_string(FILE *stream, const char *text)
-{
-    (void)fputc('"', stream);
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            (void)fputc('\\', stream);
-        (void)fputc(*text >= ' ' && *text <= '~' ? *text : '?', stream);
-    }
-    (void)fputc('"', stream);
-}
 
 static bool describe_own_devices(const skl_context *context, char **text, size_t *length)
 {
@@ -32,7 +23,7 @@ static bool describe_own_devices(const skl_context *context, char **text, size_t
             const char *value = "";
             ok = skelter_ok(skl_device_property(context, device, properties[k], &value));
             (void)fprintf(stream, ", \"%s\": ", properties[k]);
-            print_string(stream, value);
+            json_write_string(stream, value);
         }
         (void)fputc('}', stream);
     }
@@ -94,6 +85,15 @@ static void print_plan(FILE *stream, const run *finished)
                   grid->voxel[2], grid->center[0], grid->center[1], grid->center[2],
                   chosen->engine.fov_radius, chosen->sampled_pairs, chosen->subsets,
                   finished->given.iterations, finished->resumed_steps);
+    const scanner *machine = &finished->data.machine;
+    (void)fprintf(stream,
+                  "  \"initial\": \"%s\",\n"
+                  "  \"max_axial_difference\": %.15g,\n"
+                  "  \"min_angle\": %.12g,\n"
+                  "  \"tof_fwhm\": %.12g,\n",
+                  finished->given.initial == INITIAL_MATCHED ? "matched" : "one",
+                  machine->max_axial_difference, machine->min_angle * 180 / M_PI,
+                  chosen->engine.tof_fwhm / MM_PER_PS);
 }
 
 static void print_seconds(FILE *stream, const run *finished)
@@ -104,6 +104,7 @@ static void print_seconds(FILE *stream, const run *finished)
         double seconds;
     } phases[] = {
         {"index", finished->indexing_seconds},
+        {"check", finished->checking_seconds},
         {"sensitivity", spent.sensitivity},
         {"read", spent.read},
         {"prepare", spent.prepare},
@@ -125,6 +126,9 @@ bool report_write(output *file, const run *finished, const char *devices)
                   skl_version());
     print_events(stream, finished);
     print_plan(stream, finished);
+    (void)fputs("  \"warnings\": ", stream);
+    job_warnings_write_json(stream);
+    (void)fputs(",\n", stream);
     (void)fprintf(stream, "  \"ranks\": %d,\n  \"devices\": [%s\n  ],\n", job_size(),
                   devices + (*devices == ','));
     print_seconds(stream, finished);

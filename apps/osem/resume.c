@@ -48,12 +48,18 @@ static void mix_other_input(const run *self, uint64_t *digest)
     }
     if (self->given.sensitivity)
         mix(digest, self->state.sensitivity, self->state.voxels, sizeof(float));
-    mix(digest, self->mu_map.size, 1, sizeof self->mu_map.size);
-    mix(digest, self->mu_map.affine, 1, sizeof self->mu_map.affine);
-    mix(digest, self->mu_map.values, voxel_count(self->mu_map.size), sizeof(float));
+
+    /* A run without a map counts as one with a map of no voxels. */
+    for (int k = 0; k == 0 || k < self->mu_maps.count; k++) {
+        const volume *map = &self->mu_maps.at[k].image;
+        mix(digest, map->size, 1, sizeof map->size);
+        mix(digest, map->affine, 1, sizeof map->affine);
+        mix(digest, map->values, voxel_count(map->size), sizeof(float));
+    }
 }
 
-/* Both digests are part of the format: later releases must come to the same ones. */
+/* Both digests are part of the format: later releases must come to the same ones. So a later
+ * option enters only when it is not at its default. */
 static uint64_t digest_options(const run *self)
 {
     const plan *chosen = &self->chosen;
@@ -68,8 +74,24 @@ static uint64_t digest_options(const run *self)
     mix(&digest, model->grid.size, 1, sizeof model->grid.size);
     mix(&digest, model->grid.voxel, 1, sizeof model->grid.voxel);
     mix(&digest, model->grid.center, 1, sizeof model->grid.center);
-
+    if (self->given.initial != INITIAL_ONE)
+        mix(&digest, &self->given.initial, 1, sizeof self->given.initial);
     return digest;
+}
+
+/* The digests cover what the model became, not what was typed. So where the first release read the
+ * same command wrongly, its checkpoint is refused, and no wrong update is kept. */
+static bool explain_refusal(const run *self)
+{
+    const reader *file = &self->data.file;
+    const char *ignored = self->mu_maps.count > 1 ? "all but the last --mu-map"
+                          : file->tof_bin > 0     ? "the bins of the time of flight"
+                          : file->time_origin > 0 ? "the first time tag in --frame"
+                                                  : NULL;
+    if (ignored && strstr(failure_message(), " other "))
+        return FAIL("%s. An earlier release ignored %s, so its checkpoints of this run do not fit",
+                    failure_message(), ignored);
+    return false;
 }
 
 static bool spread(void *data, uint64_t count, MPI_Datatype type)
@@ -87,7 +109,8 @@ bool resume_load(run *self, bool *found)
     state->options_digest = digest_options(self);
 
     *found = job_rank() == 0 && access(path, F_OK) == 0;
-    if (!all_ok(!*found || checkpoint_load(path, state)) || !spread(found, 1, MPI_C_BOOL))
+    if (!all_ok(!*found || checkpoint_load(path, state) || explain_refusal(self)) ||
+        !spread(found, 1, MPI_C_BOOL))
         return false;
     if (!*found)
         return true;

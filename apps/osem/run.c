@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "checks/sample.h"
 #include "common/job.h"
 #include "progress.h"
 #include "resume.h"
@@ -7,29 +8,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* In 1/cm. Resampling leaves values just below 0; tungsten has 2.6. */
-static const float least_mu = -0.01F;
-static const float greatest_mu = 10;
-
-static bool read_mu_map(const char *path, volume *map)
-{
-    if (!volume_read(path, map))
-        return false;
-    for (uint64_t k = 0; k < voxel_count(map->size); k++) {
-        float mu = map->values[k];
-        if (mu < least_mu || mu > greatest_mu)
-            return FAIL("%s: voxel %" PRIu64 " is %g, which is no attenuation in 1/cm (water has "
-                        "0.096)",
-                        path, k, (double)mu);
-        map->values[k] = mu > 0 ? mu : 0;
-    }
-    return true;
-}
-
 static bool read_sensitivity(const char *path, const engine_grid *grid, float *values)
 {
-    if (!volume_read_on_grid(path, grid, values))
+    uint64_t nan_count = 0;
+    if (!volume_read_on_grid(path, grid, values, &nan_count))
         return false;
+    if (nan_count > 0)
+        warn("--sensitivity %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", path, nan_count,
+             plural(nan_count));
     for (uint64_t k = 0; k < voxel_count(grid->size); k++)
         if (values[k] < 0)
             return FAIL("%s: a sensitivity of %g is negative", path, (double)values[k]);
@@ -43,8 +29,7 @@ static bool read_images(run *self)
     state->voxels = voxel_count(self->chosen.engine.grid.size);
     state->image = allocate(state->voxels, sizeof(float), "the image");
     state->sensitivity = allocate(state->voxels, sizeof(float), "the sensitivity");
-    return state->image && state->sensitivity &&
-           (!given->mu_map || read_mu_map(given->mu_map, &self->mu_map)) &&
+    return state->image && state->sensitivity && mu_maps_read(&given->mu_maps, &self->mu_maps) &&
            (!given->sensitivity ||
             read_sensitivity(given->sensitivity, &self->chosen.engine.grid, state->sensitivity));
 }
@@ -55,6 +40,29 @@ static bool create_engine(run *self)
            FAIL("cannot set up the image for this --size and --voxel: %s", failure_message());
 }
 
+static check_input input_of_checks(const run *self)
+{
+    return (check_input){&self->given,
+                         &self->chosen,
+                         &self->data,
+                         &self->mu_maps,
+                         self->given.sensitivity ? self->state.sensitivity : NULL,
+                         self->sample,
+                         self->sample_count};
+}
+
+/* Local. */
+static bool look_for_mistakes(run *self, bool scanner_is_sound)
+{
+    check_files(&self->given, &self->data);
+    self->sample = allocate(SAMPLE_CAPACITY, sizeof *self->sample, "checking the events");
+    if (!self->sample)
+        return false;
+    self->sample_count = sample_events(&self->data.events, self->sample);
+    check_input seen = input_of_checks(self);
+    return !scanner_is_sound || check_events(&seen);
+}
+
 /* What costs little comes first, so that most mistakes show at once. */
 static bool open_input(run *self)
 {
@@ -62,6 +70,7 @@ static bool open_input(run *self)
     if (!all_ok((job_rank() != 0 || settings_check_outputs(given)) &&
                 scan_open(&self->data, given)))
         return false;
+    bool scanner_is_sound = job_rank() != 0 || check_scanner(given, &self->data.machine);
     self->wrong_command_line = !all_ok(plan_make(&self->chosen, given, &self->data));
     if (self->wrong_command_line || !create_engine(self) || !all_ok(read_images(self)))
         return false;
@@ -72,20 +81,17 @@ static bool open_input(run *self)
     self->indexing_seconds = MPI_Wtime() - start;
     plan_choose_subsets(&self->chosen, given, self->data.index.used);
     plan_announce(&self->chosen, given, &self->data);
-    return true;
+
+    start = MPI_Wtime();
+    bool ok = all_ok(job_rank() != 0 || look_for_mistakes(self, scanner_is_sound));
+    self->checking_seconds = MPI_Wtime() - start;
+    return ok;
 }
 
-static bool hand_over_mu_map(run *self)
+static bool hand_over_mu_maps(run *self)
 {
-    engine_mu_map map = {
-        .values = self->mu_map.values,
-        .sensitivity_only = self->data.file.has_attenuation,
-    };
-    memcpy(map.size, self->mu_map.size, sizeof map.size);
-    memcpy(map.affine, self->mu_map.affine, sizeof map.affine);
-    bool ok = !map.values || engine_set_mu_maps(self->engine, &map, 1);
-    free(self->mu_map.values);
-    self->mu_map.values = NULL;
+    bool ok = mu_maps_hand_over(&self->mu_maps, self->data.file.has_attenuation, self->engine);
+    mu_maps_free(&self->mu_maps);
     return ok;
 }
 
@@ -105,23 +111,47 @@ static bool start_sensitivity(run *self)
                                       &(engine_progress){show_progress, &bar});
 }
 
-static bool check_field_of_view(const checkpoint *state)
+/* The level of a uniform image that expects as many events as there are. Every rank adds the same
+ * values in the same order, so all get the same. */
+static bool find_matched_level(const run *self, double *level)
 {
+    double sum = 0;
+    for (uint64_t k = 0; k < self->state.voxels; k++)
+        sum += self->state.sensitivity[k];
+    if (sum == 0)
+        return FAIL(
+            "the sensitivity is 0 in every voxel; check --center, --fov-radius and the scanner");
+    *level = (double)self->data.index.used / sum;
+    return true;
+}
+
+static bool set_uniform_image(run *self, double level)
+{
+    checkpoint *state = &self->state;
+    if (!(level >= 1e-28 && level <= 1e28))
+        return FAIL("--initial matched would start at %g, and an image holds 1e-28 to 1e28; scale "
+                    "the sensitivity and the factors",
+                    level);
     for (uint64_t k = 0; k < state->voxels; k++)
-        if (state->sensitivity[k] > 0)
-            return true;
-    return FAIL(
-        "the sensitivity is 0 in every voxel; check --center, --fov-radius and the scanner");
+        state->image[k] = state->sensitivity[k] > 0 ? (float)level : 0;
+    return engine_set_image(self->engine, state->image);
 }
 
 static bool start_image(run *self, bool resumed)
 {
-    if (resumed)
-        return engine_set_sensitivity(self->engine, self->state.sensitivity) &&
-               engine_set_image(self->engine, self->state.image);
-    return start_sensitivity(self) &&
-           engine_get_sensitivity(self->engine, self->state.sensitivity) &&
-           check_field_of_view(&self->state) && (!self->given.checkpoint || resume_keep(self));
+    checkpoint *state = &self->state;
+    double level = 0;
+    bool ok = resumed ? engine_set_sensitivity(self->engine, state->sensitivity) &&
+                            engine_set_image(self->engine, state->image)
+                      : start_sensitivity(self) &&
+                            engine_get_sensitivity(self->engine, state->sensitivity);
+    if (!ok || !find_matched_level(self, &level))
+        return false;
+    check_input seen = input_of_checks(self);
+    if (self->given.initial == INITIAL_ONE)
+        check_initial_image(&seen, level);
+    return resumed || ((self->given.initial == INITIAL_ONE || set_uniform_image(self, level)) &&
+                       (!self->given.checkpoint || resume_keep(self)));
 }
 
 bool run_prepare(run *self)
@@ -137,7 +167,7 @@ bool run_prepare(run *self)
     self->resumed_steps = self->state.steps;
 
     engine_source source = scan_for_engine(&self->data);
-    if (!ok || !hand_over_mu_map(self) || !start_image(self, resumed) ||
+    if (!ok || !hand_over_mu_maps(self) || !start_image(self, resumed) ||
         !engine_set_events(self->engine, &source, self->chosen.subsets))
         return false;
     if (engine_is_streaming(self->engine))

@@ -3,7 +3,7 @@
 #define OSEM_RUN_H
 
 #include "checkpoint.h"
-#include "files/volume.h"
+#include "checks/checks.h"
 #include "plan.h"
 
 typedef struct {
@@ -12,7 +12,9 @@ typedef struct {
     scan data;
     plan chosen;
     engine *engine;
-    volume mu_map;
+    mu_map_list mu_maps;  /* until the engine has them */
+    engine_event *sample; /* for the checks, on the first rank */
+    size_t sample_count;
 
     /* Its images are the host's only copies, and are fetched from the engine when needed. */
     checkpoint state;
@@ -20,7 +22,7 @@ typedef struct {
     double next_save;
 
     /* Wall time on this rank; the engine keeps its own. */
-    double started, indexing_seconds, checkpoint_seconds, output_seconds;
+    double started, indexing_seconds, checking_seconds, checkpoint_seconds, output_seconds;
     bool wrong_command_line;
 } run;
 

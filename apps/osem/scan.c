@@ -2,6 +2,7 @@
 
 #include "common/job.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 bool scan_open(scan *self, const settings *given)
@@ -11,8 +12,13 @@ bool scan_open(scan *self, const settings *given)
     const char *scanner_name = given->scanner ? given->scanner : self->file.default_scanner;
     if (scanner_name && !scanner_open(scanner_name, &self->machine))
         return false;
-    self->machine.max_axial_difference = self->file.max_axial_difference;
+    self->machine.max_axial_difference = given->has_max_axial_difference
+                                             ? scanner_axial_limit(given->max_axial_difference)
+                                             : self->file.max_axial_difference;
+    if (given->has_min_angle)
+        self->machine.min_angle = given->min_angle * M_PI / 180;
     return settings_spare_input(given, self->file.file.path) &&
+           settings_spare_input(given, self->file.header_path) &&
            (!given->has_frame || reader_set_frame(&self->file, given->frame));
 }
 
@@ -46,16 +52,35 @@ static bool add_tallies(census *index)
                                 MPI_COMM_WORLD));
 }
 
-bool scan_divide(scan *self, const settings *given)
+static bool count_events(scan *self, const settings *given)
 {
     int rank = job_rank();
     uint64_t blocks = self->file.block_count;
-    bool ok =
-        check_same_size(&self->file.file) &&
-        all_ok(census_open(&self->index, &self->file, given->has_frame ? given->frame : NULL) &&
-               census_count(&self->index, even_cut(blocks, rank), even_cut(blocks, rank + 1))) &&
-        all_ok(add_tallies(&self->index) && census_conclude(&self->index) &&
-               cursor_open(&self->events, &self->index, given->columns, given->flip_tof));
+    census_close(&self->index);
+    return all_ok(census_open(&self->index, &self->file, given->has_frame ? given->frame : NULL) &&
+                  census_count(&self->index, even_cut(blocks, rank), even_cut(blocks, rank + 1))) &&
+           all_ok(add_tallies(&self->index) && census_conclude(&self->index));
+}
+
+/* A frame that is past the end of the scan, but within it on the scanner's clock, can only mean
+ * the clock. Every rank has the same census, so all decide alike. */
+static bool frame_fits_clock(const scan *self, const settings *given)
+{
+    double origin = (double)self->file.time_origin / 1000, end = self->index.span[1];
+    return origin > 0 && self->index.prompts > 0 && given->frame[0] > end &&
+           given->frame[0] >= origin && given->frame[0] <= origin + end;
+}
+
+bool scan_divide(scan *self, const settings *given)
+{
+    int rank = job_rank();
+    bool ok = check_same_size(&self->file.file) && count_events(self, given);
+    self->frame_is_on_clock = !ok && frame_fits_clock(self, given);
+    if (self->frame_is_on_clock) {
+        self->file.time_origin = 0;
+        ok = count_events(self, given);
+    }
+    ok = ok && all_ok(cursor_open(&self->events, &self->index, given->columns, given->flip_tof));
     self->first = even_cut(self->index.used, rank);
     self->count = even_cut(self->index.used, rank + 1) - self->first;
     return ok;

@@ -10,7 +10,8 @@ typedef struct {
     scanner machine;
     census index;
     cursor events;
-    uint64_t first, count; /* this rank's share */
+    bool frame_is_on_clock; /* it does not count from the file's time origin */
+    uint64_t first, count;  /* this rank's share */
 } scan;
 
 /* Local. Reads the headers and the scanner, but no events. */

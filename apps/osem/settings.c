@@ -1,6 +1,5 @@
 #include "settings.h"
 
-#include "common/command_line.h"
 #include "files/volume.h"
 
 #include <strings.h>
@@ -19,6 +18,7 @@ static const char epilogue[] =
     "Example:\n"
     "  mpirun -n 4 " PROGRAM " scan.l -o brain.nii --size 172x172x127 \\\n"
     "      --voxel 2.09,2.09,2.03 --png brain.png\n\n"
+    "Input that looks mistaken gets a warning on standard error, and the run goes on.\n"
     "The exit status is 0 on success, 2 for a wrong command line and 1 otherwise.";
 
 static void parse_options(settings *given, int argc, char **argv)
@@ -31,7 +31,8 @@ static void parse_options(settings *given, int argc, char **argv)
          .choice = &given->format},
         {"--scanner", "NAME|FILE", "mmr, a crystal map (text), a crystal table (.npy, M x 3) or a "
          "CASToR .hscan", .text = &given->scanner},
-        {"--frame", "START:END", "use the events from START to before END, in seconds",
+        {"--frame", "START:END", "use the events from START to before END, in seconds; an mMR's "
+         "count from its first time tag",
          .real = given->frame, .count = 2, .given = &given->has_frame},
 
         {.help = "Grid (by default the scanner's)"},
@@ -48,6 +49,8 @@ static void parse_options(settings *given, int argc, char **argv)
         {"--iterations", "N", "passes over all subsets (default 3)", .integer = &given->iterations,
          .least = 1, .most = MAX_ITERATIONS},
         {"--projector", "joseph|siddon", "default: joseph", .choice = &given->projector},
+        {"--initial", "one|matched", "the first image is 1 (the default), or the events over the "
+         "sensitivity's sum, which suits factors of any scale", .choice = &given->initial},
         {"--psf", "FWHM", "model the resolution as a Gaussian", .real = &given->psf,
          .most = longest},
         {"--post-filter", "FWHM", "smooth the final image with a Gaussian",
@@ -59,13 +62,20 @@ static void parse_options(settings *given, int argc, char **argv)
         {"--sensitivity-pairs", "N|all", "compute it from an even sample of N crystal pairs; the "
          "default depends on the scanner and the grid", .integer = &given->sensitivity_pairs,
          .positive = true, .largest = "all"},
+        {"--max-axial-difference", "MM", "the scan has no pairs whose crystals are farther apart "
+         "along z; by default as its header says, or no limit",
+         .real = &given->max_axial_difference, .most = longest,
+         .given = &given->has_max_axial_difference},
+        {"--min-angle", "DEGREES", "nor pairs that are closer around the ring; by default as the "
+         ".hscan says, or 0", .real = &given->min_angle, .most = 180,
+         .given = &given->has_min_angle},
         {"--fov-radius", "R", "leave out voxels farther than R from the z axis; with a computed "
          "sensitivity the default is the nearest side face or crystal",
          .real = &given->fov_radius, .least = shortest, .most = longest},
 
         {.help = "Corrections (.npy files have one number for each prompt)"},
-        {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI image on its own grid",
-         .text = &given->mu_map},
+        {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI image on its own grid; give it "
+         "again for a bed or a coil, and the maps add up", .list = &given->mu_maps},
         {"--multiplicative", "FILE", "factors such as normalisation; needs --sensitivity",
          .text = &given->columns[COLUMN_MULTIPLICATIVE]},
         {"--additive", "FILE", "expected randoms and scatter; per mm with time of flight",
@@ -81,7 +91,7 @@ static void parse_options(settings *given, int argc, char **argv)
         {"--png", "FILE", "three orthogonal views of it", .text = &given->png},
         {"--save-sensitivity", "FILE", "the sensitivity, for --sensitivity in later runs",
          .text = &given->saved_sensitivity},
-        {"--report", "FILE", "events, devices and seconds, as JSON", .text = &given->report},
+        {"--report", "FILE", "events, warnings, devices and seconds, as JSON", .text = &given->report},
 
         {.help = "Running"},
         {"--checkpoint", "FILE", "saved as the run goes and on SIGTERM or SIGUSR1; the same "
@@ -129,7 +139,7 @@ bool settings_spare_input(const settings *given, const char *input_path)
     return spare(given, 0, input_path, "an input");
 }
 
-static bool check_files(const settings *given)
+static bool check_paths(const settings *given)
 {
     if (!volume_is_named_well(given->image))
         return FAIL("-o %s: the name must end in .nii or .nii.gz", given->image);
@@ -137,11 +147,13 @@ static bool check_files(const settings *given)
         return FAIL("--save-sensitivity %s: the name must end in .nii or .nii.gz",
                     given->saved_sensitivity);
 
-    const char *inputs[] = {given->events,      given->scanner,    given->mu_map,
-                            given->sensitivity, given->columns[0], given->columns[1],
-                            given->columns[2]};
+    const char *inputs[] = {given->events,     given->scanner,    given->sensitivity,
+                            given->columns[0], given->columns[1], given->columns[2]};
     for (size_t k = 0; k < sizeof inputs / sizeof *inputs; k++)
         if (!settings_spare_input(given, inputs[k]))
+            return false;
+    for (int k = 0; k < given->mu_maps.count; k++)
+        if (!settings_spare_input(given, given->mu_maps.values[k]))
             return false;
     output_list outputs = list_outputs(given);
     for (size_t k = 0; k < OUTPUT_COUNT; k++)
@@ -172,7 +184,7 @@ settings settings_parse(int argc, char **argv)
     given.computes_sensitivity = !given.sensitivity;
     if (given.sensitivity && strcasecmp(given.sensitivity, "none") == 0)
         given.sensitivity = NULL;
-    if (!check_files(&given) || !check_combinations(&given))
+    if (!check_paths(&given) || !check_combinations(&given))
         command_line_refuse(PROGRAM, "%s", failure_message());
     return given;
 }

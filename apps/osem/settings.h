@@ -2,12 +2,16 @@
 #ifndef OSEM_SETTINGS_H
 #define OSEM_SETTINGS_H
 
+#include "common/command_line.h"
 #include "events/cursor.h"
 
 #define PROGRAM "skelter-osem"
 
+typedef enum { INITIAL_ONE, INITIAL_MATCHED } initial_image;
+
 typedef struct {
-    const char *events, *scanner, *mu_map;
+    const char *events, *scanner;
+    command_list mu_maps;
     int format;
     const char *columns[COLUMN_COUNT];
     double frame[2];
@@ -18,7 +22,7 @@ typedef struct {
     bool has_center;
 
     uint64_t subsets, iterations;
-    int projector;
+    int projector, initial;
     double tof_fwhm, psf, post_filter;
     bool flip_tof;
 
@@ -26,6 +30,8 @@ typedef struct {
     bool computes_sensitivity;
     uint64_t sensitivity_pairs;
     double fov_radius;
+    double max_axial_difference, min_angle; /* in mm and degrees */
+    bool has_max_axial_difference, has_min_angle;
 
     const char *image, *png, *saved_sensitivity, *report, *checkpoint;
     uint64_t event_memory;

@@ -83,7 +83,8 @@ static bool parse(uint8_t kind)
     case 'S':
         return read_scanner();
     case 'V':
-        return volume_read_on_grid("first", &(engine_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0]);
+        return volume_read_on_grid("first", &(engine_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0],
+                                   &(uint64_t){0});
     case 'C':
         return checkpoint_load(
             "first", &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]});

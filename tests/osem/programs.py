@@ -18,7 +18,9 @@ def words(arguments):
 
 
 def run(*arguments, status=0):
-    done = subprocess.run(words(arguments), capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        words(arguments), capture_output=True, text=True, timeout=600, check=False
+    )
     assert done.returncode == status, done.stdout + done.stderr
     return done
 
@@ -69,14 +71,16 @@ def brightest(path):
 
 
 def dump(what, *arguments):
-    done = subprocess.run(words([HELPERS / "dump", what, *arguments]), capture_output=True)
+    done = subprocess.run(
+        words([HELPERS / "dump", what, *arguments]), capture_output=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     columns = {"events": 9, "crystals": 3, "volume": 1}[what]
     return np.frombuffer(done.stdout, np.float32).reshape(-1, columns)
 
 
 def dump_refusal(*arguments):
-    done = subprocess.run(words([HELPERS / "dump", *arguments]), capture_output=True)
+    done = subprocess.run(words([HELPERS / "dump", *arguments]), capture_output=True, check=False)
     assert done.returncode == 1, done.stderr
     return done.stderr.decode(errors="replace")
 

@@ -120,7 +120,7 @@ def test_a_full_disk_keeps_the_earlier_image(named):
     os.mkdir("small")
     mount = "mount -t tmpfs -o size=16k none small"
     private = ["unshare", "--mount", "sh", "-ec"]
-    if subprocess.run([*private, mount], capture_output=True).returncode != 0:
+    if subprocess.run([*private, mount], capture_output=True, check=False).returncode != 0:
         pytest.skip("there is no right to mount a small file system")
 
     # A file without a name could not be given one if the process's descriptors are hidden.
@@ -132,7 +132,7 @@ def test_a_full_disk_keeps_the_earlier_image(named):
         cmp old.nii small/old.nii
         {program} --size 9x9x9
         ls -A small >left; cp small/old.nii new.nii"""
-    done = subprocess.run([*private, script], capture_output=True, text=True)
+    done = subprocess.run([*private, script], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "cannot write small/old.nii: No space left" in done.stderr
     assert Path("left").read_text() == "old.nii\n" and voxels("new.nii").shape == (9, 9, 9)

@@ -129,19 +129,21 @@ def test_mmr_offsets_become_their_crystals():
     "frame, kept",
     [("0.1:0.2", [2]), ("0.05:0.15", [1]), ("0:0.05", [0]), ("0.15:0.3", [2]), ("0.3:9", [3])],
 )
-def test_a_frame_includes_its_start_and_not_its_end(frame, kept):
+@pytest.mark.parametrize("clock", [0, 100_000])
+def test_a_frame_counts_from_the_first_tag_and_leaves_out_its_end(frame, kept, clock):
     other_tag = 0xA0000000 | 9999
     write_mmr(
         "scan.l",
         [
             MMR_PROMPT,
-            MMR_TIME | 50,
+            MMR_TIME | clock,
+            MMR_TIME | clock + 50,
             MMR_PROMPT | 1,
-            MMR_TIME | 150,
+            MMR_TIME | clock + 150,
             77,
             other_tag,
             MMR_PROMPT | 2,
-            MMR_TIME | 300,
+            MMR_TIME | clock + 300,
             MMR_PROMPT | 3,
         ],
     )
@@ -155,7 +157,7 @@ def test_times_and_terms_carry_across_blocks(stride):
     prompts = random.random(len(words)) < 0.01
     words[prompts] |= MMR_PROMPT
     times = np.zeros(len(words))
-    for place, time in [(100_000, 5), (300_000, 10), (1_048_576, 20), (1_400_000, 30)]:
+    for place, time in [(100_000, 0), (300_000, 10), (1_048_576, 20), (1_400_000, 30)]:
         words[place], prompts[place], times[place:] = MMR_TIME | time, False, time
     write_mmr("scan.l", words)
     terms = random.random((3, prompts.sum()))
@@ -179,6 +181,60 @@ def test_wrong_mmr_files_are_refused():
     assert "no prompts, and 2 delayed" in dump_refusal("events delayed.l")
     assert "cut.l is cut short" in dump_refusal("events cut.l")
     assert "--frame needs the events' times" in dump_refusal("events scan.npy --frame 0:1")
+
+
+MMR_HEADER = """!INTERFILE:=
+!originating system:=2008
+name of data file := scan.l
+%study date (yyyy:mm:dd):=2017:03:27
+%comment:=one
+%comment:=another
+;%axial compression:=11
+%LM event and tag words format (bits):=32
+%axial compression:=1
+%maximum ring difference:=60
+%number of views:=252
+!data offset in bytes:=4
+"""
+
+
+@pytest.mark.parametrize("header", ["scan.l.hdr", "scan.hdr"])
+def test_an_mmr_header_is_found_or_given_and_followed(header):
+    write_mmr("scan.l", [MMR_PROMPT | 5, MMR_PROMPT | 7])
+    Path(header).write_text(MMR_HEADER)
+    for name in "scan.l", header:
+        assert_allclose(dump("events", name)[:, :6], mmr_ends([7]), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "right, wrong",
+    [
+        ("ion:=1\n", "ion:=11\n"),
+        ("=32", "=64"),
+        ("=2008", "=1104"),
+        ("=252", "=168"),
+        ("=60", "=63"),
+    ],
+)
+def test_an_mmr_header_that_cannot_be_followed_is_refused(right, wrong):
+    write_mmr("scan.l", [MMR_PROMPT] * 2)
+    Path("scan.l.hdr").write_text(MMR_HEADER.replace(right, wrong))
+    message = dump_refusal("events scan.l")
+    assert "scan.l.hdr" in message and f"is {wrong.split('=')[1].strip()}," in message
+
+
+@pytest.mark.parametrize("kind", ["<f4", ">f8"])
+@pytest.mark.parametrize("name, per_mm", [("globalPos{}{}", 1), ("{}{}_cm", 0.1)])
+def test_a_structured_array_s_named_fields_are_read(name, per_mm, kind):
+    ends = small_ends(30_000)
+    names = [name.format(axis, end) for end in "12" for axis in "XYZ"]
+    others = [("sourcePosX1", "f4"), ("shape", "S7"), ("volume", "U3"), ("v", "i2", (2, 3))]
+    fields = [(field, kind) for field in sorted(names)]
+    records = np.zeros(len(ends), np.dtype(others[:2] + fields + others[2:], align=True))
+    for field, column in zip(names, ends.T):
+        records[field] = np.float64(column) * per_mm
+    np.save("scan.npy", records)
+    assert_allclose(dump("events", "scan.npy"), as_events(ends), rtol=2e-7)
 
 
 @pytest.mark.parametrize(

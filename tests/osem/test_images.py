@@ -20,7 +20,7 @@ def assert_reads(path, affine=AFFINE):
 
 
 @pytest.mark.parametrize("order", "<>")
-@pytest.mark.parametrize("kind", "u1 i1 i2 u2 i4 u4 i8 u8 f4 f8".split())
+@pytest.mark.parametrize("kind", ["u1", "i1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
 def test_every_type_is_read_and_scaled(kind, order):
     header = nibabel.Nifti1Header(endianness=order)
     header.set_data_dtype(kind)
@@ -49,6 +49,27 @@ def test_the_qform_serves_without_an_sform_and_metres_become_mm():
     assert_reads("mu.nii")
 
 
+@pytest.mark.parametrize("name", ["mu.hdr", "mu.img", "mu.hdr.gz", "mu.img.gz", "MU.HDR"])
+@pytest.mark.parametrize("version", [nibabel.Nifti1Pair, nibabel.Nifti2Pair])
+def test_a_pair_is_read_by_either_name(version, name):
+    version(VALUES, AFFINE).to_filename(name)
+    read = dump("volume", name)[:, 0]
+    assert_allclose(read, np.r_[AFFINE[:3].ravel(), VALUES.T.ravel()], atol=1e-7)
+
+
+def test_a_pair_without_its_values_or_its_place_is_refused():
+    nibabel.Nifti1Pair(VALUES, AFFINE).to_filename("mu.hdr")
+    Path("mu.img").unlink()
+    assert "mu.img: No such file" in dump_refusal("volume mu.hdr")
+    nibabel.AnalyzeImage(VALUES, AFFINE).to_filename("old.hdr")
+    assert "Analyze" in dump_refusal("volume old.img")
+
+
+def test_what_is_not_a_number_counts_as_0():
+    Path("mu.nii").write_bytes(as_bytes(np.where(VALUES > 0.1, VALUES, np.nan)))
+    assert_allclose(dump("volume", "mu.nii")[12:, 0], (VALUES * (VALUES > 0.1)).T.ravel())
+
+
 def as_bytes(values=VALUES, affine=AFFINE):
     return nibabel.Nifti1Image(values, affine).to_bytes()
 
@@ -64,7 +85,7 @@ def as_bytes(values=VALUES, affine=AFFINE):
         (b"not an image" * 40, "not a NIfTI image"),
         (as_bytes(np.ones((2, 2, 2, 2))), "several volumes"),
         (as_bytes(VALUES.astype(np.complex64)), "COMPLEX64"),
-        (as_bytes(VALUES * np.nan), "not finite"),
+        (as_bytes(VALUES * np.inf), "not finite"),
         (as_bytes(affine=None), "neither an sform nor a qform"),
     ],
     ids=range(10),

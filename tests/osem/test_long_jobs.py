@@ -86,9 +86,14 @@ def assert_resumes(**job):
     assert "sensitivity: 100%" not in osem(SAVING, **job).stdout
     assert report()["resumed_after"] == steps
     assert Path("image.nii").read_bytes() == Path("unbroken.nii").read_bytes()
-    assert (
-        sorted(os.listdir()) == "image.nii ranks report.json ring.npy scan.npy unbroken.nii".split()
-    )
+    assert sorted(os.listdir()) == [
+        "image.nii",
+        "ranks",
+        "report.json",
+        "ring.npy",
+        "scan.npy",
+        "unbroken.nii",
+    ]
 
 
 def test_a_stopped_job_resumes_on_other_ranks_to_the_same_bytes(stopped):

@@ -149,13 +149,14 @@ def test_ranks_share_a_frame_that_lies_in_one_rank_s_blocks():
     offsets = 344 * np.arange(20_000) + 172 + np.arange(20_000) % 9
     words[::50] = offsets | MMR_PROMPT
     words[[200_001, 700_001]] = MMR_TIME | 50, MMR_TIME | 150
+    words[1] = MMR_TIME
     words[850_001] = MMR_TIME | 200
     write_mmr("scan.l", words)
     grid = Grid((9, 9, 9), (7.1, 7.1, 30.1))
     image = reconstruct("scan.l --frame 0.1:0.2 --sensitivity none", grid.options(), ranks=4)
     assert_agrees(image, expected(as_events(mmr_ends(offsets[14_001:17_001])), grid)[1])
-    skipped = {"delayed": 979_997, "outside_frame": 17_000}
-    assert report()["events"] == {"read": 999_997, "used": 3000, "skipped": skipped}
+    skipped = {"delayed": 979_996, "outside_frame": 17_000}
+    assert report()["events"] == {"read": 999_996, "used": 3000, "skipped": skipped}
 
 
 @pytest.mark.parametrize("count, subsets", [(103, 10), (3, 3)])
@@ -240,7 +241,8 @@ def test_more_than_2_to_the_31_events_are_counted():
     # Holes are read several times faster from memory than through a disk's page cache.
     folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else "."
     with tempfile.NamedTemporaryFile(suffix=".l", dir=folder) as file:
-        file.seek(4 * delayed)
+        file.write(np.array([MMR_TIME], "<u4").data)
+        file.seek(4 + 4 * delayed)
         file.write(
             np.array([MMR_TIME | 50, MMR_PROMPT, MMR_TIME | 150, MMR_PROMPT | 172], "<u4").data
         )

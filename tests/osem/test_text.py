@@ -11,6 +11,7 @@ from programs import dump, dump_refusal
 CLEAN = "-1.5 2 3 4.25 5 60\n7 8.5 9 10 11 -12\n"
 ENDS = [[-1.5, 2, 3, 4.25, 5, 60], [7, 8.5, 9, 10, 11, -12]]
 COMMAS = CLEAN.replace(".", ",")
+BY_AXIS = "-1.5,4.25,2,5,3,60\n7,10,8.5,11,9,-12\n"
 
 
 def each_row(pattern, separator, text=CLEAN):
@@ -35,6 +36,16 @@ SAVED = {
     "no last ending": CLEAN[:-1],
     "titles": "Scan 7, 2024\n\n2\nx1 y1 z1 x2 y2 z2\n" + CLEAN,
     "named columns": "x_1 (mm),X2,y1,y2,z1,z2\n-1.5,4.25,2,5,3,60\n7,10,8.5,11,9,-12\n",
+    "units in titles": "x1_mm,x2_mm,y1_mm,y2_mm,z1_mm,z2_mm\n" + BY_AXIS,
+    "units beside titles": "# X1 [mm] X2 [mm] Y1 [mm] Y2 [mm] Z1 [mm] Z2 [mm]\n" + BY_AXIS,
+    "titles in prose": "# columns: x1 x2 y1 y2 z1 z2 of each event\n" + BY_AXIS,
+    "centimetres": "x1 (cm),y1_cm,z1/cm,x2,y2,z2_m\n-0.15,0.2,0.3,4.25,5,0.06\n.7,.85,.9,10,11,-.012\n",
+    "a row of units": "x1;y1;z1;x2;y2;z2\nmm;mm;mm;mm;cm;mm\n-1.5;2;3;4.25;0,5;60\n7;8.5;9;10;1,1;-12\n",
+    "a further column": "x1,y1,z1,x2,y2,z2,t\n" + each_row("{},7\n", ","),
+    "further words": "t x1 y1 z1 x2 y2 z2 kind\n" + each_row("1 {} true\n", " "),
+    "an index and a note": ",x1,y1,z1,x2,y2,z2,my note\n0,-1.5,2,3,4.25,5,60,\n1,7,8.5,9,10,11,-12,a b\n",
+    "GATE's names": "globalPosX1,globalPosX2,globalPosY1,globalPosY2,globalPosZ1,globalPosZ2\n"
+    + BY_AXIS,
     "empty rows": each_row("{}\n;;;;;\n\n \t \n,,,\n", ";"),
     "comments": each_row("# 1 2 3 4 5 6\n{} # a; b\n", " "),
     "typography": CLEAN.replace("-", "\u2212").replace(" ", "\u00a0"),
@@ -59,10 +70,11 @@ def test_every_form_gives_the_clean_result(form, encoding):
         (CLEAN + "1,234.5;2;3;4;5;6\n", 'line 3: "1,234.5" is not a number'),
         ("1 2 3 nan 5 6\n" + CLEAN, "line 1: value 4 is not finite"),
         ("title\n" + COMMAS, "line 2: expected 6 numbers, found 8; with decimal commas"),
+        ("x1,y1,z1,x2,y2,z2,t\n1,2,3,4,5,,7\n", "line 2: a value is missing"),
         ("x y z\n", "no row of numbers"),
         (CLEAN + "1" * 20000, "line 3: it is longer than"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_row_is_named(text, cause):
     Path("scan.csv").write_bytes(text.encode())
@@ -112,8 +124,11 @@ def test_crystal_maps_are_read_like_events(text):
         ("1 2 3\n4 5 6\n", "expected 5 or 6 numbers, found 3"),
         ("0 0 1 2 3\n", "has 1 crystals"),
         ("ring detector layer x y\n0 0 0 1 2\n0 1 0 4 5\n", 'has no column "z"'),
+        ("ring detector layer x y z\n0 0 0 1 2\n0 1 0 4 5\n", "expected 6 numbers, found 5"),
+        ("ring,detector,layer,x,y,z\n0,0,0,1,2,\n0,1,0,4,5,\n", "fits its titles; line 2"),
+        ("id,ring,det,x,y,z\n1,0,0,1,2,\n2,0,1,4,5,\n", "line 2: a value is missing"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_wrong_crystal_maps_are_refused(text, cause):
     Path("map.txt").write_text(text)

@@ -10,9 +10,6 @@
 
 enum { PAIR_SIZE = 2 * sizeof(uint32_t) };
 
-/* To the engine, a limit of 0 is none. */
-static const double same_ring = 1e-3;
-
 static bool recognise(const input *file)
 {
     return keys_recognise(file, "Data filename");
@@ -92,14 +89,18 @@ static bool read_acquisition(key_list *keys, reader *self)
         !read_positive(keys, "Calibration factor", false, &self->calibration) ||
         !keys_number(keys, "Maximum axial difference mm", &axial_limit))
         return false;
-    self->max_axial_difference = axial_limit < 0 ? 0 : fmax(axial_limit, same_ring);
+    self->scan_start = self->start;
+    self->scan_duration = self->duration;
+    self->max_axial_difference = axial_limit < 0 ? 0 : scanner_axial_limit(axial_limit);
     if (!self->has_tof)
         return true;
 
     double range = 1;
     if (!read_positive(keys, "TOF resolution (ps)", false, &self->tof_fwhm) ||
-        !read_positive(keys, "List TOF measurement range (ps)", layout->randoms > 0, &range))
+        !read_positive(keys, "List TOF measurement range (ps)", layout->randoms > 0, &range) ||
+        !keys_number(keys, "List TOF quantization bin size (ps)", &self->tof_bin))
         return false;
+    self->tof_bin = fmax(self->tof_bin, 0); /* CASToR writes -1 for none */
     layout->tof_range = MM_PER_PS * range;
     return true;
 }

@@ -5,18 +5,18 @@
 #include <stdlib.h>
 
 /* The first whole ms that is not before a time. 0.3 s is 300 ms, whichever way it was rounded. */
-static int64_t to_milliseconds(double seconds)
+static int64_t to_milliseconds(double seconds, int64_t origin)
 {
     double milliseconds = fmax(0, ceil(seconds * 1000 - 1e-6));
-    return milliseconds < 0x1p62 ? (int64_t)milliseconds : INT64_MAX;
+    return milliseconds < 0x1p62 ? origin + (int64_t)milliseconds : INT64_MAX;
 }
 
 bool census_open(census *self, const reader *source, const double *frame)
 {
     *self = (census){
         .source = source,
-        .first_time = frame ? to_milliseconds(frame[0]) : 0,
-        .end_time = frame ? to_milliseconds(frame[1]) : INT64_MAX,
+        .first_time = frame ? to_milliseconds(frame[0], source->time_origin) : 0,
+        .end_time = frame ? to_milliseconds(frame[1], source->time_origin) : INT64_MAX,
         .tallies = allocate(source->block_count, sizeof *self->tallies, "the file's index"),
         .starts = allocate(source->block_count + 1, sizeof *self->starts, "the file's index"),
     };
@@ -48,6 +48,11 @@ static block_tally tally(const census *self, const uint8_t *records, size_t coun
         }
     }
     found.end_time = time + 1;
+
+    int64_t first = -1;
+    for (size_t k = 0; time >= 0 && first < 0; k++)
+        classify(records + k * record_size, &first);
+    found.start_time = first + 1;
     return found;
 }
 
@@ -69,7 +74,8 @@ bool census_count(census *self, uint64_t first, uint64_t end)
 
 bool census_conclude(census *self)
 {
-    block_start at = {0};
+    int64_t origin = self->source->time_origin, start_time = 0;
+    block_start at = {.time = origin};
     for (uint64_t block = 0; block < self->source->block_count; block++) {
         const block_tally *found = &self->tallies[block];
         self->starts[block] = at;
@@ -77,11 +83,14 @@ bool census_conclude(census *self)
             (uint64_t)(found->framed + (census_in_frame(self, at.time) ? found->leading : 0));
         at.prompts += (uint64_t)found->prompts;
         at.time = found->end_time > 0 ? found->end_time - 1 : at.time;
+        start_time = start_time > 0 ? start_time : found->start_time;
         self->delayed += (uint64_t)found->delayed;
     }
     self->starts[self->source->block_count] = at;
     self->prompts = at.prompts;
     self->used = at.used;
+    self->span[0] = start_time > 0 ? (double)(start_time - 1 - origin) / 1000 : 0;
+    self->span[1] = (double)(at.time - origin) / 1000;
     free(self->tallies);
     self->tallies = NULL;
 
@@ -89,8 +98,9 @@ bool census_conclude(census *self)
     if (self->prompts == 0)
         return FAIL("%s has no events to use: no prompts, and %" PRIu64 " delayed", path,
                     self->delayed);
-    return self->used > 0 || FAIL("%s has no events within --frame; its last time is %g s", path,
-                                  (double)at.time / 1000);
+    return self->used > 0 ||
+           FAIL("%s has no events within --frame, which is in seconds; it runs from %g to %g s",
+                path, self->span[0], self->span[1]);
 }
 
 uint64_t census_find(const census *self, uint64_t index)

@@ -10,9 +10,10 @@
 /* What a block shows without the time at its start. All fields add up across ranks. */
 typedef struct {
     int64_t prompts, delayed;
-    int64_t leading;  /* prompts before the first time */
-    int64_t framed;   /* prompts from then on that are in the frame */
-    int64_t end_time; /* the last time plus 1; 0 if there is none */
+    int64_t leading;    /* prompts before the first time */
+    int64_t framed;     /* prompts from then on that are in the frame */
+    int64_t start_time; /* the first time plus 1; 0 if there is none */
+    int64_t end_time;   /* the last time plus 1; 0 if there is none */
 } block_tally;
 
 typedef struct {
@@ -22,10 +23,11 @@ typedef struct {
 
 typedef struct {
     const reader *source;
-    int64_t first_time, end_time; /* the frame, in ms */
+    int64_t first_time, end_time; /* the frame, in ms on the records' clock */
     block_tally *tallies;         /* until census_conclude */
     block_start *starts;          /* from then on: one for each block, and one for the end */
     uint64_t prompts, delayed, used;
+    double span[2]; /* the first and last time, in s as a frame counts; 0 if none was read */
 } census;
 
 /* frame is in seconds, or NULL. Close the census whether or not this succeeds. */

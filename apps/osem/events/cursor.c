@@ -9,7 +9,7 @@ enum { BLOCKS_AHEAD = 4 };
 
 static bool open_column(column *self, const char *path, const census *index)
 {
-    if (!input_open(&self->file, path) || !npy_read_header(&self->file, &self->array))
+    if (!input_open(&self->file, path) || !npy_read_header(&self->file, NULL, &self->array))
         return false;
     if (self->array.rows != index->prompts || self->array.columns != 1)
         return FAIL("%s has the wrong length: it is %s, and needs one number for each of the "

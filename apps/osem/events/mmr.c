@@ -1,16 +1,147 @@
-/* The Siemens mMR's 32-bit list mode. Its size is trusted, so its Interfile header is not read. */
+/* The Siemens mMR's 32-bit list mode, and the Interfile header that may stand beside it. The file's
+ * size is trusted over the header's count of words, as people cut scans short. */
 #include "reader.h"
+
+#include "osem/files/keys.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 /* What a word's top three bits are for a time, and the bits below them. */
 enum { TIME_TAG = 4, TIME_MASK = (1 << 29) - 1, OFFSET_MASK = (1 << 30) - 1 };
+
+/* The keys up to FIXED_KEYS decide what a word means, and only one value of each can be decoded. */
+enum { FIXED_KEYS = 7, DATA_FILE = FIXED_KEYS, DATA_OFFSET, DATA_FORMAT, RING_DIFFERENCE };
+static const char *const header_keys[] = {
+    "axial compression",
+    "LM event and tag words format (bits)",
+    "number of TOF time bins",
+    "number of rings",
+    "number of projections",
+    "number of views",
+    "originating system",
+    [DATA_FILE] = "name of data file",
+    [DATA_OFFSET] = "data offset in bytes",
+    [DATA_FORMAT] = "data format",
+    [RING_DIFFERENCE] = "maximum ring difference",
+    NULL,
+};
+static const struct {
+    double value;
+    const char *meaning;
+} fixed_values[FIXED_KEYS] = {
+    {1, "span 1"},         {32, "32-bit words"},   {1, "no time of flight"}, {MMR_RINGS, "the mMR"},
+    {MMR_BINS, "the mMR"}, {MMR_VIEWS, "the mMR"}, {2008, "the mMR"},
+};
+
+static bool follow_header(key_list *keys, reader *self, uint64_t *offset)
+{
+    for (int k = 0; k < FIXED_KEYS; k++) {
+        const char *text = keys_text(keys, header_keys[k]);
+        double value = fixed_values[k].value;
+        if (text && !strcasestr(text, "mMR") &&
+            !(keys_number(keys, header_keys[k], &value) && value == fixed_values[k].value))
+            return FAIL("%s: \"%s\" is %s, but only %g is read (%s)", keys->path, header_keys[k],
+                        text, fixed_values[k].value, fixed_values[k].meaning);
+    }
+    const char *format = keys_text(keys, header_keys[DATA_FORMAT]);
+    if (format && !keys_match(format, "CoincidenceList"))
+        return FAIL("%s: \"%s\" is %s, but only CoincidenceList is read", keys->path,
+                    header_keys[DATA_FORMAT], format);
+
+    /* Planes are numbered by rising ring difference, so a lower limit only ends the list sooner. */
+    uint64_t rings = MMR_MAX_RING_DIFFERENCE;
+    if (!keys_count(keys, header_keys[RING_DIFFERENCE], MMR_MAX_RING_DIFFERENCE, &rings))
+        return false;
+    if (rings < MMR_MAX_RING_DIFFERENCE)
+        self->max_axial_difference = scanner_axial_limit((double)rings * MMR_RING_PITCH);
+    return keys_count(keys, header_keys[DATA_OFFSET], UINT32_MAX, offset);
+}
+
+static bool is_header(const input *file)
+{
+    key_list keys;
+    bool found = keys_read_interfile(file, header_keys, &keys) &&
+                 keys_text(&keys, header_keys[DATA_FILE]) && keys_text(&keys, header_keys[0]);
+    keys_free(&keys);
+    return found;
+}
+
+/* scan.l has scan.l.hdr, or scan.hdr unless that is an image's. The header stays closed if there is
+ * none. */
+static bool open_header_beside(const char *path, input *header)
+{
+    static const char *const endings[] = {".hdr", ".HDR"};
+    bool ok = true;
+    for (int k = 0; ok && !header->path && k < (path_ends_with(path, ".l") ? 4 : 2); k++) {
+        char *name = NULL;
+        if (asprintf(&name, "%.*s%s", (int)strlen(path) - k / 2 * 2, path, endings[k % 2]) < 0)
+            return FAIL("out of memory for the name of the header beside %s", path);
+        ok = access(name, F_OK) != 0 || input_open(header, name);
+        if (k >= 2 && header->path && !is_header(header))
+            input_close(header);
+        free(name);
+    }
+    return ok;
+}
+
+static bool open_named_file(key_list *keys, reader *self)
+{
+    char *path = path_beside(keys->path, keys_text(keys, header_keys[DATA_FILE]), "");
+    bool opened = path && input_open(&self->file, path);
+    free(path);
+    return opened || FAIL("%s: %s", keys->path, failure_message());
+}
+
+/* The user may name the words or their header. */
+static bool read_header(reader *self, uint64_t *offset)
+{
+    input header = {0};
+    if (is_header(&self->file)) {
+        header = self->file;
+        self->file = (input){0};
+    } else if (!open_header_beside(self->file.path, &header)) {
+        return false;
+    }
+    if (!header.path)
+        return true;
+    key_list keys;
+    bool ok = keys_read_interfile(&header, header_keys, &keys) &&
+              follow_header(&keys, self, offset) &&
+              (self->file.path || open_named_file(&keys, self));
+    keys_free(&keys);
+    self->header_path = strdup(header.path);
+    input_close(&header);
+    return ok && (self->header_path || FAIL("out of memory"));
+}
 
 static bool open_words(reader *self)
 {
     self->scanner_kinds = 1U << SCANNER_MMR;
     self->scanner_hint = "mmr, which is the default";
     self->default_scanner = strdup("mmr");
-    return (self->default_scanner || FAIL("out of memory")) &&
-           reader_set_records(self, 0, sizeof(uint32_t));
+    uint64_t offset = 0;
+    return (self->default_scanner || FAIL("out of memory")) && read_header(self, &offset) &&
+           reader_set_records(self, offset, sizeof(uint32_t));
+}
+
+/* The scanner's clock need not start with the scan. A tag comes every ms, so this reads little. */
+static bool find_first_tag(reader *self)
+{
+    uint32_t *words = allocate(self->block_capacity, sizeof *words, "reading events");
+    bool ok = words != NULL, found = false;
+    for (uint64_t block = 0; ok && !found && block < self->block_count; block++) {
+        size_t count = 0;
+        ok = reader_load(self, block, words, &count);
+        for (size_t k = 0; ok && !found && k < count; k++) {
+            found = words[k] >> 29 == TIME_TAG;
+            if (found)
+                self->time_origin = words[k] & TIME_MASK;
+        }
+    }
+    free(words);
+    return ok;
 }
 
 static record_kind classify(const uint8_t *record, int64_t *time)
@@ -33,7 +164,9 @@ static bool decode(const reader *self, const uint8_t *record, engine_event *even
 const reader_format mmr_format = {
     .name = "mmr",
     .endings = {".l"},
+    .recognise = is_header,
     .open = open_words,
     .classify = classify,
+    .find_time_origin = find_first_tag,
     .decode = decode,
 };

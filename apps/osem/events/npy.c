@@ -1,10 +1,11 @@
-/* NumPy arrays of end points (N x 6 or N x 2 x 3 reals) or of crystal pairs (N x 2 integers). */
+/* NumPy arrays of end points (N x 6 or N x 2 x 3 reals, or named fields) or of crystal pairs (N x 2
+ * integers). */
 #include "reader.h"
 
 static bool open_array(reader *self)
 {
     npy_array *array = &self->layout.npy;
-    if (!npy_read_header(&self->file, array))
+    if (!npy_read_header(&self->file, &end_point_columns, array))
         return false;
     bool points = array->type.kind == 'f' && array->columns == 6 &&
                   (array->dimensions == 2 || array->shape[2] == 3);
@@ -17,7 +18,14 @@ static bool open_array(reader *self)
         self->scanner_hint = "the table of crystals that its pairs are rows of";
     }
     self->only_prompts = true;
-    return reader_set_records(self, array->data_offset, array->columns * array->type.size);
+
+    /* Loading turns a structured array's records into rows of its wanted fields. */
+    size_t row_size = array->columns * array->type.size;
+    if (!reader_set_records(self, array->data_offset,
+                            array->record_size > 0 ? array->record_size : row_size))
+        return false;
+    self->record_size = row_size;
+    return true;
 }
 
 static bool load(const reader *self, uint64_t block, void *records, size_t *count)

@@ -55,6 +55,7 @@ void reader_close(reader *self)
 {
     input_close(&self->file);
     free(self->default_scanner);
+    free(self->header_path);
     *self = (reader){0};
 }
 
@@ -69,12 +70,15 @@ bool reader_set_frame(reader *self, const double frame[2])
 {
     if (!self->format->classify)
         return FAIL("--frame needs the events' times, and %s has none", self->file.path);
+    if (self->format->find_time_origin && !self->format->find_time_origin(self))
+        return false;
     if (self->duration == 0)
         return true;
     double end = self->start + self->duration;
     if (frame[1] <= self->start || frame[0] >= end)
-        return FAIL("--frame %g:%g has no events: %s runs from %g to %g s", frame[0], frame[1],
-                    self->file.path, self->start, end);
+        return FAIL(
+            "--frame %g:%g has no events: %s runs from %g to %g s, and --frame is in seconds",
+            frame[0], frame[1], self->file.path, self->start, end);
     self->start = fmax(self->start, frame[0]);
     self->duration = fmin(end, frame[1]) - self->start;
     return true;

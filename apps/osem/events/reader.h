@@ -38,6 +38,9 @@ typedef struct {
     /* Sets the time, in ms, if the record has one. Without this, every record is a prompt. */
     record_kind (*classify)(const uint8_t *record, int64_t *time);
 
+    /* Optional. Sets time_origin, which is otherwise 0. */
+    bool (*find_time_origin)(reader *self);
+
     /* Sets a prompt's ends and whichever other fields the format has. */
     bool (*decode)(const reader *self, const uint8_t *record, engine_event *event);
 
@@ -54,11 +57,6 @@ typedef struct {
     double tof_range; /* in mm; 1 without time of flight */
 } castor_layout;
 
-typedef struct {
-    row_table rows;
-    int coordinates[ROWS_MAX_COLUMNS]; /* which of x1 y1 z1 x2 y2 z2 each column holds */
-} text_layout;
-
 /* Zeroed, it is closed. */
 struct reader {
     const reader_format *format;
@@ -68,7 +66,8 @@ struct reader {
     size_t record_size, block_capacity;
     uint64_t record_count; /* 0 if only loading the blocks can tell */
     bool only_prompts;
-    uint64_t doubtful_line; /* as in row_table */
+    skipped_lines skipped;
+    char *header_path; /* of a header that was found beside the file; otherwise NULL */
 
     /* A bit for each scanner_kind that can give the events their ends; 0 if they bring their own.
      * The hint completes "needs --scanner with". */
@@ -79,14 +78,18 @@ struct reader {
 
     bool has_tof, has_attenuation, has_normalisation, has_additive;
     double tof_fwhm;             /* in ps; 0 if the file does not say */
+    double tof_bin;              /* in ps; 0 if the times are not rounded to bins */
     double max_axial_difference; /* 0 for no limit */
 
     /* In seconds. A duration of 0 means that the file does not say, and is not calibrated. */
     double start, duration, calibration;
+    double scan_start, scan_duration; /* the same before a frame narrows them */
+
+    int64_t time_origin; /* the time in the records, in ms, from which a frame counts */
 
     union {
         npy_array npy;
-        text_layout text;
+        row_table text;
         castor_layout castor;
     } layout;
 };
@@ -98,7 +101,7 @@ void reader_close(reader *self);
 /* Before decoding. The scanner must outlive the reader, and may be of kind SCANNER_NONE. */
 bool reader_set_scanner(reader *self, const scanner *machine);
 
-/* Narrows start and duration to their part of a frame. */
+/* Narrows start and duration to their part of a frame, and finds the time origin. */
 bool reader_set_frame(reader *self, const double frame[2]);
 
 /* records has room for block_capacity of them. */
@@ -113,6 +116,9 @@ size_t reader_records_in(const reader *self, uint64_t block);
 /* For records that are all prompts, start with a 32-bit time in ms, and number their crystals. */
 void reader_expect_numbered_prompts(reader *self);
 record_kind reader_classify_timed_prompt(const uint8_t *record, int64_t *time);
+
+/* x1 y1 z1 x2 y2 z2, under their various titles. */
+extern const wanted_columns end_point_columns;
 
 extern const reader_format npy_format, text_format, mmr_format, safir_format, castor_format,
     lmdat_format;

@@ -7,25 +7,35 @@ typedef struct {
     float values[COLUMNS];
 } text_record;
 
+static const char *const namings[][TITLES_MAX_WANTED] = {
+    {"x1", "y1", "z1", "x2", "y2", "z2"},
+    {"globalposx1", "globalposy1", "globalposz1", "globalposx2", "globalposy2", "globalposz2"},
+    {"postpositionx1", "postpositiony1", "postpositionz1", "postpositionx2", "postpositiony2",
+     "postpositionz2"},
+    {"posx1", "posy1", "posz1", "posx2", "posy2", "posz2"},
+    {"x0", "y0", "z0", "x1", "y1", "z1"},
+    {"xa", "ya", "za", "xb", "yb", "zb"},
+    {"x", "y", "z", "x", "y", "z"},
+    {NULL},
+};
+
+const wanted_columns end_point_columns = {COLUMNS, .optional = -1, .namings = namings};
+
 static bool recognise(const input *file)
 {
     row_table table;
-    return rows_find(file, COLUMNS, COLUMNS, &table);
+    return rows_find(file, &end_point_columns, &table);
 }
 
 static bool open_text(reader *self)
 {
-    static const char *const names[] = {"x1", "y1", "z1", "x2", "y2", "z2", NULL};
     self->only_prompts = true;
     self->record_size = sizeof(text_record);
     self->block_capacity = READER_BLOCK_BYTES / SHORTEST_ROW + 1;
     self->block_count = (self->file.size + READER_BLOCK_BYTES - 1) / READER_BLOCK_BYTES;
-    text_layout *layout = &self->layout.text;
-    *layout = (text_layout){.coordinates = {0, 1, 2, 3, 4, 5}};
-    if (!rows_find(&self->file, COLUMNS, COLUMNS, &layout->rows))
-        return false;
-    self->doubtful_line = layout->rows.doubtful_line;
-    return rows_follow_names(&self->file, &layout->rows, names, layout->coordinates);
+    bool ok = rows_find(&self->file, &end_point_columns, &self->layout.text);
+    self->skipped = self->layout.text.skipped;
+    return ok;
 }
 
 static bool take_row(void *state, const double *values)
@@ -40,7 +50,7 @@ static bool take_row(void *state, const double *values)
 static bool load(const reader *self, uint64_t block, void *records, size_t *count)
 {
     text_record *next = records;
-    bool ok = rows_visit(&self->file, &self->layout.text.rows, block * READER_BLOCK_BYTES,
+    bool ok = rows_visit(&self->file, &self->layout.text, block * READER_BLOCK_BYTES,
                          (block + 1) * READER_BLOCK_BYTES, take_row, &next);
     *count = (size_t)(next - (text_record *)records);
     return ok;
@@ -48,11 +58,9 @@ static bool load(const reader *self, uint64_t block, void *records, size_t *coun
 
 static bool decode(const reader *self, const uint8_t *record, engine_event *event)
 {
-    const text_record *row = (const void *)record;
-    for (int column = 0; column < COLUMNS; column++) {
-        int coordinate = self->layout.text.coordinates[column];
-        (coordinate < 3 ? event->from : event->to)[coordinate % 3] = row->values[column];
-    }
+    (void)self;
+    memcpy(event->from, record, sizeof event->from);
+    memcpy(event->to, record + sizeof event->from, sizeof event->to);
     return true;
 }
 

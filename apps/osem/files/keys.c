@@ -42,19 +42,30 @@ static void remove_comment(char *value)
     }
 }
 
+static bool is_wanted(const key_list *list, const char *key)
+{
+    for (const char *const *wanted = list->wanted; wanted && *wanted; wanted++)
+        if (keys_match(key, *wanted))
+            return true;
+    return !list->wanted;
+}
+
 static bool take_line(void *state, char *line, uint64_t offset)
 {
     (void)offset;
     key_list *list = state;
+    if (list->wanted)
+        line[strcspn(line, ";")] = '\0';
     char *value = line + strcspn(line, ":=#");
     if (*value == '\0' || *value == '#')
         return true;
     *value++ = '\0';
+    value += strspn(value, " \t");
     value += *value == '=';
     remove_comment(value);
     value = text_trim(value);
     const char *key = text_trim(line);
-    if (!*value || keys_match(key, ""))
+    if (!*value || keys_match(key, "") || !is_wanted(list, key))
         return true;
 
     const key_entry *earlier = find(list, key);
@@ -70,7 +81,12 @@ static bool take_line(void *state, char *line, uint64_t offset)
 
 bool keys_read(const input *file, key_list *list)
 {
-    *list = (key_list){.path = file->path};
+    return keys_read_interfile(file, NULL, list);
+}
+
+bool keys_read_interfile(const input *file, const char *const *wanted, key_list *list)
+{
+    *list = (key_list){.path = file->path, .wanted = wanted};
     if (file->size > MAX_HEADER_BYTES)
         return FAIL("%s is too large to be a header", file->path);
     list->entries = allocate(MAX_KEYS, sizeof *list->entries, "a header");

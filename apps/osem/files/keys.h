@@ -15,10 +15,14 @@ typedef struct {
     const char *path; /* the input's */
     key_entry *entries;
     size_t count;
+    const char *const *wanted; /* NULL unless the header is Interfile */
 } key_list;
 
 /* A key that stands twice with different values is a failure. Free the list either way. */
 bool keys_read(const input *file, key_list *list);
+/* The same for an Interfile header, in which ';' starts a comment. Only the wanted keys, which end
+ * with NULL, are kept: scanners repeat others with new values. */
+bool keys_read_interfile(const input *file, const char *const *wanted, key_list *list);
 void keys_free(key_list *list);
 
 /* Whether file is such a header and has this key. */

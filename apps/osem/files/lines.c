@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_LINE = 1 << 14, PIECE = 1 << 20, MAX_NUMBER_LENGTH = 400 };
+enum { PIECE = 1 << 20, MAX_NUMBER_LENGTH = 400 };
 
 /* Positions count the encoding's units from the start of the file. */
 typedef struct {
@@ -75,7 +75,8 @@ static bool visit_piece(const text *source, uint64_t begin, uint64_t end, char *
 {
     /* The character before begin tells whether a line starts there. */
     uint64_t first = begin > source->start ? begin - 1 : begin;
-    uint64_t last = end + MAX_LINE < source->length ? end + MAX_LINE : source->length;
+    uint64_t last =
+        end + LINES_MAX_LENGTH < source->length ? end + LINES_MAX_LENGTH : source->length;
     size_t count = last - first;
     if (!read_characters(source, first, count, buffer))
         return false;
@@ -87,8 +88,9 @@ static bool visit_piece(const text *source, uint64_t begin, uint64_t end, char *
             continue;
         uint64_t offset = (first + at) * source->unit;
         make_plain(buffer + at, length);
-        bool ok = length < MAX_LINE ? visit(state, buffer + at, offset)
-                                    : FAIL("it is longer than %d characters", MAX_LINE - 1);
+        bool ok = length < LINES_MAX_LENGTH
+                      ? visit(state, buffer + at, offset)
+                      : FAIL("it is longer than %d characters", LINES_MAX_LENGTH - 1);
         if (!ok)
             return fail_at_line(source->file, offset);
     }
@@ -102,7 +104,8 @@ bool lines_visit(const input *file, uint64_t begin, uint64_t end, line_visitor *
     begin = begin > source.start ? begin : source.start;
     end = end < file->size ? (end + source.unit - 1) / source.unit : source.length;
 
-    uint64_t most = source.length < PIECE + MAX_LINE ? source.length : PIECE + MAX_LINE;
+    uint64_t most =
+        source.length < PIECE + LINES_MAX_LENGTH ? source.length : PIECE + LINES_MAX_LENGTH;
     char *buffer = allocate(most + 2, source.unit, "reading text");
     bool ok = buffer != NULL;
     for (; ok && begin < end; begin += PIECE)

@@ -5,6 +5,8 @@
 
 #include "input.h"
 
+enum { LINES_MAX_LENGTH = 1 << 14 }; /* with the final zero */
+
 /* line may be changed. It has no byte-order mark and no ending, and typographic minus signs and
  * spaces have become plain ones. offset is where it starts in the file. */
 typedef bool line_visitor(void *state, char *line, uint64_t offset);

@@ -27,8 +27,6 @@ static const char *find_value(const char *header, const char *key)
 
 static bool parse_type(const char *value, npy_array *array)
 {
-    if (*value == '[')
-        return FAIL("it has named fields; save a plain array of numbers");
     size_t length = *value == '\'' || *value == '"' ? strcspn(value + 1, "'\"") : 0;
     if (length == 0)
         return FAIL("its header has no type");
@@ -60,14 +58,26 @@ static bool parse_shape(const char *value, npy_array *array)
     return array->dimensions > 0 || FAIL("it holds a single number, not an array");
 }
 
-static bool parse_header(const char *header, npy_array *array)
+static bool parse_header(char *header, const wanted_columns *wanted, npy_array *array)
 {
+    /* Fields come first, as their names could be taken for the other keys. */
+    const char *type = find_value(header, "descr");
+    if (*type == '[') {
+        if (!npy_parse_fields(header + (type - header), wanted, array) ||
+            !parse_shape(find_value(header, "shape"), array))
+            return false;
+        if (array->shape[1] != 1 || array->shape[2] != 1)
+            return FAIL("it has named fields and more than one dimension");
+        array->dimensions = 2;
+        array->shape[1] = (uint64_t)wanted->count;
+        return true;
+    }
+
     const char *order = find_value(header, "fortran_order");
     array->fortran_order = strncmp(order, "True", 4) == 0;
     if (!array->fortran_order && strncmp(order, "False", 5) != 0)
         return FAIL("its header has no fortran_order");
-    return parse_type(find_value(header, "descr"), array) &&
-           parse_shape(find_value(header, "shape"), array);
+    return parse_type(type, array) && parse_shape(find_value(header, "shape"), array);
 }
 
 static void describe(npy_array *array)
@@ -87,7 +97,8 @@ static bool check_size(const input *file, npy_array *array)
     array->rows = array->shape[0];
     if (__builtin_mul_overflow(array->shape[1], array->shape[2], &array->columns) ||
         __builtin_mul_overflow(array->rows, array->columns, &needed) ||
-        __builtin_mul_overflow(needed, array->type.size, &needed))
+        (array->record_size > 0 ? __builtin_mul_overflow(array->rows, array->record_size, &needed)
+                                : __builtin_mul_overflow(needed, array->type.size, &needed)))
         return FAIL("%s: its shape, %s, is too large", file->path, array->description);
     return needed == present ||
            FAIL("%s is %s: %s takes %" PRIu64 " bytes, but %" PRIu64 " follow the header",
@@ -95,7 +106,7 @@ static bool check_size(const input *file, npy_array *array)
                 present);
 }
 
-bool npy_read_header(const input *file, npy_array *array)
+bool npy_read_header(const input *file, const wanted_columns *wanted, npy_array *array)
 {
     *array = (npy_array){0};
     uint8_t start[12];
@@ -114,7 +125,7 @@ bool npy_read_header(const input *file, npy_array *array)
     if (!input_read(file, offset, length, header))
         return false;
     header[length] = '\0';
-    if (!parse_header(header, array))
+    if (!parse_header(header, wanted, array))
         return FAIL("%s: %s", file->path, failure_message());
     array->data_offset = offset + length;
     describe(array);
@@ -141,6 +152,8 @@ static bool gather_column(const input *file, const npy_array *array, uint64_t co
 bool npy_read_rows(const input *file, const npy_array *array, uint64_t first, size_t count,
                    void *rows)
 {
+    if (array->record_size > 0)
+        return npy_read_fields(file, array, first, count, rows);
     size_t row_size = array->columns * array->type.size;
     if (array->fortran_order) {
         for (uint64_t column = 0; column < array->columns; column++)

@@ -1,32 +1,36 @@
 /* Tables of numbers, as people and spreadsheets save them.
  *
  * Values are separated by semicolons, bars, tabs, or else commas and spaces; in the first three
- * cases a comma is a decimal mark. Whatever precedes the first row of numbers is skipped, as are
- * blank rows, rows of separators, and comments from a '#' on. */
+ * cases a comma is a decimal mark. A title row says which columns are the wanted ones, and others
+ * are then passed over. Whatever else precedes the first data row is skipped, as are blank rows,
+ * rows of separators, and comments from a '#' on. */
 #ifndef OSEM_ROWS_H
 #define OSEM_ROWS_H
 
 #include "input.h"
+#include "titles.h"
 
-enum { ROWS_MAX_COLUMNS = 6 };
+/* The numbers of skipped lines that the user should hear of; 0 where there is none. */
+typedef struct {
+    uint64_t damaged_row;   /* it looks like data */
+    uint64_t unknown_title; /* it looks like the columns' titles, and was not followed */
+} skipped_lines;
 
 typedef struct {
+    const wanted_columns *wanted;
     uint64_t start; /* the first data row's offset */
-    int columns;
-
-    /* The number of a skipped line that looks like a damaged data row; 0 if there is none. */
-    uint64_t doubtful_line;
+    int columns;    /* in each row */
+    char separator; /* if not 0, rows are split at this alone, and empty cells count as columns */
+    column_choice choice;
+    skipped_lines skipped;
 } row_table;
 
-/* The first data row is the first that holds from least to most numbers and nothing else. */
-bool rows_find(const input *file, int least, int most, row_table *table);
+/* The first data row is the first that has a number in each wanted column, and as many columns as
+ * its title row. Without titles it has the wanted columns and no others. */
+bool rows_find(const input *file, const wanted_columns *wanted, row_table *table);
 
-/* If a title row has one of the names for each column, with or without a unit, sets order[column]
- * to that name's index. Otherwise order is left as it is. The names end with NULL. */
-bool rows_follow_names(const input *file, const row_table *table, const char *const *names,
-                       int *order);
-
-/* Every value is finite as a float. */
+/* Values come in the wanted order, with lengths in mm and 0 for an absent column. Each is finite
+ * as a float. */
 typedef bool row_visitor(void *state, const double *values);
 
 /* Visits the rows that start from byte begin to before end; a bad one is a failure. */

@@ -4,11 +4,13 @@
 
 #include "numbers.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <nifti2_io.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zlib.h>
 
 /* Deflate cannot shrink anything by more. */
@@ -18,6 +20,7 @@ typedef struct {
     input file;
     gzFile stream;
     bool swapped;
+    bool is_pair; /* the values are in a file of their own */
     number_type type;
     nifti_2_header header; /* either version, in this machine's byte order */
 } reader;
@@ -61,7 +64,7 @@ static void widen_header(const nifti_1_header *old, nifti_2_header *header)
 
 static bool read_header(reader *source)
 {
-    static const char foreign[] = "it is not a NIfTI image in one file (.nii or .nii.gz)";
+    static const char foreign[] = "it is not a NIfTI image (.nii, .nii.gz, or .hdr with .img)";
     union {
         nifti_1_header one;
         nifti_2_header two;
@@ -78,15 +81,19 @@ static bool read_header(reader *source)
         return false;
 
     bool first_version = size == sizeof raw.one;
-    if (memcmp(first_version ? raw.one.magic : raw.two.magic, first_version ? "n+1" : "n+2", 4) !=
-        0)
-        return FAIL(foreign);
+    const char *magic = first_version ? raw.one.magic : raw.two.magic;
+    source->is_pair = memcmp(magic, first_version ? "ni1" : "ni2", 4) == 0;
+    if (!source->is_pair && memcmp(magic, first_version ? "n+1" : "n+2", 4) != 0)
+        return FAIL("%s; Analyze 7.5, for one, does not say where an image lies", foreign);
     if (source->swapped)
         swap_nifti_header(&raw, first_version ? 1 : 2);
     if (first_version)
         widen_header(&raw.one, &source->header);
     else
         source->header = raw.two;
+
+    if (source->is_pair)
+        return source->header.vox_offset >= 0 || FAIL("its data would start before their file");
 
     /* Some writers leave the offset 0; the data then follow the four bytes after the header. */
     if (source->header.vox_offset == 0)
@@ -192,6 +199,10 @@ static bool read_values(reader *source, volume *image)
         for (size_t k = 0; k < length; k++, done++) {
             double value = number_at(source->type, piece, k);
             value = scaled ? value * slope + intercept : value;
+            if (isnan(value)) {
+                value = 0;
+                image->nan_count++;
+            }
             if (!(fabs(value) <= FLT_MAX))
                 return FAIL("voxel %" PRIu64 " is not finite", done);
             image->values[done] = (float)value;
@@ -205,72 +216,72 @@ static bool read_values(reader *source, volume *image)
     return code == Z_OK || FAIL("it is %s", code == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
+static void close_file(reader *source)
+{
+    if (source->stream)
+        gzclose(source->stream);
+    source->stream = NULL;
+    input_close(&source->file);
+}
+
+static bool open_file(reader *source, const char *path)
+{
+    close_file(source);
+    if (!input_open(&source->file, path))
+        return false;
+    source->stream = gzopen(path, "rb");
+    return source->stream || FAIL("cannot open %s", path);
+}
+
+/* Where the last three letters of .hdr or .img start, before any .gz; 0 if the path lacks them. */
+static size_t find_ending(const char *path, const char *ending)
+{
+    size_t end = strlen(path) - (path_ends_with(path, ".gz") ? 3 : 0);
+    return end >= 4 && strncasecmp(path + end - 4, ending, 4) == 0 ? end - 3 : 0;
+}
+
+/* Opens the file of a pair that has this ending, gzipped or not, whichever of the two path names.
+ */
+static bool open_half(reader *source, const char *path, const char *ending)
+{
+    size_t at = find_ending(path, ".hdr") + find_ending(path, ".img");
+    if (at == 0)
+        return FAIL("it is the header of a pair, and must be named .hdr beside its .img");
+    if (find_ending(path, ending))
+        return open_file(source, path);
+    char *name = NULL;
+    if (asprintf(&name, "%.*s%s.gz", (int)at, path, ending + 1) < 0)
+        return FAIL("out of memory");
+    for (size_t k = at; isupper((unsigned char)path[at]) && k < at + 3; k++)
+        name[k] = (char)toupper((unsigned char)name[k]);
+    bool has_gzipped = access(name, F_OK) == 0;
+    name[at + 3] = '\0';
+    if (has_gzipped && (path_ends_with(path, ".gz") || access(name, F_OK) != 0))
+        name[at + 3] = '.';
+    bool ok = open_file(source, name);
+    free(name);
+    return ok;
+}
+
+/* A whole image may be named .img too. */
+static bool find_header(reader *source, const char *path)
+{
+    if (read_header(source) && !(source->is_pair && find_ending(path, ".img")))
+        return true;
+    return find_ending(path, ".img") && open_half(source, path, ".hdr") && read_header(source);
+}
+
 bool volume_read(const char *path, volume *image)
 {
     *image = (volume){0};
     reader source = {0};
-    if (!input_open(&source.file, path))
+    if (!open_file(&source, path)) {
+        close_file(&source);
         return false;
-    source.stream = gzopen(path, "rb");
-    bool ok = (source.stream || FAIL("it cannot be opened")) && read_header(&source) &&
+    }
+    bool ok = find_header(&source, path) && (!source.is_pair || open_half(&source, path, ".img")) &&
               find_type(&source) && find_size(&source, image) &&
               find_affine(&source.header, image) && read_values(&source, image);
-    if (source.stream)
-        gzclose(source.stream);
-    input_close(&source.file);
+    close_file(&source);
     return ok || FAIL("%s: %s", path, failure_message());
-}
-
-/* How the image's index moves with the grid's along one of the grid's axes. */
-typedef struct {
-    int64_t first, step;
-    int image_axis;
-} walk;
-
-static bool match_axis(const volume *image, const engine_grid *grid, int axis, walk *along)
-{
-    const double *row = image->affine[axis];
-    int longest = 0;
-    for (int k = 1; k < 3; k++)
-        longest = fabs(row[k]) > fabs(row[longest]) ? k : longest;
-    int64_t last = (int64_t)grid->size[axis] - 1;
-    bool flipped = row[longest] < 0;
-
-    /* The farthest that any voxel lies from its place; the header has only floats. */
-    double error = fabs(row[3] - grid_position(grid, axis, flipped ? (double)last : 0));
-    for (int k = 0; k < 3; k++)
-        error += fabs(fabs(row[k]) - (k == longest ? grid->voxel[axis] : 0)) * image->size[k];
-    int64_t stride =
-        (longest > 0 ? (int64_t)image->size[0] : 1) * (longest > 1 ? image->size[1] : 1);
-    *along = (walk){flipped ? last * stride : 0, flipped ? -stride : stride, longest};
-    if (image->size[longest] == grid->size[axis] && error <= 0.01 * grid->voxel[axis])
-        return true;
-    return FAIL("along %c it has %" PRIu32 " voxels of %g mm around %g, but the grid has %" PRIu32
-                " of %g mm around %g%s",
-                'x' + axis, image->size[longest], fabs(row[longest]),
-                row[3] + row[longest] * (image->size[longest] - 1) / 2, grid->size[axis],
-                grid->voxel[axis], grid->center[axis],
-                row[(longest + 1) % 3] != 0 || row[(longest + 2) % 3] != 0 ? ", and it is tilted"
-                                                                           : "");
-}
-
-bool volume_read_on_grid(const char *path, const engine_grid *grid, float *values)
-{
-    volume image;
-    walk along[3] = {0};
-    bool ok = volume_read(path, &image);
-    for (int axis = 0; ok && axis < 3; axis++)
-        ok = match_axis(&image, grid, axis, &along[axis]) ||
-             FAIL("%s is on another grid: %s", path, failure_message());
-    int axes_used = 1 << along[0].image_axis | 1 << along[1].image_axis | 1 << along[2].image_axis;
-    ok = ok && (axes_used == 7 || FAIL("%s is on another grid: it is sheared", path));
-    for (int64_t z = 0; ok && z < grid->size[2]; z++) {
-        for (int64_t y = 0; y < grid->size[1]; y++) {
-            int64_t start = along[2].first + z * along[2].step + along[1].first + y * along[1].step;
-            for (int64_t x = 0; x < grid->size[0]; x++)
-                *values++ = image.values[start + along[0].first + x * along[0].step];
-        }
-    }
-    free(image.values);
-    return ok;
 }

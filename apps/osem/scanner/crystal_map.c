@@ -20,33 +20,19 @@ static int compare_entries(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-enum { RING, DETECTOR, LAYER, X, Y, Z, ROLES, SHORT_DETECTOR = ROLES };
-static const char *const names[] = {"ring", "detector", "layer", "x", "y", "z", "det", NULL};
+enum { RING, DETECTOR, LAYER, X, Y, Z, ROLES };
+static const char *const namings[][TITLES_MAX_WANTED] = {
+    {"ring", "detector", "layer", "x", "y", "z"},
+    {"ring", "det", "layer", "x", "y", "z"},
+    {"ring", "crystal", "layer", "x", "y", "z"},
+    {NULL},
+};
+static const wanted_columns map_columns = {ROLES, LAYER, X, namings};
 
 typedef struct {
     scanner *scanner;
-    int columns;
-    int roles[ROWS_MAX_COLUMNS];
     uint64_t count;
 } reading;
-
-static bool find_roles(const input *file, const row_table *table, reading *map)
-{
-    for (int column = 0; column < table->columns; column++)
-        map->roles[column] = column + (column >= LAYER && table->columns < ROLES);
-    if (!rows_follow_names(file, table, names, map->roles))
-        return false;
-    bool present[ROLES] = {[LAYER] = true};
-    for (int column = 0; column < table->columns; column++) {
-        if (map->roles[column] == SHORT_DETECTOR)
-            map->roles[column] = DETECTOR;
-        present[map->roles[column]] = true;
-    }
-    for (int role = 0; role < ROLES; role++)
-        if (!present[role])
-            return FAIL("%s has no column \"%s\"", file->path, names[role]);
-    return true;
-}
 
 static bool count_crystal(void *state, const double *values)
 {
@@ -55,18 +41,15 @@ static bool count_crystal(void *state, const double *values)
            FAIL("there are more than %d crystals", SCANNER_MAX_CRYSTALS);
 }
 
-static bool take_crystal(void *state, const double *columns)
+static bool take_crystal(void *state, const double *values)
 {
     reading *map = state;
     if (map->count == map->scanner->crystal_count)
         return FAIL("the file changed while it was read");
-    double values[ROLES] = {0};
-    for (int column = 0; column < map->columns; column++)
-        values[map->roles[column]] = columns[column];
     unsigned fields[X] = {0};
     for (int k = 0; k < X; k++) {
         if (values[k] < 0 || values[k] > FIELD_MAX || values[k] != floor(values[k]))
-            return FAIL("the %s, %g, is not a whole number from 0 to %d", names[k], values[k],
+            return FAIL("the %s, %g, is not a whole number from 0 to %d", namings[0][k], values[k],
                         FIELD_MAX);
         fields[k] = (unsigned)values[k];
     }
@@ -82,13 +65,12 @@ bool crystal_map_read(const input *file, scanner *self)
 {
     self->kind = SCANNER_MAP;
     row_table table;
-    if (!rows_find(file, 5, 6, &table))
+    if (!rows_find(file, &map_columns, &table))
         return FAIL("%s; a crystal map has rows of ring, detector, perhaps layer, x, y and z",
                     failure_message());
-    self->doubtful_line = table.doubtful_line;
-    reading map = {.scanner = self, .columns = table.columns};
-    if (!find_roles(file, &table, &map) ||
-        !rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
+    self->skipped = table.skipped;
+    reading map = {.scanner = self};
+    if (!rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
         !scanner_reserve(self, map.count, file->path))
         return false;
     self->addresses = allocate(map.count, sizeof *self->addresses, "the crystal map");

@@ -6,31 +6,26 @@
 #include <stdlib.h>
 
 enum {
-    RINGS = 64,
     DETECTORS = 504,
     BLOCK = 9, /* the first detector of each is a gap */
-    BINS = 344,
-    VIEWS = 252,
-    MAX_RING_DIFFERENCE = 60,
     PLANES = 4084
 };
 
 static const double radius = 335;
-static const double ring_pitch = 4.0625;
 
 static void find_detectors(uint32_t bin, uint32_t view, uint32_t detectors[2])
 {
     /* A whole turn is added to the halves, so that division rounds down. */
-    uint32_t distance = bin + 2 * DETECTORS - BINS / 2;
+    uint32_t distance = bin + 2 * DETECTORS - MMR_BINS / 2;
     detectors[0] = (view + distance / 2) % DETECTORS;
-    detectors[1] = (view + VIEWS + 2 * DETECTORS - (distance + 1) / 2) % DETECTORS;
+    detectors[1] = (view + MMR_VIEWS + 2 * DETECTORS - (distance + 1) / 2) % DETECTORS;
 }
 
 static void list_planes(scanner *self)
 {
-    for (int place = 0; place <= 2 * MAX_RING_DIFFERENCE; place++) {
+    for (int place = 0; place <= 2 * MMR_MAX_RING_DIFFERENCE; place++) {
         int difference = place % 2 ? -(place + 1) / 2 : place / 2;
-        for (int lower = 0; lower < RINGS - abs(difference); lower++) {
+        for (int lower = 0; lower < MMR_RINGS - abs(difference); lower++) {
             int first = lower + (difference < 0 ? -difference : 0);
             uint32_t *rings = self->ring_pairs[self->ring_pair_count++];
             rings[0] = (uint32_t)first;
@@ -41,8 +36,8 @@ static void list_planes(scanner *self)
 
 static void list_detector_pairs(scanner *self)
 {
-    for (uint32_t view = 0; view < VIEWS; view++) {
-        for (uint32_t bin = 0; bin < BINS; bin++) {
+    for (uint32_t view = 0; view < MMR_VIEWS; view++) {
+        for (uint32_t bin = 0; bin < MMR_BINS; bin++) {
             uint32_t *pair = self->detector_pairs[self->detector_pair_count];
             find_detectors(bin, view, pair);
             self->detector_pair_count += pair[0] % BLOCK != 0 && pair[1] % BLOCK != 0;
@@ -57,9 +52,9 @@ bool mmr_build(scanner *self)
     self->grid = (engine_grid){.size = {172, 172, 127}, .voxel = {4.17252, 4.17252, 2.03125}};
     self->ring_pairs = allocate(PLANES, sizeof *self->ring_pairs, "the mMR's planes");
     self->detector_pairs =
-        allocate((uint64_t)BINS * VIEWS, sizeof *self->detector_pairs, "the mMR's bins");
+        allocate((uint64_t)MMR_BINS * MMR_VIEWS, sizeof *self->detector_pairs, "the mMR's bins");
     if (!self->ring_pairs || !self->detector_pairs ||
-        !scanner_reserve(self, (uint64_t)RINGS * DETECTORS, "mmr"))
+        !scanner_reserve(self, (uint64_t)MMR_RINGS * DETECTORS, "mmr"))
         return false;
 
     for (uint32_t row = 0; row < self->crystal_count; row++) {
@@ -67,7 +62,7 @@ bool mmr_build(scanner *self)
         double angle = 2 * M_PI * (row % DETECTORS) / DETECTORS;
         self->crystals[row][0] = (float)(radius * sin(angle));
         self->crystals[row][1] = (float)(-radius * cos(angle));
-        self->crystals[row][2] = (float)(ring_pitch * (ring - (RINGS - 1) / 2.0));
+        self->crystals[row][2] = (float)(MMR_RING_PITCH * (ring - (MMR_RINGS - 1) / 2.0));
     }
     list_planes(self);
     list_detector_pairs(self);
@@ -76,10 +71,10 @@ bool mmr_build(scanner *self)
 
 bool mmr_decode_offset(const scanner *self, uint32_t offset, uint32_t rows[2])
 {
-    uint32_t plane = offset / (BINS * VIEWS);
+    uint32_t plane = offset / (MMR_BINS * MMR_VIEWS);
     if (plane >= PLANES)
         return FAIL("unknown crystal: offset %" PRIu32 " is past the mMR's last plane", offset);
-    find_detectors(offset % BINS, offset / BINS % VIEWS, rows);
+    find_detectors(offset % MMR_BINS, offset / MMR_BINS % MMR_VIEWS, rows);
     rows[0] += self->ring_pairs[plane][0] * DETECTORS;
     rows[1] += self->ring_pairs[plane][1] * DETECTORS;
     return true;

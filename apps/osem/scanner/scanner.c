@@ -52,8 +52,10 @@ static double crystal_pitch(const scanner *self)
         nearest[sample] = INFINITY;
         for (uint32_t row = 0; row < self->crystal_count; row++) {
             double square = 0;
-            for (int axis = 0; axis < 3; axis++)
-                square += pow((double)self->crystals[row][axis] - here[axis], 2);
+            for (int axis = 0; axis < 3; axis++) {
+                double step = (double)self->crystals[row][axis] - here[axis];
+                square += step * step;
+            }
             if (square > 0 && square < nearest[sample])
                 nearest[sample] = square;
         }
@@ -68,7 +70,7 @@ static void choose_grid(scanner *self, double lowest, double highest)
 {
     double extent[3] = {2 * self->inner_radius, 2 * self->inner_radius, highest - lowest};
     double finest = fmax(extent[0], extent[2] / 4) / (MAX_DEFAULT_SIDE - 1);
-    double voxel = fmax(round(crystal_pitch(self) * 50), ceil(finest * 100)) / 100;
+    double voxel = fmax(round(self->pitch * 50), ceil(finest * 100)) / 100;
     if (!(voxel > 0 && voxel < self->inner_radius))
         return;
     for (int axis = 0; axis < 3; axis++) {
@@ -90,6 +92,7 @@ static bool survey(scanner *self, const char *name)
         lowest = fmin(lowest, crystal[2]);
         highest = fmax(highest, crystal[2]);
     }
+    self->pitch = crystal_pitch(self);
     if (self->grid.size[0] == 0) {
         self->grid.center[2] = (lowest + highest) / 2;
         choose_grid(self, lowest, highest);

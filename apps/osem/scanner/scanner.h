@@ -3,9 +3,13 @@
 #define OSEM_SCANNER_H
 
 #include "osem/engine/engine.h"
-#include "osem/files/input.h"
+#include "osem/files/rows.h"
 
 enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
+
+/* The Siemens mMR, as its list mode addresses it. */
+enum { MMR_RINGS = 64, MMR_BINS = 344, MMR_VIEWS = 252, MMR_MAX_RING_DIFFERENCE = 60 };
+#define MMR_RING_PITCH 4.0625
 
 typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN } scanner_kind;
 
@@ -27,11 +31,18 @@ typedef struct {
     float *azimuths;
 
     crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
-    uint64_t doubtful_line;   /* of a crystal map, as in row_table */
+    skipped_lines skipped;    /* of a crystal map */
 
+    double pitch;        /* the usual distance from a crystal to the nearest other one */
     double inner_radius; /* the least distance of a crystal from the z axis */
     engine_grid grid;    /* the default; its size is 0 if the crystals enclose no volume */
 } scanner;
+
+/* max_axial_difference for a limit in mm. To the engine 0 is no limit, and here it is one ring. */
+static inline double scanner_axial_limit(double limit)
+{
+    return limit > 1e-3 ? limit : 1e-3;
+}
 
 /* name is "mmr" or a file. Close the scanner whether or not this succeeds. */
 bool scanner_open(const char *name, scanner *self);

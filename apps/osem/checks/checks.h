@@ -1,0 +1,35 @@
+/* Looks for ordinary mistakes in the input, and warns of those that would spoil the image.
+ *
+ * The checks see headers, images and a small sample of the events, never the whole scan and never
+ * a device. One rank runs them on a sample that does not depend on the number of ranks. Nothing
+ * here communicates, and nothing changes the reconstruction. */
+#ifndef OSEM_CHECKS_H
+#define OSEM_CHECKS_H
+
+#include "osem/mu_maps.h"
+#include "osem/plan.h"
+
+typedef struct {
+    const settings *given;
+    const plan *chosen;
+    const scan *data;
+    const mu_map_list *maps;
+    const float *given_sensitivity; /* NULL unless it comes from a file */
+
+    const engine_event *events; /* the sample */
+    size_t count;
+} check_input;
+
+/* Returns false if the scanner was warned of, which would make most other checks repeat that. */
+bool check_scanner(const settings *given, const scanner *machine);
+
+/* The frame and the headers' times, and lines of text that were skipped. */
+void check_files(const settings *given, const scan *data);
+
+/* Every check that needs the sample. It fails only for lack of memory. */
+bool check_events(const check_input *input);
+
+/* Once the sensitivity is known, for an image that starts at 1 where matched_level would fit. */
+void check_initial_image(const check_input *input, double matched_level);
+
+#endif

@@ -1,0 +1,59 @@
+/* Small measures of lines, boxes and lists of numbers. */
+#ifndef OSEM_CHECKS_GEOMETRY_H
+#define OSEM_CHECKS_GEOMETRY_H
+
+#include "osem/engine/engine.h"
+
+#include <math.h>
+
+typedef struct {
+    double low[3], high[3];
+} box;
+
+box box_empty(void);
+void box_include(box *self, const float point[3]);
+box box_of_points(const float (*points)[3], size_t count);
+box box_of_ends(const engine_event *events, size_t count);
+box box_of_grid(const engine_grid *grid);
+
+static inline double box_side(const box *self, int axis)
+{
+    return self->high[axis] - self->low[axis];
+}
+
+static inline double box_middle(const box *self, int axis)
+{
+    return (self->low[axis] + self->high[axis]) / 2;
+}
+
+/* The longer side across the z axis. */
+static inline double box_width(const box *self)
+{
+    return fmax(box_side(self, 0), box_side(self, 1));
+}
+
+/* For messages: "x -90 to 90, y -90 to 90 and z -48 to 48 mm". */
+typedef struct {
+    char text[160];
+} box_words;
+
+box_words box_describe(const box *self);
+
+/* The part of the segment from + t step, t from 0 to 1, that is in the box: t from range[0] to
+ * range[1]. Returns false if there is none. */
+bool box_clip(const box *self, const double from[3], const double step[3], double range[2]);
+
+/* An event's line of response as from + t step. */
+typedef struct {
+    double from[3], step[3], length;
+} segment;
+
+segment segment_of(const engine_event *event);
+
+/* How near to the z axis the segment comes, for t from first to last. */
+double segment_radius(const segment *line, double first, double last);
+
+/* The value below which this share of the values lies. It sorts them; there is at least one. */
+double quantile(double *values, size_t count, double share);
+
+#endif

@@ -1,0 +1,161 @@
+/* Whether the scan records the pairs of crystals that a computed sensitivity counts. */
+#include "evidence.h"
+
+#include <xxhash.h>
+
+static double rise_of(const engine_event *event)
+{
+    return fabs((double)event->to[2] - event->from[2]);
+}
+
+static double turn_between(double one, double other)
+{
+    return fabs(remainder(one - other, 2 * M_PI));
+}
+
+static double azimuth_of(const float point[3])
+{
+    return atan2((double)point[1], (double)point[0]);
+}
+
+bool draw_pair(const evidence *found, uint64_t number, engine_event *pair)
+{
+    const scanner *machine = &found->input.data->machine;
+    uint64_t bits = XXH3_64bits(&number, sizeof number);
+    uint32_t one = (uint32_t)bits, other = (uint32_t)(bits >> 32);
+    uint32_t rows[2] = {one % machine->crystal_count, other % machine->crystal_count};
+    for (int end = 0; machine->ring_size > 0 && end < 2; end++)
+        rows[end] = machine->ring_pairs[one % machine->ring_pair_count][end] * machine->ring_size +
+                    machine->detector_pairs[other % machine->detector_pair_count][end];
+    if (!scanner_join(machine, rows[0], rows[1], pair) || rows[0] == rows[1] ||
+        rise_of(pair) > found->axial_limit + 1e-3)
+        return false;
+    return machine->min_angle == 0 ||
+           machine->min_angle - 1e-4 <=
+               (machine->azimuths
+                    ? turn_between(machine->azimuths[rows[0]], machine->azimuths[rows[1]])
+                    : turn_between(azimuth_of(pair->from), azimuth_of(pair->to)));
+}
+
+/* The widest stretch of the axis without a crystal: the rings' spacing, or a gap between blocks. */
+static double widest_axial_gap(const scanner *machine, const box *crystals)
+{
+    enum { BINS = 4096 };
+    bool occupied[BINS + 1] = {false};
+    double width = box_side(crystals, 2) / BINS;
+    for (uint32_t row = 0; width > 0 && row < machine->crystal_count; row++)
+        occupied[(int)((machine->crystals[row][2] - crystals->low[2]) / width)] = true;
+    int widest = 0;
+    for (int bin = 0, last = 0; bin <= BINS; bin++) {
+        widest = bin - last > widest ? bin - last : widest;
+        last = occupied[bin] ? bin : last;
+    }
+    return widest * width;
+}
+
+/* Emission has no favourite direction, so if a line is seen, then so are steeper ones from the same
+ * place, until one end runs off the scanner. A source near one end of the scanner therefore has no
+ * steep events either, but its steepest ones touch that end. Where a limit cuts them off instead,
+ * many of the steepest have room to spare at both ends. Returns whether that is so. */
+static bool stop_short(const evidence *found, double steepest)
+{
+    const scanner *machine = &found->input.data->machine;
+    box crystals = box_of_points((const float(*)[3])machine->crystals, machine->crystal_count);
+    double well_beyond = 1.2 * steepest + 1.01 * widest_axial_gap(machine, &crystals);
+    size_t with_room = 0, steep = 0;
+    for (size_t k = 0; k < found->input.count; k++) {
+        const engine_event *event = &found->input.events[k];
+        double room = fmin(crystals.high[2] - fmaxf(event->from[2], event->to[2]),
+                           fminf(event->from[2], event->to[2]) - crystals.low[2]);
+        if (rise_of(event) >= 0.85 * steepest) {
+            steep++;
+            with_room += fmin(rise_of(event) + 2 * room, found->axial_limit) > well_beyond;
+        }
+    }
+    return with_room >= MIN_EVENTS && 10 * with_room >= steep;
+}
+
+static void check_axial_range(evidence *found)
+{
+    const check_input *input = &found->input;
+    double steepest = 0;
+    size_t beyond = 0;
+    for (size_t k = 0; k < input->count; k++) {
+        steepest = fmax(steepest, rise_of(&input->events[k]));
+        beyond += rise_of(&input->events[k]) > found->axial_limit + 1e-3;
+    }
+    double advised = ceil(steepest * 100 - 1e-3) / 100;
+    bool computed = input->given->computes_sensitivity;
+    if (computed && share_of_sample(found, beyond) > 0.02)
+        warn("%.0f%% of the events have ends more than %g mm apart along z, which the sensitivity "
+             "leaves out; give --max-axial-difference %g",
+             100 * share_of_sample(found, beyond), found->axial_limit, advised);
+    if (!stop_short(found, steepest))
+        return;
+    found->axial_limit = steepest;
+    if (computed)
+        warn("the events' ends are at most %g mm apart along z, but the sensitivity counts much "
+             "steeper pairs, so the image will be too high at its ends; if the scanner records no "
+             "more, give --max-axial-difference %g, and otherwise %s",
+             advised, advised,
+             input->data->file.format == &mmr_format
+                 ? "put the scan's .l.hdr beside it, as it may not be in span 1"
+                 : "check that --scanner is not longer than the real one");
+}
+
+/* A lower limit that was not given cannot be seen: an object's edge cuts the angles off as well. */
+static void check_angles(const evidence *found)
+{
+    const check_input *input = &found->input;
+    double limit = input->data->machine.min_angle;
+    if (limit == 0 || !input->given->computes_sensitivity)
+        return;
+    /* The limit may be on the angle between flat blocks, which their crystals differ from. */
+    double slack = input->data->machine.azimuths ? M_PI / 12 : 0.01, least = M_PI;
+    size_t below = 0;
+    for (size_t k = 0; k < input->count; k++) {
+        double turn =
+            turn_between(azimuth_of(input->events[k].from), azimuth_of(input->events[k].to));
+        least = fmin(least, turn);
+        below += turn < limit - slack;
+    }
+    if (share_of_sample(found, below) > 0.05)
+        warn("%.0f%% of the events have ends less than %g degrees apart around the ring, which the "
+             "sensitivity leaves out; give --min-angle %g",
+             100 * share_of_sample(found, below), limit * 180 / M_PI, floor(least * 180 / M_PI));
+}
+
+/* Half of all pairs of a ring pass outside 0.71 of its radius, where no object is. Numbers that are
+ * looked up in the wrong table give pairs like that, or pairs from one part of the scanner. */
+static void check_numbering(const evidence *found)
+{
+    const check_input *input = &found->input;
+    const scanner *machine = &input->data->machine;
+    if (input->data->file.scanner_kinds == 0 || input->data->file.format == &mmr_format ||
+        input->count < 5 * (size_t)MIN_EVENTS || has_additive_terms(input))
+        return;
+    size_t outside = 0;
+    for (size_t k = 0; k < input->count; k++) {
+        segment line = segment_of(&input->events[k]);
+        outside += segment_radius(&line, 0, 1) > 0.71 * machine->inner_radius;
+    }
+    if (share_of_sample(found, outside) > 0.4 && !found->activity.is_small)
+        warn("%.0f%% of the events pass close to the crystals, as random pairs would; check that "
+             "--scanner is the one that recorded them and numbers its crystals alike, or give "
+             "--additive if they are randoms",
+             100 * share_of_sample(found, outside));
+}
+
+void check_pairs(evidence *found)
+{
+    const scanner *machine = &found->input.data->machine;
+    if (machine->kind == SCANNER_NONE)
+        return;
+    if (machine->max_axial_difference > 0)
+        found->axial_limit = machine->max_axial_difference;
+    else if (machine->kind == SCANNER_MMR)
+        found->axial_limit = MMR_MAX_RING_DIFFERENCE * MMR_RING_PITCH;
+    check_axial_range(found);
+    check_angles(found);
+    check_numbering(found);
+}

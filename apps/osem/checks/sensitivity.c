@@ -1,0 +1,222 @@
+/* Whether a given sensitivity is that of this scanner and these mu-maps.
+ *
+ * A sample of the scanner's pairs is back-projected into a few large blocks of the grid, with and
+ * without attenuation. The given image over that model should be about the same in every block.
+ * It may hold factors that the model lacks, so only large differences count. */
+#include "evidence.h"
+
+#include <inttypes.h>
+
+enum { ACROSS = 5, ALONG = 8, SLAB = ACROSS * ACROSS, BLOCKS = SLAB * ALONG };
+enum { DRAWS = 1 << 16, POINTS = 16, MIN_POINTS = 300 };
+
+typedef struct {
+    double given, voxels;     /* the sum and number of the voxels in view */
+    double clear, attenuated; /* the pairs' lengths in those voxels, without and with attenuation */
+    int points;
+} block;
+
+static bool find_voxel(const engine_grid *grid, const double point[3], uint32_t index[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        double place = (point[axis] - grid_position(grid, axis, -0.5)) / grid->voxel[axis];
+        if (!(place >= 0 && place < grid->size[axis]))
+            return false;
+        index[axis] = (uint32_t)place;
+    }
+    return true;
+}
+
+static double given_at(const check_input *input, const uint32_t index[3])
+{
+    const uint32_t *size = input->chosen->engine.grid.size;
+    return input->given_sensitivity[((size_t)index[2] * size[1] + index[1]) * size[0] + index[0]];
+}
+
+/* NULL for a voxel out of view, or so near the crystals that their pattern shows. */
+static block *block_of(const check_input *input, const uint32_t index[3], block *blocks)
+{
+    const engine_grid *grid = &input->chosen->engine.grid;
+    double x = grid_position(grid, 0, index[0]), y = grid_position(grid, 1, index[1]);
+    double radius = 0.8 * input->data->machine.inner_radius;
+    if (given_at(input, index) == 0 || x * x + y * y > radius * radius)
+        return NULL;
+    return blocks + index[2] * ALONG / grid->size[2] * SLAB +
+           index[1] * ACROSS / grid->size[1] * ACROSS + index[0] * ACROSS / grid->size[0];
+}
+
+static void add_pair(const check_input *input, const engine_event *pair, block *blocks)
+{
+    const engine_grid *grid = &input->chosen->engine.grid;
+    box extent = box_of_grid(grid);
+    segment line = segment_of(pair);
+    double range[2];
+    if (!box_clip(&extent, line.from, line.step, range))
+        return;
+    double spacing = (range[1] - range[0]) / POINTS;
+    double transmission = exp(-attenuation_along(input->maps, pair));
+    for (int k = 0; k < POINTS; k++) {
+        double point[3];
+        uint32_t index[3];
+        for (int axis = 0; axis < 3; axis++)
+            point[axis] = line.from[axis] + (range[0] + (k + 0.5) * spacing) * line.step[axis];
+        block *part = find_voxel(grid, point, index) ? block_of(input, index, blocks) : NULL;
+        if (part) {
+            part->clear += spacing * line.length;
+            part->attenuated += spacing * line.length * transmission;
+            part->points++;
+        }
+    }
+}
+
+static void fill_blocks(const evidence *found, block *blocks)
+{
+    const check_input *input = &found->input;
+    const uint32_t *size = input->chosen->engine.grid.size;
+    uint32_t index[3];
+    for (index[2] = 0; index[2] < size[2]; index[2]++) {
+        for (index[1] = 0; index[1] < size[1]; index[1]++) {
+            for (index[0] = 0; index[0] < size[0]; index[0]++) {
+                block *part = block_of(input, index, blocks);
+                if (part) {
+                    part->given += given_at(input, index);
+                    part->voxels++;
+                }
+            }
+        }
+    }
+    for (uint64_t k = 0; k < DRAWS; k++) {
+        engine_event pair;
+        if (draw_pair(found, k, &pair))
+            add_pair(input, &pair, blocks);
+    }
+}
+
+/* The logarithm of the given image over the model, compared between the blocks. */
+typedef struct {
+    int count;
+    double mean;
+    double across; /* its standard deviation within slabs */
+    double along;  /* the range of the slabs' means */
+} misfit;
+
+static misfit compare(const block *blocks, bool attenuated)
+{
+    misfit result = {0};
+    double lowest = INFINITY, highest = -INFINITY;
+    for (const block *slab = blocks; slab < blocks + BLOCKS; slab += SLAB) {
+        double sum = 0, squares = 0;
+        int count = 0;
+        for (const block *part = slab; part < slab + SLAB; part++) {
+            if (part->points >= MIN_POINTS && part->attenuated > 0) {
+                double ratio = log(part->given / (attenuated ? part->attenuated : part->clear));
+                sum += ratio;
+                squares += ratio * ratio;
+                count++;
+            }
+        }
+        if (count > 0) {
+            lowest = fmin(lowest, sum / count);
+            highest = fmax(highest, sum / count);
+            result.across += squares - sum * sum / count;
+            result.mean += sum;
+            result.count += count;
+        }
+    }
+    if (result.count > 0)
+        result = (misfit){result.count, result.mean / result.count,
+                          sqrt(fmax(0, result.across / result.count)), highest - lowest};
+    return result;
+}
+
+/* With additive terms, the sensitivity and the factors must be on one scale. */
+static void check_scale(const evidence *found, const misfit *fit)
+{
+    const check_input *input = &found->input;
+    engine_scanner pairs = scanner_for_engine(&input->data->machine);
+    double implied = exp(fit->mean) * DRAWS / (double)engine_pair_count(&pairs), factor = 0;
+    for (size_t k = 0; k < input->count; k++)
+        factor += input->events[k].multiplicative / (double)input->count;
+    if (has_additive_terms(input) && factor > 0 && fabs(log(implied / factor)) > log(20))
+        warn("--sensitivity %s is the back projection of factors of about %.2g, but the events' "
+             "are about %.2g, so the additive terms get the wrong weight; scale it or "
+             "--multiplicative",
+             input->given->sensitivity, implied, factor);
+}
+
+static void check_against_scanner(const evidence *found)
+{
+    const check_input *input = &found->input;
+    const reader *file = &input->data->file;
+    block blocks[BLOCKS] = {0};
+    fill_blocks(found, blocks);
+    misfit clear = compare(blocks, false), fit = compare(blocks, true);
+    if (fit.count < SLAB)
+        return;
+    if (fit.across > 0.15 && clear.across < fit.across / 2) {
+        warn("--sensitivity %s lacks the attenuation of --mu-map, so the image will not be "
+             "corrected; compute it again with every --mu-map",
+             input->given->sensitivity);
+        return;
+    }
+
+    /* Attenuation that the model lacks shows across the slabs, and varies along the axis too. */
+    bool has_factors = input->given->columns[COLUMN_MULTIPLICATIVE] || file->has_normalisation;
+    double allowed = fit.across > 0.12 ? 6 : has_factors ? 2.5 : 1.6;
+    if (fit.along > log(allowed))
+        warn("--sensitivity %s is not this scan's: along z it differs %.2g-fold from what the "
+             "scanner and the events' range give; compute it again with this --scanner, and with "
+             "--max-axial-difference if the scan has such a limit",
+             input->given->sensitivity, exp(fit.along));
+    else
+        check_scale(found, &fit);
+}
+
+/* The share of the object that lies within the grid, with a sensitivity of 0 all around it. */
+static double share_in_the_dark(const evidence *found)
+{
+    const preview *activity = &found->activity;
+    double dark = 0;
+    for (const object_cell *part = activity->object;
+         part < activity->object + activity->object_count; part++) {
+        bool in_grid = false, seen = false;
+        for (int probe = 0; probe < 27; probe++) {
+            double point[3];
+            uint32_t index[3];
+            for (int axis = 0, rest = probe; axis < 3; axis++, rest /= 3)
+                point[axis] = part->center[axis] + (rest % 3 - 1) * preview_blur(activity, axis);
+            if (find_voxel(&found->input.chosen->engine.grid, point, index)) {
+                in_grid |= probe == 27 / 2;
+                seen |= given_at(&found->input, index) > 0;
+            }
+        }
+        dark += in_grid && !seen ? part->share : 0;
+    }
+    return dark;
+}
+
+static void check_sampling(const check_input *input)
+{
+    engine_scanner pairs = scanner_for_engine(&input->data->machine);
+    uint64_t usual = engine_default_sample(&pairs, &input->chosen->engine.grid);
+    if (input->chosen->sampled_pairs < usual / 1000)
+        warn("--sensitivity-pairs %" PRIu64 " leaves the sensitivity, and so the image, noisy on "
+             "this grid; the default is %" PRIu64,
+             input->chosen->sampled_pairs, usual);
+}
+
+void check_sensitivity(const evidence *found)
+{
+    const check_input *input = &found->input;
+    if (input->given->computes_sensitivity)
+        check_sampling(input);
+    if (!input->given_sensitivity)
+        return;
+    double dark = share_in_the_dark(found);
+    if (preview_is_sure_of(&found->activity, dark))
+        warn("--sensitivity %s is 0 where %.0f%% of the activity is; compute it again with this "
+             "scanner and a --fov-radius that holds the object",
+             input->given->sensitivity, 100 * dark);
+    else if (input->data->machine.kind != SCANNER_NONE)
+        check_against_scanner(found);
+}

@@ -1,0 +1,81 @@
+#include "mu_maps.h"
+
+#include "common/failure.h"
+#include "progress.h"
+
+#include <inttypes.h>
+#include <nifti2_io.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In 1/cm. Resampling leaves values just below 0; tungsten has 2.6. */
+static const float least_mu = -0.01F;
+static const float greatest_mu = 10;
+
+static bool read_map(const char *path, mu_map *map)
+{
+    map->path = path;
+    volume *image = &map->image;
+    if (!volume_read(path, image))
+        return false;
+    for (uint64_t k = 0; k < voxel_count(image->size); k++) {
+        float mu = image->values[k];
+        if (mu < least_mu || mu > greatest_mu)
+            return FAIL("%s: voxel %" PRIu64 " is %g, which is no attenuation in 1/cm (water has "
+                        "0.096); --mu-map takes no Hounsfield units or scaled integers",
+                        path, k, (double)mu);
+        image->values[k] = mu > 0 ? mu : 0;
+    }
+    if (image->nan_count > 0)
+        warn("--mu-map %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", path, image->nan_count,
+             plural(image->nan_count));
+
+    nifti_dmat44 affine = {.m[3][3] = 1};
+    memcpy(affine.m, image->affine, sizeof image->affine);
+    memcpy(map->to_indices, nifti_dmat44_inverse(affine).m, sizeof map->to_indices);
+    return true;
+}
+
+static bool is_same(const volume *one, const volume *other)
+{
+    bool same = memcmp(one->size, other->size, sizeof one->size) == 0;
+    for (int k = 0; same && k < 12; k++)
+        same = one->affine[k / 4][k % 4] == other->affine[k / 4][k % 4];
+    for (uint64_t k = 0; same && k < voxel_count(one->size); k++)
+        same = one->values[k] == other->values[k];
+    return same;
+}
+
+bool mu_maps_read(const command_list *paths, mu_map_list *self)
+{
+    for (int k = 0; k < paths->count; k++) {
+        mu_map *map = &self->at[self->count++];
+        if (!read_map(paths->values[k], map))
+            return false;
+        for (const mu_map *earlier = self->at; earlier < map; earlier++)
+            if (is_same(&earlier->image, &map->image))
+                warn("--mu-map %s and --mu-map %s are the same map, and maps add up, so it counts "
+                     "twice",
+                     earlier->path, map->path);
+    }
+    return true;
+}
+
+void mu_maps_free(mu_map_list *self)
+{
+    for (int k = 0; k < self->count; k++)
+        free(self->at[k].image.values);
+    self->count = 0;
+}
+
+bool mu_maps_hand_over(const mu_map_list *self, bool sensitivity_only, engine *solver)
+{
+    engine_mu_map maps[COMMAND_LIST_CAPACITY];
+    for (int k = 0; k < self->count; k++) {
+        const volume *image = &self->at[k].image;
+        maps[k] = (engine_mu_map){.values = image->values, .sensitivity_only = sensitivity_only};
+        memcpy(maps[k].size, image->size, sizeof image->size);
+        memcpy(maps[k].affine, image->affine, sizeof image->affine);
+    }
+    return self->count == 0 || engine_set_mu_maps(solver, maps, (uint32_t)self->count);
+}
