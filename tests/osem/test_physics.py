@@ -1,5 +1,6 @@
 """Simulated phantoms come out as they went in, with the corrections that they need."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ def radial_profile(image):
     place = positions("truth.nii")
     radius = np.where(abs(place[..., 2]) < 36, np.hypot(place[..., 0], place[..., 1]), np.inf)
     edges = [0, 30, 48, 62, 74]
-    means = np.array([image[(a <= radius) & (radius < b)].mean() for a, b in zip(edges, edges[1:])])
+    means = np.array(
+        [image[(a <= radius) & (radius < b)].mean() for a, b in itertools.pairwise(edges)]
+    )
     return means / means.mean()
 
 
@@ -38,6 +41,58 @@ def contrasts(image):
     return np.array([(image[s].mean() / background - 1) / (truth[s].mean() - 1) for s in spheres])
 
 
+# The phantom's spheres, as in simulate/phantom.c: centre, radius and activity.
+SPHERES = [
+    ((55, 0, 0), 16, 4),
+    ((27.5, 47.6, 0), 12, 4),
+    ((-27.5, 47.6, 0), 9, 4),
+    ((27.5, -47.6, 0), 6.5, 4),
+    ((-55, 0, 0), 18, 0),
+    ((-27.5, -47.6, 0), 13, 0),
+    ((0, 0, 24), 11, 4),
+    ((0, 0, -24), 14, 0),
+]
+
+
+def best_fitting_image(projector):
+    """The image whose projections are nearest to those of the phantom, without noise.
+
+    Its hot spheres are too bright, by 30% with joseph and 9% with siddon, and a converged
+    reconstruction must be too. The truth image holds each voxel's mean, but the events come from
+    spheres with sharp edges. Joseph's projector takes the image to be linear between the voxels'
+    centres, which is a blur twice as wide as a voxel. To fit a sharp edge through that blur, the
+    values overshoot just inside it (Gibbs' ringing), and every voxel of a sphere that is three or
+    four voxels across is just inside it. Siddon's takes voxels to be uniform, and rings less.
+
+    By the central slice theorem, least squares on all projections is least squares on the spectra
+    with a weight of 1 / (the frequency across z). An image's spectrum is periodic, times that of a
+    voxel as the projector sees it. So each of its frequencies is fitted to all of its aliases.
+    """
+    size, fine = np.array([28, 28, 16]), 5
+    steps = [(np.arange(n * fine) - (n * fine - 1) / 2) * 8 / fine for n in size]
+    x, y, z = np.meshgrid(*steps, indexing="ij", sparse=True)
+    phantom = 1.0 * ((np.hypot(x, y) <= 90) & (abs(z) <= 48))
+    for (a, b, c), radius, activity in SPHERES:
+        phantom[(x - a) ** 2 + (y - b) ** 2 + (z - c) ** 2 <= radius**2] = activity
+    spectrum = np.fft.fftn(np.roll(phantom, -(fine // 2), (0, 1, 2))) / fine**3
+
+    # In cycles per voxel. A crystal is half a voxel wide, and each end moves a line's middle by half.
+    cycles = [np.fft.fftfreq(n * fine, 1 / fine) for n in size]
+    u, v, w = np.meshgrid(*cycles, indexing="ij", sparse=True)
+    crystals = (np.sinc(np.hypot(u, v) / 4) * np.sinc(w / 4)) ** 2
+    voxel = {
+        "joseph": (np.sinc(np.maximum(abs(u), abs(v))) * np.sinc(w)) ** 2,
+        "siddon": np.sinc(u) * np.sinc(v) * np.sinc(w),
+    }[projector]
+    weight = voxel / np.maximum(np.hypot(u, v), 1e-3)
+
+    def over_aliases(terms):
+        return terms.reshape(fine, size[0], fine, size[1], fine, size[2]).sum((0, 2, 4))
+
+    fitted = over_aliases(weight * crystals * spectrum) / over_aliases(weight * voxel)
+    return np.fft.ifftn(fitted).real
+
+
 def test_contrast_rises_with_iterations_and_sooner_with_time_of_flight():
     run(SIMULATE, "--events 300000 --tof t.npy --tof-fwhm 300")
     computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
@@ -51,8 +106,21 @@ def test_contrast_rises_with_iterations_and_sooner_with_time_of_flight():
         ]
     )
     assert (first + 0.05 < second).all() and (second + 0.05 < sixth).all()
-    assert sixth[0] == pytest.approx(1, abs=0.2) and 0.65 < sixth[1] < 1, "cold spheres lag"
     assert (timed > first + 0.1).all()
+
+
+@pytest.mark.parametrize("projector", ["joseph", "siddon"])
+def test_converged_contrast_is_that_of_the_best_fitting_image(projector):
+    run(SIMULATE, "--events 300000")
+    options = "--scanner ring.npy --sensitivity-pairs 2000000 --iterations 16 --projector"
+    hot, cold = contrasts(reconstruct(SCAN, options, projector))
+
+    # Over eight seeds the hot contrast has a standard deviation of 0.042; three are allowed.
+    assert hot == pytest.approx(contrasts(best_fitting_image(projector))[0], abs=0.126)
+
+    # The same ringing would make cold spheres negative. An update can only multiply, so they
+    # approach 0 from above, and slowly.
+    assert 0.8 < cold < 1
 
 
 def test_the_additive_term_removes_the_randoms():
@@ -60,11 +128,17 @@ def test_the_additive_term_removes_the_randoms():
     computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
     raw = reconstruct(SCAN, computed)
     image = reconstruct(SCAN, "--sensitivity s.nii --additive b.npy --iterations 5")
-    place = positions("truth.nii")
-    near = (np.hypot(place[..., 0], place[..., 1]) < 98) & (abs(place[..., 2]) < 56)
+    s, place = voxels("s.nii"), positions("truth.nii")
+    inside = (np.hypot(place[..., 0], place[..., 1]) < 74) & (abs(place[..., 2]) < 36)
     trues = 0.4 * 400_000
-    assert (image * voxels("s.nii"))[near].sum() == pytest.approx(trues, rel=0.05)
-    assert (raw * voxels("s.nii"))[near].sum() > 1.2 * trues
+    trues_inside = trues * s[inside].sum() / (s * voxels("truth.nii")).sum()
+
+    # Some 90,000 trues lie among about as many other prompts: 0.5% of noise, allowed three times.
+    assert (image * s)[inside].sum() == pytest.approx(trues_inside, rel=0.015)
+    assert (raw * s)[inside].sum() > 1.1 * trues_inside
+
+    # The total runs high, as voxels outside follow the randoms' noise upwards but not below 0.
+    assert (image * s).sum() == pytest.approx(trues, rel=0.03)
     assert abs(radial_profile(image) - 1).max() < 0.03
 
 
