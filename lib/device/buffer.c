@@ -8,7 +8,7 @@
 #include "device/headroom.h"
 #include "device/timing.h"
 
-enum { POOL_SLOTS = 32, SIZE_STEP = 256 };
+enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGE_BUFFER = 1 << 20 };
 
 struct buffer_pool {
     uint64_t used_bytes, idle_bytes, most_used_bytes;
@@ -150,8 +150,11 @@ void buffer_release(device *on, buffer *released)
     pool->idle[pool->count++] = *released;
     pool->used_bytes -= released->bytes;
     pool->idle_bytes += released->bytes;
+    /* Near a limit, the program that destroys a vector wants its memory for something else. */
+    bool is_wanted =
+        on->identity.kind == DEVICE_CPU && released->bytes >= LARGE_BUFFER && headroom_is_tight();
     *released = (buffer){0};
-    trim(on, on->limits[LIMIT_GLOBAL_MEMORY] / 4);
+    trim(on, is_wanted ? 0 : on->limits[LIMIT_GLOBAL_MEMORY] / 4);
 }
 
 /* After a failure the caller takes its host memory to be free, so the transfer must have ended. */

@@ -36,7 +36,7 @@ static uint64_t read_number(const char *mount, const char *group, const char *na
     return is_number ? strtoull(line, NULL, 10) : UINT64_MAX;
 }
 
-static bool is_limited(int resource)
+static bool is_limited(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
@@ -55,6 +55,11 @@ bool headroom_has(uint64_t bytes)
 {
     void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+bool headroom_is_tight(void)
+{
+    return (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) && !headroom_has(1 << 30);
 }
 
 skl_status headroom_check(uint64_t bytes)

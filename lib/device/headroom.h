@@ -10,6 +10,9 @@
 /* Whether the process could take these bytes now. */
 bool headroom_has(uint64_t bytes);
 
+/* Whether the process has a limit on its memory, and is within a GiB of it. */
+bool headroom_is_tight(void);
+
 /* SKL_ERR_MEMORY unless the process can take these bytes and still leave a reserve. */
 skl_status headroom_check(uint64_t bytes);
 

@@ -16,7 +16,7 @@ static skl_function *add;
 
 #define REQUIRE(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
 
-static void fail(int line, const char *condition)
+static _Noreturn void fail(int line, const char *condition)
 {
     printf("line %d: %s is false; last error: %s\n", line, condition, skl_error_message());
     exit(EXIT_FAILURE);
@@ -35,7 +35,7 @@ static rlim_t usage(const char *key)
     return kib << 10;
 }
 
-static void limit(int resource, rlim_t bytes)
+static void limit(unsigned resource, rlim_t bytes)
 {
     REQUIRE(setrlimit(resource, &(struct rlimit){bytes, bytes}) == 0);
 }
@@ -58,7 +58,7 @@ static void expect_working(uint64_t length)
 }
 
 /* Ever smaller vectors take all that there is. A build must then fail cleanly or work. */
-static void run_out_of_memory(int resource, const char *key, const char *remedy)
+static void run_out_of_memory(unsigned resource, const char *key, const char *remedy)
 {
     limit(resource, usage(key) + ALLOWANCE);
     skl_vector *held[MAX_VECTORS];
@@ -83,9 +83,12 @@ static void run_out_of_memory(int resource, const char *key, const char *remedy)
     status = status ? status : skl_wait(context);
     REQUIRE(status == SKL_OK || status == SKL_ERR_MEMORY);
 
-    /* This size is new, so it fits only if the released buffers are given up. */
+    /* These fit only if the released buffers are given up. */
     while (count > 0)
         REQUIRE(skl_vector_destroy(held[--count]) == SKL_OK);
+    void *volatile own = malloc((size_t)160 * MIB);
+    REQUIRE(own);
+    free(own);
     expect_working(160 * MIB / 4);
 }
 

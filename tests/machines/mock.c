@@ -78,8 +78,9 @@ static cl_int answer(const void *data, size_t bytes, size_t room, void *value, s
 #define VALUE(type, ...) \
     answer((type[]){__VA_ARGS__}, sizeof(type[]){__VA_ARGS__}, room, value, size)
 
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
-                         size_t *size) __attribute__((alias("platform_info")));
+/* The loader looks this one up by its name. */
+// NOLINTNEXTLINE(readability-redundant-declaration)
+__typeof__(clGetPlatformInfo) clGetPlatformInfo __attribute__((alias("platform_info")));
 
 static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t room,
                             void *value, size_t *size)
