@@ -1,14 +1,17 @@
 #include "function/compile.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "function/build_log.h"
+#include "function/emit.h"
 #include "function/kernel.h"
-#include "function/preprocess.h"
 #include "function/probe.h"
-#include "function/tokens.h"
+#include "function/stack.h"
+#include "function/translate.h"
 
 /* A probe's facts: the size of each parameter, and then an operator's identity. */
 enum { SIZES_BYTES = MOST_PARAMETERS * sizeof(uint64_t) };
@@ -24,45 +27,76 @@ static skl_status ask_first_device(const skl_function *function, text *source, v
     return status;
 }
 
-/* Leaves `regions` NULL if the source has no conditionals. */
-static skl_status decide_conditionals(const skl_function *function, const char *source,
-                                      uint64_t **regions)
+/* If the source is not even valid, the compiler has the better message. */
+static skl_status explain_refusal(const skl_function *function, const translation *read)
 {
-    token_list tokens;
-    text question = {0};
-    skl_status status = tokens_read(source, &tokens);
-    size_t count = status == SKL_OK ? preprocess_write_regions(&tokens, &question) : 0;
-    free(tokens.items);
-    if (count > 0) {
-        text_add(&question, PROBE_OPENING);
-        for (size_t region = 0; region < count; region++)
-            text_format(&question, "#ifdef SKL_REGION_%zu\nskl_facts[%zu] = 1;\n#endif\n", region,
-                        region);
-        status = ALLOCATE(*regions, count);
-        THEN(status, ask_first_device(function, &question, *regions, count * sizeof **regions));
-    }
-    text_free(&question);
-    return status;
-}
-
-static skl_status read_signature(skl_function *function, const char *source, const char *identity)
-{
-    uint64_t *regions = NULL;
-    skl_status status = decide_conditionals(function, source, &regions);
-    bool decided = status == SKL_OK;
-    THEN(status, signature_read(source, identity, function->suffix, regions, &function->signature));
-    free(regions);
-    if (status != SKL_ERR_BUILD || !decided)
-        return status;
-
-    /* If the source is not even valid, the compiler has the better message. */
     char own_message[MESSAGE_CAPACITY];
     memcpy(own_message, message_buffer(), sizeof own_message);
     text whole = {0};
+    token_list source = tokens_slice(&read->unit.tokens, 0, read->unit.source_end);
     kernel_declare_window("float", &whole);
-    text_format(&whole, "#line 1 \"source\"\n%s\n" PROBE_OPENING, source);
+    text_join(&whole, &read->types);
+    emit_tokens(&source, NULL, "", &whole);
+    text_add(&whole, PROBE_OPENING);
     TRY(ask_first_device(function, &whole, NULL, 0));
-    return FAIL(status, "%s", own_message);
+    return FAIL(SKL_ERR_BUILD, "%s", own_message);
+}
+
+/* The key is made from the preprocessed text, so it covers headers and build_options. */
+static skl_status join_key(skl_function *function, const translation *read, bool has_identity)
+{
+    text plain = {0};
+    text_format(&plain, "%d %zu\n", has_identity, read->unit.source_end);
+    text_join(&plain, &read->types);
+    emit_tokens(&read->unit.tokens, NULL, "", &plain);
+    function->key = digest_join_string(function->key, text_string(&plain));
+    skl_status status = text_status(&plain);
+    text_free(&plain);
+    return status;
+}
+
+static skl_status read_for_device(skl_function *function, int local, const translation *read,
+                                  bool has_identity)
+{
+    signature other = {0}, *own = local == 0 ? &function->signature : &other;
+    skl_status status = signature_read(&read->unit, type_latest(function->context),
+                                       function->suffix, has_identity, own);
+    if (status == SKL_ERR_BUILD && local == 0)
+        return explain_refusal(function, read);
+    text_join(&own->scoped, &read->types);
+    if (own->takes_window)
+        text_join(&own->for_any_window, &read->types);
+    if (local > 0)
+        text_join(&function->other_texts[local], &own->scoped);
+    THEN(status, text_status(local > 0 ? &function->other_texts[local] : &own->scoped));
+    signature_free(&other);
+    return status;
+}
+
+/* A source is preprocessed again for each device that is unlike the first. */
+static skl_status read_signature(skl_function *function, const char *source, const char *identity)
+{
+    skl_context *context = function->context;
+    translation *read;
+    TRY(ALLOCATE(function->other_texts, (size_t)context->local_count));
+    function->text_count = context->local_count;
+    TRY(ALLOCATE(read, (size_t)context->local_count));
+    skl_status status = SKL_OK;
+    for (int d = 0; d < context->local_count; d++)
+        if (d == 0 || !translate_alike(&context->devices[d], &context->devices[0])) {
+            THEN(status,
+                 translate(context, &context->devices[d], source, "source", identity, &read[d]));
+            THEN(status, join_key(function, &read[d], identity != NULL));
+        }
+    (void)snprintf(function->suffix, sizeof function->suffix, SCOPE_MARK "%0*" PRIx64, SCOPE_DIGITS,
+                   function->key.high >> (64 - 4 * SCOPE_DIGITS));
+    for (int d = 0; d < context->local_count; d++) {
+        if (read[d].unit.sorted)
+            THEN(status, read_for_device(function, d, &read[d], identity != NULL));
+        translation_free(&read[d]);
+    }
+    free(read);
+    return status;
 }
 
 static parameter resolve(const skl_context *context, const declared_type *as)
@@ -94,19 +128,22 @@ static bool is_operator(const skl_function *function)
 static bool needs_measuring(const skl_function *function, int index)
 {
     const parameter *of = &function->parameters[index];
-    return of->size == 0 && of->as->passed == BY_VALUE && !(index == 0 && function->takes_window);
+    return of->size == 0 && of->as->passed == BY_VALUE &&
+           !(index == 0 && function->signature.takes_window);
 }
 
 /* Compiles the source, and learns the sizes of its own types and the identity's bytes. */
-static skl_status examine(skl_function *function, const char *window_type, bool wants_identity)
+static skl_status examine(skl_function *function, bool wants_identity)
 {
     text source = {0};
-    if (window_type) {
-        kernel_declare_window(window_type, &source);
+    const signature *read = &function->signature;
+    if (read->takes_window) {
+        /* Any type will do, since the text that is checked does not depend on it. */
+        kernel_declare_window("int", &source);
         text_add(&source, "skl_neighbour skl_at(skl_window skl_w, int skl_dx, int skl_dy, "
-                          "int skl_dz) { skl_neighbour skl_any; return skl_any; }\n");
+                          "int skl_dz) { return 0; }\n");
     }
-    text_join(&source, &function->signature.scoped);
+    text_join(&source, read->takes_window ? &read->for_any_window : &read->scoped);
     text_add(&source, PROBE_OPENING);
     bool runs = wants_identity;
     for (int i = 0; i < function->signature.count; i++)
@@ -136,66 +173,6 @@ static skl_status examine(skl_function *function, const char *window_type, bool 
     return status;
 }
 
-static const char *spell(const token *word, char *spelling)
-{
-    (void)snprintf(spelling, NAME_CAPACITY, "%.*s", (int)least(word->length, NAME_CAPACITY - 1),
-                   word->start);
-    return spelling;
-}
-
-static const element_type *type_with_member(const skl_context *context, const char *member)
-{
-    const element_type *type = type_latest(context);
-    while (type && !mentions_word(type->source, member))
-        type = type->earlier;
-    return type ? type : type_find(context, "float4");
-}
-
-/* What `type name = skl_at(...);` or `skl_at(...).member` tells, or else the result's type. */
-static skl_status guess_neighbour(const skl_function *function, const char *source,
-                                  const element_type **guess)
-{
-    const skl_context *context = function->context;
-    const element_type *declared = NULL, *by_member = NULL;
-    char word[NAME_CAPACITY];
-    token_list tokens;
-    skl_status status = tokens_read(source, &tokens);
-    for (size_t at = 0; at < tokens.count; at++) {
-        if (!token_is(&tokens.items[at], "skl_at"))
-            continue;
-        size_t end = tokens_skip_brackets(&tokens, at + 1);
-        if (token_is(token_at(&tokens, end), ".") && !by_member)
-            by_member = type_with_member(context, spell(token_at(&tokens, end + 1), word));
-        if (token_is(token_at(&tokens, at - 1), "=") && token_in(token_at(&tokens, end), "; ,") &&
-            !declared)
-            declared = type_find(context, spell(token_at(&tokens, at - 3), word));
-    }
-    free(tokens.items);
-    *guess = declared ? declared : by_member ? by_member : function->result.type;
-    *guess = *guess ? *guess : type_find(context, "float");
-    return status;
-}
-
-/* The grid's element type is not known until skl_stencil, so the source is accepted if it compiles
- * with any likely one: the guess, a registered type, one that the source names, or a number. */
-static skl_status examine_stencil(skl_function *function, const char *source)
-{
-    const element_type *guess;
-    TRY(guess_neighbour(function, source, &guess));
-    skl_status status = examine(function, guess->name, false);
-    char first_message[MESSAGE_CAPACITY];
-    memcpy(first_message, message_buffer(), sizeof first_message);
-
-    const element_type *type = type_latest(function->context);
-    for (; type && status == SKL_ERR_BUILD; type = type->earlier)
-        status = type == guess ? status : examine(function, type->name, false);
-    for (size_t i = 0; (type = type_built_in(i)) && status == SKL_ERR_BUILD; i++)
-        if (type != guess && (mentions_word(source, type->name) ||
-                              mentions_word("int float float4 int4", type->name)))
-            status = examine(function, type->name, false);
-    return status == SKL_ERR_BUILD ? FAIL(status, "%s", first_message) : status;
-}
-
 static skl_status examine_kernel(skl_function *function)
 {
     device *on = &function->context->devices[0];
@@ -206,7 +183,7 @@ static skl_status examine_kernel(skl_function *function)
            function->required_group, NULL);
     for (int i = 0; i < function->signature.count; i++)
         if (needs_measuring(function, i))
-            return examine(function, NULL, false);
+            return examine(function, false);
     return SKL_OK;
 }
 
@@ -218,13 +195,10 @@ skl_status function_compile(skl_function *function, const char *source, const ch
     function->result = resolve(function->context, &read->result);
     for (int i = 0; i < read->count; i++)
         function->parameters[i] = resolve(function->context, &read->parameters[i]);
-    function->takes_window = read->count > 0 && strcmp(read->parameters[0].type, "skl_window") == 0;
 
     if (identity && !is_operator(function)) {
         /* A misspelt type is the compiler's to report, but not an identity for the wrong head. */
-        signature_free(&function->signature);
-        free(function->parameters);
-        function->parameters = NULL;
+        function_clear(function);
         TRY(function_compile(function, source, NULL));
         return FAIL(SKL_ERR_TYPE,
                     "\"%s\" is no operator: it must take two elements of one registered or "
@@ -233,7 +207,8 @@ skl_status function_compile(skl_function *function, const char *source, const ch
                     read->count > 1 ? read->parameters[1].declared : "nothing",
                     read->result.declared);
     }
-    return read->is_kernel          ? examine_kernel(function)
-           : function->takes_window ? examine_stencil(function, source)
-                                    : examine(function, NULL, identity != NULL);
+    TRY(read->is_kernel ? examine_kernel(function) : examine(function, identity != NULL));
+    for (int d = 0; d < function->context->local_count; d++)
+        TRY(stack_check(&function->context->devices[d], read->private_bytes, 1));
+    return SKL_OK;
 }

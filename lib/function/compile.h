@@ -4,7 +4,7 @@
 
 #include "function/function.h"
 
-/* Local. Fills in a function that has its context, key and suffix. The identity may be NULL. */
+/* Local. Fills in a function that has its context. The identity may be NULL. */
 skl_status function_compile(skl_function *function, const char *source, const char *identity);
 
 #endif

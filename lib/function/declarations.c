@@ -1,107 +1,227 @@
 #include "function/declarations.h"
 
-bool token_is_keyword(const token *word)
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+static const char type_words[] =
+    "void bool _Bool char short int long float double half signed __signed__ unsigned __auto_type";
+static const char qualifiers[] =
+    "const __const volatile __volatile__ restrict __restrict __restrict__ static inline __inline "
+    "__inline__ extern register typedef _Noreturn __extension__ kernel __kernel kernel_exec "
+    "__kernel_exec global __global local __local constant __constant private __private __generic "
+    "read_only __read_only write_only __write_only read_write __read_write";
+static const char tag_words[] = "struct union enum", typeof_words[] = "typeof __typeof __typeof__";
+
+bool token_is_specifier(const token *word)
 {
-    return token_in(word, "void bool char short int long float double half signed unsigned const "
-                          "volatile restrict __restrict __restrict__ static inline __inline "
-                          "__inline__ extern register typedef struct union enum sizeof kernel "
-                          "__kernel global __global local __local constant __constant private "
-                          "__private");
+    return word->is_word && (token_in(word, type_words) || token_in(word, qualifiers) ||
+                             token_in(word, tag_words) || token_in(word, typeof_words));
 }
 
-static skl_status declare(declaration_list *found, declaration added)
+size_t tag_body(const token_list *code, size_t at)
 {
-    TRY(RESERVE(found->items, found->count, found->capacity));
-    found->items[found->count++] = added;
+    size_t brace = at + 1 + token_at(code, at + 1)->is_word;
+    return token_in(token_at(code, at), tag_words) && token_is(token_at(code, brace), "{") ? brace
+                                                                                           : 0;
+}
+
+/* A word that is no keyword names the type if there is none yet, and else is the declared name.
+ * One that is followed by another word is a macro of the compiler's. */
+static size_t skip_specifiers(const token_list *code, size_t at)
+{
+    for (bool has_type = false; token_at(code, at)->is_word;) {
+        const token *here = &code->items[at], *next = token_at(code, at + 1);
+        if (has_type && !token_is_specifier(here) && !next->is_word)
+            break;
+        has_type |= !token_in(here, qualifiers);
+        if (tag_body(code, at))
+            at = tokens_skip_brackets(code, tag_body(code, at));
+        else if (token_in(here, typeof_words) || token_in(here, "kernel_exec __kernel_exec"))
+            at = tokens_skip_brackets(code, at + 1);
+        else
+            at += token_in(here, tag_words) && next->is_word ? 2 : 1;
+    }
+    return at;
+}
+
+static declaration read_declarator(const token_list *code, size_t start, size_t specifiers_end,
+                                   size_t from)
+{
+    declaration read = {.start = start, .specifiers_end = specifiers_end, .declarator = from};
+    size_t at = from, open = 0;
+    for (; token_in(token_at(code, at), "* (") || token_in(token_at(code, at), qualifiers); at++)
+        open += token_is(&code->items[at], "(");
+    read.at = at;
+    if (token_at(code, at)->is_word)
+        read.name = &code->items[at++];
+    /* Brackets close round the name, and the first suffix says what it is. */
+    for (bool is_first = true;;) {
+        const token *here = token_at(code, at);
+        if (open > 0 && token_is(here, ")")) {
+            open--;
+            at++;
+        } else if (token_in(here, "( [")) {
+            read.parameters = is_first && token_is(here, "(") ? at : read.parameters;
+            is_first = false;
+            at = tokens_skip_brackets(code, at);
+        } else {
+            break;
+        }
+    }
+    read.kind = tokens_find(code, start, specifiers_end, "typedef") < specifiers_end ? A_TYPEDEF
+                : read.parameters                                                    ? A_FUNCTION
+                                                                                     : A_VARIABLE;
+    read.initializer = read.end = least(at, code->count);
+    if (read.kind == A_FUNCTION && token_is(token_at(code, at), "{")) {
+        read.body = at;
+        read.end = tokens_skip_brackets(code, at);
+    } else if (token_in(token_at(code, at), "= :")) {
+        read.end = tokens_find(code, at, code->count, ", ; ) }");
+    }
+    return read;
+}
+
+declaration declaration_first(const token_list *code, size_t start)
+{
+    size_t specifiers_end = skip_specifiers(code, start);
+    return read_declarator(code, start, specifiers_end, specifiers_end);
+}
+
+declaration declaration_next(const token_list *code, const declaration *previous)
+{
+    return read_declarator(code, previous->start, previous->specifiers_end, previous->end + 1);
+}
+
+/* ---- The file's scope ---- */
+
+static skl_status declare(translation_unit *unit, declaration added)
+{
+    TRY(RESERVE(unit->names, unit->name_count, unit->name_capacity));
+    unit->names[unit->name_count++] = added;
     return SKL_OK;
+}
+
+static skl_status declare_word(translation_unit *unit, declared_kind kind, size_t at)
+{
+    const token *name = token_at(&unit->code, at);
+    return name->is_word ? declare(unit, (declaration){.kind = kind, .name = name, .at = at})
+                         : SKL_OK;
 }
 
 /* Tags and enumerators belong to the file's scope, however deep in a struct they stand. */
-static skl_status find_tags(const token_list *code, size_t from, size_t to, declaration_list *found)
+static skl_status find_tags(translation_unit *unit, size_t from, size_t to)
 {
+    const token_list *code = &unit->code;
     for (size_t at = from; at < to; at++) {
-        if (!token_in(&code->items[at], "struct union enum"))
+        size_t body = tag_body(code, at);
+        if (body)
+            TRY(declare_word(unit, A_TAG, at + 1));
+        if (!body || !token_is(&code->items[at], "enum"))
             continue;
-        bool is_enum = token_is(&code->items[at], "enum");
-        size_t next = at + 1;
-        if (token_at(code, next)->is_word && token_in(token_at(code, ++next), "{ ;"))
-            TRY(declare(found, (declaration){.name = &code->items[next - 1], .at = next - 1}));
-        if (!is_enum || !token_is(token_at(code, next), "{"))
-            continue;
-        size_t end = tokens_skip_brackets(code, next);
-        for (at = next + 1; at < end; at++) {
-            if (code->items[at].is_word && token_in(&code->items[at - 1], "{ ,"))
-                TRY(declare(found, (declaration){.name = &code->items[at], .at = at}));
-            if (token_in(&code->items[at], "( [ {"))
-                at = tokens_skip_brackets(code, at) - 1;
-        }
-        at = end - 1;
+        size_t end = tokens_skip_brackets(code, body);
+        for (at = body; at + 1 < end; at = tokens_find(code, at + 1, end - 1, ","))
+            TRY(declare_word(unit, AN_ENUMERATOR, at + 1));
     }
     return SKL_OK;
 }
 
-/* Reads up to a semicolon or the end of a function's body, and moves the cursor past it. */
-static skl_status read_declaration(const token_list *code, size_t *cursor, declaration_list *found)
+static skl_status find_names(translation_unit *unit)
 {
-    size_t start = *cursor, at = start, shared_end = 0, own_start = 0;
-    bool in_initializer = false, plain = true, defines_enum = false, is_typedef = false;
-    for (; at < code->count && !token_is(&code->items[at], ";"); at++) {
-        const token *here = &code->items[at], *next = token_at(code, at + 1);
-        bool follows_tag_word = at > start && token_in(here - 1, "struct union enum");
-        is_typedef |= token_is(here, "typedef");
-        defines_enum |= token_is(here, "enum");
-
-        bool declares = here->is_word && at > start && !in_initializer && !follows_tag_word &&
-                        !token_is_keyword(here) && token_in(next, "; , = [ (");
-        if (shared_end == 0 && (declares || token_is(here, "*")))
-            shared_end = own_start = at;
-
-        if (declares) {
-            declaration added = {.name = here,
-                                 .start = start,
-                                 .at = at,
-                                 .shared_end = shared_end,
-                                 .own_start = own_start};
-            added.is_alias = is_typedef && plain && token_in(next, "; ,");
-            added.is_enum_type = is_typedef && defines_enum;
-            size_t after = token_is(next, "(") ? tokens_skip_brackets(code, at + 1) : at;
-            if (token_is(token_at(code, after), "{")) {
-                added.body = after;
-                added.end = *cursor = tokens_skip_brackets(code, after);
-                return declare(found, added);
-            }
-            TRY(declare(found, added));
-        } else if (token_in(here, "( [ {")) {
-            size_t end = tokens_skip_brackets(code, at);
-            /* A body whose head came from a macro with arguments. */
-            if (token_is(here, "{") && at == start) {
-                *cursor = end;
-                return SKL_OK;
-            }
-            plain = false;
-            at = end - 1;
-        } else if (token_in(here, "= ,")) {
-            in_initializer = token_is(here, "=");
-            own_start = at + 1;
+    const token_list *code = &unit->code;
+    for (size_t at = 0; at < code->count && code->items[at].position < unit->source_end;) {
+        declaration next = declaration_first(code, at);
+        TRY(find_tags(unit, at, next.body ? next.specifiers_end : next.end));
+        for (;; next = declaration_next(code, &next)) {
+            if (next.name)
+                TRY(declare(unit, next));
+            if (next.body || !token_is(token_at(code, next.end), ","))
+                break;
         }
+        at = next.body ? next.end : tokens_find(code, next.end, code->count, ";") + 1;
     }
-    *cursor = at + 1;
-    return find_tags(code, start, at, found);
-}
-
-skl_status declarations_find(const token_list *code, declaration_list *found)
-{
-    *found = (declaration_list){0};
-    for (size_t cursor = 0; cursor < code->count;)
-        TRY(read_declaration(code, &cursor, found));
     return SKL_OK;
 }
 
-const declaration *declarations_lookup(const declaration_list *all, const token *name)
+static skl_status find_code(translation_unit *unit)
 {
-    const declaration *first = NULL;
-    for (size_t i = 0; name->is_word && i < all->count; i++)
-        if (token_same(all->items[i].name, name) && (!first || all->items[i].at < first->at))
-            first = &all->items[i];
-    return first;
+    const token_list *tokens = &unit->tokens;
+    for (size_t at = 0; at < tokens->count; at++) {
+        const token *here = &tokens->items[at];
+        size_t open = at + 1;
+        if (token_in(here, "asm __asm __asm__"))
+            while (token_in(token_at(tokens, open), qualifiers))
+                open++;
+        if (token_is(token_at(tokens, open), "(") &&
+            token_in(here, "__attribute__ __attribute _Static_assert _Alignas asm __asm __asm__"))
+            at = tokens_skip_brackets(tokens, open) - 1;
+        else if (!here->is_pragma)
+            TRY(tokens_append(&unit->code, *here));
+    }
+    return SKL_OK;
+}
+
+/* Tags have names of their own, apart from all others. */
+static int compare_name(const token *name, bool is_tag, const declaration *other)
+{
+    if (is_tag != (other->kind == A_TAG))
+        return is_tag ? 1 : -1;
+    if (name->length != other->name->length)
+        return name->length < other->name->length ? -1 : 1;
+    return memcmp(name->start, other->name->start, name->length);
+}
+
+static int compare_declarations(const void *left, const void *right)
+{
+    const declaration *a = *(const declaration *const *)left,
+                      *b = *(const declaration *const *)right;
+    int order = compare_name(a->name, a->kind == A_TAG, b);
+    return order ? order : (a->at > b->at) - (a->at < b->at);
+}
+
+skl_status unit_read(translation_unit *unit)
+{
+    for (size_t at = 0; at < unit->tokens.count; at++)
+        unit->tokens.items[at].position = at;
+    TRY(find_code(unit));
+    TRY(find_names(unit));
+    TRY(ALLOCATE(unit->sorted, unit->name_count + 1));
+    for (size_t i = 0; i < unit->name_count; i++)
+        unit->sorted[i] = &unit->names[i];
+    qsort(unit->sorted, unit->name_count, sizeof *unit->sorted, compare_declarations);
+    return SKL_OK;
+}
+
+void unit_free(translation_unit *unit)
+{
+    free(unit->tokens.items);
+    free(unit->code.items);
+    free(unit->names);
+    free(unit->sorted);
+    *unit = (translation_unit){0};
+}
+
+size_t unit_lookup(const translation_unit *unit, const token *name, bool is_tag,
+                   const declaration *const **run)
+{
+    size_t low = 0, count = 0;
+    for (size_t high = name->is_word ? unit->name_count : 0; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_name(name, is_tag, unit->sorted[middle]) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *run = unit->sorted + low;
+    while ((*run)[count] && compare_name(name, is_tag, (*run)[count]) == 0)
+        count++;
+    return count;
+}
+
+bool unit_has_attribute(const translation_unit *unit, size_t from, size_t to, const char *words)
+{
+    const token_list *code = &unit->code;
+    return tokens_contain(&unit->tokens, from > 0 ? token_at(code, from - 1)->position + 1 : 0,
+                          to < code->count ? code->items[to].position : unit->tokens.count, words);
 }

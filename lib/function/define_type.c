@@ -4,22 +4,25 @@
 #include <string.h>
 
 #include "context/entry.h"
+#include "function/head.h"
+#include "function/host_layout.h"
 #include "function/probe.h"
-#include "function/signature.h"
-#include "function/tokens.h"
+#include "function/translate.h"
 #include "function/type.h"
 
-/* With these ruled out, both sides align every field to its size. Equal sizes then mean equal
- * offsets, for a host struct that was declared from the same text. */
-static skl_status check_fields(const char *name, const token_list *tokens)
+/* With these ruled out, both sides align every scalar to its size. Equal sizes then mean equal
+ * offsets, for a host struct that was declared from the same text; but see host_layout.h. Only what
+ * the source itself says is looked at, since a header may hold much that is not of this type. */
+static skl_status check_fields(const char *name, const translation_unit *unit)
 {
+    const token_list *tokens = &unit->code;
     for (size_t at = 0; at < tokens->count; at++) {
         const token *here = &tokens->items[at];
         bool is_long = token_is(here, "long") && token_in(token_at(tokens, at + 1), "long double");
         if (token_is(here, "[") || (token_is(here, "(") && token_is(token_at(tokens, at + 1), "(")))
             at = tokens_skip_brackets(tokens, at) - 1;
-        else if (is_long ||
-                 (!here->in_directive &&
+        else if (!here->from_macro && strncmp(here->file, "type ", strlen("type ")) == 0 &&
+                 (is_long ||
                   token_in(here, "* bool _Bool size_t ssize_t ptrdiff_t intptr_t uintptr_t")))
             return FAIL(SKL_ERR_TYPE,
                         "type \"%s\" has a field (%s%.*s) whose size may differ between host and "
@@ -33,19 +36,45 @@ static skl_status check_fields(const char *name, const token_list *tokens)
     return SKL_OK;
 }
 
-static skl_status check_text(const char *name, const char *source)
+static skl_status check_name(const char *name)
 {
+    pool memory = {0};
     token_list tokens;
-    skl_status status = tokens_read(name, &tokens);
-    if (status == SKL_OK &&
+    skl_status status = tokens_read(&memory, name, "", &tokens);
+    if (status != SKL_ERR_MEMORY &&
         (tokens.count != 1 || !tokens.items[0].is_word || tokens.items[0].length != strlen(name) ||
          strlen(name) >= NAME_CAPACITY))
         status = FAIL(SKL_ERR_ARGUMENT, "\"%s\" cannot be the name of a type", name);
     free(tokens.items);
-    TRY(status);
-    status = tokens_read(source, &tokens);
-    THEN(status, check_fields(name, &tokens));
-    free(tokens.items);
+    pool_free(&memory);
+    return status;
+}
+
+/* Preprocesses the source. A header that an earlier type includes may be this one's too, and its
+ * guard must then keep it from being defined twice; so such types count as mentioned. */
+static skl_status write_definition(skl_context *context, element_type *type)
+{
+    text source = {0}, name = {0}, definition = {0};
+    text_format(&name, "type %s", type->name);
+    text_format(&source, "%s\n\n", type->source);
+    for (const element_type *other = type->earlier; other; other = other->earlier)
+        if (mentions_word(type->source, "include") && mentions_word(other->source, "include"))
+            text_format(&source, "/* %s */", other->name);
+    translation read = {0};
+    skl_status status = text_status(&source);
+    THEN(status, text_status(&name));
+    THEN(status, translate(context, &context->devices[0], text_string(&source), text_string(&name),
+                           NULL, &read));
+    THEN(status, check_fields(type->name, &read.unit));
+    /* The definition names its type even if an earlier one's header has declared it. */
+    text_format(&definition, "/* %s */\n", type->name);
+    THEN(status, translation_write(&read, &definition));
+    THEN(status,
+         string_copy(text_string(&definition), definition.length, (char **)&type->definition));
+    translation_free(&read);
+    text_free(&source);
+    text_free(&name);
+    text_free(&definition);
     return status;
 }
 
@@ -62,9 +91,9 @@ static skl_status measure(skl_context *context, element_type *type)
 {
     text source = {0};
     text_format(&source,
-                "#line 1 \"type %s\"\n%s\n" PROBE_OPENING
+                "%s" PROBE_OPENING
                 "skl_facts[0] = sizeof(%s); skl_facts[1] = __alignof__(%s);" PROBE_CLOSING,
-                type->name, type->source, type->name, type->name);
+                type->definition, type->name, type->name);
     uint64_t facts[2] = {0};
     skl_status status = SKL_OK;
     for (int d = 0; d < context->local_count; d++) {
@@ -103,17 +132,24 @@ skl_status skl_define_type(skl_context *context, const char *name, size_t size, 
     }
 
     char *own_name = NULL, *own_source = NULL;
-    LOCAL(&call, check_text(name, source));
+    LOCAL(&call, check_name(name));
     LOCAL(&call, string_copy(name, strlen(name), &own_name));
     LOCAL(&call, string_copy(source, strlen(source), &own_source));
-    element_type type = {.name = own_name, .size = size, .source = own_source};
+    element_type type = {.name = own_name,
+                         .size = size,
+                         .source = own_source,
+                         .earlier = (element_type *)type_latest(context)};
+    LOCAL(&call, write_definition(context, &type));
     LOCAL(&call, measure(context, &type));
+    if (context->comm.rank == 0)
+        LOCAL(&call, host_layout_check(&context->monitor, &type));
     LOCAL(&call, type_reserve(context));
     if (entry_agree(&call)) {
         type_register(context, type);
     } else {
         free(own_name);
         free(own_source);
+        free((char *)type.definition);
     }
     return entry_end(&call);
 }

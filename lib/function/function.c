@@ -6,17 +6,31 @@
 #include <string.h>
 
 #include "context/entry.h"
-#include "function/build_log.h"
 #include "function/compile.h"
 #include "function/kernel.h"
 
-static void destroy(owned *link)
+const text *function_text(const skl_function *function, const device *on)
 {
-    skl_function *function = (skl_function *)link;
+    const text *own = &function->other_texts[on->index];
+    return own->length > 0 ? own : &function->signature.scoped;
+}
+
+void function_clear(skl_function *function)
+{
+    for (int d = 0; d < function->text_count; d++)
+        text_free(&function->other_texts[d]);
     signature_free(&function->signature);
+    free(function->other_texts);
     free(function->parameters);
     free(function->identity);
-    free(function);
+    *function = (skl_function){
+        .link = function->link, .context = function->context, .references = function->references};
+}
+
+static void destroy(owned *link)
+{
+    function_clear((skl_function *)link);
+    free(link);
 }
 
 void function_retain(skl_function *function)
@@ -60,7 +74,7 @@ skl_status function_start_kernel(const skl_function *kernel, device *on, launch 
         return SKL_OK;
     char name[NAME_CAPACITY + SUFFIX_CAPACITY];
     (void)snprintf(name, sizeof name, "%s%s", function_name(kernel), kernel->suffix);
-    return kernel_build(kernel->context, on, kernel->key, &kernel->signature.scoped, name, NULL,
+    return kernel_build(kernel->context, on, kernel->key, function_text(kernel, on), name, NULL,
                         started);
 }
 
@@ -78,9 +92,7 @@ static skl_status create(entry *call, const char *source, const char *identity,
     skl_function *function = NULL;
     LOCAL(call, ALLOCATE(function, 1));
     if (function) {
-        *function = (skl_function){.context = context, .references = 1, .key = key};
-        (void)snprintf(function->suffix, sizeof function->suffix, SCOPE_MARK "%0*" PRIx64,
-                       SCOPE_DIGITS, key.high >> (64 - 4 * SCOPE_DIGITS));
+        *function = (skl_function){.context = context, .references = 1};
         context_own(context, &function->link, destroy);
         LOCAL(call, function_compile(function, source, identity));
     }

@@ -22,11 +22,12 @@ struct skl_function {
     size_t references;
     uint64_t serial;
 
-    digest key; /* of the source and the identity */
+    digest key; /* of the source and the identity, preprocessed */
     char suffix[SUFFIX_CAPACITY];
     signature signature;
     parameter result, *parameters;
-    bool takes_window;
+    text *other_texts; /* for each device; empty where the signature's scoped source serves */
+    int text_count;
     unsigned char *identity; /* an operator's, as an element; NULL for any other function */
 
     size_t work_group;        /* 0 leaves it to the runtime */
@@ -43,6 +44,12 @@ static inline uint64_t function_serial(const skl_function *function)
 {
     return function ? function->serial : 0;
 }
+
+/* The scoped source, as preprocessed for a device. */
+const text *function_text(const skl_function *function, const device *on);
+
+/* Frees what was made from the source. */
+void function_clear(skl_function *function);
 
 void function_retain(skl_function *function);
 

@@ -5,6 +5,7 @@
 
 #include "device/program.h"
 #include "function/build_log.h"
+#include "function/translate.h"
 #include "kernels/prelude.cl.h"
 
 bool kernel_find(device *on, digest key, const char *label, launch *started)
@@ -25,18 +26,22 @@ static void translate_log(const text *source)
 skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
                         const char *name, const char *ptx_options, launch *started)
 {
-    text source = {0};
+    const char *users_flags;
+    TRY(translate_flags(context, &users_flags));
+    text source = {0}, flags = {0};
+    text_format(&flags, "%s%s", on->ptx && ptx_options ? ptx_options : "", users_flags);
     text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
                 prelude_cl);
     skl_status status = type_write_definitions(context, text_string(body), &source);
     text_join(&source, body);
     THEN(status, text_status(&source));
-    THEN(status,
-         program_build(on, key, text_string(&source), on->ptx && ptx_options ? ptx_options : "",
-                       name, started->label, &started->kernel));
+    THEN(status, text_status(&flags));
+    THEN(status, program_build(on, key, text_string(&source), text_string(&flags), name,
+                               started->label, &started->kernel));
     if (status == SKL_ERR_BUILD)
         translate_log(&source);
     text_free(&source);
+    text_free(&flags);
     return status;
 }
 
@@ -58,7 +63,19 @@ void kernel_declare_window(const char *type, text *to)
                 type);
 }
 
-static void write_body(const kernel_request *request, const kernel_parts *parts, text *body)
+static skl_status write_outside(skl_context *context, device *on, const char *outside, text *body)
+{
+    translation read;
+    text_add(body, "SKL_INLINE skl_x skl_outside(void) { return\n");
+    skl_status status = translate(context, on, outside, "outside", NULL, &read);
+    THEN(status, translation_write(&read, body));
+    text_add(body, "; }\n");
+    translation_free(&read);
+    return status;
+}
+
+static skl_status write_body(skl_context *context, device *on, const kernel_request *request,
+                             const kernel_parts *parts, text *body)
 {
     const kernel_template *template = request->template;
     /* Said again after each function, whose own pragmas must not reach the next. */
@@ -66,15 +83,18 @@ static void write_body(const kernel_request *request, const kernel_parts *parts,
     text_join(body, &parts->before);
     for (size_t i = 0; i < parts->function_count; i++) {
         text_add(body, contraction);
-        text_join(body, &parts->functions[i]->signature.scoped);
+        text_join(body, function_text(parts->functions[i], on));
     }
     text_format(body, "%s#line 1 \"glue\"\n#define SKL_KERNEL_%s\n", contraction, template->name);
     for (size_t i = 0; i < MOST_SETTINGS && template->settings[i]; i++)
         text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
     text_join(body, &parts->glue);
+    if (parts->outside)
+        TRY(write_outside(context, on, parts->outside, body));
     for (size_t i = 0; i < MOST_FILES && template->files[i]; i++)
         text_format(body, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
                     template->files[i]);
+    return text_status(body);
 }
 
 skl_status kernel_start(skl_context *context, device *on, const kernel_request *request,
@@ -90,9 +110,9 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     kernel_parts parts = {0};
     text body = {0}, name = {0};
     request->write(request->subject, &parts);
-    write_body(request, &parts, &body);
     text_format(&name, "skl_%s", request->template->name);
     skl_status status = text_status(&name);
+    THEN(status, write_body(context, on, request, &parts, &body));
     THEN(status, kernel_build(context, on, key, &body, text_string(&name),
                               request->template->ptx_options, started));
     text_free(&parts.before);

@@ -20,7 +20,8 @@ typedef struct {
     text before; /* stands before the functions */
     const skl_function *functions[MOST_FUNCTIONS];
     size_t function_count;
-    text glue; /* typedefs and macros that tie the functions to the template */
+    text glue;           /* typedefs and macros that tie the functions to the template */
+    const char *outside; /* optional: a user's expression, for skl_outside() to return */
 } kernel_parts;
 
 typedef struct {

@@ -1,129 +1,308 @@
 #include "function/preprocess.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Bounds on what a hostile or mistaken set of macros can cost. */
-enum { DEEPEST_EXPANSION = 64, MOST_EXPANSION_STEPS = 1 << 20 };
+#include "function/condition.h"
+#include "function/expand.h"
 
-static const char conditionals[] = "if ifdef ifndef elif else endif";
+enum { DEEPEST_INCLUDE = 200, MOST_FILES_OPENED = 1 << 14 };
 
-typedef struct {
-    const token *name; /* NULL once undefined */
-    size_t body, end;
-    bool takes_arguments, expanding;
-} macro;
+/* An #if whose #endif has not come yet. */
+typedef struct conditional {
+    const token *directive;
+    bool is_active, is_settled, had_else; /* once it is settled, no later branch is taken */
+    struct conditional *outer;
+} conditional;
 
-typedef struct {
-    const token_list *source;
-    token_list *code;
-    macro *macros;
-    size_t count, capacity, steps;
-    bool dropping;       /* the brackets that come next belong to something left out */
-    size_t open_dropped; /* and how many of them are open */
-} expansion;
+typedef struct open_file {
+    header source; /* has no path for the text itself */
+    token_list tokens;
+    size_t at;
+    conditional *innermost;
+    int depth;
+    struct open_file *includer, *earlier_read_once;
+    bool is_read_once;
+} open_file;
 
-static const token *directive_name(const token_list *tokens, size_t hash)
+/* Copies the tokens, to which macros will refer. */
+static skl_status enter_file(preprocessor *state, header source, token_list *tokens)
 {
-    return token_at(tokens, tokens_skip_directive(tokens, hash) > hash + 1 ? hash + 1 : SIZE_MAX);
+    open_file *file = pool_allocate(&state->memory, sizeof *file);
+    token *kept = file ? pool_allocate(&state->memory, tokens->count * sizeof *kept) : NULL;
+    if (!kept)
+        return SKL_ERR_MEMORY;
+    for (size_t i = 0; i < tokens->count; i++)
+        kept[i] = tokens->items[i];
+    *file = (open_file){.source = source,
+                        .tokens = {kept, tokens->count, 0},
+                        .depth = state->file ? state->file->depth + 1 : 0,
+                        .includer = state->file};
+    state->file = file;
+    return condition_note_names(state->macros.predefined, &file->tokens);
 }
 
-size_t preprocess_write_regions(const token_list *tokens, text *directives)
+static skl_status include(preprocessor *state, const token *directive, const token_list *name)
 {
-    size_t regions = 0;
-    for (size_t index = 0; index < tokens->count; index++) {
-        const token *hash = &tokens->items[index];
-        /* A pragma for a loop cannot stand alone. */
-        if (!hash->opens_directive ||
-            (token_is(directive_name(tokens, index), "pragma") &&
-             !token_in(token_at(tokens, index + 2), "OPENCL push_macro pop_macro")))
-            continue;
-        const token *last = &tokens->items[tokens_skip_directive(tokens, index) - 1];
-        text_format(directives, "#line %u \"source\"\n", hash->line);
-        text_append(directives, hash->start, (size_t)(last->start - hash->start) + last->length);
-        text_add(directives, "\n");
-        if (token_in(directive_name(tokens, index), conditionals))
-            text_format(directives, "#define SKL_REGION_%zu\n", regions++);
+    header found;
+    TRY(header_find(&state->memory, state->folders, state->file->source.path, directive, name,
+                    &found));
+    if (!found.path) {
+        text spelt = {0};
+        tokens_spell(name, &spelt);
+        token_error(directive, "file %s not found; name its folder with -I in build_options",
+                    text_string(&spelt));
+        text_free(&spelt);
+        return SKL_ERR_BUILD;
     }
-    return regions;
-}
-
-static macro *find_macro(const expansion *state, const token *name)
-{
-    for (size_t i = 0; name->is_word && i < state->count; i++)
-        if (state->macros[i].name && token_same(state->macros[i].name, name))
-            return &state->macros[i];
-    return NULL;
-}
-
-static skl_status obey(expansion *state, size_t hash, size_t end)
-{
-    const token_list *source = state->source;
-    if (end < hash + 3 || !token_in(&source->items[hash + 1], "define undef"))
-        return SKL_OK;
-    const token *name = &source->items[hash + 2];
-    macro *earlier = find_macro(state, name);
-    if (earlier)
-        earlier->name = NULL;
-    if (token_is(&source->items[hash + 1], "undef"))
-        return SKL_OK;
-    TRY(RESERVE(state->macros, state->count, state->capacity));
-    state->macros[state->count++] =
-        (macro){name, hash + 3, end, name->start[name->length] == '(', false};
-    return SKL_OK;
-}
-
-static bool is_dropped(expansion *state, const token *next)
-{
-    if (state->open_dropped > 0 || (state->dropping && token_is(next, "("))) {
-        state->open_dropped += token_is(next, "(");
-        state->open_dropped -= token_is(next, ")");
-        /* What the brackets belong to was passed on before it was known that they would come. */
-        state->code->count -= state->dropping;
-        state->dropping = false;
-        return true;
-    }
-    state->dropping = false;
-    return false;
-}
-
-static skl_status expand(expansion *state, token next, int depth)
-{
-    if (depth > DEEPEST_EXPANSION || (depth > 0 && ++state->steps > MOST_EXPANSION_STEPS))
-        return FAIL(SKL_ERR_BUILD, "the source's macros nest too deeply, or expand to too much");
-    if (is_dropped(state, &next))
-        return SKL_OK;
-    macro *used = find_macro(state, &next);
-    if (!used || used->takes_arguments || used->expanding) {
-        state->dropping = (used && used->takes_arguments) ||
-                          token_in(&next, "__attribute__ __attribute _Pragma _Static_assert");
-        return tokens_append(state->code, next);
-    }
-    used->expanding = true;
-    for (size_t index = used->body; index < used->end; index++) {
-        token inner = state->source->items[index];
-        inner.position = next.position;
-        TRY(expand(state, inner, depth + 1));
-    }
-    used->expanding = false;
-    return SKL_OK;
-}
-
-skl_status preprocess(const token_list *tokens, const uint64_t *regions, token_list *code)
-{
-    *code = (token_list){0};
-    expansion state = {.source = tokens, .code = code};
-    skl_status status = SKL_OK;
-    bool in_force = true;
-    size_t region = 0;
-    for (size_t index = 0, end; index < tokens->count && status == SKL_OK; index = end) {
-        bool is_directive = tokens->items[index].opens_directive;
-        end = is_directive ? tokens_skip_directive(tokens, index) : index + 1;
-        if (is_directive && token_in(directive_name(tokens, index), conditionals))
-            in_force = !regions || regions[region++];
-        else if (in_force)
-            status =
-                is_directive ? obey(&state, index, end) : expand(&state, tokens->items[index], 0);
-    }
-    free(state.macros);
+    for (const open_file *once = state->read_once; once; once = once->earlier_read_once)
+        if (once->source.about.st_dev == found.about.st_dev &&
+            once->source.about.st_ino == found.about.st_ino)
+            return SKL_OK;
+    if (state->file->depth == DEEPEST_INCLUDE || ++state->files_opened > MOST_FILES_OPENED)
+        return token_error(directive, "#include nests too deeply, or is used too often");
+    token_list tokens;
+    skl_status status = header_read(&state->memory, &found, directive, &tokens);
+    THEN(status, enter_file(state, found, &tokens));
+    free(tokens.items);
     return status;
+}
+
+/* #line renumbers the rest of the file. `last` is the directive's last token. */
+static skl_status renumber(preprocessor *state, const token *last, const token_list *line)
+{
+    const token *number = token_at(line, 0), *quoted = token_at(line, 1);
+    if (number->length == 0 || strspn(number->start, "0123456789") != number->length)
+        return token_error(last, "#line needs a number");
+    const char *name = last->file;
+    if (*quoted->start == '"' && quoted->length >= 2) {
+        text bare = {0};
+        text_append(&bare, quoted->start + 1, quoted->length - 2);
+        TRY(pool_keep_text(&state->memory, &bare, &name));
+    }
+    uint64_t shift = strtoull(number->start, NULL, 10) - last->line - 1;
+    open_file *file = state->file;
+    for (size_t at = file->at; at < file->tokens.count; at++) {
+        file->tokens.items[at].line = (unsigned)(file->tokens.items[at].line + shift);
+        file->tokens.items[at].file = name;
+    }
+    return SKL_OK;
+}
+
+/* Obeys a pragma that is meant for the preprocessor. Any other becomes one token, in `kept`. */
+static skl_status read_pragma(preprocessor *state, const token *place, const token_list *line,
+                              token *kept)
+{
+    const token *first = token_at(line, 0), *quoted = token_at(line, 2);
+    open_file *file = state->file;
+    if (token_is(first, "once") && file->source.path && !file->is_read_once) {
+        file->is_read_once = true;
+        file->earlier_read_once = state->read_once;
+        state->read_once = file;
+    }
+    if (token_in(first, "push_macro pop_macro") && quoted->length > 2) {
+        token name = {.start = quoted->start + 1, .length = quoted->length - 2, .is_word = true};
+        return token_is(first, "push_macro") ? macro_push(&state->macros, &name)
+                                             : macro_pop(&state->macros, &name);
+    }
+    if (line->count == 0 || token_is(first, "once") ||
+        token_in(token_at(line, 1), "poison system_header"))
+        return SKL_OK;
+
+    /* The words that say which pragma it is are not macros, but its arguments may be. */
+    size_t fixed = token_in(first, "OPENCL STDC") ? line->count
+                   : token_in(first, "clang GCC") ? 2
+                                                  : 1;
+    token_list head = tokens_slice(line, 0, fixed), rest = tokens_slice(line, fixed, line->count);
+    token_list arguments = {0};
+    text spelt = {0};
+    skl_status status = expand_all(&state->macros, &rest, &arguments);
+    tokens_spell(&head, &spelt);
+    for (size_t i = 0; i < arguments.count; i++)
+        text_format(&spelt, " %.*s", SPELLING(&arguments.items[i]));
+    free(arguments.items);
+    *kept = (token){.length = spelt.length,
+                    .file = place->file,
+                    .line = place->line,
+                    .column = 1,
+                    .is_pragma = true};
+    THEN(status, pool_keep_text(&state->memory, &spelt, &kept->start));
+    text_free(&spelt);
+    return status;
+}
+
+static skl_status branch(preprocessor *state, const token *directive, const token_list *line)
+{
+    open_file *file = state->file;
+    conditional *open = file->innermost;
+    if (token_starts_with(directive, "if")) {
+        conditional *inner = pool_allocate(&state->memory, sizeof *inner);
+        if (!inner)
+            return SKL_ERR_MEMORY;
+        *inner = (conditional){directive, .is_settled = open && !open->is_active, .outer = open};
+        open = file->innermost = inner;
+    } else if (open && token_is(directive, "endif")) {
+        file->innermost = open->outer;
+        return SKL_OK;
+    } else if (!open || open->had_else) {
+        return token_error(directive, open ? "#%.*s after #else" : "#%.*s without #if",
+                           SPELLING(directive));
+    }
+    open->had_else = token_is(directive, "else");
+    open->is_active = !open->is_settled;
+    if (open->is_active && !open->had_else)
+        TRY(condition_decide(&state->macros, state->folders, file->source.path, directive, line,
+                             &open->is_active));
+    open->is_settled |= open->is_active;
+    return SKL_OK;
+}
+
+static skl_status report_error(const token *directive, const token_list *line)
+{
+    text message = {0};
+    tokens_spell(line, &message);
+    skl_status status = token_error(directive, "#error %s", text_string(&message));
+    text_free(&message);
+    return status;
+}
+
+/* `words` is the whole line after the #. */
+static skl_status obey(preprocessor *state, const token_list *words, token *pragma)
+{
+    const token *directive = token_at(words, 0);
+    token_list line = tokens_slice(words, 1, words->count);
+    if (token_in(directive, "if ifdef ifndef elif elifdef elifndef else endif"))
+        return branch(state, directive, &line);
+    const conditional *open = state->file->innermost;
+    if ((open && !open->is_active) || words->count == 0 || token_in(directive, "warning ident"))
+        return SKL_OK;
+    if (token_is(directive, "define"))
+        return macro_define(&state->macros, directive, &line);
+    if (token_is(directive, "undef"))
+        return token_at(&line, 0)->is_word ? macro_undefine(&state->macros, line.items)
+                                           : token_error(directive, "#undef needs a name");
+    if (token_is(directive, "pragma"))
+        return read_pragma(state, directive, &line, pragma);
+    if (token_is(directive, "error"))
+        return report_error(directive, &line);
+    const token *last = &words->items[words->count - 1];
+    if (!directive->is_word)
+        return renumber(state, last, words);
+    if (!token_in(directive, "include line"))
+        return token_error(directive, "unknown directive #%.*s", SPELLING(directive));
+    if (token_is(token_at(&line, 0), "<"))
+        return include(state, directive, &line);
+
+    token_list expanded = {0};
+    skl_status status = expand_all(&state->macros, &line, &expanded);
+    THEN(status, token_is(directive, "line") ? renumber(state, last, &expanded)
+                                             : include(state, directive, &expanded));
+    free(expanded.items);
+    return status;
+}
+
+/* The next token in force, once the directives before it have been obeyed. */
+static skl_status read_token(void *source, token *next)
+{
+    preprocessor *state = source;
+    while (!next->start) {
+        open_file *file = state->file;
+        const token_list *tokens = &file->tokens;
+        if (file->at == tokens->count) {
+            if (file->innermost)
+                return token_error(file->innermost->directive, "#if without #endif");
+            if (!file->includer)
+                return SKL_OK;
+            state->file = file->includer;
+            continue;
+        }
+        size_t start = file->at++;
+        if (tokens->items[start].starts_line && token_is(&tokens->items[start], "#")) {
+            while (file->at < tokens->count && !tokens->items[file->at].starts_line)
+                file->at++;
+            token_list words = tokens_slice(tokens, start + 1, file->at);
+            TRY(obey(state, &words, next));
+        } else if (!file->innermost || file->innermost->is_active) {
+            *next = tokens->items[start];
+        }
+    }
+    return SKL_OK;
+}
+
+static bool bracket_is_next(void *source)
+{
+    const open_file *file = ((const preprocessor *)source)->file;
+    return token_is(token_at(&file->tokens, file->at), "(");
+}
+
+/* Reads the rest of _Pragma("..."). Leaves no token if the pragma has been obeyed. */
+static skl_status read_pragma_operator(preprocessor *state, expander *stream, token *word)
+{
+    token place = *word, open, string, close;
+    TRY(expander_next(stream, &open));
+    TRY(expander_next(stream, &string));
+    TRY(expander_next(stream, &close));
+    if (!token_is(&open, "(") || !token_is(&close, ")") || string.length < 2 ||
+        *string.start != '"')
+        return token_error(&place, "_Pragma takes a string in brackets");
+    text bare = {0};
+    for (const char *at = string.start + 1; at < string.start + string.length - 1; at++) {
+        at += *at == '\\' && (at[1] == '"' || at[1] == '\\');
+        text_append(&bare, at, 1);
+    }
+    token_list line = {0};
+    *word = (token){0};
+    skl_status status = text_status(&bare);
+    THEN(status, tokens_read(&state->memory, text_string(&bare), place.file, &line));
+    THEN(status, read_pragma(state, &place, &line, word));
+    free(line.items);
+    text_free(&bare);
+    return status;
+}
+
+static skl_status copy_stream(preprocessor *state, expander *stream, token_list *to)
+{
+    for (;;) {
+        token next;
+        TRY(expander_next(stream, &next));
+        if (!next.start)
+            return SKL_OK;
+        if (token_is(&next, "_Pragma"))
+            TRY(read_pragma_operator(state, stream, &next));
+        else if (token_in(&next, "# ##")) /* the compiler might take it for a directive */
+            return token_error(&next, "stray %.*s", SPELLING(&next));
+        const macro *named = macro_find(&state->macros, &next);
+        next.was_undefined = named && !named->is_defined;
+        next.position = to->count;
+        if (next.start)
+            TRY(tokens_append(to, next));
+    }
+}
+
+void preprocessor_start(preprocessor *state, predefined_macros *predefined,
+                        const folder_list *folders)
+{
+    *state = (preprocessor){.macros = {.memory = &state->memory, .predefined = predefined},
+                            .folders = folders};
+}
+
+skl_status preprocess(preprocessor *state, const char *source, const char *name, token_list *to)
+{
+    expander stream = {.macros = &state->macros,
+                       .read = read_token,
+                       .bracket_is_next = bracket_is_next,
+                       .source = state};
+    token_list tokens;
+    state->file = NULL;
+    skl_status status = tokens_read(&state->memory, source, name, &tokens);
+    THEN(status, enter_file(state, (header){0}, &tokens));
+    THEN(status, copy_stream(state, &stream, to));
+    expander_free(&stream);
+    free(tokens.items);
+    return status;
+}
+
+void preprocessor_free(preprocessor *state)
+{
+    pool_free(&state->memory);
 }

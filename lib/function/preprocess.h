@@ -1,18 +1,27 @@
-/* As much of the preprocessor as it takes to read declarations. Conditions may depend on the
- * device, so the device's own compiler decides them. */
+/* The C preprocessor. Each source is preprocessed by itself, so that no macro, header or include
+ * guard of one can reach another, or a template. */
 #ifndef FUNCTION_PREPROCESS_H
 #define FUNCTION_PREPROCESS_H
 
-#include "base/text.h"
-#include "function/tokens.h"
+#include "function/headers.h"
+#include "function/macros.h"
 
-/* Each conditional directive starts a region, which runs to the next one. Writes the source's
- * directives alone, so that they define SKL_REGION_n for each region in force; returns how many
- * regions there are. */
-size_t preprocess_write_regions(const token_list *tokens, text *directives);
+typedef struct {
+    pool memory; /* all tokens point into it */
+    macro_table macros;
+    const folder_list *folders;
+    struct open_file *file; /* the innermost */
+    struct open_file *read_once;
+    size_t files_opened;
+} preprocessor;
 
-/* The tokens in force, with plain macros expanded. Directives, attributes and the uses of macros
- * that take arguments are left out. `regions` says which are in force, or is NULL for all. */
-skl_status preprocess(const token_list *tokens, const uint64_t *regions, token_list *code);
+void preprocessor_start(preprocessor *state, predefined_macros *predefined,
+                        const folder_list *folders);
+
+/* Appends a text's tokens, with no directives left but pragmas. Its macros hold for later texts.
+ * If `predefined` lacks answers afterwards, neither the tokens nor a failure mean anything. */
+skl_status preprocess(preprocessor *state, const char *source, const char *name, token_list *to);
+
+void preprocessor_free(preprocessor *state);
 
 #endif

@@ -1,213 +1,143 @@
 #include "function/signature.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "function/preprocess.h"
 #include "function/scope.h"
+#include "function/sizes.h"
+#include "function/window_check.h"
 
-enum { DEEPEST_ALIAS = 64 };
-
-/* What the words of a declaration have said so far. */
-typedef struct {
-    char base[SPELLING_CAPACITY];
-    const char *integer; /* "char", "short", "int" or "long" */
-    bool is_unsigned, is_const;
-    passing space;
-    int pointers;
-} specifiers;
-
-static bool has_type(const specifiers *read)
+static skl_status check_readable(const declaration *function, const declared_type *type)
 {
-    return read->base[0] || read->integer;
+    return type->type[0] ? SKL_OK
+                         : token_error(function->name,
+                                       "cannot read a type in \"%s\" in the last function's head; "
+                                       "give it by its name",
+                                       type->declared);
 }
 
-static void read_integer_word(const token *word, specifiers *read)
+static skl_status read_head(const translation_unit *unit, const declaration *function,
+                            const char *suffix, signature *read)
 {
-    static const char *const widths[] = {"char", "short", "long"};
-    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
-        if (token_is(word, widths[i]))
-            read->integer = widths[i];
-    if (!read->integer)
-        read->integer = "int";
-    read->is_unsigned |= token_is(word, "unsigned");
-}
-
-static void read_specifiers(const scope *in, size_t from, size_t to, int depth, specifiers *read);
-
-static void read_type_name(const scope *in, const token *tag_word, size_t at, int depth,
-                           specifiers *read)
-{
-    const token *name = &in->code->items[at];
-    const declaration *own = declarations_lookup(in->names, name);
-    own = own && own->at < at ? own : NULL;
-    if ((tag_word && token_is(tag_word, "enum")) || (!tag_word && own && own->is_enum_type)) {
-        read->integer = "int";
-    } else if (!tag_word && own && own->is_alias && depth < DEEPEST_ALIAS) {
-        specifiers aliased = {0};
-        read_specifiers(in, own->start, own->shared_end, depth + 1, &aliased);
-        read_specifiers(in, own->own_start, own->at, DEEPEST_ALIAS, &aliased);
-        if (aliased.pointers == 0) {
-            aliased.is_const |= read->is_const;
-            aliased.space = aliased.space != BY_VALUE ? aliased.space : read->space;
-        }
-        *read = aliased;
-    } else {
-        const char *tag = !tag_word ? "" : token_is(tag_word, "union") ? "union " : "struct ";
-        (void)snprintf(read->base, sizeof read->base, "%s%.*s%.16s", tag,
-                       (int)(name->length < NAME_CAPACITY ? name->length : NAME_CAPACITY),
-                       name->start, own ? in->suffix : "");
-    }
-}
-
-static void read_specifiers(const scope *in, size_t from, size_t to, int depth, specifiers *read)
-{
-    for (size_t at = from; at < to; at++) {
-        const token *here = &in->code->items[at];
-        bool qualifies_target = read->pointers == 0;
-        if (token_in(here, "* [ (")) {
-            read->pointers++;
-            at = token_is(here, "*") ? at : tokens_skip_brackets(in->code, at) - 1;
-        } else if (token_is(here, "const")) {
-            read->is_const |= qualifies_target;
-        } else if (qualifies_target && token_in(here, "global __global")) {
-            read->space = GLOBAL_POINTER;
-        } else if (qualifies_target && token_in(here, "constant __constant")) {
-            read->space = CONSTANT_POINTER;
-        } else if (qualifies_target && token_in(here, "local __local")) {
-            read->space = LOCAL_POINTER;
-        } else if (token_in(here, "char short int long signed unsigned")) {
-            read_integer_word(here, read);
-        } else if (token_in(here, "struct union enum") && at + 1 < to) {
-            read_type_name(in, here, ++at, depth, read);
-        } else if (here->is_word && !has_type(read) &&
-                   (!token_is_keyword(here) || token_in(here, "void bool float double half"))) {
-            read_type_name(in, NULL, at, depth, read);
-        }
-    }
-}
-
-static void spell(const token_list *code, size_t from, size_t to, char *spelling)
-{
-    size_t length = 0;
-    for (size_t at = from; at < to && length + code->items[at].length + 2 < SPELLING_CAPACITY;
-         at++) {
-        const token *here = &code->items[at];
-        if (at > from && here[-1].is_word && !token_in(here, "[ ]"))
-            spelling[length++] = ' ';
-        memcpy(spelling + length, here->start, here->length);
-        length += here->length;
-    }
-    spelling[length] = '\0';
-}
-
-static skl_status read_type(const scope *in, size_t from, size_t to, declared_type *type)
-{
-    specifiers read = {0};
-    read_specifiers(in, from, to, 0, &read);
-    spell(in->code, from, to, type->declared);
-    if (!has_type(&read))
-        return FAIL(SKL_ERR_BUILD,
-                    "cannot read a type in \"%s\" in the last function's head; a macro with "
-                    "arguments cannot give one, so use a typedef",
-                    type->declared);
-    if (read.base[0])
-        memcpy(type->type, read.base, sizeof type->type);
-    else
-        (void)snprintf(type->type, sizeof type->type, "%s%s", read.is_unsigned ? "u" : "",
-                       read.integer);
-    type->passed = read.pointers == 0                             ? BY_VALUE
-                   : read.pointers == 1 && read.space != BY_VALUE ? read.space
-                                                                  : OTHER_POINTER;
-    type->is_const = read.is_const || read.space == CONSTANT_POINTER;
-    return SKL_OK;
-}
-
-static skl_status read_parameters(const scope *in, const declaration *function, signature *read)
-{
-    const token_list *code = in->code;
-    size_t from = function->at + 2, end = function->body - 1;
-    bool none = from >= end || (from + 1 == end && token_is(&code->items[from], "void"));
-    size_t capacity = 0;
-    for (size_t at = from; at <= end && !none; at++) {
-        if (at < end && token_in(&code->items[at], "( [ {"))
-            at = tokens_skip_brackets(code, at) - 1;
-        else if (at == end || token_is(&code->items[at], ",")) {
-            if (read->count == MOST_PARAMETERS)
-                return FAIL(SKL_ERR_ARGUMENT, "\"%s\" has more than %d parameters", read->name,
-                            MOST_PARAMETERS);
-            TRY(RESERVE(read->parameters, (size_t)read->count, capacity));
-            TRY(read_type(in, from, at, &read->parameters[read->count++]));
-            from = at + 1;
-        }
-    }
-    return SKL_OK;
-}
-
-static void read_traits(const scope *in, const declaration *function, signature *read)
-{
-    const token_list *code = in->code;
-    for (size_t at = function->start; at < function->at; at++)
-        read->is_kernel |= token_in(&code->items[at], "kernel __kernel");
-    bool after_local = false;
-    for (size_t at = function->body; at < function->end; at++) {
-        const token *here = &code->items[at];
-        read->declares_local |= after_local && token_in(here, "; [ ,");
-        after_local =
-            token_in(here, "local __local") || (after_local && !token_in(here, "* ; [ , = ( )"));
-    }
-    for (size_t at = 0; at < in->tokens->count; at++) {
-        read->has_loops |= token_in(&in->tokens->items[at], "for while goto");
-        read->asks_ids |= token_in(&in->tokens->items[at],
-                                   "get_global_id get_local_id get_group_id get_local_size "
-                                   "get_global_size get_num_groups");
-    }
-}
-
-static skl_status read_last_function(scope *in, const char *identity, signature *read)
-{
-    const declaration *function = NULL;
-    for (size_t i = 0; i < in->names->count; i++)
-        function = in->names->items[i].body > 0 ? &in->names->items[i] : function;
-    if (!function)
-        return FAIL(SKL_ERR_BUILD, "the source defines no function (one whose head comes from a "
-                                   "macro with arguments can only be a helper)");
     if (function->name->length >= NAME_CAPACITY)
         return FAIL(SKL_ERR_ARGUMENT, "the function's name is longer than %d characters",
                     NAME_CAPACITY - 1);
     memcpy(read->name, function->name->start, function->name->length);
-    TRY(read_type(in, function->start, function->at, &read->result));
-    TRY(read_parameters(in, function, read));
-    read_traits(in, function, read);
-
-    /* A window stays in registers only if no call is left. */
-    in->inline_all = read->count > 0 && strcmp(read->parameters[0].type, "skl_window") == 0;
-    scope_open(in, &read->scoped);
-    if (identity) {
-        text_format(&read->scoped, "#line 1 \"identity\"\n%s skl_identity%s(void) { return ",
-                    read->result.type, in->suffix);
-        TRY(scope_write_expression(in, identity, &read->scoped));
-        text_add(&read->scoped, "; }\n");
-    }
-    scope_close(in, &read->scoped);
-    return text_status(&read->scoped);
+    size_t count = head_parameters(unit, function, suffix, NULL, 0);
+    if (count > MOST_PARAMETERS)
+        return FAIL(SKL_ERR_ARGUMENT, "\"%s\" has more than %d parameters", read->name,
+                    MOST_PARAMETERS);
+    TRY(ALLOCATE(read->parameters, count));
+    read->count = (int)head_parameters(unit, function, suffix, read->parameters, count);
+    read->result = head_result(unit, function, suffix);
+    read->is_kernel = head_is_kernel(unit, function);
+    read->takes_window = count > 0 && strcmp(read->parameters[0].type, "skl_window") == 0;
+    for (size_t i = 0; i < count; i++)
+        TRY(check_readable(function, &read->parameters[i]));
+    return check_readable(function, &read->result);
 }
 
-skl_status signature_read(const char *source, const char *identity, const char *suffix,
-                          const uint64_t *regions, signature *read)
+static bool declares_local(const token_list *code, const declaration *function)
+{
+    bool after_local = false;
+    for (size_t at = function->body; at < function->end; at++) {
+        const token *here = &code->items[at];
+        if (after_local && token_in(here, "; [ ,"))
+            return true;
+        after_local =
+            token_in(here, "local __local") || (after_local && !token_in(here, "* ; [ , = ( )"));
+    }
+    return false;
+}
+
+/* The `while (0)` that ends a macro's block is none. */
+static bool starts_loop(const token_list *code, size_t at)
+{
+    bool never_repeats =
+        token_in(token_at(code, at + 2), "0 0u 0U false") && token_is(token_at(code, at + 3), ")");
+    return token_in(&code->items[at], "for goto") ||
+           (token_is(&code->items[at], "while") && !never_repeats);
+}
+
+/* Follows the calls from a function, and notes what it meets. `queue` has room for all names. */
+static void follow_calls(const translation_unit *unit, const declaration **queue, bool *is_reached,
+                         signature *read)
+{
+    is_reached[queue[0] - unit->names] = true;
+    for (size_t done = 0, queued = 1; done < queued; done++)
+        for (size_t at = queue[done]->body; at < queue[done]->end; at++) {
+            const token *here = &unit->code.items[at];
+            read->has_loops |= starts_loop(&unit->code, at);
+            read->asks_ids |= token_in(
+                here, "get_global_id get_local_id get_group_id get_local_size "
+                      "get_global_size get_num_groups get_global_linear_id get_local_linear_id");
+            const declaration *const *run;
+            for (size_t left = unit_lookup(unit, here, false, &run); left > 0; left--, run++)
+                if ((*run)->body && !is_reached[*run - unit->names]) {
+                    is_reached[*run - unit->names] = true;
+                    queue[queued++] = *run;
+                }
+        }
+}
+
+static skl_status read_traits(const translation_unit *unit, const element_type *registered,
+                              const declaration *function, pool *memory, signature *read)
+{
+    const declaration **queue = pool_allocate(memory, unit->name_count * sizeof *queue);
+    bool *is_reached = pool_allocate(memory, unit->name_count * sizeof *is_reached);
+    if (!queue || !is_reached)
+        return SKL_ERR_MEMORY;
+    queue[0] = function;
+    follow_calls(unit, queue, is_reached, read);
+    read->declares_local = declares_local(&unit->code, function);
+    source_sizes sizes;
+    skl_status status = sizes_measure(unit, registered, (vector_layout){0}, is_reached, &sizes);
+    read->private_bytes = sizes.private_bytes;
+    free(sizes.fields);
+    return status;
+}
+
+static skl_status write_scoped(const scope *of, const signature *read, bool has_identity, text *to)
+{
+    const token_list *all = &of->unit->tokens;
+    token_list source = tokens_slice(all, 0, of->unit->source_end);
+    token_list identity = tokens_slice(all, of->unit->source_end, all->count);
+    text_join(to, &of->preface);
+    emit_opening(all, to);
+    emit_tokens(&source, of->edits, of->suffix, to);
+    if (has_identity) {
+        text_format(to, "#line 1 \"identity\"\n%s skl_identity%s(void) { return", read->result.type,
+                    of->suffix);
+        emit_tokens(&identity, of->edits, of->suffix, to);
+        text_add(to, "; }\n");
+    }
+    emit_closing(all, to);
+    return text_status(to);
+}
+
+skl_status signature_read(const translation_unit *unit, const element_type *registered,
+                          const char *suffix, bool has_identity, signature *read)
 {
     *read = (signature){0};
-    token_list tokens, code = {0};
-    declaration_list names = {0};
-    skl_status status = tokens_read(source, &tokens);
-    THEN(status, preprocess(&tokens, regions, &code));
-    THEN(status, declarations_find(&code, &names));
-    THEN(status, read_last_function(&(scope){source, &tokens, &code, &names, suffix, false},
-                                    identity, read));
-    free(names.items);
-    free(code.items);
-    free(tokens.items);
+    const declaration *function = NULL;
+    for (size_t i = 0; i < unit->name_count; i++)
+        function = unit->names[i].body ? &unit->names[i] : function;
+    if (!function)
+        return FAIL(SKL_ERR_BUILD, "the source defines no function");
+    TRY(read_head(unit, function, suffix, read));
+
+    /* A window stays in registers only if no call is left. */
+    pool memory = {0};
+    scope isolated = {unit, &memory, suffix, .inline_all = read->takes_window};
+    skl_status status = read_traits(unit, registered, function, &memory, read);
+    THEN(status, scope_isolate(&isolated));
+    THEN(status, write_scoped(&isolated, read, has_identity, &read->scoped));
+    if (read->takes_window) {
+        THEN(status, window_check_edit(&isolated, registered));
+        THEN(status, write_scoped(&isolated, read, false, &read->for_any_window));
+    }
+    text_free(&isolated.preface);
+    pool_free(&memory);
     return status;
 }
 
@@ -215,5 +145,6 @@ void signature_free(signature *read)
 {
     free(read->parameters);
     text_free(&read->scoped);
+    text_free(&read->for_any_window);
     *read = (signature){0};
 }

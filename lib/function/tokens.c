@@ -1,6 +1,10 @@
 #include "function/tokens.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
+
+#include "base/numbers.h"
 
 static bool is_digit(char letter)
 {
@@ -14,43 +18,128 @@ static bool is_word_letter(char letter)
            (unsigned char)letter >= 0x80;
 }
 
-/* The length of a backslash with its line end, or 0. */
-static size_t splice_length(const char *at)
+static bool starts_with(const char *string, const char *start)
 {
-    return at[0] != '\\' ? 0 : at[1] == '\n' ? 2 : at[1] == '\r' && at[2] == '\n' ? 3 : 0;
+    return strncmp(string, start, strlen(start)) == 0;
 }
 
-/* The length of one blank, splice or comment, or 0. A line's end is none of them. */
+/* ---- Reading ---- */
+
+/* Takes one character, reading every form of line end as \n, and trigraphs as what they mean. */
+static char take_character(const char **cursor)
+{
+    static const char trigraphs[] = "=/'()!<>-", meanings[] = "#\\^[]|{}~";
+    const char *at = (*cursor)++;
+    const char *trigraph = starts_with(at, "??") && at[2] ? strchr(trigraphs, at[2]) : NULL;
+    if (trigraph) {
+        *cursor += 2;
+        return meanings[trigraph - trigraphs];
+    }
+    *cursor += starts_with(at, "\r\n");
+    return (char)(*at == '\r' ? '\n' : *at);
+}
+
+/* Copies a source without its line continuations. `joins` counts those before each character. */
+static void join_lines(const char *source, char *joined, unsigned char *joins)
+{
+    source += starts_with(source, "\xef\xbb\xbf") ? 3 : 0;
+    for (size_t length = 0; *source;) {
+        char next = take_character(&source);
+        const char *rest = next == '\\' ? source + strspn(source, " \t") : source;
+        if (next == '\\' && (*rest == '\n' || *rest == '\r')) {
+            take_character(&rest);
+            source = rest;
+            joins[length] = (unsigned char)least(joins[length] + 1U, UINT8_MAX);
+        } else {
+            joined[length++] = next;
+        }
+    }
+}
+
+/* The length of one blank or comment, or 0. An open comment is none. */
 static size_t filler_length(const char *at)
 {
-    if (*at && strchr(" \t\r\f\v", *at))
+    if (strchr(" \t\n\f\v", *at))
         return 1;
-    if (at[0] == '/' && at[1] == '*') {
-        const char *end = strstr(at + 2, "*/");
-        return end ? (size_t)(end + 2 - at) : strlen(at);
-    }
-    if (at[0] != '/' || at[1] != '/')
-        return splice_length(at);
-    size_t length = 2;
-    while (at[length] && at[length] != '\n')
-        length += splice_length(at + length) ? splice_length(at + length) : 1;
-    return length;
+    if (starts_with(at, "\xc2\xa0")) /* a no-break space */
+        return 2;
+    const char *end = starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
+    return end ? (size_t)(end + 2 - at) : starts_with(at, "//") ? strcspn(at, "\n") : 0;
 }
 
 static size_t token_length(const char *at)
 {
+    static const char *const punctuators[] = {"%:%:", "...", "<<=", ">>=", "->", "++", "--", "<<",
+                                              ">>",   "<=",  ">=",  "==",  "!=", "&&", "||", "*=",
+                                              "/=",   "%=",  "+=",  "-=",  "&=", "^=", "|=", "##",
+                                              "<:",   ":>",  "<%",  "%>",  "%:"};
     size_t length = 1;
     if (*at == '"' || *at == '\'') {
         while (at[length] && at[length] != *at && at[length] != '\n')
             length += at[length] == '\\' && at[length + 1] ? 2 : 1;
         return length + (at[length] == *at);
     }
-    if (!is_word_letter(*at))
-        return at[0] == '-' && at[1] == '>' ? 2 : 1;
-    while (is_word_letter(at[length]) || (is_digit(*at) && at[length] == '.'))
-        length++;
-    return length;
+    bool is_number = is_digit(*at) || (*at == '.' && is_digit(at[1]));
+    if (is_number || is_word_letter(*at)) {
+        while ((is_word_letter(at[length]) && !starts_with(at + length, "\xc2\xa0")) ||
+               (is_number && (at[length] == '.' || ((at[length] == '+' || at[length] == '-') &&
+                                                    strchr("eEpP", at[length - 1])))))
+            length++;
+        return length;
+    }
+    for (size_t i = 0; i < COUNT_OF(punctuators); i++)
+        if (*at == *punctuators[i] && starts_with(at, punctuators[i]))
+            return strlen(punctuators[i]);
+    return 1;
 }
+
+static token without_digraph(token read)
+{
+    static const char *const digraphs[][2] = {{"<:", "["}, {":>", "]"}, {"<%", "{"},
+                                              {"%>", "}"}, {"%:", "#"}, {"%:%:", "##"}};
+    for (size_t i = 0; i < COUNT_OF(digraphs); i++)
+        if (token_is(&read, digraphs[i][0])) {
+            read.start = digraphs[i][1];
+            read.length = strlen(read.start);
+        }
+    return read;
+}
+
+skl_status tokens_read(pool *memory, const char *source, const char *file, token_list *tokens)
+{
+    *tokens = (token_list){0};
+    size_t size = strlen(source) + 1;
+    char *joined = pool_allocate(memory, 2 * size);
+    if (!joined)
+        return SKL_ERR_MEMORY;
+    unsigned char *joins = (unsigned char *)joined + size;
+    join_lines(source, joined, joins);
+
+    token next = {.file = file, .line = 1U + *joins, .column = 1, .starts_line = true};
+    for (const char *at = joined; *at;) {
+        size_t length = filler_length(at);
+        if (length > 0) {
+            next.follows_space = true;
+            next.starts_line |= *at == '\n';
+        } else if (starts_with(at, "/*")) {
+            return token_error(&next, "unterminated comment");
+        } else {
+            next.start = at;
+            next.length = length = token_length(at);
+            next.is_word = is_word_letter(*at) && !is_digit(*at);
+            TRY(tokens_append(tokens, without_digraph(next)));
+            next.starts_line = next.follows_space = false;
+        }
+        for (; length > 0; length--, at++) {
+            unsigned passed = (unsigned)(*at == '\n') + joins[at + 1 - joined];
+            next.line += passed;
+            next.column = passed > 0 ? 1 : next.column + 1;
+        }
+    }
+    return SKL_OK;
+}
+
+/* ---- Lists ---- */
 
 skl_status tokens_append(token_list *tokens, token added)
 {
@@ -59,41 +148,22 @@ skl_status tokens_append(token_list *tokens, token added)
     return SKL_OK;
 }
 
-skl_status tokens_read(const char *source, token_list *tokens)
+token_list tokens_slice(const token_list *tokens, size_t from, size_t to)
 {
-    *tokens = (token_list){0};
-    bool line_is_empty = true, in_directive = false;
-    unsigned line = 1;
-    for (const char *at = source; *at;) {
-        size_t length = filler_length(at);
-        if (*at == '\n') {
-            length = 1;
-            line_is_empty = true;
-            in_directive = false;
-        } else if (length == 0) {
-            length = token_length(at);
-            bool opens = line_is_empty && *at == '#';
-            in_directive |= opens;
-            line_is_empty = false;
-            TRY(tokens_append(tokens,
-                              (token){at, length, tokens->count, line,
-                                      is_word_letter(*at) && !is_digit(*at), in_directive, opens}));
-        }
-        for (; length > 0; length--)
-            line += *at++ == '\n';
-    }
-    return SKL_OK;
+    to = least(to, tokens->count);
+    return from < to ? (token_list){tokens->items + from, to - from, 0} : (token_list){0};
 }
 
 const token *token_at(const token_list *tokens, size_t index)
 {
-    static const token none = {.start = ""};
+    static const token none = {.start = "", .file = "source", .line = 1, .column = 1};
     return index < tokens->count ? &tokens->items[index] : &none;
 }
 
 bool token_same(const token *a, const token *b)
 {
-    return a->length == b->length && memcmp(a->start, b->start, a->length) == 0;
+    return a->length == b->length && a->is_pragma == b->is_pragma &&
+           memcmp(a->start, b->start, a->length) == 0;
 }
 
 bool token_is(const token *found, const char *spelling)
@@ -101,14 +171,31 @@ bool token_is(const token *found, const char *spelling)
     return token_same(found, &(token){.start = spelling, .length = strlen(spelling)});
 }
 
+bool token_starts_with(const token *found, const char *prefix)
+{
+    return found->length >= strlen(prefix) && starts_with(found->start, prefix);
+}
+
 bool token_in(const token *found, const char *spellings)
 {
-    while (*spellings) {
-        size_t length = strcspn(spellings, " ");
-        if (token_same(found, &(token){.start = spellings, .length = length}))
+    while (*spellings && !found->is_pragma) {
+        size_t length = 0;
+        while (spellings[length] && spellings[length] != ' ')
+            length++;
+        bool is_prefix = length > 1 && spellings[length - 1] == '*';
+        if ((is_prefix ? found->length >= length - 1 : found->length == length) &&
+            *found->start == *spellings && memcmp(found->start, spellings, length - is_prefix) == 0)
             return true;
         spellings += length + (spellings[length] == ' ');
     }
+    return false;
+}
+
+bool tokens_contain(const token_list *tokens, size_t from, size_t to, const char *spellings)
+{
+    for (size_t at = from; at < least(to, tokens->count); at++)
+        if (token_in(&tokens->items[at], spellings))
+            return true;
     return false;
 }
 
@@ -116,6 +203,8 @@ size_t tokens_skip_brackets(const token_list *tokens, size_t open)
 {
     size_t depth = 0;
     for (size_t index = open; index < tokens->count; index++) {
+        if (tokens->items[index].is_pragma)
+            continue;
         char first = *tokens->items[index].start;
         depth += first == '(' || first == '[' || first == '{';
         if ((first == ')' || first == ']' || first == '}') && --depth == 0)
@@ -124,12 +213,29 @@ size_t tokens_skip_brackets(const token_list *tokens, size_t open)
     return tokens->count;
 }
 
-size_t tokens_skip_directive(const token_list *tokens, size_t hash)
+size_t tokens_find(const token_list *tokens, size_t from, size_t to, const char *spellings)
 {
-    size_t end = hash + 1;
-    while (token_at(tokens, end)->in_directive && !token_at(tokens, end)->opens_directive)
-        end++;
-    return end;
+    while (from < to && !token_in(token_at(tokens, from), spellings))
+        from = token_in(token_at(tokens, from), "( [ {") ? tokens_skip_brackets(tokens, from)
+                                                         : from + 1;
+    return least(from, to);
+}
+
+void tokens_spell(const token_list *tokens, text *to)
+{
+    for (size_t at = 0; at < tokens->count; at++)
+        text_format(to, "%s%.*s", at > 0 && tokens->items[at].follows_space ? " " : "",
+                    SPELLING(&tokens->items[at]));
+}
+
+skl_status token_error(const token *at, const char *format, ...)
+{
+    char cause[MESSAGE_CAPACITY / 8];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return FAIL(SKL_ERR_BUILD, "%s:%u:%u: error: %s", at->file, at->line, at->column, cause);
 }
 
 bool mentions_word(const char *source, const char *word)

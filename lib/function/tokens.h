@@ -1,19 +1,25 @@
-/* OpenCL C as tokens, without its comments. Any text can be read; the compiler judges it. */
+/* OpenCL C as the tokens of its preprocessor. */
 #ifndef FUNCTION_TOKENS_H
 #define FUNCTION_TOKENS_H
 
 #include <stdbool.h>
 
-#include "base/status.h"
+#include "function/pool.h"
 
 typedef struct {
     const char *start;
     size_t length;
-    size_t position; /* among the source's tokens; for one from a macro, that of the macro's use */
-    unsigned line;
-    bool is_word;         /* an identifier or a keyword */
-    bool in_directive;    /* on a line that starts with # */
-    bool opens_directive; /* that # itself */
+    const char *file; /* as it stands between the quotes of a #line */
+    unsigned line, column;
+    size_t position; /* its index among the preprocessed tokens */
+
+    bool is_word;   /* an identifier or a keyword */
+    bool is_pragma; /* stands for a whole pragma, and is spelt as what follows `#pragma` */
+    bool starts_line, follows_space;
+    bool from_macro;
+    bool is_final;      /* is never expanded: it names a macro, and was met within that macro */
+    bool was_scanned;   /* had its chance to be expanded, but is none of the source's macros */
+    bool was_undefined; /* by #undef, so it must not become one of the compiler's macros */
 } token;
 
 typedef struct {
@@ -21,24 +27,42 @@ typedef struct {
     size_t count, capacity;
 } token_list;
 
-/* Free the list's items after a failure too. */
-skl_status tokens_read(const char *source, token_list *tokens);
+/* Drops a byte order mark, line continuations and comments. The tokens point into the pool. Free
+ * the list's items after a failure too. */
+skl_status tokens_read(pool *memory, const char *source, const char *file, token_list *tokens);
 skl_status tokens_append(token_list *tokens, token added);
+
+/* Part of a list, which it shares. */
+token_list tokens_slice(const token_list *tokens, size_t from, size_t to);
 
 /* Past the end, an empty token. So is the one before the first, as the index wraps round. */
 const token *token_at(const token_list *tokens, size_t index);
 
 bool token_is(const token *found, const char *spelling);
 bool token_same(const token *a, const token *b);
+bool token_starts_with(const token *found, const char *prefix);
 
-/* `spellings` has spaces between them. */
+/* `spellings` has spaces between them. One that ends in * stands for all words that start so. */
 bool token_in(const token *found, const char *spellings);
+
+/* Whether any token of a range is among the spellings. */
+bool tokens_contain(const token_list *tokens, size_t from, size_t to, const char *spellings);
 
 /* The index after the bracket that closes the one at `open`, or the count if none does. */
 size_t tokens_skip_brackets(const token_list *tokens, size_t open);
 
-/* The index after the directive that opens at `hash`. */
-size_t tokens_skip_directive(const token_list *tokens, size_t hash);
+/* The first token in a range and outside brackets that is among the spellings, or else `to`. */
+size_t tokens_find(const token_list *tokens, size_t from, size_t to, const char *spellings);
+
+/* Writes tokens on one line, with a space wherever there was any. */
+void tokens_spell(const token_list *tokens, text *to);
+
+/* Describes an error in the source as a compiler would, and yields SKL_ERR_BUILD. */
+skl_status token_error(const token *at, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The arguments for "%.*s". */
+#define SPELLING(of) (int)(of)->length, (of)->start
 
 /* Whether the word stands in the text, other than as a part of a longer one. */
 bool mentions_word(const char *source, const char *word);

@@ -4,48 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "function/tokens.h"
-
-#define ONE(spelling, bytes, kind)               \
-    {                                            \
-        spelling, bytes, bytes, kind, NULL, NULL \
-    }
-#define FAMILY(base, bytes, kind)                                                         \
-    ONE(base, bytes, kind), ONE(base "2", 2UL * (bytes), NO_NUMBER),                      \
-        ONE(base "3", 4UL * (bytes), NO_NUMBER), ONE(base "4", 4UL * (bytes), NO_NUMBER), \
-        ONE(base "8", 8UL * (bytes), NO_NUMBER), ONE(base "16", 16UL * (bytes), NO_NUMBER)
-
-static const element_type built_in[] = {
-    FAMILY("float", 4, REAL_NUMBER),   FAMILY("double", 8, REAL_NUMBER),
-    FAMILY("int", 4, SIGNED_NUMBER),   FAMILY("uint", 4, UNSIGNED_NUMBER),
-    FAMILY("long", 8, SIGNED_NUMBER),  FAMILY("ulong", 8, UNSIGNED_NUMBER),
-    FAMILY("short", 2, SIGNED_NUMBER), FAMILY("ushort", 2, UNSIGNED_NUMBER),
-    FAMILY("char", 1, SIGNED_NUMBER),  FAMILY("uchar", 1, UNSIGNED_NUMBER),
-    FAMILY("half", 2, NO_NUMBER)};
-
-static const char *const other_names[][2] = {
-    {"int8_t", "char"},           {"uint8_t", "uchar"},     {"int16_t", "short"},
-    {"uint16_t", "ushort"},       {"int32_t", "int"},       {"uint32_t", "uint"},
-    {"int64_t", "long"},          {"uint64_t", "ulong"},    {"unsigned char", "uchar"},
-    {"unsigned short", "ushort"}, {"unsigned int", "uint"}, {"unsigned long", "ulong"},
-    {"unsigned", "uint"},         {"signed char", "char"}};
-enum { STDINT_NAMES = 8 };
 
 struct type_registry {
     owned link;
     element_type *latest, *reserved;
 };
-
-bool type_may_have_padding(const element_type *type)
-{
-    return type->source || strchr(type->name, '3');
-}
-
-const element_type *type_built_in(size_t index)
-{
-    return index < COUNT_OF(built_in) ? &built_in[index] : NULL;
-}
 
 const element_type *type_latest(const skl_context *context)
 {
@@ -54,17 +18,7 @@ const element_type *type_latest(const skl_context *context)
 
 const element_type *type_find(const skl_context *context, const char *name)
 {
-    for (const element_type *type = type_latest(context); type; type = type->earlier)
-        if (strcmp(type->name, name) == 0)
-            return type;
-    for (size_t i = 0; i < COUNT_OF(other_names); i++)
-        if (strcmp(other_names[i][0], name) == 0)
-            name = other_names[i][1];
-    name += strncmp(name, "cl_", 3) == 0 ? 3 : 0;
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        if (strcmp(built_in[i].name, name) == 0)
-            return &built_in[i];
-    return NULL;
+    return type_find_from(type_latest(context), name);
 }
 
 skl_status type_require(const skl_context *context, const char *name, const element_type **type)
@@ -87,6 +41,7 @@ static void destroy_registry(owned *link)
         earlier = type->earlier;
         free((char *)type->name);
         free((char *)type->source);
+        free((char *)type->definition);
         free(type);
     }
     free(registry->reserved);
@@ -118,28 +73,37 @@ static void write_other_name(const char *name, const char *meaning, const char *
         text_format(to, "#define %s %s\n", name, meaning);
 }
 
-skl_status type_write_definitions(const skl_context *context, const char *uses, text *to)
+void type_collect_definitions(const element_type *latest, const char *uses, text *to)
 {
     /* A type can use only earlier ones, so one walk back finds all, each to go in front. */
     text definitions = {0};
-    for (const element_type *type = type_latest(context); type; type = type->earlier) {
+    for (const element_type *type = latest; type; type = type->earlier) {
         if (!mentions_word(uses, type->name) &&
             !mentions_word(text_string(&definitions), type->name))
             continue;
         text longer = {0};
-        text_format(&longer, "#line 1 \"type %s\"\n%s\n", type->name, type->source);
+        text_add(&longer, type->definition);
         text_join(&longer, &definitions);
         text_free(&definitions);
         definitions = longer;
     }
-    for (size_t i = 0; i < STDINT_NAMES; i++)
-        write_other_name(other_names[i][0], other_names[i][1], uses, &definitions, to);
-    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
-        char name[16];
-        (void)snprintf(name, sizeof name, "cl_%s", built_in[i].name);
-        /* The host's cl_half is a 16-bit integer, and a device may allow no half in a struct. */
-        write_other_name(name, strcmp(name, "cl_half") == 0 ? "ushort" : built_in[i].name, uses,
+    text_join(to, &definitions);
+    text_free(&definitions);
+}
+
+skl_status type_write_definitions(const skl_context *context, const char *uses, text *to)
+{
+    text definitions = {0};
+    type_collect_definitions(type_latest(context), uses, &definitions);
+    for (size_t i = 0; type_stdint_name(i); i++)
+        write_other_name(type_stdint_name(i), type_find_from(NULL, type_stdint_name(i))->name, uses,
                          &definitions, to);
+    for (size_t i = 0; type_built_in(i); i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "cl_%s", type_built_in(i)->name);
+        /* The host's cl_half is a 16-bit integer, and a device may allow no half in a struct. */
+        write_other_name(name, strcmp(name, "cl_half") == 0 ? "ushort" : type_built_in(i)->name,
+                         uses, &definitions, to);
     }
     text_join(to, &definitions);
     text_free(&definitions);

@@ -231,9 +231,7 @@ static void write_parts(const void *subject, kernel_parts *parts)
     define(&parts->glue, "SKL_STREAMS(DO)", &lists.streams);
     if (body->outside) {
         kernel_declare_window(body->x_type->name, &parts->before);
-        text_format(&parts->glue,
-                    "#line 1 \"outside\"\nSKL_INLINE skl_x skl_outside(void) { return %s\n; }\n",
-                    body->outside);
+        parts->outside = body->outside;
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 
     const recipe *f, *op;
     const element_type *sum_type; /* in place of op: addition of this type */
-    const char *outside;          /* for a stencil: gives SKL_OUTSIDE, and declares its window */
+    const char *outside;          /* for a stencil: gives skl_outside(), and declares its window */
     bool finds_in_place;          /* gives SKL_IN_PLACE, if there is such a stream */
 } kernel_body;
 

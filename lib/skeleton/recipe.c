@@ -169,7 +169,7 @@ static skl_status check_head(const skl_function *function, const recipe_head *he
                                            : "\"%s\" is a __kernel; run it with skl_launch",
                     name);
     bool wants_window = head->open > 0 && !head->types[0];
-    if (function->takes_window != wants_window)
+    if (function->signature.takes_window != wants_window)
         return FAIL(SKL_ERR_TYPE,
                     wants_window ? "the first parameter of \"%s\" must be a skl_window"
                                  : "\"%s\" takes a skl_window, which only skl_stencil gives",

@@ -1,0 +1,94 @@
+#include "function/build_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char blanks[] = " \t\r\n";
+
+/* Leaves `word` NULL at the end of the string. */
+static skl_status read_word(pool *memory, const char **cursor, const char **word)
+{
+    const char *at = *cursor + strspn(*cursor, blanks);
+    *word = NULL;
+    if (!*at)
+        return SKL_OK;
+    text read = {0};
+    char quote = '\0';
+    for (; *at && (quote || !strchr(blanks, *at)); at++) {
+        if (quote ? *at == quote : *at == '"' || *at == '\'') {
+            quote = (char)(quote ? '\0' : *at);
+            continue;
+        }
+        at += *at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\", at[1])));
+        text_append(&read, *at == '\n' || *at == '\r' ? " " : at, 1);
+    }
+    *cursor = at;
+    TRY(pool_keep_text(memory, &read, word));
+    return quote ? FAIL(SKL_ERR_ARGUMENT, "build_options has a %c that is not closed", quote)
+                 : SKL_OK;
+}
+
+static skl_status take_preprocessing(build_options *parsed, char letter, const char *value)
+{
+    if (!value || !*value)
+        return FAIL(SKL_ERR_ARGUMENT, "-%c in build_options needs %s", letter,
+                    letter == 'I' ? "a folder" : "the name of a macro");
+    size_t name = strcspn(value, "=");
+    folder_list *folders = &parsed->folders;
+    if (letter == 'I') {
+        TRY(RESERVE(folders->items, folders->count, folders->capacity));
+        folders->items[folders->count++] = value;
+    } else if (letter == 'U') {
+        text_format(&parsed->directives, "#undef %s\n\n", value);
+    } else {
+        /* The empty line is for a value that ends in a backslash. */
+        text_format(&parsed->directives, "#define %.*s %s\n\n", (int)name, value,
+                    value[name] ? value + name + 1 : "1");
+    }
+    return SKL_OK;
+}
+
+static skl_status take_flag(build_options *parsed, const char *word)
+{
+    token flag = {.start = word, .length = strlen(word)};
+    /* The others would bring in text that the library cannot see, or another language. */
+    if (*word != '-' || word[strcspn(word, blanks)] ||
+        token_in(&flag, "-i* --i* -x* -Wp,* -cl-std=CLC++* -cl-std=clc++* -cl-std=c++*"))
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "build_options cannot take \"%s\"; it takes -I, -D, -U and the flags of an "
+                    "OpenCL C compiler, and a path with spaces stands in quotes",
+                    word);
+    if (token_in(&flag, "-cl-fast-relaxed-math -cl-unsafe-math-optimizations -cl-mad-enable"))
+        parsed->loose_math = word;
+    text_format(&parsed->flags, " %s", word);
+    return SKL_OK;
+}
+
+skl_status build_options_parse(const char *string, build_options *parsed)
+{
+    *parsed = (build_options){0};
+    for (;;) {
+        const char *word;
+        TRY(read_word(&parsed->memory, &string, &word));
+        if (!word)
+            break;
+        if (word[0] != '-' || !word[1] || !strchr("IDU", word[1])) {
+            TRY(take_flag(parsed, word));
+            continue;
+        }
+        const char *value = word + 2;
+        if (!*value)
+            TRY(read_word(&parsed->memory, &string, &value));
+        TRY(take_preprocessing(parsed, word[1], value));
+    }
+    TRY(text_status(&parsed->directives));
+    return text_status(&parsed->flags);
+}
+
+void build_options_free(build_options *parsed)
+{
+    free(parsed->folders.items);
+    text_free(&parsed->directives);
+    text_free(&parsed->flags);
+    pool_free(&parsed->memory);
+}

@@ -1,0 +1,60 @@
+#include "function/element_type.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define ONE(spelling, bytes, kind)                     \
+    {                                                  \
+        spelling, bytes, bytes, kind, NULL, NULL, NULL \
+    }
+#define FAMILY(base, bytes, kind)                                                         \
+    ONE(base, bytes, kind), ONE(base "2", 2UL * (bytes), NO_NUMBER),                      \
+        ONE(base "3", 4UL * (bytes), NO_NUMBER), ONE(base "4", 4UL * (bytes), NO_NUMBER), \
+        ONE(base "8", 8UL * (bytes), NO_NUMBER), ONE(base "16", 16UL * (bytes), NO_NUMBER)
+
+static const element_type built_in[] = {
+    FAMILY("float", 4, REAL_NUMBER),   FAMILY("double", 8, REAL_NUMBER),
+    FAMILY("int", 4, SIGNED_NUMBER),   FAMILY("uint", 4, UNSIGNED_NUMBER),
+    FAMILY("long", 8, SIGNED_NUMBER),  FAMILY("ulong", 8, UNSIGNED_NUMBER),
+    FAMILY("short", 2, SIGNED_NUMBER), FAMILY("ushort", 2, UNSIGNED_NUMBER),
+    FAMILY("char", 1, SIGNED_NUMBER),  FAMILY("uchar", 1, UNSIGNED_NUMBER),
+    FAMILY("half", 2, NO_NUMBER)};
+
+static const char *const other_names[][2] = {
+    {"int8_t", "char"},           {"uint8_t", "uchar"},     {"int16_t", "short"},
+    {"uint16_t", "ushort"},       {"int32_t", "int"},       {"uint32_t", "uint"},
+    {"int64_t", "long"},          {"uint64_t", "ulong"},    {"unsigned char", "uchar"},
+    {"unsigned short", "ushort"}, {"unsigned int", "uint"}, {"unsigned long", "ulong"},
+    {"unsigned", "uint"},         {"signed char", "char"}};
+enum { STDINT_NAMES = 8 };
+
+bool type_may_have_padding(const element_type *type)
+{
+    return type->source || strchr(type->name, '3');
+}
+
+const element_type *type_built_in(size_t index)
+{
+    return index < COUNT_OF(built_in) ? &built_in[index] : NULL;
+}
+
+const char *type_stdint_name(size_t index)
+{
+    return index < STDINT_NAMES ? other_names[index][0] : NULL;
+}
+
+const element_type *type_find_from(const element_type *latest, const char *name)
+{
+    for (const element_type *type = latest; type; type = type->earlier)
+        if (strcmp(type->name, name) == 0)
+            return type;
+    for (size_t i = 0; i < COUNT_OF(other_names); i++)
+        if (strcmp(other_names[i][0], name) == 0)
+            name = other_names[i][1];
+    name += strncmp(name, "cl_", 3) == 0 ? 3 : 0;
+    for (size_t i = 0; i < COUNT_OF(built_in); i++)
+        if (strcmp(built_in[i].name, name) == 0)
+            return &built_in[i];
+    return NULL;
+}

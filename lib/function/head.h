@@ -1,0 +1,29 @@
+/* The types in a function's head. */
+#ifndef FUNCTION_HEAD_H
+#define FUNCTION_HEAD_H
+
+#include "function/declarations.h"
+
+enum { MOST_PARAMETERS = 64, NAME_CAPACITY = 128, SPELLING_CAPACITY = NAME_CAPACITY + 32 };
+
+typedef enum { BY_VALUE, GLOBAL_POINTER, CONSTANT_POINTER, LOCAL_POINTER, OTHER_POINTER } passing;
+
+typedef struct {
+    /* The type, or what it points to, with typedefs resolved: "uint" for `unsigned`. One that the
+     * source itself defines has its scoped name. Empty if it cannot be read. */
+    char type[SPELLING_CAPACITY];
+    passing passed;
+    bool is_const, is_volatile;
+    char declared[SPELLING_CAPACITY]; /* as the source has it, for messages */
+} declared_type;
+
+declared_type head_result(const translation_unit *unit, const declaration *function,
+                          const char *suffix);
+
+/* Reads as many parameters as there is room for, and gives the number of all. */
+size_t head_parameters(const translation_unit *unit, const declaration *function,
+                       const char *suffix, declared_type *parameters, size_t room);
+
+bool head_is_kernel(const translation_unit *unit, const declaration *function);
+
+#endif

@@ -1,0 +1,83 @@
+#include "function/headers.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static skl_status look_in(pool *memory, const char *folder, size_t folder_length, const text *name,
+                          header *found)
+{
+    if (found->path)
+        return SKL_OK;
+    text path = {0};
+    if (folder_length > 0 && *text_string(name) != '/')
+        text_format(&path, "%.*s%s", (int)folder_length, folder,
+                    folder[folder_length - 1] == '/' ? "" : "/");
+    text_join(&path, name);
+    skl_status status = text_status(&path);
+    if (status == SKL_OK && stat(text_string(&path), &found->about) == 0 &&
+        S_ISREG(found->about.st_mode))
+        status = pool_keep_text(memory, &path, &found->path);
+    text_free(&path);
+    return status;
+}
+
+skl_status header_find(pool *memory, const folder_list *folders, const char *includer,
+                       const token *directive, const token_list *name, header *found)
+{
+    const token *first = token_at(name, 0);
+    size_t close = tokens_find(name, 0, name->count, ">");
+    bool is_quoted = *first->start == '"' && first->length > 2;
+    if (!is_quoted && !(token_is(first, "<") && close < name->count))
+        return token_error(directive, "expected \"FILE\" or <FILE>");
+    text bare = {0};
+    token_list between = tokens_slice(name, 1, close);
+    if (is_quoted)
+        text_append(&bare, first->start + 1, first->length - 2);
+    else
+        tokens_spell(&between, &bare);
+
+    *found = (header){0};
+    const char *slash = includer ? strrchr(includer, '/') : NULL;
+    skl_status status = SKL_OK;
+    if (is_quoted)
+        status =
+            look_in(memory, includer, slash ? (size_t)(slash + 1 - includer) : 0, &bare, found);
+    for (size_t i = 0; i < folders->count; i++)
+        THEN(status, look_in(memory, folders->items[i], strlen(folders->items[i]), &bare, found));
+    THEN(status, look_in(memory, "", 0, &bare, found));
+    text_free(&bare);
+    return status;
+}
+
+static skl_status read_file(const header *file, const token *directive, char *contents)
+{
+    FILE *stream = fopen(file->path, "rbe");
+    if (!stream)
+        return token_error(directive, "cannot open %s: %s", file->path, strerror(errno));
+    size_t length = fread(contents, 1, (size_t)file->about.st_size, stream);
+    int error = ferror(stream) ? errno : 0;
+    (void)fclose(stream);
+    if (error)
+        return token_error(directive, "cannot read %s: %s", file->path, strerror(error));
+    if (strlen(contents) != length)
+        return token_error(directive, "%s has a zero byte, so it is not text in UTF-8", file->path);
+    return SKL_OK;
+}
+
+skl_status header_read(pool *memory, const header *file, const token *directive, token_list *tokens)
+{
+    *tokens = (token_list){0};
+    text escaped = {0};
+    for (const char *at = file->path; *at; at++)
+        text_format(&escaped, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    const char *name;
+    char *contents;
+    TRY(pool_keep_text(memory, &escaped, &name));
+    TRY(ALLOCATE(contents, (size_t)file->about.st_size + 1));
+    skl_status status = read_file(file, directive, contents);
+    THEN(status, tokens_read(memory, contents, name, tokens));
+    free(contents);
+    return status;
+}

@@ -1,0 +1,131 @@
+#include "function/macros.h"
+
+static size_t bucket_of(const token *name)
+{
+    size_t hash = 0;
+    for (size_t i = 0; i < name->length; i++)
+        hash = (hash * 31 + (unsigned char)name->start[i]) % MACRO_BUCKETS;
+    return hash;
+}
+
+/* A record with no file says that the name is back to what the compiler makes of it. */
+macro *macro_find(const macro_table *table, const token *name)
+{
+    macro *found = name->is_word ? table->buckets[bucket_of(name)] : NULL;
+    while (found && !token_same(&found->name, name))
+        found = found->earlier;
+    return found && found->name.file ? found : NULL;
+}
+
+static skl_status prepend(macro_table *table, macro **list, macro record)
+{
+    macro *added = pool_allocate(table->memory, sizeof *added);
+    if (!added)
+        return SKL_ERR_MEMORY;
+    *added = record;
+    added->is_expanding = false;
+    added->earlier = *list;
+    *list = added;
+    return SKL_OK;
+}
+
+static skl_status put_in_force(macro_table *table, macro record)
+{
+    return prepend(table, &table->buckets[bucket_of(&record.name)], record);
+}
+
+size_t macro_parameter(const macro *of, const token *word)
+{
+    for (size_t i = 0; word->is_word && i < of->parameter_count; i++) {
+        const token *name = &of->parameters.items[2 * i];
+        if (token_is(name, "...") ? token_is(word, "__VA_ARGS__") : token_same(name, word))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+/* Names with commas between them. The last may be `...`, or be followed by it. */
+static skl_status read_parameters(macro *defined)
+{
+    const token_list *list = &defined->parameters;
+    for (size_t at = 0; at < list->count; at++) {
+        const token *here = &list->items[at];
+        bool is_last = at + 1 == list->count;
+        defined->is_variadic = is_last && token_is(here, "...");
+        if (!defined->is_variadic &&
+            !(at % 2 == 0 ? here->is_word : token_is(here, ",") && !is_last))
+            return token_error(here, "unexpected \"%.*s\" among the parameters of macro %.*s",
+                               SPELLING(here), SPELLING(&defined->name));
+    }
+    defined->parameter_count = (list->count + 1) / 2;
+    return SKL_OK;
+}
+
+static skl_status check_body(const macro *defined)
+{
+    const token_list *body = &defined->body;
+    for (size_t at = 0; at < body->count; at++) {
+        const token *here = &body->items[at], *next = token_at(body, at + 1);
+        if (token_is(here, "##") && (at == 0 || at + 1 == body->count))
+            return token_error(here, "## cannot stand at either end of a macro");
+        if (defined->takes_arguments && token_is(here, "#") &&
+            macro_parameter(defined, next) == SIZE_MAX)
+            return token_error(here, "# is not followed by a parameter of the macro");
+    }
+    return SKL_OK;
+}
+
+skl_status macro_define(macro_table *table, const token *directive, const token_list *line)
+{
+    macro defined = {.name = *token_at(line, 0), .is_defined = true};
+    if (!defined.name.is_word || token_is(&defined.name, "defined"))
+        return token_error(directive, "#define needs the name of a macro");
+    size_t body = 1;
+    if (token_is(token_at(line, 1), "(") && !line->items[1].follows_space) {
+        size_t close = tokens_find(line, 2, line->count, ")");
+        if (close == line->count)
+            return token_error(directive, "missing ) after the parameters of macro %.*s",
+                               SPELLING(&defined.name));
+        defined.takes_arguments = true;
+        defined.parameters = tokens_slice(line, 2, close);
+        TRY(read_parameters(&defined));
+        body = close + 1;
+    }
+    defined.body = tokens_slice(line, body, line->count);
+    TRY(check_body(&defined));
+    return put_in_force(table, defined);
+}
+
+skl_status macro_undefine(macro_table *table, const token *name)
+{
+    return put_in_force(table, (macro){.name = *name});
+}
+
+skl_status macro_push(macro_table *table, const token *name)
+{
+    const macro *now = macro_find(table, name);
+    return prepend(table, &table->pushed,
+                   now ? *now : (macro){.name = {.start = name->start, .length = name->length}});
+}
+
+skl_status macro_pop(macro_table *table, const token *name)
+{
+    macro **link = &table->pushed;
+    while (*link && !token_same(&(*link)->name, name))
+        link = &(*link)->earlier;
+    if (!*link)
+        return SKL_OK;
+    macro saved = **link;
+    *link = saved.earlier;
+    return put_in_force(table, saved);
+}
+
+skl_status macro_is_defined(macro_table *table, const token *name, bool *is_defined)
+{
+    const macro *own = macro_find(table, name);
+    const char *expansion = NULL;
+    if (!own)
+        TRY(predefined_find(table->predefined, &(token_list){(token *)name, 1, 0}, &expansion));
+    *is_defined = own ? own->is_defined : expansion != NULL;
+    return SKL_OK;
+}

@@ -1,0 +1,3 @@
+#pragma once
+typedef uint word;
+__constant word offset = K;
