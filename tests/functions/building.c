@@ -163,7 +163,7 @@ TEST(offsets_that_depend_on_the_host_get_a_warning)
                  {"float2 at; int32_t id, pad; float4 v[2];", 48, NULL},
                  {"int32_t id; float2 at;", 16, NULL}, /* another alignment gives another size */
                  {"int32_t id; float2 at __attribute__((aligned(8))); double mass;", 24, NULL},
-                 {"float3 at; float mass; float4 v;", 48, NULL},
+                 {"float3 at; float mass; cl_float16 v;", 128, "\"mass\""},
                  {"float3 at; float mass; cl_float4 v; float4 w;", 64, NULL},
                  {"float3 at; float mass; double pad[2];", 48, NULL},
                  {"float4 v; int32_t id; float2 at;", 32, "\"at\""},
