@@ -165,9 +165,7 @@ static skl_status edit_head(const renaming *state, const declaration *function, 
             tokens_contain(state->code, start, function->at, "inline __inline __inline__"))
             text_add(&before, "static ");
     }
-    return before.length > 0 || before.failed
-               ? pool_keep_text(state->of->memory, &before, &edit_of(state, start)->before)
-               : SKL_OK;
+    return pool_keep_text(state->of->memory, &before, &edit_of(state, start)->before);
 }
 
 /* __func__ would show the suffix. */

@@ -53,12 +53,12 @@ TEST(build_options_reach_the_source_and_no_template)
     ck_assert_int_eq(mkdir(folder, 0700), 0);
     write_file(test_format("%s/found.h", folder), "#define FOUND 1000\n");
     const char *source = "#include <found.h>\n"
-                         "#if defined(GONE) || !__FINITE_MATH_ONLY__\n#error wrong\n#endif\n"
+                         "#if defined(GONE) || !__FAST_RELAXED_MATH__\n#error wrong\n#endif\n"
                          "uint f(uint x) { return x + FOUND + count + out + min(3); }";
     for (uint32_t count = 20; count <= 30; count += 10) {
         skl_context *context =
             own_context(test_format("build_options='-I \"%s\" -Dcount=%u -D out -DGONE -U GONE "
-                                    "\"-Dmin(a)=a * 100\" -cl-finite-math-only'",
+                                    "\"-Dmin(a)=a * 100\" -cl-fast-relaxed-math' log=quiet",
                                     folder, count));
         ck_assert_uint_eq(apply(context, source, 5), 1306 + count);
     }
