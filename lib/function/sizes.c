@@ -202,8 +202,8 @@ static skl_status read_base(walker *state, const declaration *of, shape *base)
             return read_tagged(state, at, base);
         if (own)
             *base = own->of_type;
-        else if (token_is(here, "bool"))
-            *base = (shape){1, 1};
+        else if (token_in(here, "bool void"))
+            *base = (shape){token_is(here, "bool"), 1};
         else if (type && !token_in(here, "int unsigned")) /* as in `short int` */
             *base = shape_of_known(state, type, here);
     }

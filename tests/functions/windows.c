@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "capture.h"
+#include "plain.h"
 #include "support/objects.h"
 
 /* No one type would do for all of these. */
@@ -59,6 +60,10 @@ TEST(stencil_with_an_error_that_no_type_cures_is_refused_at_once)
     skl_function *f = NULL;
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         test_note("%s", bodies[i]);
+        /* NVIDIA's compiler minds an undeclared function only once a kernel calls it. */
+        if (strstr(bodies[i], "misspelt(") &&
+            plain_compiles("int f(int x) { return misspelt(x); }"))
+            continue;
         const char *source = test_format(
             "float helper(float x) { return x; }\nfloat f(skl_window w) { %s }", bodies[i]);
         EXPECT_ERROR(SKL_ERR_BUILD, skl_function_create(test_context(), source, &f),
