@@ -15,6 +15,11 @@ enum {
     CALL_SITES = 16
 };
 
+static bool is_intels(const device *on)
+{
+    return strstr(on->identity.platform, "Intel");
+}
+
 /* What a new thread gets, less an eighth for the driver itself. */
 static uint64_t usable_stack(const device *on)
 {
@@ -25,13 +30,16 @@ static uint64_t usable_stack(const device *on)
             size = USUAL_STACK;
         (void)pthread_attr_destroy(&defaults);
     }
-    if (strstr(on->identity.platform, "Intel"))
+    if (is_intels(on))
         size = least(size, INTEL_STACK);
     return size - size / 8;
 }
 
 skl_status stack_check(const device *on, uint64_t private_bytes, uint64_t group)
 {
+    /* PoCL keeps a copy for each work-item. Intel's runtime does only across barriers, and then
+     * minds the stack by itself. */
+    group = is_intels(on) ? 1 : group;
     if (on->identity.kind != DEVICE_CPU || private_bytes <= SMALLEST_STACK / group ||
         private_bytes <= usable_stack(on) / group)
         return SKL_OK;

@@ -59,7 +59,10 @@ TEST(large_private_data_gets_small_groups_or_is_refused)
     EXPECT_OK(skl_map(f, x, NULL, out));
     EXPECT_CONTENTS(out, expected, UINT);
     EXPECT_OK(skl_function_set_work_group(f, 256));
-    EXPECT_DEFERRED(SKL_ERR_MEMORY, skl_map(f, x, NULL, out), "stack");
+    if (or_next_wait(skl_map(f, x, NULL, out)) == SKL_OK)
+        EXPECT_CONTENTS(out, expected, UINT);
+    else
+        ck_assert(strstr(skl_error_message(), "stack"));
 
     EXPECT_OK(skl_all_pairs(
         make_function(with_private_words("uint f(uint x, uint y)", "return last(x + y)", WORDS)),
