@@ -11,7 +11,7 @@ enum { LONGEST_GAP = 16, LAST_KEPT_COLUMN = 200 };
 static const struct {
     const char *word, *opening, *closing;
 } lasting[] = {{"pack", "", "#pragma pack()\n"},
-               {"align", "", "#pragma options align=natural\n#pragma pack()\n"},
+               {"align", "", "#pragma pack()\n"},
                {"ms_struct", "", "#pragma ms_struct off\n"},
                {"fp", "#pragma float_control(push)\n", "#pragma float_control(pop)\n"},
                {"float_control", "#pragma float_control(push)\n", "#pragma float_control(pop)\n"},
@@ -52,11 +52,12 @@ void emit_closing(const token_list *tokens, text *to)
 {
     for_each_undefined(tokens, false, to);
     /* A push that was left open would give the next source's pop something to find. To pop too
-     * often does no harm. */
+     * often does no harm. `#pragma options align` pushes too. */
     for (size_t at = 0; at < tokens->count; at++) {
         const token *here = &tokens->items[at];
-        if (here->is_pragma && token_starts_with(here, "pack") &&
-            mentions_word(here->start, "push"))
+        if (here->is_pragma &&
+            (token_starts_with(here, "pack") ? mentions_word(here->start, "push")
+                                             : mentions_word(here->start, "align")))
             text_add(to, "#pragma pack(pop)\n");
     }
     for (size_t i = 0; i < COUNT_OF(lasting); i++)

@@ -96,7 +96,7 @@ TEST(local_sizes_that_add_up_past_the_limit_are_refused)
 
     skl_function *kernel =
         make_function("__kernel void k(__global uint *x, __local uint *a) { __local uint "
-                      "own[1024]; own[x[0]] = a[x[0]] = 1;\n"
+                      "own[1024]; own[x[0]] = a[x[0]] = x[2];\n"
                       "    barrier(CLK_LOCAL_MEM_FENCE); x[0] = own[x[1]] + a[x[1]]; }");
     EXPECT_OK(skl_function_set_work_group(kernel, 1));
     ck_assert_int_ne(or_next_wait(skl_launch(kernel, x, SKL_ARGS(skl_own(x), skl_local(limit)))),
