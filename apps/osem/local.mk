@@ -46,6 +46,7 @@ bin_PROGRAMS += apps/osem/skelter-osem
 apps_osem_skelter_osem_SOURCES = \
     apps/osem/checks/attenuation.c \
     apps/osem/checks/checks.c apps/osem/checks/checks.h \
+    apps/osem/checks/coverage.c \
     apps/osem/checks/ends.c \
     apps/osem/checks/evidence.h \
     apps/osem/checks/files.c \

@@ -8,7 +8,14 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from formats import MM_PER_PS, as_events, small_ends, small_pairs, small_ring, write_castor
+from formats import (
+    MM_PER_PS,
+    as_events,
+    small_ends,
+    small_pairs,
+    small_ring,
+    write_castor,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from programs import load, positions, reconstruct, refusal, report, voxels, words
 from reference import Grid, assert_agrees, expected

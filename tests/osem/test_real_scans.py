@@ -1,5 +1,7 @@
 """Scans and scanners that others recorded and described."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from formats import mmr_positions
@@ -14,12 +16,20 @@ def test_the_mmr_scan_starts_with_its_known_event():
     assert_allclose(first, mmr_positions([29, 15], [33, 327]).ravel(), atol=1e-4)
 
 
+def test_the_mmr_scan_has_the_same_frame_on_a_later_clock_and_with_its_header():
+    words = np.fromfile(real_data(MMR), "<u4")
+    words[words >> 29 == 4] += 100_000
+    words.tofile("scan.l")
+    Path("scan.l.hdr").symlink_to(real_data("mmr/PET_ACQ_small.l.hdr.STIR"))
+    assert len(dump("events", "scan.l --frame 0:0.3")) == 107_206
+
+
 def test_the_mmr_scan_shows_a_brain():
     options = (
         "--size 43x43x32 --voxel 8 --sensitivity-pairs 1000000 --iterations 6 --post-filter 12"
     )
     image = reconstruct(real_data(MMR), options, ranks=2)
-    assert report()["events"]["used"] == 218_881
+    assert report()["events"]["used"] == 218_881 and report()["warnings"] == []
     assert report()["events"]["skipped"]["delayed"] == 35_320
     place = positions("image.nii")
     middle = abs(place[..., 2]) < 40
@@ -45,7 +55,7 @@ def test_the_mmr_scan_shows_a_brain():
 def test_a_safir_point_source_is_in_its_voxel(scan, crystals, prompts, delayed, source):
     options = "--size 25x25x15 --voxel 1.1 --sensitivity-pairs 2000000 --scanner"
     reconstruct(real_data(scan), options, real_data(crystals))
-    assert report()["events"]["used"] == prompts
+    assert report()["events"]["used"] == prompts and report()["warnings"] == []
     assert report()["events"]["skipped"]["delayed"] == delayed
     assert_allclose(brightest("image.nii"), [source, 0, 0], atol=0.55)
 

@@ -159,21 +159,25 @@ static bool has_matter_near(const evidence *found, const mu_map *map, double thr
                             const double center[3])
 {
     enum { MAX_SIDE = 16 };
-    double middle[3], reach[3] = {0};
+    double middle[3], low[3], width[3];
     int side[3];
     to_indices(map, center, 1, middle);
     if (value_at(&map->image, middle) > threshold)
         return true;
     for (int axis = 0; axis < 3; axis++) {
+        double reach = 0.5;
         for (int k = 0; k < 3; k++)
-            reach[axis] += fabs(map->to_indices[axis][k]) * preview_blur(&found->activity, k);
-        side[axis] = (int)fmin(MAX_SIDE, 2 + 2 * reach[axis]);
+            reach += fabs(map->to_indices[axis][k]) * preview_blur(&found->activity, k);
+        low[axis] = fmax(ceil(middle[axis] - reach), 0);
+        width[axis] = fmin(floor(middle[axis] + reach), map->image.size[axis] - 1) - low[axis];
+        if (!(width[axis] >= 0))
+            return false;
+        side[axis] = (int)fmin(MAX_SIDE, width[axis] + 1);
     }
     for (int probe = 0; probe < side[0] * side[1] * side[2]; probe++) {
         double index[3];
         for (int axis = 0, rest = probe; axis < 3; rest /= side[axis++])
-            index[axis] =
-                middle[axis] + reach[axis] * (2.0 * (rest % side[axis]) / (side[axis] - 1) - 1);
+            index[axis] = low[axis] + width[axis] * (rest % side[axis]) / fmax(side[axis] - 1, 1);
         if (value_at(&map->image, index) > threshold)
             return true;
     }

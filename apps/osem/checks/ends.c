@@ -82,7 +82,7 @@ bool ends_lie_on_scanner(const evidence *found)
     const scanner *machine = &input->data->machine;
     if (machine->kind == SCANNER_NONE || input->data->file.scanner_kinds != 0)
         return true;
-    box crystals = box_of_points((const float(*)[3])machine->crystals, machine->crystal_count);
+    box crystals = box_of_crystals(machine);
     double width = box_width(&crystals);
     if (fits(found, &interpretations[AS_GIVEN], width) && stay_within_length(found, &crystals))
         return true;
@@ -133,9 +133,7 @@ bool ends_are_plausible(const evidence *found)
         return false;
     }
 
-    box ring = has_scanner
-                   ? box_of_points((const float(*)[3])machine->crystals, machine->crystal_count)
-                   : box_of_ends(input->events, input->count);
+    box ring = has_scanner ? box_of_crystals(machine) : box_of_ends(input->events, input->count);
     box grid = box_of_grid(&input->chosen->engine.grid);
     if (box_width(&grid) <= 3 * fmax(box_width(&ring), box_side(&ring, 2)))
         return true;

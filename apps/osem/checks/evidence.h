@@ -1,5 +1,4 @@
-/* What the checks of the events share. Each check_ function warns of one input; one that returns a
- * bool returns false only for lack of memory. */
+/* What the checks of the events share. Each check_ function warns of one input. */
 #ifndef OSEM_CHECKS_EVIDENCE_H
 #define OSEM_CHECKS_EVIDENCE_H
 
@@ -15,6 +14,7 @@ typedef struct {
     check_input input;
     preview activity;
     double axial_limit; /* of the pairs that the scan records, as given or found; may be infinite */
+    double axial_gap;   /* the widest stretch of the axis without a crystal */
     double *scratch;    /* one number for each event */
 } evidence;
 
@@ -22,8 +22,9 @@ typedef struct {
 bool ends_lie_on_scanner(const evidence *found);
 bool ends_are_plausible(const evidence *found);
 
-/* Also sets axial_limit. */
+/* Also sets axial_limit and axial_gap. */
 void check_pairs(evidence *found);
+void check_coverage(const evidence *found);
 void check_grid(const evidence *found);
 void check_mu_maps(const evidence *found);
 void check_time_of_flight(const evidence *found);

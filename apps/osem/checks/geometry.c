@@ -17,11 +17,11 @@ void box_include(box *self, const float point[3])
     }
 }
 
-box box_of_points(const float (*points)[3], size_t count)
+box box_of_crystals(const scanner *machine)
 {
     box all = box_empty();
-    for (size_t k = 0; k < count; k++)
-        box_include(&all, points[k]);
+    for (uint32_t row = 0; row < machine->crystal_count; row++)
+        box_include(&all, machine->crystals[row]);
     return all;
 }
 

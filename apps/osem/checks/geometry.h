@@ -2,7 +2,7 @@
 #ifndef OSEM_CHECKS_GEOMETRY_H
 #define OSEM_CHECKS_GEOMETRY_H
 
-#include "osem/engine/engine.h"
+#include "osem/scanner/scanner.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ typedef struct {
 
 box box_empty(void);
 void box_include(box *self, const float point[3]);
-box box_of_points(const float (*points)[3], size_t count);
+box box_of_crystals(const scanner *machine);
 box box_of_ends(const engine_event *events, size_t count);
 box box_of_grid(const engine_grid *grid);
 

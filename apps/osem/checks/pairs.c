@@ -37,14 +37,15 @@ bool draw_pair(const evidence *found, uint64_t number, engine_event *pair)
                     : turn_between(azimuth_of(pair->from), azimuth_of(pair->to)));
 }
 
-/* The widest stretch of the axis without a crystal: the rings' spacing, or a gap between blocks. */
-static double widest_axial_gap(const scanner *machine, const box *crystals)
+/* The rings' spacing, or a gap between blocks. */
+static double widest_axial_gap(const scanner *machine)
 {
+    box crystals = box_of_crystals(machine);
     enum { BINS = 4096 };
     bool occupied[BINS + 1] = {false};
-    double width = box_side(crystals, 2) / BINS;
+    double width = box_side(&crystals, 2) / BINS;
     for (uint32_t row = 0; width > 0 && row < machine->crystal_count; row++)
-        occupied[(int)((machine->crystals[row][2] - crystals->low[2]) / width)] = true;
+        occupied[(int)((machine->crystals[row][2] - crystals.low[2]) / width)] = true;
     int widest = 0;
     for (int bin = 0, last = 0; bin <= BINS; bin++) {
         widest = bin - last > widest ? bin - last : widest;
@@ -60,8 +61,8 @@ static double widest_axial_gap(const scanner *machine, const box *crystals)
 static bool stop_short(const evidence *found, double steepest)
 {
     const scanner *machine = &found->input.data->machine;
-    box crystals = box_of_points((const float(*)[3])machine->crystals, machine->crystal_count);
-    double well_beyond = 1.2 * steepest + 1.01 * widest_axial_gap(machine, &crystals);
+    box crystals = box_of_crystals(machine);
+    double well_beyond = 1.2 * steepest + 1.01 * found->axial_gap;
     size_t with_room = 0, steep = 0;
     for (size_t k = 0; k < found->input.count; k++) {
         const engine_event *event = &found->input.events[k];
@@ -155,6 +156,7 @@ void check_pairs(evidence *found)
         found->axial_limit = machine->max_axial_difference;
     else if (machine->kind == SCANNER_MMR)
         found->axial_limit = MMR_MAX_RING_DIFFERENCE * MMR_RING_PITCH;
+    found->axial_gap = widest_axial_gap(machine);
     check_axial_range(found);
     check_angles(found);
     check_numbering(found);

@@ -33,7 +33,7 @@ bool check_scanner(const settings *given, const scanner *machine)
     if (machine->kind == SCANNER_NONE || machine->kind == SCANNER_MMR)
         return true;
     const char *name = given->scanner ? given->scanner : "beside the header";
-    box crystals = box_of_points((const float(*)[3])machine->crystals, machine->crystal_count);
+    box crystals = box_of_crystals(machine);
     if (!has_sound_unit(name, machine, &crystals))
         return false;
 

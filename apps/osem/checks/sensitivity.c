@@ -41,8 +41,8 @@ static block *block_of(const check_input *input, const uint32_t index[3], block 
     double radius = 0.8 * input->data->machine.inner_radius;
     if (given_at(input, index) == 0 || x * x + y * y > radius * radius)
         return NULL;
-    return blocks + index[2] * ALONG / grid->size[2] * SLAB +
-           index[1] * ACROSS / grid->size[1] * ACROSS + index[0] * ACROSS / grid->size[0];
+    size_t slab = index[2] * ALONG / grid->size[2], row = index[1] * ACROSS / grid->size[1];
+    return &blocks[slab * SLAB + row * ACROSS + index[0] * ACROSS / grid->size[0]];
 }
 
 static void add_pair(const check_input *input, const engine_event *pair, block *blocks)

@@ -84,6 +84,10 @@ static const char *find_wrong_scale(const timing *self)
         /* The preview enlarges a point source, which would make right times seem too small. */
         if (hypotheses[k].scale > 1 && self->found->activity.is_small)
             continue;
+        /* Nor can it tell two resolutions apart if both are about as fine as its cells. */
+        if (hypotheses[k].widening > 1 &&
+            hypotheses[k].widening * self->sigma < 2 * self->found->activity.cell[0])
+            continue;
         double fit = mean_log_density(self, &hypotheses[k]);
         mistake = fit > best ? hypotheses[k].mistake : mistake;
         best = fmax(best, fit);

@@ -1,0 +1,64 @@
+/* Whether the events reach every part of the scanner. A computed sensitivity counts all crystals,
+ * so those that record nothing make the image too low where their lines pass. */
+#include "evidence.h"
+
+enum { MIN_COVERAGE_EVENTS = 1000, SECTORS = 36 };
+
+static int sector_of(const float point[3])
+{
+    return (int)((atan2((double)point[1], (double)point[0]) / (2 * M_PI) + 1) * SECTORS) % SECTORS;
+}
+
+/* Any source within a ring shines on all of it. */
+static double share_in_dark_sectors(const evidence *found)
+{
+    const scanner *machine = &found->input.data->machine;
+    bool lit[SECTORS] = {false};
+    for (size_t k = 0; k < found->input.count; k++)
+        lit[sector_of(found->input.events[k].from)] = lit[sector_of(found->input.events[k].to)] =
+            true;
+    double dark = 0;
+    for (uint32_t row = 0; row < machine->crystal_count; row++)
+        dark += !lit[sector_of(machine->crystals[row])];
+    return dark / machine->crystal_count;
+}
+
+/* A line can tilt about its middle until an end leaves the scanner, or until the axial limit. So
+ * where a fifth of the middles lie beyond some z, ends should reach as far as lines through that z
+ * can. Returns how far short they stop, towards +z for a side of 1 and towards -z for -1. */
+static double shortfall(const evidence *found, const box *crystals, double side)
+{
+    double farthest = -INFINITY;
+    for (size_t k = 0; k < found->input.count; k++) {
+        double one = side * found->input.events[k].from[2],
+               other = side * found->input.events[k].to[2];
+        farthest = fmax(farthest, fmax(one, other));
+        found->scratch[k] = (one + other) / 2;
+    }
+    double middle = quantile(found->scratch, found->input.count, 0.8);
+    double center = side * box_middle(crystals, 2), half = box_side(crystals, 2) / 2;
+    double tilt = fmin(middle - (center - half), found->axial_limit / 2);
+    return fmin(center + half, middle + tilt) - farthest;
+}
+
+void check_coverage(const evidence *found)
+{
+    const check_input *input = &found->input;
+    const scanner *machine = &input->data->machine;
+    if (!input->given->computes_sensitivity || input->count < MIN_COVERAGE_EVENTS)
+        return;
+    static const char cure[] = "give a --scanner with just the crystals that recorded the scan, "
+                               "numbered alike, or --sensitivity";
+    box crystals = box_of_crystals(machine);
+    box ends = box_of_ends(input->events, input->count);
+    double dark = share_in_dark_sectors(found);
+    if (dark > 0.1 && machine->inner_radius > box_width(&crystals) / 3)
+        warn("no event ends in the sectors of the ring that hold %.0f%% of the crystals, which the "
+             "sensitivity counts; %s",
+             100 * dark, cure);
+    else if (fmax(shortfall(found, &crystals, 1), shortfall(found, &crystals, -1)) >
+             0.1 * box_side(&crystals, 2) + found->axial_gap)
+        warn("the events end between z %.4g and %.4g mm, but the sensitivity counts crystals from "
+             "%.4g to %.4g mm; %s",
+             ends.low[2], ends.high[2], crystals.low[2], crystals.high[2], cure);
+}
