@@ -148,19 +148,10 @@ static skl_status compile(device *on, const build *job, cl_program *program)
     return status;
 }
 
-/* The key of the disk cache cannot see a change in an included file. */
-static bool includes_files(const char *source)
-{
-    for (const char *hash = source; (hash = strchr(hash, '#')); hash++)
-        if (strncmp(hash + 1 + strspn(hash + 1, " \t"), "include", strlen("include")) == 0)
-            return true;
-    return false;
-}
-
 static skl_status obtain(device *on, const build *job, cl_program *program)
 {
     uint64_t start = span_start(on->monitor);
-    bool on_disk = on->programs->disk >= 0 && !includes_files(job->source);
+    bool on_disk = on->programs->disk >= 0;
     digest key =
         digest_join_string(digest_join_string(on->programs->compiler, job->options), job->source);
     *program = on_disk ? load_binary(on, job, key) : NULL;

@@ -121,3 +121,17 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     text_free(&name);
     return status;
 }
+
+skl_status kernel_check_local_memory(const launch *run)
+{
+    cl_ulong used;
+    OPENCL(run->on, clGetKernelWorkGroupInfo, run->kernel, run->on->identity.id,
+           CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
+    if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "\"%s\" and its arguments take %" PRIu64
+                    " bytes of local memory, but %s has only %" PRIu64,
+                    run->label, used, run->on->label, run->on->limits[LIMIT_LOCAL_MEMORY]);
+    return SKL_OK;
+}

@@ -41,23 +41,6 @@ static skl_status choose_group(const skl_function *kernel, const size_t *given, 
     return SKL_OK;
 }
 
-/* The kernel's own __local variables and its arguments together, once those are set. */
-static skl_status check_local_use(const skeleton_call *call, const launch *run)
-{
-    if (call->local_bytes == 0 && !call->f.function->signature.declares_local)
-        return SKL_OK;
-    cl_ulong used;
-    OPENCL(run->on, clGetKernelWorkGroupInfo, run->kernel, run->on->identity.id,
-           CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
-    /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
-    if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
-        return FAIL(SKL_ERR_ARGUMENT,
-                    "\"%s\" and its arguments take %" PRIu64
-                    " bytes of local memory, but %s has only %" PRIu64,
-                    run->label, used, run->on->label, run->on->limits[LIMIT_LOCAL_MEMORY]);
-    return SKL_OK;
-}
-
 static skl_status launch_on(const skeleton_call *call, int local, work_range work)
 {
     for (int i = 0; i < work.dims; i++) {
@@ -69,7 +52,8 @@ static skl_status launch_on(const skeleton_call *call, int local, work_range wor
     TRY(function_start_kernel(call->f.function, &call->context->devices[local], &run));
     for (int i = 0; i < call->f.function->signature.count; i++)
         body_set_argument(call, local, &call->f, i, false, &run);
-    TRY(check_local_use(call, &run));
+    if (call->local_bytes > 0 || call->f.function->signature.declares_local)
+        TRY(kernel_check_local_memory(&run));
     TRY(stack_check(run.on, call->private_bytes,
                     work.has_group ? work.group[0] * most(work.group[1], 1) * most(work.group[2], 1)
                                    : 1));
