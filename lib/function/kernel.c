@@ -122,11 +122,12 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     return status;
 }
 
-skl_status kernel_check_local_memory(const launch *run)
+skl_status kernel_check_local_memory(const launch *run, uint64_t estimate)
 {
     cl_ulong used;
     OPENCL(run->on, clGetKernelWorkGroupInfo, run->kernel, run->on->identity.id,
            CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    used = used > 0 ? used : estimate;
     /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
     if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
         return FAIL(SKL_ERR_ARGUMENT,

@@ -40,8 +40,9 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
 /* Includes a function's source, once, and writes the name by which it is called. */
 void kernel_name_function(kernel_parts *parts, const skl_function *function, text *to);
 
-/* Checks the kernel's own __local variables and its arguments together, once those are set. */
-skl_status kernel_check_local_memory(const launch *run);
+/* Checks the kernel's own __local variables and its arguments together, once those are set. The
+ * estimate is for drivers that report nothing, as PoCL 5 does. */
+skl_status kernel_check_local_memory(const launch *run, uint64_t estimate);
 
 /* Declares skl_window and skl_at, for a grid of that type. */
 void kernel_declare_window(const char *type, text *to);

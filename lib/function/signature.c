@@ -93,6 +93,7 @@ static skl_status read_traits(const translation_unit *unit, const element_type *
     source_sizes sizes;
     skl_status status = sizes_measure(unit, registered, (vector_layout){0}, is_reached, &sizes);
     read->private_bytes = sizes.private_bytes;
+    read->local_bytes = sizes.local_bytes;
     free(sizes.fields);
     return status;
 }

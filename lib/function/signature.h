@@ -18,6 +18,7 @@ typedef struct {
     bool has_loops;         /* a call is probably costly */
     bool asks_ids;          /* it calls get_local_id or its like */
     uint64_t private_bytes; /* an estimate of all parameters, results and variables */
+    uint64_t local_bytes;   /* and of the __local variables */
 
     text scoped;
     text for_any_window; /* if it takes one: see window_check.h */

@@ -221,10 +221,13 @@ static skl_status read_name(walker *state, const declaration *of, shape base)
     }
     bool is_array = token_is(token_at(code, of->at + 1), "[");
     bool is_parameter = token_in(token_at(code, of->start - 1), "( ,");
+    bool is_pointer = tokens_contain(code, of->declarator, of->at, "*");
+    bool is_local =
+        !is_pointer && tokens_contain(code, of->start, of->specifiers_end, "local __local");
+    uint64_t *total = is_local ? &state->result->local_bytes : &state->result->private_bytes;
     if (state->counts && !(is_array && is_parameter) &&
-        !tokens_contain(code, of->start, of->specifiers_end,
-                        "constant __constant local __local static"))
-        state->result->private_bytes = least(state->result->private_bytes + own.size, huge_size);
+        !tokens_contain(code, of->start, of->specifiers_end, "constant __constant static"))
+        *total = least(*total + own.size, huge_size);
     if (of->kind == A_VARIABLE && of->initializer < of->end && !is_array &&
         tokens_contain(code, of->start, of->specifiers_end, "const constant __constant"))
         return remember(state, (meaning){of->name, AN_ENUMERATOR,

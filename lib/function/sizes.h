@@ -28,6 +28,7 @@ typedef struct {
     size_t vector_types; /* how many distinct ones stand in the source, other than as cl_ types */
     bool has_other_size; /* a registered type that the source defines came out another size */
     uint64_t private_bytes; /* of the parameters, results and variables of the counted functions */
+    uint64_t local_bytes;   /* of their __local variables */
 } source_sizes;
 
 /* `is_counted` has an entry for each of the unit's names, or is NULL for none. */

@@ -53,7 +53,8 @@ static skl_status launch_on(const skeleton_call *call, int local, work_range wor
     for (int i = 0; i < call->f.function->signature.count; i++)
         body_set_argument(call, local, &call->f, i, false, &run);
     if (call->local_bytes > 0 || call->f.function->signature.declares_local)
-        TRY(kernel_check_local_memory(&run));
+        TRY(kernel_check_local_memory(&run,
+                                      call->local_bytes + call->f.function->signature.local_bytes));
     TRY(stack_check(run.on, call->private_bytes,
                     work.has_group ? work.group[0] * most(work.group[1], 1) * most(work.group[2], 1)
                                    : 1));
