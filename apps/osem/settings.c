@@ -66,8 +66,8 @@ static void parse_options(settings *given, int argc, char **argv)
          "along z; by default as its header says, or no limit",
          .real = &given->max_axial_difference, .most = longest,
          .given = &given->has_max_axial_difference},
-        {"--min-angle", "DEGREES", "nor pairs that are closer around the ring; by default as the "
-         ".hscan says, or 0", .real = &given->min_angle, .most = 180,
+        {"--min-angle", "DEGREES", "the scan has no pairs that are closer around the ring; by "
+         "default as the .hscan says, or 0", .real = &given->min_angle, .most = 180,
          .given = &given->has_min_angle},
         {"--fov-radius", "R", "leave out voxels farther than R from the z axis; with a computed "
          "sensitivity the default is the nearest side face or crystal",

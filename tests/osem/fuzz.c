@@ -68,10 +68,11 @@ static bool read_scanner(void)
     return ok;
 }
 
-static bool is_castor_header(const char *path)
+static bool names_another_file(const char *path)
 {
     input file;
-    bool found = input_open(&file, path) && castor_format.recognise(&file);
+    bool found =
+        input_open(&file, path) && (castor_format.recognise(&file) || mmr_format.recognise(&file));
     input_close(&file);
     return found;
 }
@@ -106,7 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     put("first.lut", second, (size_t)(end - second));
 
     /* A mutated header must not lead to a file elsewhere. */
-    if (memchr(data, '/', (size_t)(second - data)) && is_castor_header("first"))
+    if (memchr(data, '/', (size_t)(second - data)) && names_another_file("first"))
         return 0;
     failure_describe("%s", "");
     require(parse(data[0]) || *failure_message(), "a failure has a message");

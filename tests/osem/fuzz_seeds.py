@@ -53,8 +53,14 @@ formats.write_hscan(
 affine = np.array([[-1, 0, 0, 0.5], [0, 1, 0, -1], [0, 0, 1, -1.5], [0, 0, 0, 1]])
 image = nibabel.Nifti1Image(np.ones((2, 3, 4), np.int16), affine).to_bytes()
 text = 'x;y\r\n1,5;2;3;4;5;6 # one\n;;\n"1,5","2",3,4,5,6\n1\t2\t3\t4\t5\t6e1\n'
+fields = [("name", "S3"), *((name, ">f4") for name in ("x1", "y1", "z1", "x2", "y2", "z2_cm"))]
+interfile = b"name of data file:=first.lut\n%axial compression:=1\n!data offset in bytes:=4\n@@@@"
 
 seeds = [
+    b"E" + npy(np.ones(2, [*fields, ("v", "i2", (2,))])),
+    b"E,x1,x2 (cm),y1,y2,z1,z2,note\n,mm,cm,m,m,m,m,\n0,1,2,3,4,5,6,a b\n",
+    b"E# columns: x1 [mm] y1 z1 x2 y2 z2 of each\n1 2 3 4 5 6\n",
+    b"F" + interfile + struct.pack("<4I", 0, 1 << 31 | 5, 1 << 31 | 9, formats.MMR_PROMPT | 7),
     b"E" + npy(ends),
     b"E" + npy(np.asfortranarray(ends.reshape(2, 2, 3).astype(">f4"))),
     b"E" + npy(pairs.astype(np.int16)),
