@@ -139,8 +139,7 @@ static skl_status examine(skl_function *function, bool wants_identity)
     const signature *read = &function->signature;
     if (read->takes_window) {
         /* That text is full of unused values, and Oclgrind ignores the flag against warnings. */
-        text_add(&source, "#pragma clang diagnostic ignored \"-Wunused-value\"\n"
-                          "#pragma clang diagnostic ignored \"-Wreturn-type\"\n");
+        text_add(&source, "#pragma clang diagnostic ignored \"-Wunused-value\"\n");
         /* Any type will do, since the text that is checked does not depend on it. */
         kernel_declare_window("int", &source);
         text_add(&source, "skl_neighbour skl_at(skl_window skl_w, int skl_dx, int skl_dy, "

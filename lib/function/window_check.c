@@ -3,7 +3,7 @@
  * fall away:
  *
  *     return convert_float2(skl_at(w, 1, 0, 0)).x * weight(k);
- *     0, (skl_at(w, 1, 0, 0), 0), weight(k);
+ *     for (;;) 0, (skl_at(w, 1, 0, 0), 0), weight(k), 0;
  *
  * The compiler still sees every name, every operand that is not open, and any fault of syntax. */
 #include "function/window_check.h"
@@ -225,7 +225,8 @@ static skl_status loosen_clause(checker *state, size_t from, size_t to)
     if (!returns && first->is_word &&
         (second->is_word || token_is(second, "*") || token_is_specifier(first)))
         return loosen_declaration(state, from, to);
-    replace(state, from, from + returns, "");
+    /* An endless loop is a statement that, like a return, is not passed, and has no type. */
+    replace(state, from, from + returns, "for (;;)");
     loosen(state, from + returns, to);
     edit_of(state, to - 1)->after = ", 0";
     return SKL_OK;
@@ -288,6 +289,7 @@ skl_status window_check_edit(scope *of, const element_type *registered)
         for (size_t at = unit->code.items[function->body].position + 1;
              at < unit->code.items[function->end - 1].position; at++)
             of->edits[at] = (token_edit){.instead = ""};
+        edit_of(&state, function->body)->after = "for (;;);";
     }
     return SKL_OK;
 }

@@ -53,6 +53,7 @@ TEST(stencil_with_an_error_that_no_type_cures_is_refused_at_once)
                                   "float a = (misspelt)-skl_at(w, 0, 0, 0); return a;",
                                   "return skl_at(w, 0, 0, 0) + ;",
                                   "return skl_at(w, 0, 0, 0)",
+                                  "if (skl_at(w, 0, 0, 0)) return;",
                                   "float a = skl_at(w, 0, 0, 0) return a;",
                                   "return helper(skl_at(w, 0, 0, 0), 1);",
                                   "return skl_at(w, 0, 0, 0, 0);",
