@@ -48,7 +48,9 @@ include lib/layout/local.mk
 include lib/comm/local.mk
 include lib/device/local.mk
 include lib/placement/local.mk
+include lib/transport/local.mk
 include lib/context/local.mk
+include lib/exchange/local.mk
 include lib/function/local.mk
 include lib/vector/local.mk
 include lib/skeleton/local.mk
@@ -67,6 +69,7 @@ include doc/local.mk
 include tests/harness/local.mk
 include tests/support/local.mk
 include tests/library/local.mk
+include tests/exchange/local.mk
 include tests/functions/local.mk
 include tests/guest/local.mk
 include tests/machines/local.mk

@@ -4,8 +4,10 @@ EMBEDDED += \
     kernels/look_back.cl \
     kernels/map.cl \
     kernels/merge.cl \
+    kernels/pack.cl \
     kernels/packet.cl \
     kernels/prelude.cl \
+    kernels/proof.cl \
     kernels/radix.cl \
     kernels/reduce.cl \
     kernels/scan.cl \

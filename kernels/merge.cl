@@ -1,20 +1,51 @@
-/* Joins, element by element and in order: the old contents if there are any, and then the rows. The
- * device's own copy stands before row `own_row`, unless that is past them all; the result replaces
- * it. A work-item takes SKL_SPAN elements. */
-__kernel void skl_merge(__global skl_value *own, ulong own_at, __global const skl_value *old,
-                        ulong old_at, __global const skl_value *rows, ulong row_length,
-                        uint row_count, uint own_row, ulong count)
+/* Joins up to eight terms, element by element and in order. Each term is an array that starts so
+ * many bytes into a buffer: a device's own copy, or another's where it has arrived. The output may
+ * be one of them.
+ *
+ * A work-item takes SKL_SPAN elements. On a CPU they follow each other. On a GPU they are a
+ * work-group apart, and all are loaded before any is stored, to keep more loads in flight. */
+#define SKL_TERM_PARAMETER(n) __global const char *term##n, ulong term##n##_at
+#define SKL_TERM(n, i) ((__global const skl_value *)(term##n + term##n##_at))[i]
+#define SKL_JOIN(n, total, i) \
+    if (terms > n)            \
+    total = SKL_OP(total, SKL_TERM(n, i))
+#define SKL_FOLD(total, i)     \
+    total = SKL_TERM(0, i);    \
+    SKL_JOIN(1, total, i);     \
+    if (terms > 2) {           \
+        SKL_JOIN(2, total, i); \
+        SKL_JOIN(3, total, i); \
+        SKL_JOIN(4, total, i); \
+        SKL_JOIN(5, total, i); \
+        SKL_JOIN(6, total, i); \
+        SKL_JOIN(7, total, i); \
+    }
+
+__kernel void skl_merge(SKL_TERM_PARAMETER(0), SKL_TERM_PARAMETER(1), SKL_TERM_PARAMETER(2),
+                        SKL_TERM_PARAMETER(3), SKL_TERM_PARAMETER(4), SKL_TERM_PARAMETER(5),
+                        SKL_TERM_PARAMETER(6), SKL_TERM_PARAMETER(7), uint terms,
+                        __global skl_value *out, ulong out_at, ulong count)
 {
-    own += own_at;
-    const uint terms = row_count + (own_row <= row_count);
-    const ulong first = get_global_id(0) * SKL_SPAN, end = min(first + SKL_SPAN, count);
-    for (ulong i = first; i < end; i++) {
-        skl_value total = own_row == 0 ? own[i] : rows[i];
-        if (old)
-            total = SKL_OP(old[old_at + i], total);
-        for (uint term = 1; term < terms; term++)
-            total = SKL_OP(
-                total, term == own_row ? own[i] : rows[(term - (term > own_row)) * row_length + i]);
-        own[i] = total;
+    out += out_at;
+#if SKL_GPU
+    const ulong step = get_local_size(0);
+    const ulong first = get_group_id(0) * step * SKL_SPAN + get_local_id(0);
+    skl_value totals[SKL_SPAN];
+    if (terms == 2 && first + (SKL_SPAN - 1) * step < count) {
+#pragma unroll
+        for (uint k = 0; k < SKL_SPAN; k++)
+            totals[k] = SKL_OP(SKL_TERM(0, first + k * step), SKL_TERM(1, first + k * step));
+#pragma unroll
+        for (uint k = 0; k < SKL_SPAN; k++)
+            out[first + k * step] = totals[k];
+        return;
+    }
+#else
+    const ulong step = 1, first = get_global_id(0) * SKL_SPAN;
+#endif
+    for (ulong i = first; i < min(first + SKL_SPAN * step, count); i += step) {
+        skl_value total;
+        SKL_FOLD(total, i)
+        out[i] = total;
     }
 }

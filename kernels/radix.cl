@@ -19,29 +19,56 @@ SKL_INLINE uint skl_digit(SKL_PARAMETERS skl_item item, uint shift)
     return skl_key_of(SKL_ARGUMENTS item) >> shift & (SKL_DIGITS - 1);
 }
 
+/* A count can also find the bits that are 1 in some key, and those that are 0 in some key. It adds
+ * them to four words: the low and the high half of each. */
+#define SKL_KEY_WORDS 4
+#define SKL_ADD_BITS(word, bits) \
+    if (bits)                    \
+    atomic_or(&(word), bits)
+#define SKL_ADD_KEY_BITS(words, ones, zeros)             \
+    SKL_ADD_BITS(words[0], (uint)(ones));                \
+    SKL_ADD_BITS(words[1], (uint)((ulong)(ones) >> 32)); \
+    SKL_ADD_BITS(words[2], (uint)(zeros));               \
+    SKL_ADD_BITS(words[3], (uint)((ulong)(zeros) >> 32))
+
 #ifdef SKL_KERNEL_count_tiles
-SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS)
+SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global uint *seen)
 {
     SKL_BIND
-    __local uint counts[SKL_DIGITS];
+    __local uint counts[SKL_DIGITS], seen_here[SKL_KEY_WORDS];
     const uint item = get_local_id(0), length = min(span, count - get_group_id(0) * span);
     from += from_at + get_group_id(0) * span + item;
     counts[item] = 0;
+    if (item < SKL_KEY_WORDS)
+        seen_here[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
+    skl_bits ones = 0, zeros = 0;
     if (length == SKL_TILE) {
-        uint digits[SKL_ROWS];
+        skl_bits keys[SKL_ROWS];
 #pragma unroll
         for (uint row = 0; row < SKL_ROWS; row++)
-            digits[row] = skl_digit(SKL_ARGUMENTS from[row * SKL_GROUP], shift);
+            keys[row] = skl_key_of(SKL_ARGUMENTS from[row * SKL_GROUP]);
 #pragma unroll
-        for (uint row = 0; row < SKL_ROWS; row++)
-            atomic_inc(&counts[digits[row]]);
+        for (uint row = 0; row < SKL_ROWS; row++) {
+            atomic_inc(&counts[keys[row] >> shift & (SKL_DIGITS - 1)]);
+            ones |= keys[row];
+            zeros |= ~keys[row];
+        }
     } else {
-        for (uint at = 0; at + item < length; at += SKL_GROUP)
-            atomic_inc(&counts[skl_digit(SKL_ARGUMENTS from[at], shift)]);
+        for (uint at = 0; at + item < length; at += SKL_GROUP) {
+            const skl_bits key = skl_key_of(SKL_ARGUMENTS from[at]);
+            atomic_inc(&counts[key >> shift & (SKL_DIGITS - 1)]);
+            ones |= key;
+            zeros |= ~key;
+        }
+    }
+    if (seen) {
+        SKL_ADD_KEY_BITS(seen_here, ones, zeros);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     offsets[item * get_num_groups(0) + get_group_id(0)] = counts[item];
+    if (seen && item < SKL_KEY_WORDS)
+        SKL_ADD_BITS(seen[item], seen_here[item]);
 }
 #endif
 
@@ -178,15 +205,23 @@ __kernel void skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global skl
 #endif
 
 #ifdef SKL_KERNEL_count_spans
-__kernel void skl_count_spans(SKL_PARAMETERS SKL_PASS_PARAMETERS)
+__kernel void skl_count_spans(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global uint *seen)
 {
     SKL_BIND
     const ulong own = get_global_id(0), end = min((own + 1) * span, count);
     ulong counts[SKL_DIGITS];
     for (uint digit = 0; digit < SKL_DIGITS; digit++)
         counts[digit] = 0;
-    for (ulong i = own * span; i < end; i++)
-        counts[skl_digit(SKL_ARGUMENTS from[from_at + i], shift)]++;
+    skl_bits ones = 0, zeros = 0;
+    for (ulong i = own * span; i < end; i++) {
+        const skl_bits key = skl_key_of(SKL_ARGUMENTS from[from_at + i]);
+        counts[key >> shift & (SKL_DIGITS - 1)]++;
+        ones |= key;
+        zeros |= ~key;
+    }
+    if (seen) {
+        SKL_ADD_KEY_BITS(seen, ones, zeros);
+    }
     for (uint digit = 0; digit < SKL_DIGITS; digit++)
         offsets[digit * get_global_size(0) + own] = counts[digit];
 }

@@ -10,8 +10,8 @@
 enum { TIMELINE_LIMIT = 256 << 20 };
 
 static const char *const counter_names[COUNTER_COUNT] = {
-    "bytes_to_device", "bytes_to_host", "bytes_sent",       "kernel_launches",
-    "kernel_builds",   "cache_hits",    "peak_device_bytes"};
+    "bytes_to_device", "bytes_to_host", "bytes_sent",        "kernel_launches",
+    "kernel_builds",   "cache_hits",    "peak_device_bytes", "collectives"};
 
 skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *value)
 {

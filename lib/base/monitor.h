@@ -12,6 +12,7 @@ typedef enum {
     KERNEL_BUILDS,
     CACHE_HITS,
     PEAK_DEVICE_BYTES,
+    COLLECTIVES,
     COUNTER_COUNT
 } counter_id;
 

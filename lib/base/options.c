@@ -18,27 +18,29 @@ typedef struct {
 
 static const option table[OPTION_COUNT] = {
     {"device_type", "SKL_DEVICE_TYPE", "auto", CHOICE, "auto, gpu, cpu, all",
-     "auto, gpu, cpu or all; auto takes a node's GPUs, or its CPU devices if it has none"},
+     "auto, gpu, cpu or all; auto takes a node's discrete GPUs, else its integrated ones, "
+     "else its CPU devices"},
     {"devices", "SKL_DEVICES", "", NUMBER_LIST, "indices such as 0,2",
      "this rank's devices by index, such as 0,2, in place of automatic placement"},
     {"devices_per_rank", "SKL_DEVICES_PER_RANK", "0", NUMBER, "a whole number",
      "the most devices that a rank drives; 0 sets no cap"},
     {"bind", "SKL_BIND", "auto", CHOICE, "auto, on, off",
-     "auto, on or off: bind a rank near its devices; auto does if Skelter started MPI and the "
-     "launcher left the rank unbound"},
+     "auto, on or off: bind a rank near its devices; auto does if Skelter started MPI, the "
+     "launcher left the rank unbound, and it keeps its share of the CPUs"},
     {"topology", "SKL_TOPOLOGY", "", ANY_TEXT, NULL,
      "an hwloc XML file to use in place of this machine's topology"},
     {"tuning", "SKL_TUNING", "auto", CHOICE, "auto, cpu, gpu, portable",
      "auto, cpu, gpu or portable: the shape of kernels; portable is gpu without vendor paths or "
      "look-back"},
     {"chunk", "SKL_CHUNK", "33554432", NUMBER, "a whole number of bytes",
-     "the bytes that a rank exchanges in one step of a transfer"},
+     "the bytes that a device sends in one round of an exchange; between GPUs, eight times that"},
     {"shared_memory", "SKL_SHARED_MEMORY", "on", CHOICE, "on, off",
-     "on or off: ranks of one node pass large transfers through shared memory, not through MPI"},
+     "on or off: off means transport=mpi"},
     {"cache_dir", "SKL_CACHE_DIR", "", ANY_TEXT, NULL,
      "where built kernels are kept, or none; by default $XDG_CACHE_HOME/skelter"},
-    {"errors", "SKL_ERRORS", "abort", CHOICE, "abort, return",
-     "abort prints an error once and ends the job; return leaves it to the program"},
+    {"errors", "SKL_ERRORS", "abort", CHOICE, "abort, return, defer",
+     "abort prints an error once and ends the job; return leaves it to the program; defer does "
+     "too, but reports one rank's failure only at the next reduce, read or wait"},
     {"check", "SKL_CHECK", "off", CHOICE, "on, off",
      "on or off: verify that ranks make the same calls, and that stencils keep to their radius"},
     {"trace", "SKL_TRACE", "", ANY_TEXT, NULL,
@@ -47,6 +49,10 @@ static const option table[OPTION_COUNT] = {
      "quiet, warn or info: warn prints warnings, and info also tells of devices and builds"},
     {"build_options", "SKL_BUILD_OPTIONS", "", ANY_TEXT, NULL,
      "compiler options for the program's functions, such as -I folder, -D name=value or -cl-..."},
+    {"transport", "SKL_TRANSPORT", "auto", CHOICE, "auto, peer, host, mpi",
+     "auto, peer, host or mpi: the best way that data may take between the devices of a node"},
+    {"gpu_aware_mpi", "SKL_GPU_AWARE_MPI", "auto", CHOICE, "auto, off",
+     "auto or off: auto gives device memory to an MPI that says that it is CUDA-aware"},
 };
 
 static const char spaces[] = " \t\r\n";

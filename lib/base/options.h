@@ -21,6 +21,8 @@ typedef enum {
     OPTION_TRACE,
     OPTION_LOG,
     OPTION_BUILD_OPTIONS,
+    OPTION_TRANSPORT,
+    OPTION_GPU_AWARE_MPI,
     OPTION_COUNT
 } option_id;
 

@@ -4,12 +4,10 @@
 
 #include "base/numbers.h"
 
-#define COLLECTIVE(group, sent, call, ...)                    \
-    do {                                                      \
-        uint64_t start = span_start((group)->monitor);        \
-        comm_require(call(__VA_ARGS__, (group)->mpi), #call); \
-        span_end((group)->monitor, "mpi", #call, start);      \
-        (group)->monitor->counters[BYTES_SENT] += (sent);     \
+#define SENDING(group, sent, ...)                         \
+    do {                                                  \
+        COLLECTIVE(group, __VA_ARGS__);                   \
+        (group)->monitor->counters[BYTES_SENT] += (sent); \
     } while (0)
 
 static uint64_t to_all_others(const comm *group, size_t bytes)
@@ -22,15 +20,13 @@ void comm_all_to_all(comm *group, const parcels *sent, const parcels *received)
     uint64_t bytes = 0;
     for (int rank = 0; rank < group->size; rank++)
         bytes += rank == group->rank ? 0 : (uint64_t)sent->counts[rank];
-    COLLECTIVE(group, bytes, MPI_Alltoallv, sent->data, sent->counts, sent->offsets, MPI_BYTE,
-               received->data, received->counts, received->offsets, MPI_BYTE);
+    SENDING(group, bytes, MPI_Alltoallv, sent->data, sent->counts, sent->offsets, MPI_BYTE,
+            received->data, received->counts, received->offsets, MPI_BYTE);
 }
 
-void comm_gather_parcels(comm *group, const void *own, const parcels *all)
+void comm_gather_parcels(comm *group, const parcels *all)
 {
     size_t bytes = (size_t)all->counts[group->rank];
-    if (bytes > 0 && own != all->data + all->offsets[group->rank])
-        memcpy(all->data + all->offsets[group->rank], own, bytes);
     int givers = 0, giver = 0;
     for (int rank = 0; rank < group->size; rank++)
         if (all->counts[rank] > 0) {
@@ -40,38 +36,38 @@ void comm_gather_parcels(comm *group, const void *own, const parcels *all)
     if (givers == 1)
         comm_broadcast(group, giver, all->data + all->offsets[giver], (size_t)all->counts[giver]);
     else if (givers > 1)
-        COLLECTIVE(group, to_all_others(group, bytes), MPI_Allgatherv, MPI_IN_PLACE, 0, MPI_BYTE,
-                   all->data, all->counts, all->offsets, MPI_BYTE);
+        SENDING(group, to_all_others(group, bytes), MPI_Allgatherv, MPI_IN_PLACE, 0, MPI_BYTE,
+                all->data, all->counts, all->offsets, MPI_BYTE);
 }
 
 void comm_gather(comm *group, void *all, size_t bytes_each)
 {
     if (group->size > 1)
-        COLLECTIVE(group, to_all_others(group, bytes_each), MPI_Allgather, MPI_IN_PLACE, 0,
-                   MPI_BYTE, all, (int)bytes_each, MPI_BYTE);
+        SENDING(group, to_all_others(group, bytes_each), MPI_Allgather, MPI_IN_PLACE, 0, MPI_BYTE,
+                all, (int)bytes_each, MPI_BYTE);
 }
 
 void comm_broadcast(comm *group, int root, void *data, size_t bytes)
 {
     for (size_t done = 0; group->size > 1 && done < bytes; done += LARGEST_MESSAGE) {
         size_t step = least(bytes - done, LARGEST_MESSAGE);
-        COLLECTIVE(group, root == group->rank ? to_all_others(group, step) : 0, MPI_Bcast,
-                   (char *)data + done, (int)step, MPI_BYTE, root);
+        SENDING(group, root == group->rank ? to_all_others(group, step) : 0, MPI_Bcast,
+                (char *)data + done, (int)step, MPI_BYTE, root);
     }
 }
 
 void comm_sum(comm *group, uint64_t *values, int count)
 {
     if (group->size > 1)
-        COLLECTIVE(group, (size_t)count * sizeof *values, MPI_Allreduce, MPI_IN_PLACE, values,
-                   count, MPI_UINT64_T, MPI_SUM);
+        SENDING(group, (size_t)count * sizeof *values, MPI_Allreduce, MPI_IN_PLACE, values, count,
+                MPI_UINT64_T, MPI_SUM);
 }
 
 void comm_sum_before(comm *group, uint64_t *values, int count)
 {
     size_t bytes = (size_t)count * sizeof *values;
     if (group->size > 1)
-        COLLECTIVE(group, bytes, MPI_Exscan, MPI_IN_PLACE, values, count, MPI_UINT64_T, MPI_SUM);
+        SENDING(group, bytes, MPI_Exscan, MPI_IN_PLACE, values, count, MPI_UINT64_T, MPI_SUM);
     if (group->rank == 0)
         memset(values, 0, bytes);
 }
@@ -81,4 +77,5 @@ void comm_barrier(comm *group)
     uint64_t start = span_start(group->monitor);
     MPI_REQUIRE(MPI_Barrier, group->mpi);
     span_end(group->monitor, "mpi", "MPI_Barrier", start);
+    group->monitor->counters[COLLECTIVES]++;
 }

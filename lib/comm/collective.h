@@ -15,10 +15,10 @@ typedef struct {
 
 void comm_all_to_all(comm *group, const parcels *sent, const parcels *received);
 
-/* Every rank gives its own parcel, and gets all of them. `own` may be in its place already. */
-void comm_gather_parcels(comm *group, const void *own, const parcels *all);
+/* Every rank has its own parcel in place, and gets all of them. */
+void comm_gather_parcels(comm *group, const parcels *all);
 
-/* The same in place, for parcels of one size, in rank order. */
+/* The same for parcels of one size, in rank order. */
 void comm_gather(comm *group, void *all, size_t bytes_each);
 
 /* Of any size. */

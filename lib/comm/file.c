@@ -263,7 +263,7 @@ skl_status shared_file_open_to_write(comm *group, skl_status status, const char 
     /* An NFS client widens a write to whole pages of its cache, and so over a neighbour's bytes
      * with stale ones, unless the file is open with O_DSYNC. That costs little, as a rank writes
      * its part in one call, and closing waits for the disk anyway. */
-    MPI_REQUIRE(MPI_Bcast, file->written, sizeof file->written, MPI_CHAR, 0, group->mpi);
+    COLLECTIVE(group, MPI_Bcast, file->written, sizeof file->written, MPI_CHAR, 0);
     if (file->descriptor >= 0 && close(file->descriptor) != 0)
         status = system_failure("write", path);
     file->descriptor = open(file->written, O_WRONLY | O_DSYNC | O_CLOEXEC | O_NONBLOCK);

@@ -2,4 +2,5 @@ lib_libcore_la_SOURCES += \
     lib/comm/collective.c lib/comm/collective.h \
     lib/comm/comm.c lib/comm/comm.h \
     lib/comm/file.c lib/comm/file.h \
-    lib/comm/node_memory.c lib/comm/node_memory.h
+    lib/comm/descriptors.c lib/comm/descriptors.h \
+    lib/comm/messages.c lib/comm/messages.h

@@ -6,7 +6,6 @@
 
 #include "context/entry.h"
 #include "context/trace_file.h"
-#include "layout/cuts.h"
 
 static atomic_int aborting_contexts, returning_contexts;
 
@@ -32,7 +31,15 @@ void context_disown(skl_context *context, owned *object)
 
 int context_rank_of(const skl_context *context, int device_number)
 {
-    return cuts_owner(context->rank_cuts, context->comm.size, (uint64_t)device_number);
+    return cuts_owner(&context->ranks, (uint64_t)device_number);
+}
+
+skl_status context_keep_reserve(skl_context *context)
+{
+    if (context->reserve || context->comm.size == 1 || context->aborts)
+        return SKL_OK;
+    context->reserve = malloc(RESERVE_BYTES);
+    return context->reserve ? SKL_OK : FAIL_MEMORY(RESERVE_BYTES);
 }
 
 skl_status context_finish(skl_context *context)
@@ -45,32 +52,43 @@ skl_status context_finish(skl_context *context)
     return status;
 }
 
-void context_drain(skl_context *context)
+static transport_kind best_transport(const options *settings)
 {
-    for (int d = 0; d < context->local_count; d++)
-        device_drain(&context->devices[d]);
+    if (options_is(settings, OPTION_TRANSPORT, "mpi") ||
+        options_is(settings, OPTION_SHARED_MEMORY, "off"))
+        return TRANSPORT_MPI;
+    return options_is(settings, OPTION_TRANSPORT, "host") ? TRANSPORT_HOST : TRANSPORT_PEER;
 }
 
-/* Options that change which collectives are made must be alike on all ranks. */
-static skl_status settle_options(skl_context *context, skl_status status)
+/* Options that change which messages are sent must be alike on all ranks. The ranks take the
+ * smallest chunk, the plainest transport, and errors=return's agreements if any of them asks. */
+static skl_status settle_options(skl_context *context, skl_status status, transport_kind *best)
 {
     const options *settings = &context->options;
     bool checks = options_is(settings, OPTION_CHECK, "on");
     bool traces = *options_get(settings, OPTION_TRACE);
-    uint64_t agreed[] = {checks,
-                         !checks,
-                         traces,
-                         !traces,
-                         LARGEST_MESSAGE -
-                             least(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE),
-                         options_is(settings, OPTION_SHARED_MEMORY, "off")};
-    TRY(comm_agree_most(&context->comm, status, agreed, COUNT_OF(agreed)));
-    if ((agreed[0] && agreed[1]) || (agreed[2] && agreed[3]))
+    enum { CHECKS, NO_CHECKS, TRACES, NO_TRACES, CHUNK_SHORTFALL, TRANSPORT, RETURNS, GOES_ON };
+    uint64_t any[] = {[CHECKS] = checks,
+                      [NO_CHECKS] = !checks,
+                      [TRACES] = traces,
+                      [NO_TRACES] = !traces,
+                      [CHUNK_SHORTFALL] =
+                          LARGEST_MESSAGE -
+                          least(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE),
+                      [TRANSPORT] = best_transport(settings),
+                      [RETURNS] = options_is(settings, OPTION_ERRORS, "return"),
+                      [GOES_ON] = !context->aborts};
+    THEN(status, context_keep_reserve(context));
+    TRY(comm_agree_most(&context->comm, status, any, COUNT_OF(any)));
+    bool checks_differ = any[CHECKS] && any[NO_CHECKS];
+    if (checks_differ || (any[TRACES] && any[NO_TRACES]))
         return FAIL(SKL_ERR_ARGUMENT, "option %s is set on some ranks only; set it on all or none",
-                    agreed[0] && agreed[1] ? "check" : "trace");
+                    checks_differ ? "check" : "trace");
     context->checks = checks;
-    context->shares_memory = !agreed[5];
-    context->chunk = LARGEST_MESSAGE - agreed[4];
+    context->all_abort = !any[GOES_ON];
+    context->confirms = any[RETURNS];
+    context->chunk = LARGEST_MESSAGE - any[CHUNK_SHORTFALL];
+    *best = (transport_kind)any[TRANSPORT];
     context->monitor.logging = options_is(settings, OPTION_LOG, "info");
     context->monitor.warns = !options_is(settings, OPTION_LOG, "quiet");
     if (context->comm.rank == 0 && context->monitor.warns)
@@ -86,7 +104,7 @@ static skl_status open_devices(skl_context *context, const device_candidate *can
     for (int d = 0; d < count; d++)
         TRY(device_open(&candidates[placement_candidate(context->placement, d)], d,
                         &context->options, &context->monitor, &context->devices[d]));
-    return ALLOCATE(context->rank_cuts, (size_t)context->comm.size + 1);
+    return SKL_OK;
 }
 
 static skl_status place_devices(skl_context *context, bool started_mpi)
@@ -104,14 +122,23 @@ static skl_status place_devices(skl_context *context, bool started_mpi)
 static skl_status number_devices(skl_context *context)
 {
     comm *group = &context->comm;
-    uint64_t *cuts = context->rank_cuts;
-    cuts[group->rank + 1] = (uint64_t)context->local_count;
-    comm_gather(group, cuts + 1, sizeof *cuts);
-    for (int rank = 0; rank < group->size; rank++)
-        cuts[rank + 1] += cuts[rank];
-    context->first_device = (int)cuts[group->rank];
-    context->device_count = (int)cuts[group->size];
+    uint64_t *counts;
+    skl_status status = comm_agree(group, ALLOCATE(counts, (size_t)group->size));
+    if (status == SKL_OK) {
+        counts[group->rank] = (uint64_t)context->local_count;
+        comm_gather(group, counts, sizeof *counts);
+        status = comm_agree(group, cuts_from_counts(group->size, counts, &context->ranks));
+    }
+    free(counts);
+    TRY(status);
+    context->first_device = (int)cuts_start(&context->ranks, group->rank);
+    context->device_count = (int)context->ranks.length;
+    return SKL_OK;
+}
 
+static skl_status gather_limits(skl_context *context)
+{
+    comm *group = &context->comm;
     uint64_t shortfalls[LIMIT_COUNT] = {0};
     for (int d = 0; d < context->local_count; d++)
         for (limit_id id = 0; id < LIMIT_COUNT; id++)
@@ -125,8 +152,30 @@ static skl_status number_devices(skl_context *context)
         context->allocation_limits[context->first_device + d] =
             context->devices[d].limits[LIMIT_ALLOCATION];
     comm_sum(group, context->allocation_limits, context->device_count);
-    context->monitor.counters[BYTES_SENT] = 0;
     return SKL_OK;
+}
+
+static skl_status connect_devices(skl_context *context, transport_kind best)
+{
+    if (context->device_count == 1)
+        return SKL_OK;
+    uint64_t others = 0;
+    for (int d = 0; d < context->local_count; d++)
+        others += context->devices[d].identity.kind != DEVICE_GPU;
+    comm_sum(&context->comm, &others, 1);
+    transport_options chosen = {.best = best,
+                                .chunk = context->chunk,
+                                .allows_gpu_aware_mpi =
+                                    options_is(&context->options, OPTION_GPU_AWARE_MPI, "auto"),
+                                .device_memory = context->least_limits[LIMIT_GLOBAL_MEMORY],
+                                .all_are_gpus = others == 0};
+    /* This may start CUDA's driver. */
+    guest_state program;
+    guest_enter(&program);
+    skl_status status = transport_open(&context->comm, context->devices, &context->ranks, &chosen,
+                                       &context->transport);
+    guest_leave(&program);
+    return status;
 }
 
 /* Ends the job instead if the status is a failure and the options say so. */
@@ -142,10 +191,12 @@ static skl_status dismantle(skl_context *context, skl_status status, const char 
         context_disown(context, object);
         object->destroy(object);
     }
+    transport_close(&context->transport);
     for (int d = 0; d < context->local_count; d++)
         device_close(&context->devices[d]);
     free(context->devices);
-    free(context->rank_cuts);
+    cuts_release(&context->ranks);
+    free(context->reserve);
     free(context->allocation_limits);
     placement_destroy(context->placement);
     text_free(&context->monitor.timeline);
@@ -167,11 +218,20 @@ static skl_status create(MPI_Comm parent, const char *option_string, skl_context
     context->aborts = options_is(&context->options, OPTION_ERRORS, "abort");
 
     bool started_mpi;
+    transport_kind best = TRANSPORT_PEER;
+    /* MPI may start the OpenCL drivers, through hwloc. */
+    guest_state program;
+    guest_enter(&program);
     skl_status joined = comm_start_mpi(&started_mpi);
+    guest_leave(&program);
     THEN(joined, comm_open(parent, &context->monitor, &context->comm));
-    status = joined == SKL_OK ? settle_options(context, status) : joined;
+    status = joined == SKL_OK ? settle_options(context, status, &best) : joined;
     THEN(status, place_devices(context, started_mpi));
     THEN(status, number_devices(context));
+    THEN(status, gather_limits(context));
+    THEN(status, connect_devices(context, best));
+    /* The counters are of the program's work, and not of starting up. */
+    memset(context->monitor.counters, 0, sizeof context->monitor.counters);
     if (status != SKL_OK || !result) {
         status = dismantle(context, status, "skl_init");
         free(allocated);

@@ -94,6 +94,31 @@ skl_status skl_device_property(const skl_context *context, int index, const char
     return entry_close(&call, status);
 }
 
+static skl_status check_pair(const skl_context *context, int index, int other)
+{
+    TRY(check_device(context, index));
+    if (other < 0 || other >= context->device_count)
+        return FAIL(SKL_ERR_ARGUMENT, "there is no device %d: the job has %d", other,
+                    context->device_count);
+    return SKL_OK;
+}
+
+skl_status skl_transport(const skl_context *context, int index, int other, const char **name,
+                         const char **reason)
+{
+    entry call = entry_open(context, "skl_transport");
+    skl_status status = check_query(context, "", name);
+    THEN(status, check_pair(context, index, other));
+    if (status == SKL_OK) {
+        const transport *links = &context->transport;
+        bool is_itself = other == context->first_device + index;
+        *name = is_itself ? "self" : transport_name(transport_between(links, index, other));
+        if (reason)
+            *reason = is_itself ? "" : transport_reason(links, index, other);
+    }
+    return entry_close(&call, status);
+}
+
 skl_status skl_option(const skl_context *context, const char *name, const char **value)
 {
     entry call = entry_open(context, "skl_option");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "comm/file.h"
+#include "comm/messages.h"
 
 /* Each event comes with the comma before it, so the list needs a first one. */
 static const char opening[] =
@@ -29,12 +30,13 @@ static skl_status write_parts(skl_context *context, const shared_file *file, skl
                 memcpy(piece, text_string(own) + done, (size_t)bytes);
             }
             if (group->rank != 0) {
-                MPI_REQUIRE(MPI_Ssend, piece, bytes, MPI_CHAR, 0, 0, group->mpi);
+                MPI_REQUIRE(MPI_Ssend, piece, bytes, MPI_CHAR, 0, TAG_TRACE, group->mpi);
                 continue;
             }
             if (rank != 0) {
                 MPI_Status arrived;
-                MPI_REQUIRE(MPI_Recv, piece, sizeof piece, MPI_CHAR, rank, 0, group->mpi, &arrived);
+                MPI_REQUIRE(MPI_Recv, piece, sizeof piece, MPI_CHAR, rank, TAG_TRACE, group->mpi,
+                            &arrived);
                 MPI_REQUIRE(MPI_Get_count, &arrived, MPI_CHAR, &bytes);
             }
             THEN(status, shared_file_write(file, *offset, (size_t)bytes, piece));
@@ -44,11 +46,10 @@ static skl_status write_parts(skl_context *context, const shared_file *file, skl
     return status;
 }
 
-static skl_status write_file(skl_context *context)
+static skl_status write_file(skl_context *context, const char *path)
 {
     comm *group = &context->comm;
     comm alone = {.mpi = MPI_COMM_SELF, .size = 1, .monitor = &context->monitor};
-    const char *path = options_get(&context->options, OPTION_TRACE);
     shared_file file;
     uint64_t offset = strlen(opening);
 
@@ -68,7 +69,9 @@ static skl_status write_file(skl_context *context)
 
 skl_status trace_file_start(skl_context *context)
 {
-    TRY(write_file(context));
+    /* An empty timeline shows now whether the file can be written, but would stay in a stream. */
+    const char *path = options_get(&context->options, OPTION_TRACE);
+    TRY(write_file(context, file_is_stream(path) ? "/dev/null" : path));
     comm_barrier(&context->comm);
     context->monitor.origin = monitor_clock();
     context->monitor.tracing = true;
@@ -81,6 +84,6 @@ skl_status trace_file_write(skl_context *context, skl_status status)
     char earlier[MESSAGE_CAPACITY];
     memcpy(earlier, message_buffer(), sizeof earlier);
     context->monitor.tracing = false;
-    skl_status written = write_file(context);
+    skl_status written = write_file(context, options_get(&context->options, OPTION_TRACE));
     return status == SKL_OK ? written : FAIL(status, "%s", earlier);
 }

@@ -1,5 +1,8 @@
 lib_libcore_la_SOURCES += \
+    lib/device/arena.c lib/device/arena.h \
     lib/device/buffer.c lib/device/buffer.h \
+    lib/device/copy_queue.c lib/device/copy_queue.h \
+    lib/device/cuda_driver.c lib/device/cuda_driver.h \
     lib/device/device.c lib/device/device.h \
     lib/device/discovery.c lib/device/discovery.h \
     lib/device/disk_cache.c lib/device/disk_cache.h \

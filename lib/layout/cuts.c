@@ -1,6 +1,14 @@
 #include "layout/cuts.h"
 
-#include <string.h>
+#include <assert.h>
+#include <stdlib.h>
+
+struct cuts_table {
+    size_t references;
+    uint64_t longest;
+    digest hash;       /* of the starts */
+    uint64_t starts[]; /* one for each part, and then the length */
+};
 
 range even_part(range whole, int parts, int index)
 {
@@ -10,44 +18,112 @@ range even_part(range whole, int parts, int index)
     return (range){first, first + share + ((uint64_t)index < longer)};
 }
 
-void cuts_set_even(uint64_t *cuts, int devices, uint64_t length)
+struct cuts cuts_even(int parts, uint64_t length)
 {
-    for (int device = 0; device < devices; device++)
-        cuts[device] = even_part((range){0, length}, devices, device).first;
-    cuts[devices] = length;
+    return (struct cuts){CUTS_EVEN, parts, length, NULL};
 }
 
-void cuts_set_single(uint64_t *cuts, int devices, uint64_t length)
+struct cuts cuts_single(int parts, uint64_t length)
 {
-    cuts[0] = 0;
-    for (int device = 1; device <= devices; device++)
-        cuts[device] = length;
+    bool is_even_too = parts == 1 || length <= 1;
+    return (struct cuts){is_even_too ? CUTS_EVEN : CUTS_SINGLE, parts, length, NULL};
 }
 
-bool cuts_equal(const uint64_t *a, const uint64_t *b, int devices)
+static skl_status create_table(int parts, struct cuts_table **table)
 {
-    return a == b || memcmp(a, b, ((size_t)devices + 1) * sizeof *a) == 0;
+    *table = allocate_zeroed(1, sizeof **table + ((size_t)parts + 1) * sizeof(uint64_t));
+    return *table ? SKL_OK : SKL_ERR_MEMORY;
 }
 
-void cuts_copy(uint64_t *to, const uint64_t *from, int devices)
+/* Takes a table whose starts are filled in, and keeps it only if no formula gives them. */
+static struct cuts from_table(int parts, struct cuts_table *table)
 {
-    memmove(to, from, ((size_t)devices + 1) * sizeof *to);
+    uint64_t length = table->starts[parts];
+    struct cuts even = cuts_even(parts, length);
+    bool is_even = true;
+    for (int part = 0; part < parts; part++) {
+        is_even &= table->starts[part] == cuts_start(&even, part);
+        table->longest = most(table->longest, table->starts[part + 1] - table->starts[part]);
+    }
+    if (is_even || table->starts[1] == length) {
+        free(table);
+        return is_even ? even : cuts_single(parts, length);
+    }
+    table->references = 1;
+    table->hash = digest_bytes(table->starts, ((size_t)parts + 1) * sizeof(uint64_t));
+    return (struct cuts){CUTS_LISTED, parts, length, table};
 }
 
-uint64_t cuts_longest(const uint64_t *cuts, int devices)
+skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *created)
 {
-    uint64_t longest = 0;
-    for (int device = 0; device < devices; device++)
-        longest = most(longest, range_count(cuts_part(cuts, device)));
-    return longest;
+    struct cuts_table *table;
+    TRY(create_table(parts, &table));
+    for (int part = 0; part < parts; part++)
+        table->starts[part + 1] = table->starts[part] + counts[part];
+    *created = from_table(parts, table);
+    return SKL_OK;
 }
 
-int cuts_owner(const uint64_t *cuts, int devices, uint64_t index)
+skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created)
 {
-    int low = 0, high = devices - 1;
+    struct cuts_table *table;
+    TRY(create_table(whole->parts, &table));
+    for (int part = 1; part <= whole->parts; part++)
+        table->starts[part] = range_count(range_overlap(window, cuts_span(whole, 0, part)));
+    *created = from_table(whole->parts, table);
+    return SKL_OK;
+}
+
+void cuts_assign(struct cuts *to, const struct cuts *from)
+{
+    struct cuts copy = *from;
+    if (copy.table)
+        copy.table->references++;
+    cuts_release(to);
+    *to = copy;
+}
+
+void cuts_release(struct cuts *cuts)
+{
+    if (cuts->table && --cuts->table->references == 0)
+        free(cuts->table);
+    *cuts = (struct cuts){0};
+}
+
+uint64_t cuts_start(const struct cuts *cuts, int part)
+{
+    assert(part >= 0 && part <= cuts->parts);
+    if (part == 0 || part == cuts->parts || cuts->form == CUTS_SINGLE)
+        return part == 0 ? 0 : cuts->length;
+    return cuts->table ? cuts->table->starts[part]
+                       : even_part((range){0, cuts->length}, cuts->parts, part).first;
+}
+
+uint64_t cuts_longest(const struct cuts *cuts)
+{
+    return cuts->table ? cuts->table->longest : cuts_start(cuts, 1);
+}
+
+bool cuts_equal(const struct cuts *a, const struct cuts *b)
+{
+    return a->form == b->form && a->parts == b->parts && a->length == b->length &&
+           (!a->table || digest_equal(a->table->hash, b->table->hash));
+}
+
+digest cuts_digest(const struct cuts *cuts)
+{
+    const uint64_t formula[] = {cuts->form, (uint64_t)cuts->parts, cuts->length};
+    return cuts->table ? cuts->table->hash : digest_bytes(formula, sizeof formula);
+}
+
+/* Bisection for the first part that ends after the index, which skips empty parts. */
+int cuts_owner(const struct cuts *cuts, uint64_t index)
+{
+    assert(index < cuts->length);
+    int low = 0, high = cuts->parts - 1;
     while (low < high) {
         int middle = low + (high - low) / 2;
-        if (cuts[middle + 1] > index)
+        if (cuts_start(cuts, middle + 1) > index)
             high = middle;
         else
             low = middle + 1;
@@ -55,12 +131,12 @@ int cuts_owner(const uint64_t *cuts, int devices, uint64_t index)
     return low;
 }
 
-bool cuts_next_piece(const uint64_t *cuts, int devices, range *rest, int *device, range *piece)
+bool cuts_next_piece(const struct cuts *cuts, range *rest, int *part, range *piece)
 {
     if (range_is_empty(*rest))
         return false;
-    *device = cuts_owner(cuts, devices, rest->first);
-    *piece = range_overlap(*rest, cuts_part(cuts, *device));
+    *part = cuts_owner(cuts, rest->first);
+    *piece = range_overlap(*rest, cuts_part(cuts, *part));
     rest->first = piece->end;
     return true;
 }

@@ -1,31 +1,69 @@
-/* Who holds which range. Cuts are an offsets array: one entry a device, and one for the end. */
+/* Cuts say which part of a vector each device holds: consecutive ranges, in the devices' order.
+ *
+ * Even cuts and single ones follow from a formula. Any others share one counted table. So copying
+ * cuts, comparing them and finding a part take the same time on any number of devices, and only
+ * cuts_from_counts needs memory. */
 #ifndef LAYOUT_CUTS_H
 #define LAYOUT_CUTS_H
 
+#include "base/digest.h"
 #include "layout/range.h"
 
-static inline range cuts_part(const uint64_t *cuts, int device)
+/* Equal cuts always have the same form. */
+typedef enum { CUTS_EVEN, CUTS_SINGLE, CUTS_LISTED } cuts_form;
+
+struct cuts {
+    cuts_form form;
+    int parts;
+    uint64_t length;
+    struct cuts_table *table; /* for CUTS_LISTED only */
+};
+
+/* Parts that differ by one element at most, the longer ones first. */
+struct cuts cuts_even(int parts, uint64_t length);
+
+/* Everything in the first part. */
+struct cuts cuts_single(int parts, uint64_t length);
+
+/* Parts of these lengths. Call cuts_release afterwards. A failure leaves nothing to release. */
+skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *created);
+
+/* The cuts of a window of the vector, counted from the window's start. Released likewise. */
+skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created);
+
+/* Replaces cuts, which may be zeroed, by a copy of others. Release the copy too. */
+void cuts_assign(struct cuts *to, const struct cuts *from);
+
+/* Accepts zeroed cuts, and leaves them zeroed. */
+void cuts_release(struct cuts *cuts);
+
+/* Where a part starts. Part `parts` starts at the length. */
+uint64_t cuts_start(const struct cuts *cuts, int part);
+
+/* The elements of the parts from `first` to before `end`. */
+static inline range cuts_span(const struct cuts *cuts, int first, int end)
 {
-    return (range){cuts[device], cuts[device + 1]};
+    return (range){cuts_start(cuts, first), cuts_start(cuts, end)};
 }
 
-/* Part `index` of `parts` that differ by one element at most, the longer ones first. */
+static inline range cuts_part(const struct cuts *cuts, int part)
+{
+    return cuts_span(cuts, part, part + 1);
+}
+
+uint64_t cuts_longest(const struct cuts *cuts);
+bool cuts_equal(const struct cuts *a, const struct cuts *b);
+
+/* Stands for the cuts in the key of a kept plan. */
+digest cuts_digest(const struct cuts *cuts);
+
+/* The part that holds an index, which is below the length. Takes O(log parts). */
+int cuts_owner(const struct cuts *cuts, uint64_t index);
+
+/* Takes from the start of `rest` the piece that one part holds; false once nothing is left. */
+bool cuts_next_piece(const struct cuts *cuts, range *rest, int *part, range *piece);
+
+/* Part `index` of a range that is cut evenly. */
 range even_part(range whole, int parts, int index);
-void cuts_set_even(uint64_t *cuts, int devices, uint64_t length);
-
-/* Everything on the first device. */
-void cuts_set_single(uint64_t *cuts, int devices, uint64_t length);
-
-bool cuts_equal(const uint64_t *a, const uint64_t *b, int devices);
-void cuts_copy(uint64_t *to, const uint64_t *from, int devices);
-uint64_t cuts_longest(const uint64_t *cuts, int devices);
-
-/* The device that holds an index, which is below the length. */
-int cuts_owner(const uint64_t *cuts, int devices, uint64_t index);
-
-/* Takes from the start of `rest` the piece that one device holds; false once nothing is left.
- * A walk over a part of other cuts plans that part's share of a redistribution, in
- * O(log devices) a piece. */
-bool cuts_next_piece(const uint64_t *cuts, int devices, range *rest, int *device, range *piece);
 
 #endif

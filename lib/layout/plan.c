@@ -1,97 +1,141 @@
 #include "layout/plan.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-void wants_own_part(const void *cuts, int device, range wanted[MOST_WANTED])
+static bool is_own(const plan *of, int device)
 {
-    wanted[0] = cuts_part(cuts, device);
+    return (uint64_t)device >= of->own.first && (uint64_t)device < of->own.end;
 }
 
-skl_status plan_add(piece_list *list, piece added)
+static skl_status add_piece(stream_list *list, piece added)
 {
-    if (range_is_empty(added.elements))
-        return SKL_OK;
-    TRY(RESERVE(list->items, list->count, list->capacity));
-    added.order = list->count;
-    list->items[list->count++] = added;
+    TRY(RESERVE(list->pieces, list->piece_count, list->piece_capacity));
+    added.position = list->piece_count;
+    list->pieces[list->piece_count++] = added;
     return SKL_OK;
 }
 
-static int by_peer_then_order(const void *left, const void *right)
+static skl_status add_kept(plan *to, kept_piece added)
+{
+    TRY(RESERVE(to->kept, to->kept_count, to->kept_capacity));
+    to->kept[to->kept_count++] = added;
+    return SKL_OK;
+}
+
+skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t at, uint64_t count)
+{
+    if (count == 0)
+        return SKL_OK;
+    if (sender == receiver)
+        return is_own(to, sender) ? add_kept(to, (kept_piece){sender, from, at, count}) : SKL_OK;
+    if (is_own(to, sender))
+        TRY(add_piece(&to->sent, (piece){sender, receiver, from, count, 0, false}));
+    if (is_own(to, receiver))
+        TRY(add_piece(&to->received, (piece){sender, receiver, at, count, 0, false}));
+    return SKL_OK;
+}
+
+static skl_status add_indexed(plan *to, stream_list *list, piece added, const uint64_t *offsets)
+{
+    added.offset = to->index_count;
+    for (uint64_t i = 0; i < added.count; i++) {
+        TRY(RESERVE(to->indices, to->index_count, to->index_capacity));
+        to->indices[to->index_count++] = offsets[i];
+    }
+    return add_piece(list, added);
+}
+
+skl_status plan_add_indices(plan *to, int sender, const uint64_t *from, int receiver,
+                            const uint64_t *at, uint64_t count)
+{
+    assert(sender != receiver);
+    piece added = {sender, receiver, .count = count, .is_indexed = true};
+    if (count > 0 && is_own(to, sender))
+        TRY(add_indexed(to, &to->sent, added, from));
+    if (count > 0 && is_own(to, receiver))
+        TRY(add_indexed(to, &to->received, added, at));
+    return SKL_OK;
+}
+
+static int in_stream_order(const void *left, const void *right)
 {
     const piece *a = left, *b = right;
-    return a->peer != b->peer ? (a->peer > b->peer) - (a->peer < b->peer)
-                              : (a->order > b->order) - (a->order < b->order);
+    if (a->sender != b->sender)
+        return a->sender < b->sender ? -1 : 1;
+    if (a->receiver != b->receiver)
+        return a->receiver < b->receiver ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
 }
 
-static void make_streams(piece_list *list, transfer_plan *plan)
+static bool have_same_elements(const stream *a, const stream *b)
 {
-    if (list->count > 1)
-        qsort(list->items, list->count, sizeof *list->items, by_peer_then_order);
-    uint64_t peers = 0, position = 0, total = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        piece *next = &list->items[i];
-        bool starts_stream = i == 0 || next[-1].peer != next->peer;
-        peers += starts_stream;
-        next->order = starts_stream ? 0 : position;
-        position = next->order + range_count(next->elements);
-        total += range_count(next->elements);
-        plan->longest = most(plan->longest, position);
-    }
-    plan->peers = most(plan->peers, peers);
-    plan->total = most(plan->total, total);
+    bool same = a->sender == b->sender && a->piece_count == b->piece_count;
+    for (size_t i = 0; same && i < a->piece_count; i++)
+        same = a->pieces[i].offset == b->pieces[i].offset &&
+               a->pieces[i].count == b->pieces[i].count &&
+               a->pieces[i].is_indexed == b->pieces[i].is_indexed;
+    return same;
 }
 
-void plan_finish(transfer_plan *plan)
+static skl_status join_streams(stream_list *list)
 {
-    make_streams(&plan->sent, plan);
-    make_streams(&plan->received, plan);
-}
-
-void plan_free(transfer_plan *plan)
-{
-    free(plan->sent.items);
-    free(plan->received.items);
-    free(plan->kept.items);
-    *plan = (transfer_plan){0};
-}
-
-static int rank_of(const transfer_request *request, int device)
-{
-    return cuts_owner(request->rank_cuts, request->ranks, (uint64_t)device);
-}
-
-static skl_status plan_range(const transfer_request *request, int taker, range wanted,
-                             uint64_t target, transfer_plan *plan)
-{
-    range own = cuts_part(request->rank_cuts, request->rank);
-    int first = (int)own.first, giver;
-    bool takes = taker >= first && taker < (int)own.end;
-    range held = {request->cuts[own.first], request->cuts[own.end]}, elements;
-    range rest = takes ? wanted : range_overlap(wanted, held);
-
-    while (cuts_next_piece(request->cuts, request->devices, &rest, &giver, &elements)) {
-        if (giver != taker && range_covers(held, elements))
-            TRY(plan_add(&plan->sent,
-                         (piece){rank_of(request, taker), giver - first, elements, 0, 0}));
-        if (takes)
-            TRY(plan_add(giver == taker ? &plan->kept : &plan->received,
-                         (piece){rank_of(request, giver), taker - first, elements,
-                                 target + (elements.first - wanted.first), 0}));
+    if (list->piece_count == 0)
+        return SKL_OK;
+    qsort(list->pieces, list->piece_count, sizeof *list->pieces, in_stream_order);
+    TRY(ALLOCATE(list->streams, list->piece_count));
+    stream *last = NULL;
+    for (piece *next = list->pieces; next != list->pieces + list->piece_count; next++) {
+        if (!last || last->sender != next->sender || last->receiver != next->receiver) {
+            last = &list->streams[list->stream_count++];
+            *last = (stream){next->sender, next->receiver, .pieces = next};
+        }
+        next->position = last->length;
+        last->length += next->count;
+        last->piece_count++;
     }
     return SKL_OK;
 }
 
-skl_status plan_transfer(const transfer_request *request, transfer_plan *plan)
+skl_status plan_finish(plan *finished)
 {
-    *plan = (transfer_plan){0};
-    for (int taker = 0; taker < request->devices; taker++) {
-        range wanted[MOST_WANTED] = {{0}};
-        request->wants(request->subject, taker, wanted);
-        uint64_t target = 0;
-        for (int i = 0; i < MOST_WANTED; target += range_count(wanted[i++]))
-            TRY(plan_range(request, taker, wanted[i], target, plan));
+    TRY(join_streams(&finished->sent));
+    stream *sent = finished->sent.streams;
+    for (size_t i = 1; i < finished->sent.stream_count; i++)
+        sent[i].repeats = have_same_elements(&sent[i - 1], &sent[i]);
+    return join_streams(&finished->received);
+}
+
+void plan_free(plan *freed)
+{
+    free(freed->sent.pieces);
+    free(freed->sent.streams);
+    free(freed->received.pieces);
+    free(freed->received.streams);
+    free(freed->kept);
+    free(freed->indices);
+    *freed = (plan){0};
+}
+
+bool stream_next_piece(const stream *of, range *rest, piece *next)
+{
+    if (range_is_empty(*rest))
+        return false;
+    assert(rest->end <= of->length);
+    /* Bisection for the last piece that starts at the position or before it. */
+    size_t low = 0, high = of->piece_count - 1;
+    while (low < high) {
+        size_t middle = high - (high - low) / 2;
+        if (of->pieces[middle].position <= rest->first)
+            low = middle;
+        else
+            high = middle - 1;
     }
-    plan_finish(plan);
-    return SKL_OK;
+    *next = of->pieces[low];
+    uint64_t skipped = rest->first - next->position;
+    next->offset += skipped;
+    next->position += skipped;
+    next->count = least(next->count - skipped, range_count(*rest));
+    rest->first += next->count;
+    return true;
 }

@@ -1,49 +1,77 @@
-/* One rank's share of the transfers that give every device the ranges that it wants. */
+/* A plan says who sends which elements to whom, as one rank sees it. It counts elements and not
+ * bytes, so it serves vectors of any type. lib/exchange runs it.
+ *
+ * All that one device sends to another is a stream. Both ends list a stream's elements in the same
+ * order, as ranges or one by one, and each end knows only where they lie in its own buffer. */
 #ifndef LAYOUT_PLAN_H
 #define LAYOUT_PLAN_H
 
 #include "layout/cuts.h"
 
+/* Consecutive elements of a stream, which are consecutive in the buffer too. */
 typedef struct {
-    int peer;        /* the other rank */
-    int device;      /* this rank's, counted from its first */
-    range elements;  /* global indices in the source */
-    uint64_t target; /* for an arrival, its position among all that the device wants */
-    uint64_t order;  /* its position, in elements, in the stream to or from the peer */
+    int sender, receiver; /* devices, numbered over all ranks */
+    uint64_t offset;      /* in the buffer at this end */
+    uint64_t count;
+    uint64_t position; /* in the stream; until the plan is finished, the order of adding */
+    bool is_indexed;   /* the offsets are the plan's `count` indices from `offset` on */
 } piece;
 
 typedef struct {
-    piece *items;
-    size_t count, capacity;
-} piece_list;
+    int sender, receiver;
+    const piece *pieces;
+    size_t piece_count;
+    uint64_t length;
+    bool repeats; /* it has the same elements of the same buffer as the stream before it */
+} stream;
+
+/* What this rank's devices send, or what they receive. Streams are in the order of their senders,
+ * and then of their receivers. Two ranks thus list the streams between them in the same order. */
+typedef struct {
+    piece *pieces;
+    size_t piece_count, piece_capacity;
+    stream *streams;
+    size_t stream_count;
+} stream_list;
+
+/* Elements that a device needs and has itself. */
+typedef struct {
+    int device;
+    uint64_t from, to, count;
+} kept_piece;
 
 typedef struct {
-    piece_list sent, received; /* sorted by peer once the plan is finished */
-    piece_list kept;           /* what a device wants of its own part */
-    uint64_t peers, longest;   /* the most streams in one direction, and the longest stream */
-    uint64_t total;            /* the elements in the busier direction */
-} transfer_plan;
+    range own; /* the numbers of this rank's devices */
+    stream_list sent, received;
+    kept_piece *kept;
+    size_t kept_count, kept_capacity;
+    uint64_t *indices;
+    size_t index_count, index_capacity;
 
-enum { MOST_WANTED = 4 };
+    /* Whoever makes the plan sets these, alike on all ranks. They fix the size of a round. */
+    uint64_t max_streams; /* no device of the job sends more, or receives more */
+    uint64_t max_length;  /* no stream of the job is longer; may be 0 unless it is collective */
+    bool is_collective;   /* all ranks run it in step, so MPI can take a round in one collective */
+    bool stays_in_nodes;  /* no stream crosses the network */
+} plan;
 
-typedef struct {
-    const uint64_t *cuts;      /* of the source */
-    const uint64_t *rank_cuts; /* which devices each rank drives */
-    int devices, ranks, rank;
-    /* Fills in the ranges that a device wants; the others are empty already. */
-    void (*wants)(const void *subject, int device, range wanted[MOST_WANTED]);
-    const void *subject;
-} transfer_request;
+/* A plan starts as (plan){.own = ...}. Call plan_free after a failure too. */
 
-/* Takes O(devices) time. Call plan_free after a failure too. */
-skl_status plan_transfer(const transfer_request *request, transfer_plan *plan);
+/* Adds `count` elements to a stream, from one offset at the sender to another at the receiver. An
+ * end that is not this rank's is ignored, and so is its offset. */
+skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t at, uint64_t count);
 
-/* For `wants`, with the target's cuts as the subject. */
-void wants_own_part(const void *cuts, int device, range wanted[MOST_WANTED]);
+/* The same for elements that lie anywhere. A list may be NULL if its end is not this rank's. The
+ * offsets at a receiver must be distinct. The sender is not the receiver. */
+skl_status plan_add_indices(plan *to, int sender, const uint64_t *from, int receiver,
+                            const uint64_t *at, uint64_t count);
 
-/* To make a plan by hand. Both sides add the pieces of one stream in the same order. */
-skl_status plan_add(piece_list *list, piece added);
-void plan_finish(transfer_plan *plan);
-void plan_free(transfer_plan *plan);
+/* Joins the pieces into streams. Nothing may be added afterwards. */
+skl_status plan_finish(plan *finished);
+void plan_free(plan *freed);
+
+/* Takes from the start of `rest`, a range of positions in the stream, what lies in one piece. False
+ * once nothing is left. */
+bool stream_next_piece(const stream *of, range *rest, piece *next);
 
 #endif

@@ -1,4 +1,5 @@
 /* All-pairs. y comes by in chunks, in order, so every out[i] is one fold from left to right. */
+#include "exchange/spread.h"
 #include "kernels/all_pairs.cl.h"
 #include "kernels/packet.cl.h"
 #include "skeleton/body.h"
@@ -6,9 +7,11 @@
 #include "skeleton/tile.h"
 #include "skeleton/view.h"
 #include "vector/redistribute.h"
-#include "vector/transfer.h"
 
 enum { GPU_GROUP = 128, CPU_GROUP = 16, TILE_BYTES = 16 << 10, MOST_TILE = 1024 };
+
+/* Smaller chunks would save no memory to speak of, and each costs an exchange. */
+enum { SMALLEST_CHUNK_BYTES = 16 << 10 };
 
 static const kernel_template all_pairs_kernel = {
     "all_pairs", {packet_cl, all_pairs_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_TILE"}, false, NULL};
@@ -50,18 +53,42 @@ static skl_status fold_chunk(const pairing *job, int local, place chunk, uint64_
     return launch_run(&run, divide_up(own, group), group);
 }
 
-static skl_status take_chunk(void *argument, const char *data, uint64_t count)
+static place start_of_chunk(const void *subject, int local)
 {
-    pairing *job = argument;
-    skl_context *context = job->call->context;
-    for (int d = 0; d < context->local_count; d++) {
-        if (!range_is_empty(call_part(job->call, d)))
-            TRY(buffer_upload(&context->devices[d], job->chunks[d], 0, count * job->y_type->size,
-                              data));
-        TRY(fold_chunk(job, d, (place){job->chunks[d], 0}, count));
+    return (place){((const pairing *)subject)->chunks[local], 0};
+}
+
+static skl_status copy_own_share(const pairing *job, const storage *y, int local, range window)
+{
+    range share = range_overlap(window, storage_part(y, local));
+    place from = storage_place(y, local, share.first);
+    size_t size = y->type->size;
+    return buffer_copy(&y->context->devices[local], from.in, from.offset * size, job->chunks[local],
+                       (share.first - window.first) * size, range_count(share) * size);
+}
+
+/* Each chunk is a small vector that the devices which hold it spread to all. It is no more than an
+ * even part, so that nobody holds a copy of the whole. */
+static void pass_chunks(pairing *job, const storage *y)
+{
+    const skeleton_call *call = job->call;
+    entry *opened = call->entry;
+    size_t size = y->type->size;
+    uint64_t even = divide_up(y->length, (uint64_t)call->context->device_count);
+    uint64_t step =
+        most(least(most(even * size, SMALLEST_CHUNK_BYTES), call->context->chunk) / size, 1);
+    job->chunks = buffers_create(call, least(step, y->length) * size);
+    for (; job->done < y->length && !opened->stopped; job->done += step) {
+        range window = {job->done, least(job->done + step, y->length)};
+        struct cuts held = {0};
+        ESSENTIAL(opened, cuts_of_window(&y->cuts, window, &held));
+        FOR_EACH_DEVICE (d, call)
+            LOCAL(opened, copy_own_share(job, y, d, window));
+        spread_parts(opened, &held, size, start_of_chunk, job);
+        FOR_EACH_DEVICE (d, call)
+            LOCAL(opened, fold_chunk(job, d, start_of_chunk(job, d), held.length));
+        cuts_release(&held);
     }
-    job->done += count;
-    return SKL_OK;
 }
 
 static void pair_up(const skeleton_call *call, storage *y)
@@ -74,15 +101,13 @@ static void pair_up(const skeleton_call *call, storage *y)
         LOCAL(opened, buffer_create(&context->devices[d], range_count(call_part(call, d)) * size,
                                     &job.totals[d]));
 
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, storage_to_device(y, d, storage_part(y, d)));
     if (y->distribution == SKL_COPY || context->device_count == 1 || y->length == 0) {
-        FOR_EACH_DEVICE (d, call) {
-            LOCAL(opened, storage_to_device(y, d, storage_part(y, d)));
+        FOR_EACH_DEVICE (d, call)
             LOCAL(opened, fold_chunk(&job, d, (place){y->sides[d].memory, 0}, y->length));
-        }
     } else {
-        job.chunks = buffers_create(call, transfer_round_count(context, y->type->size, y->length) *
-                                              y->type->size);
-        transfer_pass_round(opened, y, take_chunk, &job);
+        pass_chunks(&job, y);
     }
     FOR_EACH_DEVICE (d, call) {
         place out = call_place(call, call->output->store, d);
@@ -91,7 +116,7 @@ static void pair_up(const skeleton_call *call, storage *y)
     }
     buffers_release(call, job.chunks);
     buffers_release(call, job.totals);
-    entry_agree(opened);
+    entry_confirm(opened);
 }
 
 skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_vector *y,

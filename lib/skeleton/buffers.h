@@ -5,8 +5,10 @@
 #include "skeleton/call.h"
 
 /* Collective. Downloads the start of a buffer from each device with a part, and gives every rank
- * those of all devices, in order. The caller frees them; NULL if the call has stopped. */
-char *gather_from_devices(const skeleton_call *call, const buffer *buffers, size_t bytes);
+ * those of all devices, in order, for the caller to free. See exchange/gather.h for `reports`, and
+ * for when it is NULL. */
+void *gather_from_devices(const skeleton_call *call, const buffer *buffers, size_t bytes,
+                          bool reports);
 
 /* A buffer of that size for each of this rank's devices; after a failure, maybe fewer or NULL. */
 buffer *buffers_create(const skeleton_call *call, size_t bytes);

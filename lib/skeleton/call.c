@@ -233,10 +233,10 @@ static skl_status check_indices(const skeleton_call *call, const recipe *of)
         if (bound->kind == ARG_EACH && bound->vector->recipe)
             TRY(check_indices(call, bound->vector->recipe));
         else if (bound->kind == ARG_OWN_FIRST)
-            TRY(recipe_convert_index(of, i, vector_block_cuts(bound->vector)[devices - 1],
-                                     &unused));
+            TRY(recipe_convert_index(
+                of, i, cuts_start(vector_block_cuts(bound->vector), devices - 1), &unused));
         else if (bound->kind == ARG_OWN_COUNT)
-            TRY(recipe_convert_index(of, i, cuts_longest(vector_block_cuts(bound->vector), devices),
+            TRY(recipe_convert_index(of, i, cuts_longest(vector_block_cuts(bound->vector)),
                                      &unused));
     }
     return SKL_OK;
@@ -264,13 +264,13 @@ size_t call_fit_group(const skeleton_call *call, const device *on, size_t group)
     return stack_fit_group(on, private_total(call), group);
 }
 
-static const uint64_t *choose_cuts(const skeleton_call *call)
+static const struct cuts *choose_cuts(const skeleton_call *call)
 {
     for (int i = 0; i < call->operand_count; i++) {
         const operand *used = &call->operands[i];
         if (used->role == BY_INDEX ? used->vector->store.distribution == SKL_BLOCK
                                    : used->role == AS_OUTPUT && used->vector->is_wrapped)
-            return used->vector->store.cuts;
+            return &used->vector->store.cuts;
     }
     return vector_even_cuts(call->x);
 }
@@ -291,12 +291,12 @@ static void match_cuts(skeleton_call *call, operand *used)
             storage_relabel(own, SKL_BLOCK, call->cuts);
         return;
     }
-    LOCAL(opened, ALLOCATE(used->temporary, 1));
-    if (!entry_agree(opened))
+    ESSENTIAL(opened, ALLOCATE(used->temporary, 1));
+    if (!used->temporary)
         return;
     used->store = used->temporary;
     if (used->role == AS_OUTPUT)
-        storage_create_agreed(opened, own->type, own->length, SKL_BLOCK, call->cuts, used->store);
+        storage_create_like(opened, own, SKL_BLOCK, call->cuts, used->store);
     else
         storage_clone(opened, own, SKL_BLOCK, call->cuts, used->store);
 }

@@ -33,9 +33,9 @@ typedef struct {
     entry *entry;
     skl_context *context;
 
-    skl_vector *x;        /* gives the length; NULL for a launch */
-    recipe f, op;         /* either may have no function */
-    const uint64_t *cuts; /* the working cuts */
+    skl_vector *x;           /* gives the length; NULL for a launch */
+    recipe f, op;            /* either may have no function */
+    const struct cuts *cuts; /* the working cuts */
     operand *output;
 
     /* What the kernel's shape depends on. */

@@ -123,26 +123,24 @@ static skl_status shrink(device *on, size_t bytes, buffer *survivors)
     return status;
 }
 
+/* If a rank has failed and the call goes on, the new vector is empty. */
 static skl_vector *collect_survivors(const skeleton_call *call, const buffer *totals,
                                      buffer *survivors)
 {
     skl_context *context = call->context;
     const element_type *type = call->x->store.type;
-    uint64_t *counts = (uint64_t *)gather_from_devices(call, totals, sizeof(uint64_t)),
-             *cuts = NULL;
-    LOCAL(call->entry, ALLOCATE(cuts, (size_t)context->device_count + 1));
-    for (int number = 0; cuts && number < context->device_count; number++)
-        cuts[number + 1] = cuts[number] + counts[number];
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry, shrink(&context->devices[d],
-                                  counts[context->first_device + d] * type->size, &survivors[d]));
-    skl_vector *out =
-        entry_agree(call->entry) && cuts
-            ? vector_create(call->entry, type, cuts[context->device_count], cuts, false)
-            : NULL;
-    for (int d = 0; out && d < context->local_count; d++)
-        storage_adopt_buffer(&out->store, d, storage_part(&out->store, d).first, &survivors[d]);
-    free(cuts);
+    uint64_t *counts = gather_from_devices(call, totals, sizeof(uint64_t), false);
+    struct cuts cuts = cuts_even(context->device_count, 0);
+    if (counts)
+        ESSENTIAL(call->entry, cuts_from_counts(context->device_count, counts, &cuts));
+    skl_vector *out = vector_create(call->entry, type, cuts.length, &cuts, false);
+    for (int d = 0; out && counts && d < context->local_count; d++) {
+        range part = storage_part(&out->store, d);
+        LOCAL(call->entry,
+              shrink(&context->devices[d], range_count(part) * type->size, &survivors[d]));
+        storage_adopt_buffer(&out->store, d, part.first, &survivors[d]);
+    }
+    cuts_release(&cuts);
     free(counts);
     return out;
 }
@@ -177,9 +175,5 @@ skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, sk
     buffers_release(&call, totals);
     buffers_release(&call, survivors);
     call_finish(&call);
-    if (kept && !opened.stopped)
-        *out = kept;
-    else
-        vector_release(kept);
-    return entry_end(&opened);
+    return vector_hand_over(&opened, kept, out);
 }

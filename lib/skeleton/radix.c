@@ -1,5 +1,6 @@
 #include "skeleton/radix.h"
 
+#include "device/staging.h"
 #include "kernels/packet.cl.h"
 #include "kernels/radix.cl.h"
 #include "kernels/sort_key.cl.h"
@@ -14,7 +15,8 @@ enum {
     GPU_MOST_ROWS = 32,
     GPU_LARGEST_STAGED = 16, /* of larger items, only the position goes through local memory */
     GPU_ROWS_OF_LARGE = 8,
-    GPU_FIXED_LOCAL = 14 << 10, /* counters and offsets */
+    GPU_FIXED_LOCAL = 14 << 10,      /* counters and offsets */
+    GPU_SHORTEST_SURVEYED = 1 << 24, /* the host's wait for the keys' bits is then under 2% */
 
     CPU_SPANS_PER_UNIT = 1,
     CPU_SHORTEST_SPAN = 16384
@@ -106,30 +108,99 @@ typedef struct {
     buffer offsets; /* for each digit, then each span */
 } radix_pass;
 
-static skl_status run_pass(const radix_sort *plan, int local, const radix_pass *pass, size_t digit,
-                           place from, place to)
+static skl_status start_pass(const radix_sort *plan, int local, const radix_pass *pass,
+                             const kernel_template *template, size_t digit, place from, launch *run)
 {
-    const kernel_template *steps[] = {pass->group > 1 ? &count_tiles : &count_spans,
-                                      pass->group > 1 ? &scatter_tiles : &scatter_spans};
-    for (int scatters = 0; scatters <= 1; scatters++) {
-        launch run;
-        TRY(start(plan, local, steps[scatters], &run));
-        launch_place(&run, from);
-        launch_ulong(&run, pass->count);
-        launch_ulong(&run, pass->span);
-        launch_uint(&run, 8 * digit);
-        launch_buffer(&run, pass->offsets);
-        if (scatters)
-            launch_place(&run, to);
-        TRY(launch_run(&run, pass->spans, pass->group));
-        if (!scatters)
-            TRY(scan_sums(plan->call, local, offset_type(plan, local), pass->offsets,
-                          DIGITS * pass->spans, false));
-    }
+    TRY(start(plan, local, template, run));
+    launch_place(run, from);
+    launch_ulong(run, pass->count);
+    launch_ulong(run, pass->span);
+    launch_uint(run, 8 * digit);
+    launch_buffer(run, pass->offsets);
     return SKL_OK;
 }
 
-skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint64_t count, place to)
+/* Finds where each span's items of each value of the digit go. If there is a buffer for them, it
+ * also adds the keys' bits to that. */
+static skl_status count_digit(const radix_sort *plan, int local, const radix_pass *pass,
+                              size_t digit, place from, buffer bits)
+{
+    launch run;
+    TRY(start_pass(plan, local, pass, pass->group > 1 ? &count_tiles : &count_spans, digit, from,
+                   &run));
+    launch_buffer(&run, bits);
+    TRY(launch_run(&run, pass->spans, pass->group));
+    return scan_sums(plan->call, local, offset_type(plan, local), pass->offsets,
+                     DIGITS * pass->spans, false);
+}
+
+static skl_status scatter_digit(const radix_sort *plan, int local, const radix_pass *pass,
+                                size_t digit, place from, place to)
+{
+    launch run;
+    TRY(start_pass(plan, local, pass, pass->group > 1 ? &scatter_tiles : &scatter_spans, digit,
+                   from, &run));
+    launch_place(&run, to);
+    return launch_run(&run, pass->spans, pass->group);
+}
+
+/* Counts the lowest digit, and waits for the keys' bits, which that count finds on its way. */
+static skl_status count_and_survey(const radix_sort *plan, int local, const radix_pass *pass,
+                                   place from, key_bits *seen)
+{
+    device *on = &plan->call->context->devices[local];
+    cl_uint words[4]; /* as in radix.cl */
+    buffer bits;
+    TRY(buffer_create(on, sizeof words, &bits));
+    skl_status status = buffer_fill(on, bits, 0, sizeof words, NULL, 0);
+    THEN(status, count_digit(plan, local, pass, 0, from, bits));
+    THEN(status, staging_read_small(on, bits, sizeof words, words));
+    buffer_release(on, &bits);
+    if (status == SKL_OK)
+        *seen =
+            (key_bits){words[0] | (uint64_t)words[1] << 32, words[2] | (uint64_t)words[3] << 32};
+    return status;
+}
+
+static bool digit_varies(uint64_t varying, size_t digit)
+{
+    return (varying >> 8 * digit) % DIGITS != 0;
+}
+
+/* The lowest digit has been counted already. Passes alternate between `to` and a spare buffer so
+ * that the last ends in `to`. An odd number of them cannot do that in place, and ends with a copy.
+ */
+static skl_status run_passes(const radix_sort *plan, int local, const radix_pass *pass,
+                             uint64_t varying, place from, place to)
+{
+    device *on = &plan->call->context->devices[local];
+    size_t size = plan->item.size, passes = 0;
+    for (size_t digit = 0; digit < plan->key_size; digit++)
+        passes += digit_varies(varying, digit);
+    bool goes_to_spare = passes % 2 == 0 || from.in.memory == to.in.memory;
+    place spare = {0};
+    if (passes > 1 || (passes == 1 && goes_to_spare))
+        TRY(buffer_create(on, pass->count * size, &spare.in));
+    skl_status status = SKL_OK;
+    for (size_t digit = 0; digit < plan->key_size; digit++) {
+        if (!digit_varies(varying, digit))
+            continue;
+        place next = goes_to_spare ? spare : to;
+        if (digit > 0)
+            THEN(status, count_digit(plan, local, pass, digit, from, (buffer){0}));
+        THEN(status, scatter_digit(plan, local, pass, digit, from, next));
+        from = next;
+        goes_to_spare = !goes_to_spare;
+    }
+    if (from.in.memory != to.in.memory)
+        THEN(status, buffer_copy(on, from.in, from.offset * size, to.in, to.offset * size,
+                                 pass->count * size));
+    buffer_release(on, &spare.in);
+    return status;
+}
+
+skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint64_t count, place to,
+                            key_bits *seen)
 {
     if (count == 0)
         return SKL_OK;
@@ -139,23 +210,16 @@ skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint6
     pass.span = shape.group > 1 ? tile_length(shape)
                                 : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
     pass.spans = divide_up(count, pass.span);
+    TRY(buffer_create(on, DIGITS * pass.spans * offset_type(plan, local)->size, &pass.offsets));
 
-    /* Passes alternate so that the last ends in `to`. Only a single one may have to be copied. */
-    size_t size = plan->item.size, passes = plan->key_size;
-    bool in_place = from.in.memory == to.in.memory, copies = in_place && passes == 1;
-    place spare = {0};
-    skl_status status =
-        buffer_create(on, DIGITS * pass.spans * offset_type(plan, local)->size, &pass.offsets);
-    if (passes > 1 || copies)
-        THEN(status, buffer_create(on, count * size, &spare.in));
-    for (size_t digit = 0; digit < passes; digit++) {
-        place next = (passes - digit) % 2 == 0 || copies ? spare : to;
-        THEN(status, run_pass(plan, local, &pass, digit, from, next));
-        from = next;
-    }
-    if (copies)
-        THEN(status, buffer_copy(on, spare.in, 0, to.in, to.offset * size, count * size));
-    buffer_release(on, &spare.in);
+    bool surveys = seen || (plan->key_size > 1 &&
+                            (on->identity.kind == DEVICE_CPU || count >= GPU_SHORTEST_SURVEYED));
+    key_bits bits = {UINT64_MAX, UINT64_MAX};
+    skl_status status = surveys ? count_and_survey(plan, local, &pass, from, &bits)
+                                : count_digit(plan, local, &pass, 0, from, (buffer){0});
+    THEN(status, run_passes(plan, local, &pass, key_bits_varying(bits), from, to));
+    if (seen)
+        *seen = bits;
     buffer_release(on, &pass.offsets);
     return status;
 }
@@ -167,7 +231,7 @@ static skl_status run_for_each(const radix_sort *plan, launch *run, uint64_t cou
     return launch_run(run, divide_up(count, group), group);
 }
 
-skl_status radix_sort_input(const radix_sort *plan, int local, place to)
+skl_status radix_sort_input(const radix_sort *plan, int local, place to, key_bits *seen)
 {
     const skeleton_call *call = plan->call;
     uint64_t count = range_count(call_part(call, local));
@@ -179,7 +243,7 @@ skl_status radix_sort_input(const radix_sort *plan, int local, place to)
         TRY(run_for_each(plan, &run, count));
         from = to;
     }
-    return radix_sort_items(plan, local, from, count, to);
+    return radix_sort_items(plan, local, from, count, to, seen);
 }
 
 skl_status radix_untag(const radix_sort *plan, int local, place from)

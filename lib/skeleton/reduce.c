@@ -127,10 +127,10 @@ skl_status reduce_on_device(const skeleton_call *call, int local, const kernel_b
 
 /* ---- Several devices ---- */
 
-/* All parts' subtrees from left to right, each with the number of joins that follow its push. */
+/* All parts' subtrees from left to right, and then a byte for each: the number of joins that follow
+ * its push. */
 typedef struct {
     char *values;
-    unsigned char *joins;
     size_t count;
 } subtree_program;
 
@@ -139,8 +139,8 @@ static skl_status order_subtrees(const skeleton_call *call, const char *slots, s
 {
     size_t size = call->x->store.type->size;
     size_t capacity = (size_t)call->context->device_count * slot_count;
-    TRY(ALLOCATE(program->values, capacity * size));
-    TRY(ALLOCATE(program->joins, capacity));
+    TRY(ALLOCATE(program->values, capacity * (size + 1)));
+    unsigned char *joins = (unsigned char *)program->values + capacity * size;
     tree_stack stack = {.length = call->x->store.length};
     for (int number = 0; number < call->context->device_count; number++) {
         range part = cuts_part(call->cuts, number);
@@ -151,23 +151,23 @@ static skl_status order_subtrees(const skeleton_call *call, const char *slots, s
         for (int i = 0; i < count; i++, program->count++) {
             size_t from = (size_t)number * slot_count + (size_t)tree_slot(nodes[i]);
             memcpy(program->values + program->count * size, slots + from * size, size);
-            program->joins[program->count] =
-                is_whole ? 0 : (unsigned char)tree_push(&stack, nodes[i]);
+            joins[program->count] = is_whole ? 0 : (unsigned char)tree_push(&stack, nodes[i]);
         }
     }
+    memmove(program->values + program->count * size, joins, program->count);
     return SKL_OK;
 }
 
+/* The upload is only queued, so that it and the kernel reach the device together. */
 static skl_status fold_subtrees(const skeleton_call *call, int local,
                                 const subtree_program *program, place total)
 {
     device *on = &call->context->devices[local];
-    size_t bytes = program->count * call->x->store.type->size;
+    size_t bytes = program->count * (call->x->store.type->size + 1);
     buffer both;
-    TRY(buffer_create(on, bytes + program->count, &both));
+    TRY(buffer_create(on, bytes, &both));
     launch run;
-    skl_status status = buffer_write(on, both, 0, bytes, program->values);
-    THEN(status, buffer_write(on, both, bytes, program->count, program->joins));
+    skl_status status = buffer_upload(on, both, 0, bytes, program->values);
     THEN(status, body_start(call, local, &reduce_subtrees, SETTINGS(0),
                             &(kernel_body){.op = &call->op}, &run));
     if (status == SKL_OK) {
@@ -180,35 +180,77 @@ static skl_status fold_subtrees(const skeleton_call *call, int local,
     return status;
 }
 
-/* Leaves the result at the start of `totals` on the first `takers` of this rank's devices. */
-static void reduce_parts(const skeleton_call *call, const buffer *totals, int takers)
+static size_t slots_per_device(const skeleton_call *call)
 {
-    entry *opened = call->entry;
+    return 2 * ((size_t)log2_floor(call->x->store.length) + 2);
+}
+
+/* Collective. The largest subtrees of all parts, for the caller to free. The same collective
+ * reports any rank's failure, and NULL is then returned. */
+static char *gather_subtrees(const skeleton_call *call)
+{
     uint64_t length = call->x->store.length;
     kernel_body body = {.x = call->x, .op = &call->op};
-    if (call->context->device_count == 1) {
-        LOCAL(opened, reduce_on_device(call, 0, &body, length, (place){totals[0], 0}));
-        return;
-    }
-    size_t slot_count = 2 * ((size_t)log2_floor(length) + 2);
-    size_t bytes = slot_count * call->x->store.type->size;
+    size_t bytes = slots_per_device(call) * call->x->store.type->size;
     buffer *slots = buffers_create(call, bytes);
     FOR_EACH_DEVICE (d, call) {
         range part = call_part(call, d);
         if (!range_is_empty(part))
-            LOCAL(opened,
+            LOCAL(call->entry,
                   reduce_passes(call, d, &body,
                                 (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
     }
-    char *gathered = gather_from_devices(call, slots, bytes);
-    subtree_program program = {0};
-    LOCAL(opened, order_subtrees(call, gathered, slot_count, &program));
-    for (int d = 0; d < takers; d++)
-        LOCAL(opened, fold_subtrees(call, d, &program, (place){totals[d], 0}));
-    free(program.values);
-    free(program.joins);
-    free(gathered);
+    char *gathered = gather_from_devices(call, slots, bytes, true);
     buffers_release(call, slots);
+    return gathered;
+}
+
+/* ---- The result ---- */
+
+/* From the subtrees if the job has several devices, and otherwise from the input. If `value` is not
+ * NULL, it gets the total too. */
+static skl_status find_total(const skeleton_call *call, int local, const char *subtrees,
+                             buffer total, char *value)
+{
+    device *on = &call->context->devices[local];
+    subtree_program program = {0};
+    skl_status status =
+        subtrees ? order_subtrees(call, subtrees, slots_per_device(call), &program)
+                 : reduce_on_device(call, local, &(kernel_body){.x = call->x, .op = &call->op},
+                                    call->x->store.length, (place){total, 0});
+    if (subtrees)
+        THEN(status, fold_subtrees(call, local, &program, (place){total, 0}));
+    /* Either of these waits until the program has been uploaded. */
+    if (value)
+        THEN(status, staging_read_small(on, total, call->x->store.type->size, value));
+    else if (subtrees)
+        THEN(status, device_finish(on));
+    if (status != SKL_OK)
+        device_drain(on);
+    free(program.values);
+    return status;
+}
+
+static skl_status read_total(const skeleton_call *call, const char *subtrees, char **value)
+{
+    device *on = &call->context->devices[0];
+    size_t size = call->x->store.type->size;
+    buffer total;
+    if (!*value)
+        TRY(ALLOCATE(*value, size));
+    TRY(buffer_create(on, size, &total));
+    skl_status status = find_total(call, 0, subtrees, total, *value);
+    buffer_release(on, &total);
+    return status;
+}
+
+/* The collective that gathers the subtrees has reported what failed before it. Without elements
+ * there was none. */
+static bool conclude_reduce(const skeleton_call *call)
+{
+    entry *opened = call->entry;
+    return !opened->stopped &&
+           (call->x->store.length > 0 ? entry_confirm(opened) : entry_report(opened));
 }
 
 static void begin_reduce(skeleton_call *call, entry *opened, skl_function *op, skl_vector *x,
@@ -232,17 +274,18 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
     call_prepare(&call);
 
     char *value = NULL;
-    LOCAL(&opened, ALLOCATE(value, size));
     if (!opened.stopped && x->store.length > 0) {
-        device *on = &call.context->devices[0];
-        buffer total = {0};
-        LOCAL(&opened, buffer_create(on, size, &total));
-        reduce_parts(&call, &total, 1);
-        LOCAL(&opened, staging_read_small(on, total, size, value));
-        buffer_release(on, &total);
+        char *subtrees = call.context->device_count > 1 ? gather_subtrees(&call) : NULL;
+        /* Programs decide by the result. Unless an agreement follows, a rank without it would part
+         * ways with the others. */
+        if (call.context->confirms || call.context->comm.size == 1)
+            LOCAL(&opened, read_total(&call, subtrees, &value));
+        else
+            ESSENTIAL(&opened, read_total(&call, subtrees, &value));
+        free(subtrees);
     }
-    if (entry_agree(&opened) && value)
-        memcpy(result, x->store.length > 0 ? (void *)value : op->identity, size);
+    if (conclude_reduce(&call) && result)
+        memcpy(result, value ? (void *)value : op->identity, size);
     free(value);
     call_finish(&call);
     return entry_end(&opened);
@@ -273,15 +316,21 @@ skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args,
     call_prepare(&call);
 
     buffer *totals = NULL;
-    if (!opened.stopped && x->store.length > 0) {
+    bool is_empty = opened.stopped || x->store.length == 0;
+    if (!is_empty) {
         totals = buffers_create(&call, x->store.type->size);
-        reduce_parts(&call, totals, call.context->local_count);
+        char *subtrees = call.context->device_count > 1 ? gather_subtrees(&call) : NULL;
+        FOR_EACH_DEVICE (d, &call)
+            LOCAL(&opened, find_total(&call, d, subtrees, totals[d], NULL));
+        free(subtrees);
     }
     call_finish(&call);
-    if (entry_agree(&opened)) {
+    if (conclude_reduce(&call)) {
         vector_abandon_copies(out);
         storage_fill(&out->store, op->identity);
         storage_relabel(&out->store, SKL_COPY, NULL);
+        /* It is the same on all ranks, even if this one has no totals. */
+        out->store.is_uniform = is_empty;
         for (int d = 0; totals && d < call.context->local_count; d++)
             storage_adopt_buffer(&out->store, d, 0, &totals[d]);
     }

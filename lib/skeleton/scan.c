@@ -157,26 +157,44 @@ static bool needs_carry(const skeleton_call *call, int local)
     return call_part(call, local).first > 0 && !range_is_empty(call_part(call, local));
 }
 
-/* A part cannot start until it knows the total of the parts before it. */
-static buffer *gather_carries(const skeleton_call *call, const kernel_body *body)
+/* A part cannot start until it knows the total of the parts before it. False if a rank has failed.
+ */
+static bool gather_carries(const skeleton_call *call, const kernel_body *body,
+                           const buffer *carries)
 {
     size_t size = body_value_type(body)->size, kept = 0;
-    buffer *carries = buffers_create(call, size);
     FOR_EACH_DEVICE (d, call) {
         range part = call_part(call, d);
         if (!range_is_empty(part) && part.end < call->x->store.length)
             LOCAL(call->entry,
                   reduce_on_device(call, d, body, range_count(part), (place){carries[d], 0}));
     }
-    char *totals = gather_from_devices(call, carries, size);
-    for (int number = 0; totals && number < call->context->device_count; number++)
+    char *totals = gather_from_devices(call, carries, size, false);
+    if (!totals)
+        return false;
+    for (int number = 0; number < call->context->device_count; number++)
         if (!range_is_empty(cuts_part(call->cuts, number)))
             memmove(totals + size * kept++, totals + size * (size_t)number, size);
     FOR_EACH_DEVICE (d, call)
         if (needs_carry(call, d))
             LOCAL(call->entry, fold_carry(call, d, body, totals, carries[d]));
     free(totals);
-    return carries;
+    return true;
+}
+
+static void scan_parts(const skeleton_call *call, bool inclusive)
+{
+    kernel_body body = {.x = call->x, .op = &call->op};
+    bool has_carries = call->context->device_count > 1;
+    buffer *carries = has_carries ? buffers_create(call, body_value_type(&body)->size) : NULL;
+    if (!has_carries || gather_carries(call, &body, carries))
+        FOR_EACH_DEVICE (d, call) {
+            place carry = carries && needs_carry(call, d) ? (place){carries[d], 0} : (place){0};
+            LOCAL(call->entry,
+                  scan_on_device(call, d, &body, range_count(call_part(call, d)), inclusive, carry,
+                                 call_place(call, call->output->store, d)));
+        }
+    buffers_release(call, carries);
 }
 
 static skl_status scan(const char *name, skl_function *op, skl_vector *x, const skl_arg *args,
@@ -190,17 +208,9 @@ static skl_status scan(const char *name, skl_function *op, skl_vector *x, const 
     call_set_operator(&call, op, type, args);
     call_set_output(&call, out, type);
     call_prepare(&call);
-
-    kernel_body body = {.x = x, .op = &call.op};
-    buffer *carries =
-        !opened.stopped && call.context->device_count > 1 ? gather_carries(&call, &body) : NULL;
-    FOR_EACH_DEVICE (d, &call)
-        LOCAL(&opened,
-              scan_on_device(&call, d, &body, range_count(call_part(&call, d)), inclusive,
-                             carries && needs_carry(&call, d) ? (place){carries[d], 0} : (place){0},
-                             call_place(&call, call.output->store, d)));
-    buffers_release(&call, carries);
-    entry_agree(&opened);
+    if (!opened.stopped)
+        scan_parts(&call, inclusive);
+    entry_confirm(&opened);
     call_finish(&call);
     return entry_end(&opened);
 }

@@ -1,14 +1,14 @@
 /* Stencil. Each device computes its interior while the halos travel, and then its borders. */
 #include <stdio.h>
 
+#include "exchange/exchange.h"
 #include "kernels/packet.cl.h"
 #include "kernels/stencil.cl.h"
-#include "layout/halo.h"
+#include "layout/fetch.h"
 #include "skeleton/body.h"
 #include "skeleton/buffers.h"
 #include "skeleton/tile.h"
 #include "skeleton/view.h"
-#include "vector/transfer.h"
 
 enum {
     GPU_GROUP = 256,
@@ -149,9 +149,8 @@ static skl_status compute(const stencil *job, int local, range elements, bool re
                           : run_rows(job, elements, &run);
 }
 
-static skl_status compute_interiors(void *argument)
+static skl_status compute_interiors(const stencil *job)
 {
-    const stencil *job = argument;
     for (int d = 0; d < job->call->context->local_count; d++)
         TRY(compute(job, d, halo_on(job, d).interior, false));
     return SKL_OK;
@@ -164,15 +163,21 @@ static skl_status compute_borders(const stencil *job, int local)
     return compute(job, local, (range){interior.end, part.end}, true);
 }
 
-static void wants_halo(const void *argument, int number, range wanted[MOST_WANTED])
+static skl_status make_halo_plan(const void *subject, plan *made)
 {
-    const stencil *job = argument;
-    halo_ranges(&job->shape, cuts_part(job->call->cuts, number), wanted);
+    const stencil *job = subject;
+    return plan_halos(job->call->cuts, &job->shape, made);
 }
 
-static place halo_start(void *argument, int local)
+static place start_of_part(const void *subject, int local)
 {
-    return (place){((const stencil *)argument)->halos[local], 0};
+    const stencil *job = subject;
+    return call_place(job->call, job->x, local);
+}
+
+static place start_of_halo(const void *subject, int local)
+{
+    return (place){((const stencil *)subject)->halos[local], 0};
 }
 
 static void exchange_halos(stencil *job)
@@ -185,10 +190,19 @@ static void exchange_halos(stencil *job)
               buffer_create(&call->context->devices[d],
                             (around.below + around.above) * job->x->type->size, &job->halos[d]));
     }
-    transfer halos = {
-        .from = job->x, .target = halo_start, .meanwhile = compute_interiors, .subject = job};
-    LOCAL(call->entry, transfer_plan_for(&halos, wants_halo, job));
-    transfer_run(call->entry, &halos);
+    digest key = digest_join(
+        cuts_digest(call->cuts),
+        digest_bytes(job->shape.axes, (size_t)job->shape.dims * sizeof *job->shape.axes));
+    exchange halos = {.call = call->entry,
+                      .kept = kept_plan_find(call->entry, make_halo_plan, job, key),
+                      .size = job->x->type->size,
+                      .subject = job,
+                      .source = start_of_part,
+                      .target = start_of_halo,
+                      .overlaps = true};
+    exchange_begin(&halos);
+    LOCAL(call->entry, compute_interiors(job));
+    exchange_end(&halos);
     FOR_EACH_DEVICE (d, call)
         LOCAL(call->entry, compute_borders(job, d));
 }
@@ -228,7 +242,6 @@ static void run_stencil(stencil *job)
             LOCAL(opened, report_stray(job, d));
     buffers_release(call, job->halos);
     buffers_release(call, job->strays);
-    entry_agree(opened);
 }
 
 static skl_status read_grid(int dims, const skl_axis *axes, uint64_t length, grid *shape)
@@ -291,6 +304,7 @@ skl_status skl_stencil(skl_function *f, skl_vector *x, int dims, const skl_axis 
         job.outside = outside ? outside : job.x->type->source ? "(skl_x){0}" : "(skl_x)(0)";
         run_stencil(&job);
     }
+    entry_confirm(&opened);
     call_finish(&call);
     vector_release(stored);
     return entry_end(&opened);

@@ -84,16 +84,14 @@ static skl_status create_view(entry *opened, skl_function *f, const recipe_head 
     if (opened->stopped)
         return entry_end(opened);
 
-    LOCAL(opened, copy_recipe(&bound, &kept));
+    ESSENTIAL(opened, copy_recipe(&bound, &kept));
     skl_vector *view =
         vector_create(opened, f->result.type, head->vectors[0]->store.length, NULL, true);
-    if (view && kept) {
+    if (view && kept)
         adopt_recipe(view, kept);
-        *result = view;
-    } else {
+    else
         free(kept);
-    }
-    return entry_end(opened);
+    return vector_hand_over(opened, view, result);
 }
 
 skl_status skl_map_view(skl_function *f, skl_vector *x, const skl_arg *args, skl_vector **view)
@@ -122,9 +120,7 @@ skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **vi
     skl_vector *made =
         opened.stopped ? NULL
                        : vector_create(&opened, type_find(context, "ulong"), length, NULL, true);
-    if (made)
-        *view = made;
-    return entry_end(&opened);
+    return vector_hand_over(&opened, made, view);
 }
 
 skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)

@@ -2,29 +2,32 @@
 #include "skelter_cl.h"
 #include "vector/vector.h"
 
-static skl_status check_access(const entry *call, skl_vector *vector, skl_access access,
-                               const void *result)
+/* The checks that come out alike on all ranks. */
+static skl_status check_access(const skl_vector *vector, skl_access access)
 {
     TRY(REQUIRED(vector, "the vector"));
-    TRY(REQUIRED(result, "the place for the part"));
     if (access != SKL_READ && access != SKL_WRITE && access != SKL_READ_WRITE)
         return FAIL(SKL_ERR_ARGUMENT, "%d is not a kind of access", (int)access);
     bool writes = access & SKL_WRITE;
-    entry alone = *call;
-    vector_require(&alone, vector, writes ? TO_WRITE : TO_READ, "the vector");
+    TRY(vector_check_use(vector->store.context, vector, writes ? TO_WRITE : TO_READ, "the vector"));
     skl_distribution distribution = skl_vector_distribution(vector);
-    bool refused = distribution == SKL_REDUCE || (distribution == SKL_COPY && writes);
-
-    /* Whatever else happens on this rank, the others are going to write. */
-    if (writes && !refused && !alone.stopped)
-        vector->store.is_uniform = false;
-    TRY(alone.status);
-    if (refused)
+    if (distribution == SKL_REDUCE || (distribution == SKL_COPY && writes))
         return FAIL(SKL_ERR_STATE,
                     "the vector is %s, which cannot be acquired%s; call "
                     "skl_vector_distribute(vector, SKL_BLOCK) first",
                     distribution_name(distribution), writes ? " to be written" : "");
-    return comm_deferred(&call->context->comm);
+    return SKL_OK;
+}
+
+static skl_status begin_access(skl_vector *vector, skl_access access, const void *result)
+{
+    TRY(check_access(vector, access));
+    /* Whatever else happens on this rank, the others are going to write. */
+    if (access & SKL_WRITE)
+        vector->store.is_uniform = false;
+    TRY(REQUIRED(result, "the place for the part"));
+    TRY(vector_check_released(vector, "the vector"));
+    return comm_deferred(&vector->store.context->comm);
 }
 
 static skl_status acquire(skl_vector *vector, skl_access access, range wanted, skl_part *part)
@@ -50,7 +53,7 @@ static skl_status acquire(skl_vector *vector, skl_access access, range wanted, s
 skl_status skl_vector_acquire(skl_vector *vector, skl_access access, skl_part *part)
 {
     entry call = vector_entry(vector, "skl_vector_acquire");
-    skl_status status = check_access(&call, vector, access, part);
+    skl_status status = begin_access(vector, access, part);
     THEN(status, acquire(vector, access, storage_rank_range(&vector->store), part));
     return entry_close(&call, status);
 }
@@ -59,7 +62,7 @@ skl_status skl_vector_acquire_range(skl_vector *vector, skl_access access, uint6
                                     uint64_t count, skl_part *part)
 {
     entry call = vector_entry(vector, "skl_vector_acquire_range");
-    skl_status status = check_access(&call, vector, access, part);
+    skl_status status = begin_access(vector, access, part);
     THEN(status, vector_check_range(vector, first, count));
     THEN(status, acquire(vector, access, (range){first, first + count}, part));
     return entry_close(&call, status);
@@ -86,7 +89,7 @@ static skl_status acquire_devices(skl_vector *vector, skl_access access, skl_cl_
 skl_status skl_cl_acquire(skl_vector *vector, skl_access access, skl_cl_part *parts)
 {
     entry call = vector_entry(vector, "skl_cl_acquire");
-    skl_status status = check_access(&call, vector, access, parts);
+    skl_status status = begin_access(vector, access, parts);
     THEN(status, acquire_devices(vector, access, parts));
     return entry_close(&call, status);
 }

@@ -231,22 +231,3 @@ skl_status storage_to_host(storage *of, range elements)
                 TRY(refresh_host(of, d, run));
     return range_set_add(&of->host.valid, elements);
 }
-
-skl_status storage_fetch(const storage *of, int local, range elements, char *to)
-{
-    const device_side *side = &of->sides[local];
-    bool on_host, on_device;
-    FOR_EACH_RUN (outer, on_host, &of->host.valid, elements) {
-        FOR_EACH_RUN (run, on_device, &side->valid, outer) {
-            char *here = to + bytes_of(of, (range){elements.first, run.first});
-            if (on_host)
-                memcpy(here, storage_host_address(of, run.first), bytes_of(of, run));
-            else if (on_device)
-                TRY(buffer_download(&of->context->devices[local], side->memory,
-                                    device_offset(of, local, run), bytes_of(of, run), here));
-            else
-                storage_repeat_pattern(of, run, here);
-        }
-    }
-    return SKL_OK;
-}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "comm/file.h"
+#include "exchange/gather.h"
 #include "vector/redistribute.h"
 #include "vector/vector.h"
 
@@ -52,14 +53,53 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
         parcels all = {data + (window.first - wanted.first) * size, tables,
                        tables + context->comm.size};
         for (int rank = 0; rank < context->comm.size; rank++) {
-            range devices = cuts_part(context->rank_cuts, rank);
+            range devices = cuts_part(&context->ranks, rank);
             range held = range_overlap(
-                window, (range){store->cuts[devices.first], store->cuts[devices.end]});
+                window, cuts_span(&store->cuts, (int)devices.first, (int)devices.end));
             all.counts[rank] = (int)(range_count(held) * size);
             all.offsets[rank] = (int)((least(held.first, window.end) - window.first) * size);
         }
-        comm_gather_parcels(&context->comm, all.data + all.offsets[context->comm.rank], &all);
+        comm_gather_parcels(&context->comm, &all);
     }
+}
+
+/* The elements of a range that this rank has, after storage_to_host if it is not uniform. */
+static void copy_own(const storage *store, range own, char *to)
+{
+    if (store->is_uniform)
+        storage_repeat_pattern(store, own, to);
+    else if (!range_is_empty(own))
+        memmove(to, storage_host_address(store, own.first), range_count(own) * store->type->size);
+}
+
+/* One collective carries the elements and the statuses. */
+static void read_small(entry *call, const storage *store, range wanted, void *data)
+{
+    size_t size = store->type->size;
+    gather elements = {call, &store->cuts, wanted, size, .reports = true};
+    char *own = gather_begin(&elements);
+    if (own)
+        copy_own(store, range_overlap(wanted, storage_rank_range(store)), own);
+    char *all = gather_end(&elements);
+    if (all && !range_is_empty(wanted))
+        memcpy(data, all, range_count(wanted) * size);
+    free(all);
+}
+
+/* Straight into the program's memory, once all ranks are known to have some. */
+static void read_large(entry *call, const storage *store, range wanted, char *data)
+{
+    bool has_all = store->is_uniform || store->distribution == SKL_COPY;
+    range own = has_all ? wanted : range_overlap(wanted, storage_rank_range(store));
+    int *tables = NULL;
+    LOCAL(call, ALLOCATE(tables, 2 * (size_t)call->context->comm.size));
+    if (entry_report(call) && tables) {
+        if (!range_is_empty(own))
+            copy_own(store, own, data + (own.first - wanted.first) * store->type->size);
+        if (!has_all)
+            gather_read(store, wanted, data, tables);
+    }
+    free(tables);
 }
 
 skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, void *data)
@@ -69,22 +109,13 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     if (call.stopped)
         return entry_end(&call);
     storage *store = &vector->store;
-    size_t size = store->type->size;
-    range own = range_overlap(wanted, storage_rank_range(store));
-    int *tables = NULL;
-    LOCAL(&call, ALLOCATE(tables, 2 * (size_t)call.context->comm.size));
     if (!store->is_uniform)
-        LOCAL(&call, storage_to_host(store, own));
-    if (entry_agree(&call) && store->is_uniform) {
-        storage_repeat_pattern(store, wanted, data);
-    } else if (!call.stopped && tables) {
-        if (!range_is_empty(own))
-            memmove((char *)data + (own.first - first) * size,
-                    storage_host_address(store, own.first), range_count(own) * size);
-        if (store->distribution != SKL_COPY)
-            gather_read(store, wanted, data, tables);
-    }
-    free(tables);
+        LOCAL(&call, storage_to_host(store, range_overlap(wanted, storage_rank_range(store))));
+    if (call.context->comm.size > 1 && store->distribution != SKL_COPY &&
+        count * store->type->size <= SURE_BYTES)
+        read_small(&call, store, wanted, data);
+    else
+        read_large(&call, store, wanted, data);
     return entry_end(&call);
 }
 

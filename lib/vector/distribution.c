@@ -10,13 +10,18 @@ static void end_accumulation(skl_vector *vector)
     vector->merging_op = NULL;
 }
 
-void vector_merge(entry *call, skl_vector *vector)
+static void merge(entry *call, skl_vector *vector, bool wants_copy)
 {
     if (call->stopped || !vector->merging_op)
         return;
-    merge_copies(call, vector->merging_op, &vector->copies, &vector->store);
+    merge_copies(call, vector->merging_op, &vector->copies, &vector->store, wants_copy);
     if (!call->stopped)
         end_accumulation(vector);
+}
+
+void vector_merge(entry *call, skl_vector *vector)
+{
+    merge(call, vector, false);
 }
 
 void vector_abandon_copies(skl_vector *vector)
@@ -30,7 +35,7 @@ void vector_abandon_copies(skl_vector *vector)
     }
 }
 
-static void require_movable(entry *call, const skl_vector *vector)
+static void require_movable(entry *call, skl_vector *vector)
 {
     vector_require(call, vector, TO_READ, "the vector");
     if (!call->stopped && vector->is_wrapped)
@@ -56,9 +61,9 @@ skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distributi
         vector_require(&call, vector, TO_READ, "the vector");
     else
         require_movable(&call, vector);
-    vector_merge(&call, vector);
+    merge(&call, vector, distribution == SKL_COPY);
     if (!call.stopped && distribution != vector->store.distribution)
-        storage_redistribute(&call, &vector->store, distribution, NULL);
+        storage_redistribute(&call, &vector->store, distribution);
     return entry_end(&call);
 }
 
@@ -73,7 +78,7 @@ skl_status skl_vector_balance(skl_vector *vector)
                FAIL(SKL_ERR_STATE, "only SKL_BLOCK has cuts to even out, but the vector is %s",
                     distribution_name(vector->store.distribution)));
     if (!call.stopped)
-        storage_redistribute(&call, &vector->store, SKL_BLOCK, NULL);
+        storage_redistribute(&call, &vector->store, SKL_BLOCK);
     return entry_end(&call);
 }
 

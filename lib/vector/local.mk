@@ -3,9 +3,7 @@ lib_libcore_la_SOURCES += \
     lib/vector/coherence.c \
     lib/vector/contents.c \
     lib/vector/distribution.c \
-    lib/vector/exchange.c lib/vector/exchange.h \
     lib/vector/merge.c lib/vector/merge.h \
     lib/vector/redistribute.c lib/vector/redistribute.h \
     lib/vector/storage.c lib/vector/storage.h \
-    lib/vector/transfer.c lib/vector/transfer.h \
     lib/vector/vector.c lib/vector/vector.h

@@ -1,17 +1,26 @@
+/* A merge goes by the levels of layout/levels.h. At each, a device gets the others' copies of some
+ * blocks, and folds them with its own in the order of the devices. The result replaces those blocks
+ * of its own copy. The last level puts the vector's old contents in front.
+ *
+ * So the order of the operations depends on the cuts and on which devices share a node, but not on
+ * the transports or on the size of a round. */
 #include "vector/merge.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "exchange/spread.h"
 #include "function/kernel.h"
+#include "function/stack.h"
 #include "kernels/merge.cl.h"
-#include "vector/exchange.h"
 #include "vector/redistribute.h"
 
 enum {
+    MAX_TERMS = 8,      /* as in merge.cl */
+    HELD_ELEMENTS = 12, /* that a work-item may keep in private memory at once */
     GPU_GROUP = 256,
-    CPU_SPAN = 16384,
-    CHUNKS_PER_FOLD = 4 /* ranks that share a GPU take turns with kernels, which is slow */
+    GPU_BYTES_PER_ITEM = 16,
+    GPU_MAX_SPAN = 4,
+    CPU_SPAN = 16384
 };
 
 static const kernel_template merge_kernel = {"merge", {merge_cl}, {"SKL_SPAN"}, false, NULL};
@@ -21,12 +30,19 @@ typedef struct {
     const skl_function *op;
     storage *copies, *into;
     size_t size;
-    bool keeps_old; /* the old contents are more than the identity */
-    exchange_pace pace;
-    uint64_t row_length; /* of the scratch: the elements of each block that are folded at once */
-    buffer *scratch;     /* for each device: a row from every rank */
-    int sibling;         /* the device whose copy is being folded into the first one's */
+    bool has_old;   /* the old contents are more than the identity */
+    bool folds_old; /* at this level */
 } merge;
+
+/* The operands of one launch, from left to right. */
+typedef struct {
+    const merge *job;
+    int local;
+    uint64_t count; /* of elements */
+    arrival terms[MAX_TERMS];
+    size_t term_count;
+    buffer so_far; /* the fold of the terms that earlier launches have taken, if there were any */
+} folding;
 
 static void write_glue(const void *subject, kernel_parts *parts)
 {
@@ -36,9 +52,14 @@ static void write_glue(const void *subject, kernel_parts *parts)
     text_add(&parts->glue, "\n");
 }
 
-static uint64_t span_on(const device *on)
+static uint64_t private_bytes(const merge *job)
 {
-    return on->gpu_shapes ? 1 : CPU_SPAN;
+    return job->op->signature.private_bytes + HELD_ELEMENTS * job->size;
+}
+
+static uint64_t span_on(const merge *job, const device *on)
+{
+    return on->gpu_shapes ? least(most(GPU_BYTES_PER_ITEM / job->size, 1), GPU_MAX_SPAN) : CPU_SPAN;
 }
 
 static skl_status start_fold(const merge *job, int local, launch *started)
@@ -46,7 +67,7 @@ static skl_status start_fold(const merge *job, int local, launch *started)
     device *on = &job->context->devices[local];
     return kernel_start(job->context, on,
                         &(kernel_request){&merge_kernel,
-                                          {span_on(on)},
+                                          {span_on(job, on)},
                                           function_name(job->op),
                                           job->op->key,
                                           write_glue,
@@ -54,177 +75,141 @@ static skl_status start_fold(const merge *job, int local, launch *started)
                         started);
 }
 
-/* Folds rows of the scratch and, at its place among them, a device's own copy, into that copy. */
-static skl_status fold(const merge *job, int local, range elements, bool with_old, int rows,
-                       int own_row)
+static skl_status launch_fold(const folding *fold, place out)
 {
-    uint64_t count = range_count(elements);
-    if (count == 0)
-        return SKL_OK;
+    const merge *job = fold->job;
     launch run;
-    TRY(start_fold(job, local, &run));
-    launch_place(&run, storage_place(job->copies, local, elements.first));
-    launch_place(&run, with_old ? storage_place(job->into, local, elements.first) : (place){0});
-    launch_buffer(&run, rows > 0 ? job->scratch[local] : (buffer){0});
-    launch_ulong(&run, job->row_length);
-    launch_uint(&run, (uint64_t)rows);
-    launch_uint(&run, (uint64_t)own_row);
-    launch_ulong(&run, count);
+    TRY(start_fold(job, fold->local, &run));
+    for (size_t i = 0; i < MAX_TERMS; i++) {
+        arrival term = i < fold->term_count ? fold->terms[i] : (arrival){0};
+        launch_place(&run, (place){term.in, term.offset});
+    }
+    launch_uint(&run, fold->term_count);
+    launch_place(&run, out);
+    launch_ulong(&run, fold->count);
     size_t group = run.on->gpu_shapes ? least(GPU_GROUP, run.on->limits[LIMIT_WORK_GROUP]) : 1;
-    return launch_run(&run, divide_up(count, group * span_on(run.on)), group);
+    group = stack_fit_group(run.on, private_bytes(job), group);
+    return launch_run(&run, divide_up(fold->count, group * span_on(job, run.on)), group);
 }
 
-/* ---- Within a rank: every copy into the first device's ---- */
-
-static range sibling_chunk(const merge *job, uint64_t round)
+/* Once a launch is full, its terms are folded into a buffer that becomes the next one's first. */
+static skl_status add_term(folding *fold, arrival term)
 {
-    return range_step((range){0, job->copies->length},
-                      job->pace.quota * (uint64_t)job->context->comm.size, round);
-}
-
-static void count_sibling(void *argument, uint64_t round, int *sent, int *received)
-{
-    const merge *job = argument;
-    (void)sent;
-    received[job->context->comm.rank] = (int)(range_count(sibling_chunk(job, round)) * job->size);
-}
-
-static skl_status pack_sibling(void *argument, uint64_t round, const parcels *sent)
-{
-    const merge *job = argument;
-    return storage_fetch(job->copies, job->sibling, sibling_chunk(job, round), sent->data);
-}
-
-static skl_status unpack_sibling(void *argument, uint64_t round, const char *const *arrived)
-{
-    const merge *job = argument;
-    range chunk = sibling_chunk(job, round);
-    TRY(buffer_upload(&job->context->devices[0], job->scratch[0], 0, range_count(chunk) * job->size,
-                      arrived[job->context->comm.rank]));
-    return fold(job, 0, chunk, false, 1, 0);
-}
-
-/* ---- Between ranks: each block of every rank's copy, to the block's device ---- */
-
-static range block_chunk(const merge *job, int number, uint64_t round)
-{
-    return range_step(cuts_part(job->into->cuts, number), job->pace.quota, round);
-}
-
-/* The first device has its own rank's piece already. */
-static size_t travelling_bytes(const merge *job, int from_rank, int number, uint64_t round)
-{
-    bool stays = job->context->rank_cuts[from_rank] == (uint64_t)number;
-    return stays ? 0 : range_count(block_chunk(job, number, round)) * job->size;
-}
-
-static void count_blocks(void *argument, uint64_t round, int *sent, int *received)
-{
-    const merge *job = argument;
-    const skl_context *context = job->context;
-    for (int rank = 0; rank < context->comm.size; rank++) {
-        for (uint64_t number = context->rank_cuts[rank]; number < context->rank_cuts[rank + 1];
-             number++)
-            sent[rank] += (int)travelling_bytes(job, context->comm.rank, (int)number, round);
-        for (int d = 0; d < context->local_count; d++)
-            received[rank] += (int)travelling_bytes(job, rank, context->first_device + d, round);
+    if (fold->term_count == MAX_TERMS) {
+        if (!fold->so_far.memory)
+            TRY(buffer_create(&fold->job->context->devices[fold->local],
+                              fold->count * fold->job->size, &fold->so_far));
+        TRY(launch_fold(fold, (place){fold->so_far, 0}));
+        fold->terms[0] = (arrival){.in = fold->so_far};
+        fold->term_count = 1;
     }
-}
-
-static skl_status pack_blocks(void *argument, uint64_t round, const parcels *sent)
-{
-    const merge *job = argument;
-    char *to = sent->data;
-    for (int number = 0; number < job->context->device_count; number++) {
-        size_t bytes = travelling_bytes(job, job->context->comm.rank, number, round);
-        if (bytes > 0)
-            TRY(storage_fetch(job->copies, 0, block_chunk(job, number, round), to));
-        to += bytes;
-    }
+    fold->terms[fold->term_count++] = term;
     return SKL_OK;
 }
 
-static skl_status unpack_blocks(void *argument, uint64_t round, const char *const *arrived)
+static arrival term_in(const storage *of, int local, uint64_t index)
 {
-    const merge *job = argument;
-    skl_context *context = job->context;
-    int ranks = context->comm.size, own_rank = context->comm.rank;
-    uint64_t column = round % CHUNKS_PER_FOLD * job->pace.quota;
-    for (int rank = 0; rank < ranks; rank++) {
-        const char *from = arrived[rank];
-        for (int d = 0; d < context->local_count; d++) {
-            size_t bytes = travelling_bytes(job, rank, context->first_device + d, round);
-            uint64_t row = (uint64_t)(rank - (d == 0 && rank > own_rank));
-            TRY(buffer_upload(&context->devices[d], job->scratch[d],
-                              (row * job->row_length + column) * job->size, bytes, from));
-            from += bytes;
-        }
-    }
-    if ((round + 1) % CHUNKS_PER_FOLD != 0 && round + 1 < job->pace.rounds)
-        return SKL_OK;
-    for (int d = 0; d < context->local_count; d++)
-        TRY(fold(job, d,
-                 range_step(storage_part(job->into, d), job->row_length, round / CHUNKS_PER_FOLD),
-                 job->keeps_old, d == 0 ? ranks - 1 : ranks, d == 0 ? own_rank : ranks + 1));
-    return SKL_OK;
+    place start = storage_place(of, local, index);
+    return (arrival){of->context->first_device + local, start.in, start.offset * of->type->size};
+}
+
+static skl_status fold_arrivals(const void *subject, int local, range elements,
+                                const arrival *arrivals, size_t count)
+{
+    const merge *job = subject;
+    folding fold = {.job = job, .local = local, .count = range_count(elements)};
+    arrival own = term_in(job->copies, local, elements.first);
+    skl_status status = SKL_OK;
+    if (job->folds_old)
+        status = add_term(&fold, term_in(job->into, local, elements.first));
+    size_t next = 0;
+    for (; next < count && arrivals[next].sender < own.sender; next++)
+        THEN(status, add_term(&fold, arrivals[next]));
+    THEN(status, add_term(&fold, own));
+    for (; next < count; next++)
+        THEN(status, add_term(&fold, arrivals[next]));
+    THEN(status, launch_fold(&fold, storage_place(job->copies, local, elements.first)));
+    buffer_release(&job->context->devices[local], &fold.so_far);
+    return status;
+}
+
+static place start_of_copy(const void *subject, int local)
+{
+    return storage_place(((const merge *)subject)->copies, local, 0);
 }
 
 static skl_status prepare_device(const merge *job, int local)
 {
-    launch unused;
-    if (job->keeps_old || job->context->device_count > 1)
+    if (job->has_old || job->context->device_count > 1) {
+        launch unused;
+        TRY(stack_check(&job->context->devices[local], private_bytes(job), 1));
         TRY(start_fold(job, local, &unused));
-    TRY(storage_to_device(job->copies, local, storage_part(job->copies, local)));
-    return job->keeps_old ? storage_to_device(job->into, local, storage_part(job->into, local))
-                          : SKL_OK;
-}
-
-static void merge_many(entry *call, merge *job)
-{
-    skl_context *context = job->context;
-    size_t ranks = (size_t)context->comm.size;
-    job->pace = exchange_pace_for(context, job->size, (uint64_t)context->device_count,
-                                  cuts_longest(job->into->cuts, context->device_count));
-    job->row_length = job->pace.quota * least(job->pace.rounds, CHUNKS_PER_FOLD);
-    size_t piece = job->pace.quota * job->size;
-
-    LOCAL(call, ALLOCATE(job->scratch, (size_t)context->local_count));
-    LOCAL(call, exchange_reserve(context, (size_t)context->device_count * piece,
-                                 (size_t)context->local_count * ranks * piece));
-    for (int d = 0; d < context->local_count; d++)
-        LOCAL(call, buffer_create(&context->devices[d], ranks * job->row_length * job->size,
-                                  &job->scratch[d]));
-    if (entry_agree(call)) {
-        exchange_pace within = {.rounds = divide_up(job->copies->length, ranks * job->pace.quota)};
-        for (job->sibling = 1; job->sibling < context->local_count; job->sibling++)
-            exchange_run(call, &(exchange){WITHIN_RANK, within, job, count_sibling, pack_sibling,
-                                           unpack_sibling, NULL});
-        exchange_run(call, &(exchange){ALL_TO_ALL, job->pace, job, count_blocks, pack_blocks,
-                                       unpack_blocks, NULL});
-        entry_agree(call);
     }
-    for (int d = 0; job->scratch && d < context->local_count; d++)
-        buffer_release(&context->devices[d], &job->scratch[d]);
-    free(job->scratch);
+    TRY(storage_to_device(job->copies, local, storage_part(job->copies, local)));
+    return job->has_old ? storage_to_device(job->into, local, storage_part(job->into, local))
+                        : SKL_OK;
 }
 
-void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into)
+static void run_level(entry *call, merge *job, kept_plan *kept, bool is_last)
+{
+    job->folds_old = job->has_old && is_last;
+    exchange_run(&(exchange){.call = call,
+                             .kept = kept,
+                             .size = job->size,
+                             .subject = job,
+                             .source = start_of_copy,
+                             .fold = fold_arrivals});
+}
+
+static skl_status make_swap(const void *length, plan *made)
+{
+    return plan_swap(*(const uint64_t *)length, made);
+}
+
+static void merge_many(entry *call, merge *job, bool swaps)
+{
+    const struct cuts *blocks = &job->into->cuts;
+    bool has_one_node = job->context->transport.nodes.parts == 1;
+    if (!entry_confirm(call))
+        return;
+    if (swaps) {
+        run_level(call, job,
+                  kept_plan_find(call, make_swap, &blocks->length, (digest){blocks->length, 0}),
+                  true);
+    } else {
+        run_level(call, job, level_plan(call, WITHIN_NODES, blocks, NULL), has_one_node);
+        if (!has_one_node)
+            run_level(call, job, level_plan(call, BETWEEN_NODES, blocks, NULL), true);
+    }
+    entry_confirm(call);
+}
+
+void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into,
+                  bool wants_copy)
 {
     if (into->distribution != SKL_BLOCK)
-        storage_redistribute(call, into, SKL_BLOCK, NULL);
+        storage_redistribute(call, into, SKL_BLOCK);
     if (call->stopped || copies->is_uniform || into->length == 0)
         return;
+    skl_context *context = call->context;
     size_t size = into->type->size;
-    merge job = {.context = call->context, .op = op, .copies = copies, .into = into, .size = size};
-    job.keeps_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
-    for (int d = 0; d < call->context->local_count; d++)
+    merge job = {.context = context, .op = op, .copies = copies, .into = into, .size = size};
+    job.has_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
+    bool swaps = wants_copy && context->device_count == 2 && !job.has_old;
+    for (int d = 0; d < context->local_count; d++)
         LOCAL(call, prepare_device(&job, d));
-    if (call->context->device_count > 1)
-        merge_many(call, &job);
-    else if (job.keeps_old)
-        LOCAL(call, fold(&job, 0, storage_part(into, 0), true, 0, 0));
+    if (context->device_count > 1) {
+        merge_many(call, &job, swaps);
+    } else if (job.has_old) {
+        job.folds_old = true;
+        LOCAL(call, fold_arrivals(&job, 0, storage_part(into, 0), NULL, 0));
+    }
+    if (call->stopped)
+        return;
 
     /* Each block stays in its copy's buffer, which has room for the way back to a copy. */
-    for (int d = 0; !call->stopped && d < call->context->local_count; d++)
+    if (swaps)
+        storage_relabel(into, SKL_COPY, NULL);
+    for (int d = 0; d < context->local_count; d++)
         storage_adopt_buffer(into, d, 0, &copies->sides[d].memory);
 }

@@ -1,13 +1,22 @@
 #include "vector/redistribute.h"
 
-#include <stdlib.h>
+#include "exchange/spread.h"
+#include "layout/fetch.h"
 
-#include "vector/transfer.h"
+typedef struct {
+    storage *from, *to;
+} assignment;
 
 static void reserve_all(entry *call, storage *of)
 {
     for (int d = 0; d < of->context->local_count; d++)
         LOCAL(call, storage_reserve(of, d, false));
+}
+
+static void bring_all_to_devices(entry *call, storage *of)
+{
+    for (int d = 0; d < of->context->local_count; d++)
+        LOCAL(call, storage_to_device(of, d, storage_part(of, d)));
 }
 
 static void mark_all_written(storage *of)
@@ -29,36 +38,84 @@ static skl_status copy_on_device(storage *from, storage *to, int local)
                        target.offset * size, range_count(shared) * size);
 }
 
-static place start_of_part(void *of, int local)
-{
-    return storage_place(of, local, storage_part(of, local).first);
-}
-
 static bool needs_no_message(const storage *from, skl_distribution distribution,
-                             const uint64_t *cuts)
+                             const struct cuts *cuts)
 {
-    const skl_context *context = from->context;
-    if (from->is_uniform || from->distribution == SKL_COPY || context->device_count == 1 ||
+    if (from->is_uniform || from->distribution == SKL_COPY || from->context->device_count == 1 ||
         from->length == 0)
         return true;
-    if (distribution != SKL_BLOCK)
-        return distribution == SKL_SINGLE && from->cuts[1] == from->length;
-    for (int number = 0; number < context->device_count; number++)
-        if (from->cuts[number] !=
-            (cuts ? cuts[number]
-                  : even_part((range){0, from->length}, context->device_count, number).first))
-            return false;
-    return true;
+    return distribution != SKL_COPY && cuts_equal(&from->cuts, cuts);
 }
 
-void storage_complete_copy(entry *call, storage *of, const uint64_t *cuts)
+/* ---- From blocks to a copy ---- */
+
+static place start_of_copy(const void *copy, int local)
+{
+    return storage_place(copy, local, 0);
+}
+
+void storage_complete_copy(entry *call, storage *of, const struct cuts *cuts)
 {
     mark_all_written(of);
     if (of->context->device_count == 1)
         return;
-    transfer_spread(call, of, cuts);
-    entry_agree(call);
+    spread_parts(call, cuts, of->type->size, start_of_copy, of);
+    entry_confirm(call);
 }
+
+/* Each device's part stays where it is, if its buffer has room for the whole. */
+static void spread_in_place(entry *call, storage *of)
+{
+    skl_distribution before = of->distribution;
+    struct cuts held = {0};
+    cuts_assign(&held, &of->cuts);
+    bring_all_to_devices(call, of);
+    storage_relabel(of, SKL_COPY, NULL);
+    reserve_all(call, of);
+    spread_parts(call, &held, of->type->size, start_of_copy, of);
+    if (entry_confirm(call))
+        mark_all_written(of);
+    else
+        storage_relabel(of, before, &held);
+    cuts_release(&held);
+}
+
+/* ---- From blocks to other blocks ---- */
+
+static skl_status make_redistribution(const void *subject, plan *made)
+{
+    const assignment *job = subject;
+    return plan_redistribution(&job->from->cuts, &job->to->cuts, made);
+}
+
+static place start_of_source(const void *subject, int local)
+{
+    const storage *from = ((const assignment *)subject)->from;
+    return storage_place(from, local, storage_part(from, local).first);
+}
+
+static place start_of_target(const void *subject, int local)
+{
+    const storage *to = ((const assignment *)subject)->to;
+    return storage_place(to, local, storage_part(to, local).first);
+}
+
+static void move_blocks(entry *call, storage *from, storage *to)
+{
+    assignment job = {from, to};
+    digest key = digest_join(cuts_digest(&from->cuts), cuts_digest(&to->cuts));
+    bring_all_to_devices(call, from);
+    exchange_run(&(exchange){.call = call,
+                             .kept = kept_plan_find(call, make_redistribution, &job, key),
+                             .size = from->type->size,
+                             .subject = &job,
+                             .source = start_of_source,
+                             .target = start_of_target});
+    if (entry_confirm(call))
+        mark_all_written(to);
+}
+
+/* ---- Any layout ---- */
 
 void storage_assign(entry *call, storage *from, storage *to)
 {
@@ -68,77 +125,51 @@ void storage_assign(entry *call, storage *from, storage *to)
         storage_fill(to, from->pattern);
         return;
     }
-    bool is_local = needs_no_message(from, to->distribution, to->cuts);
+    bool is_local = needs_no_message(from, to->distribution, &to->cuts);
     reserve_all(call, to);
     if (!is_local && to->distribution != SKL_COPY) {
-        transfer job = {.from = from, .target = start_of_part, .subject = to};
-        LOCAL(call, transfer_plan_for(&job, wants_own_part, to->cuts));
-        transfer_run(call, &job);
-        if (entry_agree(call))
-            mark_all_written(to);
+        move_blocks(call, from, to);
         return;
     }
     for (int d = 0; d < from->context->local_count; d++)
         LOCAL(call, copy_on_device(from, to, d));
     if (!is_local)
-        storage_complete_copy(call, to, from->cuts);
+        storage_complete_copy(call, to, &from->cuts);
     else if (call->status == SKL_OK)
         mark_all_written(to);
     else if (!call->stopped)
         to->is_uniform = false;
 }
 
-void storage_create_agreed(entry *call, const element_type *type, uint64_t length,
-                           skl_distribution distribution, const uint64_t *cuts, storage *created)
+void storage_create_like(entry *call, const storage *model, skl_distribution distribution,
+                         const struct cuts *cuts, storage *created)
 {
     *created = (storage){0};
-    SHARED(call, storage_check_fit(call->context, type, length, distribution, cuts));
-    LOCAL(call, storage_create(call->context, type, length, distribution, cuts, created));
-    entry_agree(call);
+    SHARED(call, storage_check_fit(call->context, model->type, model->length, distribution, cuts));
+    ESSENTIAL(call, storage_create(call->context, model->type, model->length, distribution, cuts,
+                                   created));
 }
 
-void storage_clone(entry *call, storage *from, skl_distribution distribution, const uint64_t *cuts,
-                   storage *clone)
+void storage_clone(entry *call, storage *from, skl_distribution distribution,
+                   const struct cuts *cuts, storage *clone)
 {
-    storage_create_agreed(call, from->type, from->length, distribution, cuts, clone);
+    storage_create_like(call, from, distribution, cuts, clone);
     storage_assign(call, from, clone);
 }
 
-/* Each device's part stays where it is, if its buffer has room for the whole. */
-static void spread_in_place(entry *call, storage *of)
+void storage_redistribute(entry *call, storage *of, skl_distribution distribution)
 {
-    skl_context *context = of->context;
-    skl_distribution before = of->distribution;
-    uint64_t *cuts = NULL;
-    LOCAL(call, ALLOCATE(cuts, (size_t)context->device_count + 1));
-    for (int d = 0; d < context->local_count; d++)
-        LOCAL(call, storage_to_device(of, d, storage_part(of, d)));
-    if (entry_agree(call) && cuts) {
-        cuts_copy(cuts, of->cuts, context->device_count);
-        storage_relabel(of, SKL_COPY, NULL);
-        reserve_all(call, of);
-        transfer_spread(call, of, cuts);
-        if (entry_agree(call))
-            mark_all_written(of);
-        else
-            storage_relabel(of, before, cuts);
-    }
-    free(cuts);
-}
-
-void storage_redistribute(entry *call, storage *of, skl_distribution distribution,
-                          const uint64_t *cuts)
-{
-    SHARED(call, storage_check_fit(of->context, of->type, of->length, distribution, cuts));
+    SHARED(call, storage_check_fit(of->context, of->type, of->length, distribution, NULL));
     if (call->stopped)
         return;
-    if (needs_no_message(of, distribution, cuts)) {
-        storage_relabel(of, distribution, cuts);
+    struct cuts wanted = storage_usual_cuts(of->context, of->length, distribution);
+    if (needs_no_message(of, distribution, &wanted)) {
+        storage_relabel(of, distribution, NULL);
     } else if (distribution == SKL_COPY) {
         spread_in_place(call, of);
     } else {
         storage moved;
-        storage_clone(call, of, distribution, cuts, &moved);
+        storage_clone(call, of, distribution, NULL, &moved);
         storage_free(call->stopped ? &moved : of);
         if (!call->stopped)
             *of = moved;

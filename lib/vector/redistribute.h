@@ -1,4 +1,4 @@
-/* From one layout to another. These communicate, and then agree, only if elements must move. */
+/* From one layout to another. These communicate, and then confirm, only if elements must move. */
 #ifndef VECTOR_REDISTRIBUTE_H
 #define VECTOR_REDISTRIBUTE_H
 
@@ -8,20 +8,20 @@
 /* Gives `to`, in its own layout, the contents of `from`. */
 void storage_assign(entry *call, storage *from, storage *to);
 
-/* Makes a storage of that layout with the contents of `from`. It agrees in any case, so the new
- * storage exists unless the call has stopped. Free it either way. NULL cuts are even ones. */
-void storage_clone(entry *call, storage *from, skl_distribution distribution, const uint64_t *cuts,
-                   storage *clone);
+/* Makes a storage of zeros with the type and length of another. It exists unless the call has
+ * stopped; free it either way. NULL cuts are even ones. */
+void storage_create_like(entry *call, const storage *model, skl_distribution distribution,
+                         const struct cuts *cuts, storage *created);
 
-/* Makes a storage of zeros, and agrees likewise. */
-void storage_create_agreed(entry *call, const element_type *type, uint64_t length,
-                           skl_distribution distribution, const uint64_t *cuts, storage *created);
+/* The same, with the other's contents. */
+void storage_clone(entry *call, storage *from, skl_distribution distribution,
+                   const struct cuts *cuts, storage *clone);
 
-/* In place. A failure leaves the layout and the contents as they were. */
-void storage_redistribute(entry *call, storage *of, skl_distribution distribution,
-                          const uint64_t *cuts);
+/* In place; blocks get even cuts. A failure that stops the call leaves the layout and the contents
+ * as they were. */
+void storage_redistribute(entry *call, storage *of, skl_distribution distribution);
 
 /* A copy's devices have each written their part of these cuts; makes it whole again. */
-void storage_complete_copy(entry *call, storage *of, const uint64_t *cuts);
+void storage_complete_copy(entry *call, storage *of, const struct cuts *cuts);
 
 #endif

@@ -5,22 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static range part_in(const skl_context *context, uint64_t length, skl_distribution distribution,
-                     const uint64_t *cuts, int number)
+struct cuts storage_usual_cuts(const skl_context *context, uint64_t length,
+                               skl_distribution distribution)
 {
-    range whole = {0, length};
-    if (distribution == SKL_BLOCK)
-        return cuts ? cuts_part(cuts, number) : even_part(whole, context->device_count, number);
-    return distribution == SKL_SINGLE && number > 0 ? (range){length, length} : whole;
+    return distribution == SKL_SINGLE ? cuts_single(context->device_count, length)
+                                      : cuts_even(context->device_count, length);
 }
 
 skl_status storage_check_fit(const skl_context *context, const element_type *type, uint64_t length,
-                             skl_distribution distribution, const uint64_t *cuts)
+                             skl_distribution distribution, const struct cuts *cuts)
 {
-    if (length <= context->least_limits[LIMIT_ALLOCATION] / type->size)
+    struct cuts usual = storage_usual_cuts(context, length, distribution);
+    cuts = cuts && distribution == SKL_BLOCK ? cuts : &usual;
+    bool is_copy = distribution == SKL_COPY;
+    if ((is_copy ? length : cuts_longest(cuts)) <=
+        context->least_limits[LIMIT_ALLOCATION] / type->size)
         return SKL_OK;
     for (int number = 0; number < context->device_count; number++) {
-        uint64_t count = range_count(part_in(context, length, distribution, cuts, number)), bytes;
+        uint64_t count = is_copy ? length : range_count(cuts_part(cuts, number)), bytes;
         bool overflows = __builtin_mul_overflow(count, type->size, &bytes);
         if (overflows || bytes > context->allocation_limits[number])
             return FAIL(SKL_ERR_MEMORY,
@@ -33,14 +35,16 @@ skl_status storage_check_fit(const skl_context *context, const element_type *typ
 }
 
 skl_status storage_create(skl_context *context, const element_type *type, uint64_t length,
-                          skl_distribution distribution, const uint64_t *cuts, storage *created)
+                          skl_distribution distribution, const struct cuts *cuts, storage *created)
 {
     *created = (storage){.context = context, .type = type, .length = length, .is_uniform = true};
-    TRY(ALLOCATE(created->cuts, (size_t)context->device_count + 1));
-    TRY(ALLOCATE(created->sides, (size_t)context->local_count));
-    TRY(ALLOCATE(created->pattern, type->size));
-    storage_relabel(created, distribution, cuts);
-    return SKL_OK;
+    skl_status status = ALLOCATE(created->sides, (size_t)context->local_count);
+    THEN(status, ALLOCATE(created->pattern, type->size));
+    if (status == SKL_OK)
+        storage_relabel(created, distribution, cuts);
+    else
+        storage_free(created);
+    return status;
 }
 
 void storage_free(storage *freed)
@@ -54,7 +58,7 @@ void storage_free(storage *freed)
     if (!freed->host.is_wrapped)
         host_memory_destroy(&freed->host.memory);
     range_set_free(&freed->host.valid);
-    free(freed->cuts);
+    cuts_release(&freed->cuts);
     free(freed->sides);
     free(freed->pattern);
     *freed = (storage){0};
@@ -63,7 +67,7 @@ void storage_free(storage *freed)
 range storage_part(const storage *of, int local)
 {
     return of->distribution == SKL_COPY ? (range){0, of->length}
-                                        : cuts_part(of->cuts, of->context->first_device + local);
+                                        : cuts_part(&of->cuts, of->context->first_device + local);
 }
 
 range storage_rank_range(const storage *of)
@@ -71,21 +75,16 @@ range storage_rank_range(const storage *of)
     return (range){storage_part(of, 0).first, storage_part(of, of->context->local_count - 1).end};
 }
 
-bool storage_covers(const storage *of, const uint64_t *cuts)
+bool storage_covers(const storage *of, const struct cuts *cuts)
 {
-    return of->distribution == SKL_COPY || cuts_equal(of->cuts, cuts, of->context->device_count);
+    return of->distribution == SKL_COPY || cuts_equal(&of->cuts, cuts);
 }
 
-void storage_relabel(storage *of, skl_distribution distribution, const uint64_t *cuts)
+void storage_relabel(storage *of, skl_distribution distribution, const struct cuts *cuts)
 {
-    int devices = of->context->device_count;
+    struct cuts usual = storage_usual_cuts(of->context, of->length, distribution);
     of->distribution = distribution;
-    if (distribution == SKL_SINGLE)
-        cuts_set_single(of->cuts, devices, of->length);
-    else if (distribution == SKL_BLOCK && cuts)
-        cuts_copy(of->cuts, cuts, devices);
-    else
-        cuts_set_even(of->cuts, devices, of->length);
+    cuts_assign(&of->cuts, cuts && distribution == SKL_BLOCK ? cuts : &usual);
 
     range_set_clip(&of->host.valid, storage_rank_range(of));
     for (int d = 0; d < of->context->local_count; d++) {

@@ -30,31 +30,35 @@ typedef struct {
     const element_type *type;
     uint64_t length;
     skl_distribution distribution; /* never SKL_REDUCE */
-    uint64_t *cuts;                /* even ones for SKL_COPY */
+    struct cuts cuts;              /* even ones for SKL_COPY */
     device_side *sides;            /* one for each of this rank's devices */
     host_side host;
     unsigned char *pattern;
     bool is_uniform; /* all elements, on all ranks, equal the pattern: every rank knows this */
 } storage;
 
-/* All zeros. NULL cuts are even ones. Call storage_free after a failure too. */
+/* All zeros. NULL cuts are the usual ones. A failure leaves nothing to free. */
 skl_status storage_create(skl_context *context, const element_type *type, uint64_t length,
-                          skl_distribution distribution, const uint64_t *cuts, storage *created);
+                          skl_distribution distribution, const struct cuts *cuts, storage *created);
 void storage_free(storage *freed);
+
+/* A distribution's cuts if none are given: even ones, but for SKL_SINGLE. */
+struct cuts storage_usual_cuts(const skl_context *context, uint64_t length,
+                               skl_distribution distribution);
 
 /* Has the same outcome on all ranks: whether every device can hold its part of such a layout. */
 skl_status storage_check_fit(const skl_context *context, const element_type *type, uint64_t length,
-                             skl_distribution distribution, const uint64_t *cuts);
+                             skl_distribution distribution, const struct cuts *cuts);
 
 /* What one of this rank's devices holds, and what all of them do. */
 range storage_part(const storage *of, int local);
 range storage_rank_range(const storage *of);
 
 /* Whether each device holds at least its part of these cuts. */
-bool storage_covers(const storage *of, const uint64_t *cuts);
+bool storage_covers(const storage *of, const struct cuts *cuts);
 
 /* Changes the layout and moves nothing: a device keeps what it has of its new part. */
-void storage_relabel(storage *of, skl_distribution distribution, const uint64_t *cuts);
+void storage_relabel(storage *of, skl_distribution distribution, const struct cuts *cuts);
 
 /* A NULL element is zeros. */
 void storage_fill(storage *of, const void *element);
@@ -97,10 +101,6 @@ static inline char *storage_host_address(const storage *of, uint64_t index)
 {
     return of->host.memory.data + (index - of->host.origin) * of->type->size;
 }
-
-/* Copies a range of a device's part to other host memory, from whichever side has it. It is there
- * once a later mark on the device has passed. */
-skl_status storage_fetch(const storage *of, int local, range elements, char *to);
 
 /* Waits until no upload reads the host's memory. */
 skl_status storage_settle_host(storage *of);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "exchange/gather.h"
+
 static void free_vector(skl_vector *vector, bool releases_references)
 {
     storage_free(&vector->store);
@@ -27,22 +29,31 @@ void vector_release(skl_vector *vector)
     free_vector(vector, true);
 }
 
+static skl_status allocate_vector(skl_context *context, const element_type *type, uint64_t length,
+                                  const struct cuts *cuts, skl_vector **allocated)
+{
+    skl_vector *vector;
+    TRY(ALLOCATE(vector, 1));
+    skl_status status = storage_create(context, type, length, SKL_BLOCK, cuts, &vector->store);
+    /* Made now, so that accumulating cannot fail on one rank. */
+    THEN(status, storage_create(context, type, length, SKL_COPY, NULL, &vector->copies));
+    if (status == SKL_OK)
+        *allocated = vector;
+    else
+        free_vector(vector, false);
+    return status;
+}
+
 skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
-                          const uint64_t *cuts, bool is_view)
+                          const struct cuts *cuts, bool is_view)
 {
     skl_context *context = call->context;
     skl_vector *vector = NULL;
     if (!is_view)
         SHARED(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
-    LOCAL(call, ALLOCATE(vector, 1));
-    LOCAL(call, storage_create(context, type, length, SKL_BLOCK, cuts, &vector->store));
-    /* Made now, so that accumulating cannot fail on one rank. */
-    LOCAL(call, storage_create(context, type, length, SKL_COPY, NULL, &vector->copies));
-    if (!entry_agree(call) || !vector) {
-        if (vector)
-            free_vector(vector, false);
+    ESSENTIAL(call, allocate_vector(context, type, length, cuts, &vector));
+    if (!vector)
         return NULL;
-    }
     vector->references = 1;
     vector->serial = ++context->serial;
     vector->is_view = is_view;
@@ -50,10 +61,20 @@ skl_vector *vector_create(entry *call, const element_type *type, uint64_t length
     return vector;
 }
 
-const uint64_t *vector_block_cuts(const skl_vector *vector)
+skl_status vector_hand_over(entry *call, skl_vector *vector, skl_vector **result)
+{
+    /* A rank that gave no place for it has failed, and leaves the vector to the context. */
+    if (!entry_confirm(call))
+        vector_release(vector);
+    else if (result)
+        *result = vector;
+    return entry_end(call);
+}
+
+const struct cuts *vector_block_cuts(const skl_vector *vector)
 {
     const storage *store = vector->cut_like ? &vector->cut_like->store : &vector->store;
-    return store->distribution == SKL_BLOCK ? store->cuts : vector_even_cuts(vector);
+    return store->distribution == SKL_BLOCK ? &store->cuts : vector_even_cuts(vector);
 }
 
 const char *distribution_name(skl_distribution distribution)
@@ -62,11 +83,11 @@ const char *distribution_name(skl_distribution distribution)
     return (size_t)distribution < COUNT_OF(names) ? names[distribution] : "no distribution";
 }
 
-static skl_status check_use(const entry *call, const skl_vector *vector, vector_use use,
+skl_status vector_check_use(const skl_context *context, const skl_vector *vector, vector_use use,
                             const char *what)
 {
     TRY(REQUIRED(vector, what));
-    if (vector->store.context != call->context)
+    if (vector->store.context != context)
         return FAIL(SKL_ERR_ARGUMENT, "%s belongs to another context", what);
     if (vector->is_view && use != TO_COMPUTE)
         return FAIL(SKL_ERR_STATE, "%s is a view, which has no storage%s", what,
@@ -76,21 +97,48 @@ static skl_status check_use(const entry *call, const skl_vector *vector, vector_
     return SKL_OK;
 }
 
-static skl_status refuse_acquired(const char *what)
+skl_status vector_check_released(const skl_vector *vector, const char *what)
 {
-    return FAIL(SKL_ERR_STATE, "%s is acquired; call skl_vector_release first", what);
+    if (vector->acquired)
+        return FAIL(SKL_ERR_STATE, "%s is acquired; call skl_vector_release first", what);
+    return SKL_OK;
 }
 
-void vector_require(entry *call, const skl_vector *vector, vector_use use, const char *what)
+/* Acquiring to write changes what all ranks must know alike, since it decides which messages are
+ * sent. An acquire does not communicate, so check=on finds a lone one at the vector's next use. */
+static skl_status check_acquired_alike(skl_vector *vector, const char *what)
 {
-    SHARED(call, check_use(call, vector, use, what));
-    if (call->stopped || !vector->acquired)
+    comm *group = &vector->store.context->comm;
+    bool is_written = vector->acquired & SKL_WRITE, is_uniform = vector->store.is_uniform;
+    uint64_t nearness = (uint64_t)(group->size - group->rank);
+    enum { ACQUIRED, NOT_ACQUIRED, CHANGED, UNCHANGED };
+    uint64_t ranks[] = {[ACQUIRED] = is_written ? nearness : 0,
+                        [NOT_ACQUIRED] = is_written ? 0 : nearness,
+                        [CHANGED] = is_uniform ? 0 : nearness,
+                        [UNCHANGED] = is_uniform ? nearness : 0};
+    comm_largest(group, ranks, COUNT_OF(ranks));
+    const uint64_t *pair = &ranks[ranks[ACQUIRED] && ranks[NOT_ACQUIRED] ? ACQUIRED : CHANGED];
+    if (!pair[0] || !pair[1])
+        return SKL_OK;
+    vector->store.is_uniform = false; /* so that a program that goes on finds what was written */
+    return FAIL(SKL_ERR_STATE,
+                "rank %d has acquired %s to write, but rank %d has not; every rank must, if only "
+                "with an empty range, and release it before the next call",
+                group->size - (int)pair[0], what, group->size - (int)pair[1]);
+}
+
+void vector_require(entry *call, skl_vector *vector, vector_use use, const char *what)
+{
+    SHARED(call, vector_check_use(call->context, vector, use, what));
+    if (call->stopped)
         return;
+    if (call->context->checks)
+        SHARED(call, check_acquired_alike(vector, what));
     /* Only a write is acquired on all ranks for sure. */
     if (vector->acquired & SKL_WRITE)
-        SHARED(call, refuse_acquired(what));
+        SHARED(call, vector_check_released(vector, what));
     else
-        LOCAL(call, refuse_acquired(what));
+        LOCAL(call, vector_check_released(vector, what));
 }
 
 skl_status vector_check_length(const skl_vector *vector, uint64_t length)
@@ -123,19 +171,12 @@ static const element_type *begin_creation(entry *call, const char *type_name, ui
     return type;
 }
 
-static skl_status end_creation(entry *call, skl_vector *vector, skl_vector **result)
-{
-    if (vector)
-        *result = vector;
-    return entry_end(call);
-}
-
 skl_status skl_vector_create(skl_context *context, const char *type_name, uint64_t length,
                              skl_vector **vector)
 {
     entry call = entry_open(context, "skl_vector_create");
     const element_type *type = begin_creation(&call, type_name, length, vector);
-    return end_creation(&call, vector_create(&call, type, length, NULL, false), vector);
+    return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
 }
 
 skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_vector **vector)
@@ -145,7 +186,7 @@ skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_
     const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
     if (call.stopped)
         return entry_end(&call);
-    return end_creation(
+    return vector_hand_over(
         &call, vector_create(&call, type, model->store.length, vector_block_cuts(model), false),
         vector);
 }
@@ -157,18 +198,23 @@ skl_status skl_vector_create_per_device(skl_context *context, const char *type_n
     const element_type *type = begin_creation(&call, type_name, count, vector);
     SHARED(&call, storage_check_fit(context, type, count, SKL_COPY, NULL));
     uint64_t length = count * (uint64_t)skl_device_count(context);
-    return end_creation(&call, vector_create(&call, type, length, NULL, false), vector);
+    return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
 }
 
-/* Each rank's elements are shared evenly among its devices. */
-static void gather_cuts(skl_context *context, uint64_t count, uint64_t *cuts)
+/* Each rank's elements are shared evenly among its devices. Without all counts there could be no
+ * vector to go on with, so a failure stops the call in every error mode. */
+static void gather_cuts(entry *call, uint64_t count, struct cuts *cuts)
 {
-    for (int d = 0; d < context->local_count; d++)
-        cuts[context->first_device + d + 1] =
-            range_count(even_part((range){0, count}, context->local_count, d));
-    comm_sum(&context->comm, cuts + 1, context->device_count);
-    for (int number = 0; number < context->device_count; number++)
-        cuts[number + 1] += cuts[number];
+    gather lengths = {.call = call, .size = sizeof count};
+    uint64_t *own = gather_begin(&lengths);
+    for (int d = 0; own && d < call->context->local_count; d++)
+        own[d] = range_count(even_part((range){0, count}, call->context->local_count, d));
+    uint64_t *all = gather_end(&lengths);
+    if (all)
+        ESSENTIAL(call, cuts_from_counts(call->context->device_count, all, cuts));
+    else
+        entry_agree(call);
+    free(all);
 }
 
 static skl_status check_array(const skl_context *context, const element_type *type,
@@ -189,15 +235,11 @@ static skl_status wrap(entry *call, const char *type_name, void *data, uint64_t 
 {
     skl_context *context = call->context;
     const element_type *type = begin_creation(call, type_name, 0, result);
-    uint64_t *cuts = NULL;
-    skl_vector *vector = NULL;
     LOCAL(call, check_array(context, type, data, count));
-    LOCAL(call, ALLOCATE(cuts, (size_t)context->device_count + 1));
-    if (entry_agree(call) && cuts) {
-        gather_cuts(context, count, cuts);
-        vector = vector_create(call, type, cuts[context->device_count], cuts, false);
-    }
-    free(cuts);
+    struct cuts cuts = {0};
+    gather_cuts(call, count, &cuts);
+    skl_vector *vector = vector_create(call, type, cuts.length, &cuts, false);
+    cuts_release(&cuts);
     if (vector) {
         range own = storage_rank_range(&vector->store);
         vector->is_wrapped = true;
@@ -208,7 +250,7 @@ static skl_status wrap(entry *call, const char *type_name, void *data, uint64_t 
                                          .is_wrapped = true};
         range_set_assign(&vector->store.host.valid, own);
     }
-    return end_creation(call, vector, result);
+    return vector_hand_over(call, vector, result);
 }
 
 skl_status skl_vector_wrap(skl_context *context, const char *type, void *data, uint64_t count,
@@ -242,13 +284,21 @@ skl_status skl_vector_destroy(skl_vector *vector)
 {
     entry call = vector_entry(vector, "skl_vector_destroy");
     entry_check(&call, "#%" PRIu64, vector_serial(vector));
-    if (vector && !call.stopped) {
-        if (vector->is_wrapped)
-            unwrap(&call, vector);
-        vector->acquired = 0;
-        vector_release(vector);
-    }
-    return entry_end(&call);
+    if (!vector || call.stopped)
+        return entry_end(&call);
+    bool returns_array = vector->is_wrapped && !vector->is_read_only;
+    if (vector->is_wrapped)
+        unwrap(&call, vector);
+    vector->acquired = 0;
+    vector_release(vector);
+    if (!returns_array || call.stopped)
+        return entry_end(&call);
+
+    /* The program is about to read its array, so this rank hears of a failure as from an acquire.
+     */
+    if (call.status != SKL_OK)
+        comm_defer(&call.context->comm, call.status, call.name);
+    return entry_close(&call, comm_deferred(&call.context->comm));
 }
 
 uint64_t skl_vector_length(const skl_vector *vector)

@@ -38,22 +38,25 @@ static inline uint64_t vector_serial(const skl_vector *vector)
     return vector ? vector->serial : 0;
 }
 
-/* Collective: it agrees. NULL if the call has stopped. The vector is in blocks; NULL cuts are even
- * ones. A view needs no room on the devices. */
+/* NULL if the call has stopped. The vector is in blocks; NULL cuts are even ones. A view needs no
+ * room on the devices. */
 skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
-                          const uint64_t *cuts, bool is_view);
+                          const struct cuts *cuts, bool is_view);
+
+/* Ends a call that makes a vector: confirms, and gives it to the program or releases it. */
+skl_status vector_hand_over(entry *call, skl_vector *vector, skl_vector **result);
 
 /* Accepts NULL. */
 void vector_release(skl_vector *vector);
 
 /* Even cuts of its length. The private copies keep those, as every SKL_COPY storage does. */
-static inline const uint64_t *vector_even_cuts(const skl_vector *vector)
+static inline const struct cuts *vector_even_cuts(const skl_vector *vector)
 {
-    return vector->copies.cuts;
+    return &vector->copies.cuts;
 }
 
 /* Its cuts if it is in blocks, a view's first stored input's, or else even ones. */
-const uint64_t *vector_block_cuts(const skl_vector *vector);
+const struct cuts *vector_block_cuts(const skl_vector *vector);
 
 const char *distribution_name(skl_distribution distribution);
 
@@ -63,8 +66,13 @@ typedef enum {
     TO_WRITE
 } vector_use;
 
-/* Checks that the vector may be used so, now, in this call. */
-void vector_require(entry *call, const skl_vector *vector, vector_use use, const char *what);
+/* The checks that depend on the handle alone, and not on whether it is acquired. */
+skl_status vector_check_use(const skl_context *context, const skl_vector *vector, vector_use use,
+                            const char *what);
+skl_status vector_check_released(const skl_vector *vector, const char *what);
+
+/* Checks that the vector may be used so, now, in this call. With check=on it is collective. */
+void vector_require(entry *call, skl_vector *vector, vector_use use, const char *what);
 
 /* Collective. Merges an SKL_REDUCE vector into blocks, and does nothing to any other. */
 void vector_merge(entry *call, skl_vector *vector);

@@ -30,7 +30,7 @@ FAULT_TEST(objects_are_made_and_traced)
     SUCCEEDS_IN(NULL, skl_finalize(context));
 }
 
-/* The memory for exchanges is set up by a context's first one. */
+/* The first exchange of a context has no kept plan to go by. */
 FAULT_TEST(first_exchange_of_a_context)
 {
     enum { LENGTH = 100003 };

@@ -58,8 +58,9 @@ FAULT_TEST(reduce)
     operands on = prepare();
     skl_function *op = compose_operator();
     uint32_t total = 0;
-    bool succeeded = SUCCEEDS(skl_reduce(op, on.y, NULL, sizeof total, &total));
-    ck_assert_uint_eq(total, succeeded ? composed(on.ys, LENGTH) : 0);
+    skl_status status = SKL_OK;
+    SUCCEEDS(status = skl_reduce(op, on.y, NULL, sizeof total, &total));
+    ck_assert_uint_eq(total, status == SKL_OK ? composed(on.ys, LENGTH) : 0);
     on.out = make_vector(UINT, 1, COPIED, NULL);
     total = composed(on.ys, LENGTH);
     expect_outcome(on, SUCCEEDS(skl_reduce_into(op, on.y, NULL, on.out)), &total);
@@ -78,8 +79,10 @@ FAULT_TEST(filter)
     skl_function *below = below_function();
     uint64_t count = 0;
     on.out = NULL;
-    bool succeeded = SUCCEEDS(skl_filter(below, on.x, SKL_ARGS(skl_uint(1U << 31)), &on.out));
-    ck_assert(succeeded == (adopt(on.out) != NULL));
+    skl_status status = SKL_OK;
+    bool succeeded =
+        SUCCEEDS(status = skl_filter(below, on.x, SKL_ARGS(skl_uint(1U << 31)), &on.out));
+    ck_assert((status == SKL_OK) == (adopt(on.out) != NULL));
     expect_outcome(on, succeeded, kept_below(on.xs, LENGTH, 1U << 31, &count));
 }
 

@@ -71,8 +71,14 @@ FAULT_TEST(destroy_returns_a_wrapped_array_or_says_so)
     if (!SUCCEEDS(skl_vector_wrap(test_context(), "uint", data, LENGTH, &x)))
         return;
     EXPECT_OK(skl_map(scramble_function(), x, NULL, x));
-    if (SUCCEEDS(skl_vector_destroy(x)))
+    injection_arm();
+    skl_status destroyed = skl_vector_destroy(x);
+    injection_disarm();
+    if (destroyed == SKL_OK)
         EXPECT_SAME(data, scrambled(counting(LENGTH), LENGTH), LENGTH, UINT);
+    /* The others hear of it too. */
+    skl_status waited = test_ranks() > 1 ? skl_wait(test_context()) : destroyed;
+    ck_assert(destroyed == SKL_OK || waited == destroyed);
 }
 
 /* The folder holds this one file, of these elements, or nothing. */

@@ -1,7 +1,7 @@
 check_PROGRAMS += tests/scale/traffic
 tests_scale_traffic_LDFLAGS = -no-install
 TESTS += tests/scale/traffic.test
-EXTRA_DIST += tests/scale/traffic.test tests/scale/cost_model.py
+EXTRA_DIST += tests/scale/traffic.test
 
 if HAVE_CHECK
 check_PROGRAMS += tests/scale/planning

@@ -2,7 +2,7 @@
  * communicates. Each device holds the same share whatever the number of ranks, and a merged vector
  * is one share long, so figures that stay level mean that the library scales.
  *
- *     mpirun -n RANKS traffic [MIB_PER_SHARE]
+ *     mpirun -n RANKS traffic [MIB_PER_SHARE [OPERATION]]
  *
  * The columns are in shares. Host memory is the growth of the resident set, in which a CPU device's
  * buffers count too. Errors end the job, as they do by default. */
@@ -179,8 +179,8 @@ static void measure(const operation *measured, uint64_t share)
 int main(int argc, char **argv)
 {
     uint64_t mib = argc > 1 ? strtoull(argv[1], NULL, 10) : 16;
-    if (argc > 2 || mib < 1 || mib > 1024) {
-        (void)fprintf(stderr, "usage: traffic [MIB_PER_SHARE, from 1 to 1024]\n");
+    if (argc > 3 || mib < 1 || mib > 1024) {
+        (void)fprintf(stderr, "usage: traffic [MIB_PER_SHARE, from 1 to 1024 [OPERATION]]\n");
         return 2;
     }
     int rank;
@@ -193,7 +193,8 @@ int main(int argc, char **argv)
         printf("%-12s %7s %10s %6s %7s %7s\n", "operation", "devices", "bytes_sent", "sent",
                "device", "host");
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
-        measure(&operations[i], (mib << 20) / sizeof(uint32_t));
+        if (argc < 3 || strcmp(argv[2], operations[i].name) == 0)
+            measure(&operations[i], (mib << 20) / sizeof(uint32_t));
     MPI_Finalize();
     return 0;
 }

@@ -55,7 +55,8 @@
 int test_rank(void);
 int test_ranks(void);
 
-/* A context on all ranks with errors=return, shared by the tests so that it keeps its kernels. */
+/* A context on all ranks, shared by the tests so that it keeps its kernels. It has errors=return,
+ * unless SKL_ERRORS says otherwise. */
 skl_context *test_context(void);
 
 /* Says where in its loops a test is; a failure prints it. */

@@ -51,7 +51,8 @@ void test_barrier(void)
 
 skl_context *test_context(void)
 {
-    if (!shared_context && skl_init(MPI_COMM_WORLD, "errors=return", &shared_context) != SKL_OK)
+    const char *options = getenv("SKL_ERRORS") ? NULL : "errors=return";
+    if (!shared_context && skl_init(MPI_COMM_WORLD, options, &shared_context) != SKL_OK)
         die(skl_error_message());
     return shared_context;
 }

@@ -1,0 +1,19 @@
+/* Passes file descriptors between the ranks of a node, over Unix sockets.
+ *
+ * A descriptor opens a device's memory, so only ranks of the job may get one. Each rank listens
+ * under a random name that it tells the others through MPI. A sender checks that the listener is
+ * that rank's process, and a receiver checks the same of the sender. The names are abstract ones,
+ * so nothing is left behind when a job is killed. */
+#ifndef COMM_DESCRIPTORS_H
+#define COMM_DESCRIPTORS_H
+
+#include "comm/messages.h"
+
+/* All ranks of the node together, with a step from 1 to before their number: each gives copies of
+ * its descriptors to the rank `step` places after it, and gets those of the rank as far before it.
+ * -1 stands for none. A failure is this rank's alone, and may leave some of `received` at -1. The
+ * caller closes the others. */
+skl_status descriptors_shift(comm *node, int step, const int *sent, int sent_count, int *received,
+                             int received_count);
+
+#endif

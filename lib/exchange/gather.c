@@ -1,0 +1,84 @@
+/* Each rank's parcel is its vote on errors, and then its values. Once all have come, the votes are
+ * taken out and the values close up. */
+#include "exchange/gather.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { VOTE_BYTES = sizeof(uint64_t) };
+
+/* The bytes of the values that come before a rank's. */
+static size_t bytes_before(const gather *gathering, int rank)
+{
+    int devices = (int)cuts_start(&gathering->call->context->ranks, rank);
+    if (!gathering->cuts)
+        return (size_t)devices * gathering->size;
+    return range_count(range_overlap(gathering->wanted, cuts_span(gathering->cuts, 0, devices))) *
+           gathering->size;
+}
+
+static size_t parcel_start(const gather *gathering, int rank)
+{
+    return bytes_before(gathering, rank) + (size_t)rank * VOTE_BYTES;
+}
+
+/* MPI's counts and offsets follow the parcels, in the same memory. */
+static size_t tables_start(const gather *gathering)
+{
+    return round_up(parcel_start(gathering, gathering->call->context->comm.size), sizeof(int));
+}
+
+void *gather_begin(gather *gathering)
+{
+    entry *call = gathering->call;
+    if (call->stopped)
+        return NULL;
+    const comm *group = &call->context->comm;
+    if (tables_start(gathering) > LARGEST_MESSAGE)
+        SHARED(call, FAIL(SKL_ERR_MEMORY, "%d devices cannot each share %zu bytes",
+                          call->context->device_count, gathering->size));
+    gathering->values =
+        entry_allocate(call, tables_start(gathering) + 2 * (size_t)group->size * sizeof(int),
+                       bytes_before(gathering, group->size));
+    return call->status == SKL_OK
+               ? gathering->values + parcel_start(gathering, group->rank) + VOTE_BYTES
+               : NULL;
+}
+
+/* Returns the largest vote. */
+static uint64_t gather_parcels(const gather *gathering, uint64_t vote)
+{
+    comm *group = &gathering->call->context->comm;
+    int *tables = (int *)(void *)(gathering->values + tables_start(gathering));
+    parcels all = {gathering->values, tables, tables + group->size};
+    for (int rank = 0; rank < group->size; rank++) {
+        all.offsets[rank] = (int)parcel_start(gathering, rank);
+        all.counts[rank] = (int)parcel_start(gathering, rank + 1) - all.offsets[rank];
+    }
+    memcpy(all.data + all.offsets[group->rank], &vote, VOTE_BYTES);
+    comm_gather_parcels(group, &all);
+    uint64_t largest = 0;
+    for (int rank = 0; rank < group->size; rank++) {
+        const char *from = all.data + all.offsets[rank];
+        memcpy(&vote, from, VOTE_BYTES);
+        largest = most(largest, vote);
+        memmove(all.data + bytes_before(gathering, rank), from + VOTE_BYTES,
+                (size_t)all.counts[rank] - VOTE_BYTES);
+    }
+    return largest;
+}
+
+void *gather_end(gather *gathering)
+{
+    entry *call = gathering->call;
+    bool is_whole = false;
+    if (!call->stopped) {
+        bool reports = gathering->reports || call->context->confirms;
+        is_whole =
+            entry_conclude(call, gather_parcels(gathering, entry_vote(call, reports)), reports);
+    }
+    if (is_whole)
+        return gathering->values;
+    free(gathering->values);
+    return NULL;
+}

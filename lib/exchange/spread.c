@@ -1,0 +1,44 @@
+#include "exchange/spread.h"
+
+/* Below this, one more step costs more than sending a part several times. */
+enum { SMALLEST_SCATTERED = 256 << 10 };
+
+static skl_status make_level(const void *request, plan *made)
+{
+    return plan_level(request, made);
+}
+
+static skl_status make_scatter(const void *held, plan *made)
+{
+    return plan_scatter(held, made);
+}
+
+kept_plan *level_plan(entry *call, level which, const struct cuts *blocks, const struct cuts *held)
+{
+    level_request request = {&call->context->transport.nodes, blocks, which, held};
+    const digest key[] = {cuts_digest(blocks), held ? cuts_digest(held) : (digest){0}, {which, 0}};
+    return kept_plan_find(call, make_level, &request, digest_bytes(key, sizeof key));
+}
+
+void spread_parts(entry *call, const struct cuts *held, size_t size, place_function *whole,
+                  const void *subject)
+{
+    if (call->stopped)
+        return;
+    exchange moving = {
+        .call = call, .size = size, .subject = subject, .source = whole, .target = whole};
+    struct cuts even = cuts_even(held->parts, held->length);
+    const struct cuts *blocks = held;
+    if (cuts_longest(held) > 2 * cuts_longest(&even) &&
+        cuts_longest(held) * size >= SMALLEST_SCATTERED) {
+        moving.kept = kept_plan_find(call, make_scatter, held, cuts_digest(held));
+        exchange_run(&moving);
+        blocks = &even;
+    }
+    if (call->context->transport.nodes.parts > 1) {
+        moving.kept = level_plan(call, BETWEEN_NODES, blocks, held);
+        exchange_run(&moving);
+    }
+    moving.kept = level_plan(call, WITHIN_NODES, blocks, held);
+    exchange_run(&moving);
+}

@@ -1,0 +1,16 @@
+/* Exchanges on vectors for which every device has a whole buffer: see layout/levels.h. */
+#ifndef EXCHANGE_SPREAD_H
+#define EXCHANGE_SPREAD_H
+
+#include "exchange/exchange.h"
+#include "layout/levels.h"
+
+/* The kept plan for one level. `held` is NULL for merging. */
+kept_plan *level_plan(entry *call, level which, const struct cuts *blocks, const struct cuts *held);
+
+/* Each device has its part of these cuts in its buffer, and gets all the others. Its own part is
+ * never written. The job has several devices. */
+void spread_parts(entry *call, const struct cuts *held, size_t size, place_function *whole,
+                  const void *subject);
+
+#endif

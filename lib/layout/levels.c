@@ -1,0 +1,131 @@
+#include "layout/levels.h"
+
+#include <assert.h>
+
+/* Adds a range as far as the receiver does not hold it. */
+static skl_status add_missing(const struct cuts *held, int sender, int receiver, range elements,
+                              plan *made)
+{
+    range had = held ? cuts_part(held, receiver) : (range){0};
+    const range around[] = {{0, had.first}, {had.end, UINT64_MAX}};
+    for (size_t i = 0; i < COUNT_OF(around); i++) {
+        range missing = range_overlap(elements, around[i]);
+        TRY(plan_add(made, sender, missing.first, receiver, missing.first, range_count(missing)));
+    }
+    return SKL_OK;
+}
+
+/* A merge sends elements from `outer` to `inner`, and spreading sends them back. */
+static skl_status add_range(const level_request *request, int outer, int inner, range elements,
+                            plan *made)
+{
+    return request->held ? add_missing(request->held, inner, outer, elements, made)
+                         : add_missing(NULL, outer, inner, elements, made);
+}
+
+/* The foreign blocks of a node are numbered in order, leaving out the node's own. These cuts share
+ * them among its devices. */
+static struct cuts foreign_shares(const level_request *request, range node)
+{
+    return cuts_even((int)range_count(node), request->nodes->length - range_count(node));
+}
+
+static int delegate_of(const level_request *request, range node, int block)
+{
+    struct cuts shares = foreign_shares(request, node);
+    uint64_t number = (uint64_t)block;
+    assert(number < node.first || number >= node.end);
+    return (int)node.first +
+           cuts_owner(&shares, number < node.first ? number : number - range_count(node));
+}
+
+/* The blocks whose delegate a device is: some before its node, its own, and some after. */
+enum { BEFORE, OWN, AFTER, RUNS };
+static void find_delegated(const level_request *request, range node, int device, range runs[RUNS])
+{
+    struct cuts shares = foreign_shares(request, node);
+    range share = cuts_part(&shares, device - (int)node.first);
+    range later = range_overlap(share, (range){node.first, UINT64_MAX});
+    runs[BEFORE] = (range){least(share.first, node.first), least(share.end, node.first)};
+    runs[OWN] = (range){(uint64_t)device, (uint64_t)device + 1};
+    runs[AFTER] = (range){later.first + range_count(node), later.end + range_count(node)};
+}
+
+static skl_status add_within(const level_request *request, range node, plan *made)
+{
+    for (int delegate = (int)node.first; delegate < (int)node.end; delegate++) {
+        range runs[RUNS];
+        find_delegated(request, node, delegate, runs);
+        for (int other = (int)node.first; other < (int)node.end; other++)
+            for (int i = 0; other != delegate && i < RUNS; i++)
+                TRY(add_range(request, other, delegate,
+                              cuts_span(request->blocks, (int)runs[i].first, (int)runs[i].end),
+                              made));
+    }
+    return SKL_OK;
+}
+
+/* The streams between this node's delegates and foreign blocks, and between this rank's blocks and
+ * their delegates on the other nodes. */
+static skl_status add_between(const level_request *request, range node, plan *made)
+{
+    for (int device = (int)made->own.first; device < (int)made->own.end; device++) {
+        range runs[RUNS];
+        find_delegated(request, node, device, runs);
+        for (int i = BEFORE; i <= AFTER; i += AFTER - BEFORE)
+            for (int block = (int)runs[i].first; block < (int)runs[i].end; block++)
+                TRY(add_range(request, device, block, cuts_part(request->blocks, block), made));
+        for (int number = 0; number < request->nodes->parts; number++) {
+            range other = cuts_part(request->nodes, number);
+            if (other.first != node.first)
+                TRY(add_range(request, delegate_of(request, other, device), device,
+                              cuts_part(request->blocks, device), made));
+        }
+    }
+    return SKL_OK;
+}
+
+static uint64_t max_streams_between(const level_request *request)
+{
+    uint64_t streams = (uint64_t)request->nodes->parts - 1;
+    for (int number = 0; number < request->nodes->parts; number++) {
+        struct cuts shares = foreign_shares(request, cuts_part(request->nodes, number));
+        streams = most(streams, cuts_longest(&shares));
+    }
+    return streams;
+}
+
+skl_status plan_level(const level_request *request, plan *made)
+{
+    range node = cuts_part(request->nodes, cuts_owner(request->nodes, made->own.first));
+    bool within = request->level == WITHIN_NODES;
+    made->stays_in_nodes = within;
+    made->max_streams = within ? cuts_longest(request->nodes) - 1 : max_streams_between(request);
+    /* At the level that spans the whole job, a stream is one block. */
+    made->is_collective = !within || request->nodes->parts == 1;
+    made->max_length =
+        made->is_collective ? cuts_longest(request->blocks) : request->blocks->length;
+    return within ? add_within(request, node, made) : add_between(request, node, made);
+}
+
+skl_status plan_scatter(const struct cuts *held, plan *made)
+{
+    struct cuts even = cuts_even(held->parts, held->length);
+    made->max_streams = (uint64_t)held->parts - 1;
+    for (int receiver = 0; receiver < even.parts; receiver++) {
+        range wanted = cuts_part(&even, receiver), elements;
+        int sender;
+        while (cuts_next_piece(held, &wanted, &sender, &elements))
+            TRY(add_missing(held, sender, receiver, elements, made));
+    }
+    return SKL_OK;
+}
+
+skl_status plan_swap(uint64_t length, plan *made)
+{
+    made->max_streams = 1;
+    made->max_length = length;
+    made->is_collective = true;
+    TRY(plan_add(made, 0, 0, 1, 0, length));
+    return plan_add(made, 1, 0, 0, 0, length);
+}

@@ -1,0 +1,159 @@
+/* The splitter at a cut is the key that will stand first after it: the largest key that has no more
+ * items below it than the cut has. It is found a byte at a time, from the top. For each of the 255
+ * values above 0 that the next byte could have, every device counts its items below that key by
+ * bisection, and one collective adds the counts up. A byte that is the same in all keys needs none.
+ *
+ * Items below a splitter go before its cut. Those equal to it go before the cut for as long as
+ * there is room, in the order of their devices, which keeps the sort stable. */
+#include "skeleton/splitters.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "exchange/gather.h"
+
+enum { DIGIT_BITS = 8, DIGIT_MASK = 255, PROBES = 255 };
+
+/* The arrays have an entry for each inner cut, unless they say otherwise. */
+typedef struct {
+    const radix_sort *plan;
+    const skeleton_call *call;
+    const buffer *sorted;
+    size_t cuts;
+    uint64_t *splitters;
+    uint64_t *below;         /* the items of all devices that are below the splitter */
+    uint64_t *equal_before;  /* those equal to it on earlier devices */
+    uint64_t *equal;         /* a row for each of this rank's devices */
+    uint64_t *probes, *sums; /* PROBES for each cut */
+} search;
+
+/* Replaces each key by the number of a device's items below it, or not above it. */
+static void count_items(const search *job, int local, bool with_equal, uint64_t *keys, size_t count)
+{
+    const skeleton_call *call = job->call;
+    LOCAL(call->entry,
+          radix_count_before(job->plan, local, (place){job->sorted[local], 0},
+                             range_count(call_part(call, local)), with_equal, keys, count));
+    if (call->entry->status != SKL_OK)
+        memset(keys, 0, count * sizeof *keys);
+}
+
+static uint64_t position_of(const search *job, size_t cut)
+{
+    return cuts_start(job->call->cuts, (int)cut + 1);
+}
+
+static void find_digit(const search *job, int shift)
+{
+    skl_context *context = job->call->context;
+    size_t count = job->cuts * PROBES;
+    memset(job->sums, 0, count * sizeof *job->sums);
+    for (int d = 0; d < context->local_count; d++) {
+        for (size_t i = 0; i < count; i++)
+            job->probes[i] = job->splitters[i / PROBES] | (uint64_t)(i % PROBES + 1) << shift;
+        count_items(job, d, false, job->probes, count);
+        for (size_t i = 0; i < count; i++)
+            job->sums[i] += job->probes[i];
+    }
+    comm_sum(&context->comm, job->sums, (int)count);
+    for (size_t cut = 0; cut < job->cuts; cut++) {
+        const uint64_t *below_probe = job->sums + cut * PROBES;
+        uint64_t digit = 0;
+        while (digit < PROBES && below_probe[digit] <= position_of(job, cut))
+            job->below[cut] = below_probe[digit++];
+        job->splitters[cut] |= digit << shift;
+    }
+}
+
+/* No key lies between a splitter and the same with a constant byte filled in, so `below` holds. */
+static void find_splitters(const search *job, key_bits all)
+{
+    for (int shift = DIGIT_BITS * ((int)job->plan->key_size - 1); shift >= 0; shift -= DIGIT_BITS) {
+        uint64_t digit = (uint64_t)DIGIT_MASK << shift;
+        if (key_bits_varying(all) & digit)
+            find_digit(job, shift);
+        else
+            for (size_t cut = 0; cut < job->cuts; cut++)
+                job->splitters[cut] |= all.ones & digit;
+    }
+}
+
+static uint64_t *row_of(const search *job, uint64_t *starts, int local)
+{
+    return starts + (size_t)local * (job->cuts + 2);
+}
+
+/* Sets each inner start to the device's items below the splitter, and counts those equal to it. */
+static void count_around_splitters(const search *job, uint64_t *starts)
+{
+    skl_context *context = job->call->context;
+    size_t bytes = job->cuts * sizeof *starts;
+    for (int d = 0; d < context->local_count; d++) {
+        uint64_t *lower = memcpy(row_of(job, starts, d) + 1, job->splitters, bytes);
+        uint64_t *equal = memcpy(job->equal + (size_t)d * job->cuts, job->splitters, bytes);
+        count_items(job, d, false, lower, job->cuts);
+        count_items(job, d, true, equal, job->cuts);
+        for (size_t cut = 0; cut < job->cuts; cut++) {
+            equal[cut] -= least(lower[cut], equal[cut]);
+            job->equal_before[cut] += equal[cut];
+        }
+    }
+    comm_sum_before(&context->comm, job->equal_before, (int)job->cuts);
+}
+
+static void share_equal_items(const search *job, uint64_t *starts)
+{
+    for (int d = 0; d < job->call->context->local_count; d++) {
+        uint64_t *row = row_of(job, starts, d);
+        const uint64_t *equal = job->equal + (size_t)d * job->cuts;
+        for (size_t cut = 0; cut < job->cuts; cut++) {
+            uint64_t room = position_of(job, cut) - job->below[cut];
+            room -= least(room, job->equal_before[cut]);
+            /* Only a failure could make the starts fall. */
+            row[cut + 1] = most(row[cut], row[cut + 1] + least(equal[cut], room));
+            job->equal_before[cut] += equal[cut];
+        }
+        row[job->cuts + 1] = range_count(call_part(job->call, d));
+    }
+}
+
+/* False if any rank has failed. */
+static bool gather_key_bits(const skeleton_call *call, const key_bits *seen, key_bits *all)
+{
+    gather bits = {.call = call->entry, .size = sizeof *seen};
+    void *own = gather_begin(&bits);
+    if (own)
+        memcpy(own, seen, (size_t)call->context->local_count * sizeof *seen);
+    key_bits *each = gather_end(&bits);
+    bool is_whole = each != NULL;
+    for (int number = 0; is_whole && number < call->context->device_count; number++)
+        *all = (key_bits){all->ones | each[number].ones, all->zeros | each[number].zeros};
+    free(each);
+    return is_whole;
+}
+
+uint64_t *splitters_find(const radix_sort *plan, const buffer *sorted, const key_bits *seen)
+{
+    const skeleton_call *call = plan->call;
+    size_t cuts = (size_t)call->context->device_count - 1;
+    size_t locals = (size_t)call->context->local_count, start_count = locals * (cuts + 2);
+    uint64_t *starts = entry_allocate(
+        call->entry, (start_count + (3 + locals + 2 * (size_t)PROBES) * cuts) * sizeof *starts,
+        (2 * (size_t)PROBES + 2 * cuts_longest(&call->context->ranks)) * cuts * sizeof *starts);
+    key_bits all = {0};
+    if (!gather_key_bits(call, seen, &all) || !starts) {
+        free(starts);
+        return NULL;
+    }
+    search job = {.plan = plan, .call = call, .sorted = sorted, .cuts = cuts};
+    job.splitters = starts + start_count;
+    job.below = job.splitters + cuts;
+    job.equal_before = job.below + cuts;
+    job.equal = job.equal_before + cuts;
+    job.probes = job.equal + locals * cuts;
+    job.sums = job.probes + PROBES * cuts;
+    find_splitters(&job, all);
+    count_around_splitters(&job, starts);
+    share_equal_items(&job, starts);
+    return starts;
+}
