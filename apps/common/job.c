@@ -24,7 +24,16 @@ static void end_mpi(void)
         MPI_Finalize();
 }
 
-static MPI_Comm world(void)
+static MPI_Comm narrowed;
+static bool is_narrowed;
+
+void job_narrow(MPI_Comm ranks)
+{
+    narrowed = ranks;
+    is_narrowed = ranks != MPI_COMM_NULL;
+}
+
+MPI_Comm job_ranks(void)
 {
     int started = 0;
     require(MPI_Initialized(&started));
@@ -33,20 +42,20 @@ static MPI_Comm world(void)
         require(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided));
         require(atexit(end_mpi) == 0 ? MPI_SUCCESS : MPI_ERR_OTHER);
     }
-    return MPI_COMM_WORLD;
+    return is_narrowed ? narrowed : MPI_COMM_WORLD;
 }
 
 int job_rank(void)
 {
     int rank = 0;
-    require(MPI_Comm_rank(world(), &rank));
+    require(MPI_Comm_rank(job_ranks(), &rank));
     return rank;
 }
 
 int job_size(void)
 {
     int size = 1;
-    require(MPI_Comm_size(world(), &size));
+    require(MPI_Comm_size(job_ranks(), &size));
     return size;
 }
 
@@ -70,14 +79,38 @@ bool job_agree(bool ok)
     int size = job_size();
     int mine = ok ? size : job_rank();
     int first_failed = size;
-    require(MPI_Allreduce(&mine, &first_failed, 1, MPI_INT, MPI_MIN, world()));
+    require(MPI_Allreduce(&mine, &first_failed, 1, MPI_INT, MPI_MIN, job_ranks()));
     if (first_failed == size)
         return true;
 
     char message[FAILURE_CAPACITY];
     memcpy(message, failure_message(), sizeof message);
-    require(MPI_Bcast(message, FAILURE_CAPACITY, MPI_CHAR, first_failed, world()));
+    require(MPI_Bcast(message, FAILURE_CAPACITY, MPI_CHAR, first_failed, job_ranks()));
     return FAIL("%s", message);
+}
+
+void *job_gather(const void *own, int count, size_t size, int *total)
+{
+    int ranks = job_size(), bytes = count * (int)size, all_bytes = 0;
+    int *sizes = allocate(2 * (uint64_t)ranks, sizeof *sizes, "the sizes of the ranks' lists");
+    void *all = NULL;
+    if (all_ok(sizes != NULL)) {
+        int *offsets = sizes + ranks;
+        require(MPI_Gather(&bytes, 1, MPI_INT, sizes, 1, MPI_INT, 0, job_ranks()));
+        for (int rank = 0; rank < ranks; all_bytes += sizes[rank++])
+            offsets[rank] = all_bytes;
+        all = allocate((uint64_t)all_bytes + 1, 1, "the ranks' lists");
+        if (all_ok(all != NULL)) {
+            require(
+                MPI_Gatherv(own, bytes, MPI_BYTE, all, sizes, offsets, MPI_BYTE, 0, job_ranks()));
+            *total = all_bytes / (int)size;
+        } else {
+            free(all);
+            all = NULL;
+        }
+    }
+    free(sizes);
+    return all;
 }
 
 int job_finish(const char *program, bool ok, int failure_status)
@@ -92,6 +125,6 @@ int job_finish(const char *program, bool ok, int failure_status)
         (void)fprintf(stderr, "%s: %s\n", program, failure_message());
 
     /* The launcher kills every rank as soon as one has failed, printed or not. */
-    require(MPI_Barrier(world()));
+    require(MPI_Barrier(job_ranks()));
     return failure_status;
 }

@@ -11,6 +11,11 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* MPI_COMM_WORLD, unless the job has been narrowed to some of its ranks. MPI_COMM_NULL ends that.
+ */
+MPI_Comm job_ranks(void);
+void job_narrow(MPI_Comm ranks);
+
 int job_rank(void);
 int job_size(void);
 
@@ -27,6 +32,10 @@ static inline bool all_ok(bool ok)
 {
     return job_agree(ok) && ok;
 }
+
+/* Collective. Gives the first rank the items of all, in order and then a zero byte, and the others
+ * none. The caller frees them. NULL on all ranks after a failure. */
+void *job_gather(const void *own, int count, size_t size, int *total);
 
 /* Collective, and the value for main to return: 0, or failure_status once the first rank has
  * printed "program: message" on standard error. Unwritten standard output is a failure too. */

@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 {
     run self = {.given = settings_parse(argc, argv)};
     bool ok = !self.given.checkpoint || resume_hold_signals();
-    if (skelter_ok(skl_init(MPI_COMM_WORLD, "errors=return", &self.context))) {
+    if (skelter_ok(skl_init(MPI_COMM_WORLD, "errors=defer", &self.context))) {
         ok = all_ok(ok) && reconstruct(&self);
         skl_status ending = skl_finalize(self.context);
         ok = ok && skelter_ok(ending);

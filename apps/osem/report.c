@@ -34,24 +34,12 @@ bool report_gather_devices(const skl_context *context, char **devices)
 {
     char *own = NULL;
     size_t own_length = 0;
-    int ranks = job_size();
-    int *lengths = allocate(2 * (uint64_t)ranks + 1, sizeof *lengths, "the report");
-    bool ok = all_ok(lengths && describe_own_devices(context, &own, &own_length));
-    int length = (int)own_length;
-    ok = ok &&
-         all_ok(mpi_ok(MPI_Gather(&length, 1, MPI_INT, lengths, 1, MPI_INT, 0, MPI_COMM_WORLD)));
-    if (ok) {
-        int *offsets = lengths + ranks;
-        for (int rank = 0; rank < ranks; rank++)
-            offsets[rank + 1] = offsets[rank] + lengths[rank];
-        *devices = allocate((uint64_t)offsets[ranks] + 1, 1, "the report");
-        ok = all_ok(*devices != NULL) &&
-             all_ok(mpi_ok(MPI_Gatherv(own, length, MPI_CHAR, *devices, lengths, offsets, MPI_CHAR,
-                                       0, MPI_COMM_WORLD)));
-    }
+    int length = 0;
+    bool ok = all_ok(describe_own_devices(context, &own, &own_length));
+    if (ok)
+        *devices = job_gather(own, (int)own_length, 1, &length);
     free(own);
-    free(lengths);
-    return ok;
+    return ok && *devices;
 }
 
 static void print_events(FILE *stream, const run *finished)

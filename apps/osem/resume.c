@@ -129,7 +129,7 @@ bool resume_keep(run *self)
     int verdict = told_to_stop()                                ? STOP
                   : job_rank() == 0 && start >= self->next_save ? SAVE
                                                                 : GO_ON;
-    if (!all_ok(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &verdict, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD))))
+    if (!mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &verdict, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD)))
         return false;
     if (verdict == GO_ON)
         return true;

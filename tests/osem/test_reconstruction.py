@@ -1,6 +1,7 @@
 """From files to an image: against the reference, on any number of ranks, and known answers."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from formats import (
     write_mmr,
 )
 from numpy.testing import assert_allclose, assert_array_equal
-from programs import brightest, load, osem, positions, reconstruct, report, voxels
+from programs import HELPERS, brightest, load, osem, positions, reconstruct, report, run, voxels
 from reference import Grid, assert_agrees, expected
 
 GRID = Grid()
@@ -131,6 +132,26 @@ def test_the_files_are_the_same_on_any_ranks_and_devices():
     assert not report()["streamed"]
     assert outputs("--event-memory 1", ranks=2) == alone
     assert report()["streamed"]
+
+
+@pytest.mark.parametrize("options", ["", "--psf 6", "--event-memory 1"])
+def test_an_update_makes_four_collectives_at_most_and_one_image_on_any_transport(options):
+    def run_on(transport, iterations):
+        profiling = HELPERS.parent / "exchange/.libs/libprofiling.so"
+        done = run(
+            f"launch -n 3 SKL_TRANSPORT={transport} SKELTER_TEST_PRINT_COLLECTIVES=1",
+            f"LD_PRELOAD={profiling} skelter-osem scan.npy --sensitivity none --subsets 4",
+            f"--iterations {iterations} -o {transport}.nii {GRID.options()} {options}",
+        )
+        return max(map(int, re.findall(r"collectives: (\d+)", done.stderr)))
+
+    # Two more iterations are eight more updates. Only MPI's transport merges by collectives.
+    before = run_on("mpi", 1)
+    assert run_on("mpi", 3) - before == 8 * 4
+    if options == "--psf 6":
+        for transport in "peer", "host":
+            assert run_on(transport, 3) < before + 8 * 2
+            assert Path(f"{transport}.nii").read_bytes() == Path("mpi.nii").read_bytes()
 
 
 def test_a_saved_sensitivity_gives_the_same_image():

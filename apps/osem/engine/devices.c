@@ -13,6 +13,7 @@
 #include "osem/engine/kernels/loop_forward.cl.h"
 #include "osem/engine/kernels/narrow.cl.h"
 #include "osem/engine/kernels/partial.cl.h"
+#include "osem/engine/kernels/peaks.cl.h"
 #include "osem/engine/kernels/tickets.cl.h"
 #include "osem/engine/kernels/tile.cl.h"
 #include "osem/engine/kernels/tile_back.cl.h"
@@ -34,7 +35,7 @@ static bool is_tiled(skl_context *context, bool *tiled)
         any |= strcmp(tuning, "cpu") != 0;
     }
     /* Tiles are slow on a CPU, but the loops would be hopeless on a GPU. */
-    REQUIRE(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD)));
+    REQUIRE(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, job_ranks())));
     *tiled = any;
     return true;
 }
@@ -57,11 +58,11 @@ static bool count_sharers(skl_context *context, int *sharers)
 
     MPI_Comm node;
     REQUIRE(
-        mpi_ok(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)));
+        mpi_ok(MPI_Comm_split_type(job_ranks(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)));
     bool ok = mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &in_node_memory, 1, MPI_INT, MPI_SUM, node));
     *sharers = in_node_memory > *sharers ? in_node_memory : *sharers;
     return mpi_ok(MPI_Comm_free(&node)) && ok &&
-           mpi_ok(MPI_Allreduce(MPI_IN_PLACE, sharers, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD));
+           mpi_ok(MPI_Allreduce(MPI_IN_PLACE, sharers, 1, MPI_INT, MPI_MAX, job_ranks()));
 }
 
 static bool choose_shapes(device_set *devices)
@@ -96,6 +97,7 @@ bool devices_open(skl_context *context, device_set *devices)
     SKL(SKL_DEFINE(context, line));
     SKL(SKL_DEFINE(context, window));
     SKL(SKL_DEFINE(context, quantum));
+    SKL(SKL_DEFINE(context, outcome));
     SKL(SKL_DEFINE(context, pairing));
     SKL(SKL_DEFINE(context, engine_event));
     return choose_shapes(devices);
@@ -138,8 +140,7 @@ static const struct {
                     .identity = "0"},
     [NARROW_TO_FLOAT] = {.pieces = {"float narrow_to_float(uint counts, float unit)"
                                     "{ return (float)counts * unit; }"}},
-    [GREATER_PEAK] = {.pieces = {"uint greater_peak(uint a, uint b) { return max(a, b); }"},
-                      .identity = "0"},
+    [JOIN_PEAKS] = {.pieces = {trace_cl, peaks_cl}},
     [COUNTS_TO_FLOAT] = {.pieces = {"float counts_to_float(ulong counts, float unit)"
                                     "{ return (float)counts * unit; }"}},
     [ADD_SHARES] =

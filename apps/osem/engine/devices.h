@@ -23,7 +23,7 @@ typedef enum {
     NARROW_SUMS,
     ADD_NARROW,
     NARROW_TO_FLOAT,
-    GREATER_PEAK,
+    JOIN_PEAKS,
     COUNTS_TO_FLOAT,
     ADD_SHARES,
     UPDATE_VOXEL,

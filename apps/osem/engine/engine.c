@@ -52,6 +52,10 @@ static bool set_up(engine *self, skl_context *context)
     SKL(skl_vector_create_like(self->image, "uint", &self->narrow_sums));
     SKL(skl_vector_create_like(self->image, "ulong", &self->shares));
     SKL(skl_vector_create_per_device(context, "uint", PEAK_SLOTS, &self->peaks));
+    SKL(skl_vector_create_per_device(context, "outcome", 1, &self->outcomes));
+    self->outcomes_read =
+        allocate(skl_vector_length(self->outcomes), sizeof(outcome), "the devices' outcomes");
+    REQUIRE(all_ok(self->outcomes_read != NULL));
     REQUIRE(start_sums(devices, ADD_COUNTS, self->shares));
     return !(self->settings.psf_fwhm > 0) ||
            (gaussian_create(devices, grid, self->settings.psf_fwhm, &self->psf) &&
@@ -81,13 +85,14 @@ void engine_destroy(engine *self)
         return;
     events_destroy(&self->events);
     gaussian_destroy(&self->psf);
-    skl_vector **vectors[] = {&self->mu,     &self->sensitivity,   &self->image,
-                              &self->sums,   &self->blurred_image, &self->blurred_errors,
-                              &self->shares, &self->peaks,         &self->narrow_sums,
-                              &self->maps};
+    skl_vector **vectors[] = {&self->mu,       &self->sensitivity,   &self->image,
+                              &self->sums,     &self->blurred_image, &self->blurred_errors,
+                              &self->shares,   &self->peaks,         &self->narrow_sums,
+                              &self->outcomes, &self->maps};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         discard(vectors[i]);
     devices_close(&self->devices);
+    free(self->outcomes_read);
     free(self);
 }
 

@@ -27,12 +27,12 @@ typedef struct {
 } upload;
 
 /* Fills this rank's part of the next staging vector with every stride-th event of its share, from
- * an offset, as far as they go. */
+ * an offset, as far as they go. A failure is this rank's alone, and leaves no events. */
 static bool read_round(engine *self, uint64_t offset, uint64_t stride, upload *staged)
 {
     event_store *events = &self->events;
     const engine_source *source = &events->source;
-    staged->events = events->staging[events->turn++ % 2];
+    *staged = (upload){.events = events->staging[events->turn++ % 2]};
     skl_part part;
     bool acquired = skelter_ok(skl_vector_acquire(staged->events, SKL_WRITE, &part));
     bool ok = acquired;
@@ -40,14 +40,15 @@ static bool read_round(engine *self, uint64_t offset, uint64_t stride, upload *s
         uint64_t left = offset < source->count ? divide_up(source->count - offset, stride) : 0;
         uint64_t count = lesser(left, part.count);
         double start = MPI_Wtime();
-        ok = count == 0 ||
-             source->read(source->state, source->first + offset, stride, count, part.data);
+        ok = !events->has_failed &&
+             (count == 0 ||
+              source->read(source->state, source->first + offset, stride, count, part.data));
         self->seconds.read += MPI_Wtime() - start;
-        staged->end = part.first + count;
+        staged->end = ok ? part.first + count : 0;
     }
     if (acquired)
         ok = skelter_ok(skl_vector_release(staged->events)) && ok;
-    return all_ok(ok);
+    return ok;
 }
 
 typedef struct {
@@ -83,7 +84,7 @@ static bool load_all(engine *self)
     for (uint64_t round = 0; round < events->rounds; round++) {
         upload staged;
         uint64_t offset = round * events->portion * events->subsets * local_devices(self);
-        REQUIRE(read_round(self, offset, 1, &staged));
+        REQUIRE(all_ok(read_round(self, offset, 1, &staged)));
         for (uint32_t subset = 0; subset < events->subsets; subset++) {
             selection chosen = {offset_of_subset(events, subset), events->subsets, events->portion,
                                 round * events->portion, true};
@@ -151,12 +152,12 @@ bool engine_set_events(engine *self, const engine_source *source, uint32_t subse
     events_destroy(events);
     *events = (event_store){.source = *source, .subsets = subsets};
     REQUIRE(mpi_ok(
-        MPI_Allreduce(&source->count, &events->total, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD)));
+        MPI_Allreduce(&source->count, &events->total, 1, MPI_UINT64_T, MPI_SUM, job_ranks())));
     if (subsets == 0 || subsets > events->total)
         return FAIL("%" PRIu64 " events cannot make %" PRIu32 " subsets", events->total, subsets);
 
     uint64_t lines = divide_up(divide_up(source->count, subsets), local_devices(self));
-    REQUIRE(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &lines, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD)));
+    REQUIRE(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &lines, 1, MPI_UINT64_T, MPI_MAX, job_ranks())));
     plan(self, lines);
     REQUIRE(make_room(self) && (events->streaming || load_all(self)));
     self->seconds.prepare += MPI_Wtime() - self->seconds.read - start;
@@ -193,8 +194,9 @@ bool events_get_batch(engine *self, uint32_t subset, uint64_t number, const batc
     /* The devices are still at work on the last batch. */
     upload staged;
     uint64_t done = number * events->portion * local_devices(self);
-    REQUIRE(read_round(self, offset_of_subset(events, subset) + done * events->subsets,
-                       events->subsets, &staged));
+    /* The other ranks hear of a failure with the subset's outcome. */
+    events->has_failed = !read_round(
+        self, offset_of_subset(events, subset) + done * events->subsets, events->subsets, &staged);
     *lines = events->batches;
     /* Sorting may have left lines anywhere, so every slot is written. */
     selection chosen = {0, 1, events->work.capacity, 0, true};

@@ -26,6 +26,7 @@ EMBEDDED += \
     apps/osem/engine/kernels/loop_forward.cl \
     apps/osem/engine/kernels/narrow.cl \
     apps/osem/engine/kernels/partial.cl \
+    apps/osem/engine/kernels/peaks.cl \
     apps/osem/engine/kernels/tickets.cl \
     apps/osem/engine/kernels/tile.cl \
     apps/osem/engine/kernels/tile_back.cl \

@@ -41,6 +41,13 @@ SKL_STRUCT(quantum, {
     float ceiling;  /* no sum can overflow if every addend is below this */
 });
 
+/* What the host must know of a back projection, from each device. */
+SKL_STRUCT(outcome, {
+    uint32_t peak;     /* the bits of the greatest amount, or of infinity if shares were used */
+    uint32_t too_wide; /* a sum is too great to be merged in 32 bits */
+    uint32_t unread;   /* the device's rank could not read its events */
+});
+
 /* engine_scanner without its tables. */
 SKL_STRUCT(pairing, {
     uint64_t candidates, sample;

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t batch_count;
     skl_vector *staging[2]; /* one is filled while the other is in use */
     unsigned turn;
+    bool has_failed; /* this rank could not read a batch, and the others have yet to hear of it */
 } event_store;
 
 struct engine {
@@ -37,6 +38,8 @@ struct engine {
     skl_vector *blurred_image, *blurred_errors; /* NULL without a PSF */
 
     skl_vector *sums, *narrow_sums, *shares, *peaks;
+    skl_vector *outcomes; /* one on each device */
+    outcome *outcomes_read;
     event_store events;
 };
 

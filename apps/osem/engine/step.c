@@ -1,4 +1,7 @@
-/* One subset's update. doc/projector.md explains the units. */
+/* One subset's update. doc/projector.md explains the units.
+ *
+ * It communicates four times: to copy the image to all devices, to read their outcomes, to merge
+ * the sums, and to reduce the new image's level. A PSF adds only messages between neighbours. */
 #include "state.h"
 
 #include <math.h>
@@ -7,6 +10,9 @@
 /* Amounts, as powers of two: that of a line through an image at its level, and the least that the
  * greatest of a subset may be. */
 enum { USUAL_AMOUNT = 18, FAINTEST_PEAK = 14 };
+
+/* For each work-item of narrow.cl. */
+enum { NARROW_VOXELS = 4 };
 
 static float power_of_two(int exponent)
 {
@@ -24,22 +30,52 @@ static quantum choose_quantum(const engine *self)
                      .ceiling = power_of_two(62 - ilogb((double)events))};
 }
 
-/* Gives the greatest of all devices' peaks, and clears them. */
-static bool take_peak(engine *self, uint32_t *peak)
+static float peak_of(outcome found)
 {
-    const uint32_t zero = 0;
-    skl_function *greater_peak;
-    REQUIRE(devices_function(&self->devices, GREATER_PEAK, 0, &greater_peak));
-    SKL(skl_reduce(greater_peak, self->peaks, NULL, sizeof *peak, peak));
-    SKL(skl_vector_fill(self->peaks, &zero, sizeof zero));
-    return true;
+    float peak;
+    memcpy(&peak, &found.peak, sizeof peak);
+    return peak;
 }
 
-/* Back-projects the subset's ratios into sums and shares, and finds the peak (see weigh.cl). */
+/* Joins all devices' outcomes, and clears them. The host does that itself: a reduce would go back
+ * to the device for its last step, which costs ranks that share a GPU another turn each. */
+static bool take_outcome(engine *self, outcome *joined)
+{
+    device_set *devices = &self->devices;
+    uint64_t count = skl_vector_length(self->outcomes);
+    REQUIRE(devices_launch(devices, JOIN_PEAKS, 0, devices->small_group, 1, devices->small_group,
+                           SKL_ARGS(skl_own(self->peaks), skl_uint(self->events.has_failed),
+                                    skl_own(self->outcomes))));
+    SKL(skl_vector_read(self->outcomes, 0, count, self->outcomes_read));
+    *joined = (outcome){.too_wide = count == 1};
+    for (const outcome *each = self->outcomes_read; each != self->outcomes_read + count; each++)
+        *joined = (outcome){(uint32_t)greater(joined->peak, each->peak),
+                            joined->too_wide | each->too_wide, joined->unread | each->unread};
+    SKL(skl_vector_fill(self->outcomes, &(outcome){0}, sizeof(outcome)));
+    return !joined->unread || all_ok(!self->events.has_failed);
+}
+
+/* Merging bounds a job of several devices, so sums travel in 32 bits whenever they can. */
+static bool narrow_sums(engine *self)
+{
+    device_set *devices = &self->devices;
+    uint32_t count = (uint32_t)skl_device_count(devices->context);
+    uint64_t voxels = skl_vector_length(self->sums);
+    return count == 1 ||
+           (start_sums(devices, ADD_NARROW, self->narrow_sums) &&
+            devices_launch(devices, NARROW_SUMS, 0, divide_up(voxels, NARROW_VOXELS), 1,
+                           lesser(devices->group_size, 256),
+                           SKL_ARGS(skl_whole(self->sums), skl_uint(voxels),
+                                    skl_uint(UINT32_MAX / count), skl_whole(self->narrow_sums),
+                                    skl_own(self->outcomes))));
+}
+
+/* Back-projects the subset's ratios into sums and shares (see weigh.cl). */
 static bool project_subset(engine *self, uint32_t subset, skl_vector *image, quantum unit,
-                           float *peak)
+                           outcome *found)
 {
     projector *work = &self->events.work;
+    self->events.has_failed = false;
     REQUIRE(start_sums(&self->devices, ADD_COUNTS, self->sums));
     for (uint64_t number = 0; number < events_batch_count(self); number++) {
         const batch *lines;
@@ -52,52 +88,39 @@ static bool project_subset(engine *self, uint32_t subset, skl_vector *image, qua
                                              skl_own(work->amounts), skl_own(self->peaks))));
         REQUIRE(projector_back(work, lines, self->sums));
     }
-    uint32_t bits;
-    REQUIRE(take_peak(self, &bits));
-    memcpy(peak, &bits, sizeof bits);
-    return true;
+    return narrow_sums(self) && take_outcome(self, found);
 }
 
 static bool project_precisely(engine *self, uint32_t subset, skl_vector *image, quantum *unit,
-                              float *peak)
+                              outcome *found)
 {
     *unit = choose_quantum(self);
-    REQUIRE(project_subset(self, subset, image, *unit, peak));
-    if (*peak == 0 || *peak >= power_of_two(FAINTEST_PEAK))
+    REQUIRE(project_subset(self, subset, image, *unit, found));
+    float peak = peak_of(*found);
+    if (peak == 0 || peak >= power_of_two(FAINTEST_PEAK))
         return true;
     /* Additive terms dwarf the image, and every ratio was lost in rounding. */
-    unit->per_unit = power_of_two(ilogbf(unit->per_unit) + USUAL_AMOUNT - ilogbf(*peak));
-    return project_subset(self, subset, image, *unit, peak);
+    unit->per_unit = power_of_two(ilogbf(unit->per_unit) + USUAL_AMOUNT - ilogbf(peak));
+    return project_subset(self, subset, image, *unit, found);
 }
 
-/* Merging bounds a job of several devices, so sums travel in 32 bits whenever their total is sure
- * to fit. The error image, a view, is the same either way. */
-static bool merge_sums(engine *self, quantum unit, skl_vector **errors)
+/* The error image, a view, is the same from narrow sums as from wide ones. */
+static bool merge_sums(engine *self, quantum unit, bool is_narrow, skl_vector **errors)
 {
-    device_set *devices = &self->devices;
-    uint32_t count = (uint32_t)skl_device_count(devices->context), too_wide = count == 1;
-    if (count > 1) {
-        uint64_t voxels = skl_vector_length(self->sums);
-        REQUIRE(start_sums(devices, ADD_NARROW, self->narrow_sums));
-        REQUIRE(devices_launch(devices, NARROW_SUMS, 0, voxels, 1, lesser(devices->group_size, 256),
-                               SKL_ARGS(skl_whole(self->sums), skl_uint(voxels),
-                                        skl_uint(UINT32_MAX / count), skl_whole(self->narrow_sums),
-                                        skl_own(self->peaks))));
-        REQUIRE(take_peak(self, &too_wide));
-    }
-    skl_vector *sums = too_wide ? self->sums : self->narrow_sums;
+    skl_vector *sums = is_narrow ? self->narrow_sums : self->sums;
     SKL(skl_vector_distribute(sums, SKL_BLOCK));
-    return devices_view(devices, too_wide ? COUNTS_TO_FLOAT : NARROW_TO_FLOAT, sums,
+    return devices_view(&self->devices, is_narrow ? NARROW_TO_FLOAT : COUNTS_TO_FLOAT, sums,
                         SKL_ARGS(skl_real(1 / unit.per_unit)), errors);
 }
 
 /* projected is the image as the projectors saw it. */
-static bool update_image(engine *self, skl_vector *projected, quantum unit, bool has_shares)
+static bool update_image(engine *self, skl_vector *projected, quantum unit, outcome found)
 {
     device_set *devices = &self->devices;
+    bool has_shares = isinf(peak_of(found));
     SKL(skl_vector_distribute(projected, SKL_BLOCK));
     skl_vector *from_sums = NULL, *from_both = NULL;
-    bool ok = merge_sums(self, unit, &from_sums);
+    bool ok = merge_sums(self, unit, !found.too_wide, &from_sums);
     if (ok && has_shares)
         ok = skelter_ok(skl_vector_distribute(self->shares, SKL_BLOCK)) &&
              devices_view(
@@ -131,11 +154,11 @@ bool engine_step(engine *self, uint32_t subset)
 
     double shared = MPI_Wtime(), read_before = self->seconds.read;
     quantum unit;
-    float peak;
-    REQUIRE(project_precisely(self, subset, projected, &unit, &peak));
+    outcome found;
+    REQUIRE(project_precisely(self, subset, projected, &unit, &found));
     double summed = MPI_Wtime();
 
-    REQUIRE(update_image(self, projected, unit, isinf(peak)) && engine_measure_image(self));
+    REQUIRE(update_image(self, projected, unit, found) && engine_measure_image(self));
     self->seconds.project += summed - shared - (self->seconds.read - read_before);
     self->seconds.update += shared - start + MPI_Wtime() - summed;
     return true;

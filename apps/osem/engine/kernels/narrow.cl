@@ -1,11 +1,20 @@
-/* Copies a device's sums into 32 bits, and sets a peak if one is over the limit. */
+/* Copies a device's sums into 32 bits, and notes if one is over the limit. A work-item loads
+ * four at once, which keeps a GPU's memory busy. */
 __kernel void narrow_sums(__global ulong *sums, uint voxels, uint limit, __global uint *narrow,
-                          __global uint *peaks)
+                          __global outcome *own)
 {
-    size_t voxel = get_global_id(0);
-    if (voxel >= voxels)
-        return;
-    narrow[voxel] = sums[voxel];
-    if (sums[voxel] > limit)
-        atomic_or(&peaks[voxel % PEAK_SLOTS], 1);
+    size_t first = get_global_id(0) * 4;
+    ulong greatest = 0;
+    if (first + 4 <= voxels) {
+        ulong4 wide = ((__global const ulong4 *)sums)[get_global_id(0)];
+        ((__global uint4 *)narrow)[get_global_id(0)] = convert_uint4(wide);
+        greatest = max(max(wide.x, wide.y), max(wide.z, wide.w));
+    } else {
+        for (size_t voxel = first; voxel < voxels; voxel++) {
+            narrow[voxel] = sums[voxel];
+            greatest = max(greatest, sums[voxel]);
+        }
+    }
+    if (greatest > limit)
+        atomic_or(&own->too_wide, 1);
 }
