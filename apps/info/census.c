@@ -47,38 +47,18 @@ static bool gather_ranks(const skl_context *context, census *job)
                                            MPI_BYTE, 0, MPI_COMM_WORLD));
 }
 
-/* sizes has room for each rank's bytes, and for their offsets. */
-static bool gather_entries(const skl_placement_entry *own, int count, int *sizes, census *job)
-{
-    int ranks = job_size(), bytes = count * (int)sizeof *own, total = 0;
-    int *offsets = sizes + ranks;
-    bool ok = mpi_ok(MPI_Gather(&bytes, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD));
-    for (int rank = 0; rank < ranks; rank++) {
-        offsets[rank] = total;
-        total += sizes[rank];
-    }
-    job->entry_count = total / (int)sizeof *own;
-    job->entries = allocate((uint64_t)job->entry_count, sizeof *own, "the list of devices");
-    if (!all_ok(ok && job->entries) ||
-        !mpi_ok(MPI_Gatherv(own, bytes, MPI_BYTE, job->entries, sizes, offsets, MPI_BYTE, 0,
-                            MPI_COMM_WORLD)))
-        return false;
-    qsort_r(job->entries, (size_t)job->entry_count, sizeof *own, in_table_order, job);
-    return true;
-}
-
 bool census_gather(const skl_context *context, census *job)
 {
     const skl_placement_entry *own = NULL;
     int count = 0;
-    if (!all_ok(!context || skelter_ok(skl_placement(context, &own, &count))))
+    if (!all_ok(!context || skelter_ok(skl_placement(context, &own, &count))) ||
+        !gather_ranks(context, job))
         return false;
-
-    int *sizes = allocate(2 * (uint64_t)job_size(), sizeof *sizes, "the sizes of lists");
-    bool ok = all_ok(sizes != NULL) && gather_ranks(context, job) &&
-              gather_entries(own, count, sizes, job);
-    free(sizes);
-    return ok;
+    job->entries = job_gather(own, count, sizeof *own, &job->entry_count);
+    if (!job->entries)
+        return false;
+    qsort_r(job->entries, (size_t)job->entry_count, sizeof *own, in_table_order, job);
+    return !context || links_gather(context, &job->links);
 }
 
 static void deal_lists(char *text, const char **lists, int ranks)
@@ -112,6 +92,7 @@ void census_free(census *job)
 {
     free(job->ranks);
     free(job->entries);
+    free(job->links.runs);
 }
 
 bool census_option(const skl_context *context, const char *name, const char **value)

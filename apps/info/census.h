@@ -5,6 +5,8 @@
 #include <skelter_plan.h>
 #include <stdbool.h>
 
+#include "info/links.h"
+
 enum { NOTE_CAPACITY = 1024 };
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     int rank_count;
     skl_placement_entry *entries; /* by node, then by rank, then by index */
     int entry_count;
+    link_list links; /* empty for a plan */
 } census;
 
 /* Collective. Without a context there are ranks, but no entries. */

@@ -31,6 +31,17 @@ static void print_device(const census *job, const skl_placement_entry *entry)
     printf(", \"drivers\": %d, \"far\": %s}", entry->drivers, entry->far ? "true" : "false");
 }
 
+static void print_links(const link_list *links)
+{
+    for (const link_run *run = links->runs; run != links->runs + links->count; run++) {
+        printf("%s\n    {\"device\": %d, \"first_other\": %d, \"last_other\": %d",
+               run == links->runs ? "" : ",", run->device, run->first_other, run->last_other);
+        print_string(", \"transport\": ", run->transport);
+        print_string(", \"reason\": ", run->reason);
+        putchar('}');
+    }
+}
+
 static void print_warning(const warning *found)
 {
     print_string(found->index == 0 ? "\n    {\"kind\": " : ",\n    {\"kind\": ", found->kind);
@@ -49,6 +60,9 @@ bool print_json(const census *job, const skl_context *context)
             printf("%s", printed++ > 0 ? "," : "");
             print_device(job, &job->entries[e]);
         }
+
+    printf("\n  ],\n  \"transports\": [");
+    print_links(&job->links);
 
     printf("\n  ],\n  \"warnings\": [");
     warnings_visit(job, print_warning);

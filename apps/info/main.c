@@ -50,7 +50,8 @@ int main(int argc, char **argv)
         {0}};
     command_line_parse(
         &(command_line){program, "[--json] [--plan FILE [--ranks N] [--cpus LIST:...]]",
-                        "Show which rank drives which device. Start it as you would start your "
+                        "Show which rank drives which device, and how data moves between them. "
+                        "Start it as you would start your "
                         "program. It warns of devices that are shared, idle or far from their "
                         "rank, says why a GPU is missing, and lists the options that the first "
                         "rank has from SKL_ variables.",

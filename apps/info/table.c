@@ -32,6 +32,19 @@ static void print_devices(const census *job)
     }
 }
 
+static void print_links(const link_list *links)
+{
+    printf(
+        "\ndevice  to devices  transport  why none better (devices are numbered in rank order)\n");
+    for (const link_run *run = links->runs; run != links->runs + links->count; run++) {
+        char others[32];
+        (void)snprintf(others, sizeof others, run->last_other > run->first_other ? "%d-%d" : "%d",
+                       run->first_other, run->last_other);
+        printf("%6d  %10s  %-9s  %s\n", run->device, others, run->transport,
+               *run->reason ? run->reason : "-");
+    }
+}
+
 static void print_warning(const warning *found)
 {
     printf("%swarning: %s: %s\n", found->index == 0 ? "\n" : "", found->node, found->message);
@@ -53,6 +66,8 @@ bool print_table(const census *job, const skl_context *context)
 {
     if (job->entry_count > 0)
         print_devices(job);
+    if (job->links.count > 0)
+        print_links(&job->links);
     warnings_visit(job, print_warning);
     return !context || print_options(context);
 }
