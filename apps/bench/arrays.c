@@ -240,7 +240,7 @@ static bool run_sort(const bench_job *job)
                     "uint itself(uint x) { return x; }", PATTERN_BITS);
 }
 
-static bool run_stencil(const bench_job *job)
+bool bench_run_stencil(const bench_job *job)
 {
     return run_task(job, (array_task){OPERATION_STENCIL, ELEMENT_FLOAT, .x = PATTERN_X},
                     "float laplacian(skl_window w) {\n"
@@ -252,15 +252,18 @@ static bool run_stencil(const bench_job *job)
 }
 
 const bench_case bench_array_cases[] = {
-    {"map", "a x + 1 on floats, against Thrust", 1 << 28, false, run_map},
-    {"saxpy", "a zip of floats, against Thrust", 1 << 28, false, run_saxpy},
-    {"daxpy", "a zip of doubles, against Thrust", 1 << 28, false, run_daxpy},
-    {"reduce", "the sum of floats, against CUB", 1 << 28, false, run_reduce},
-    {"dot", "a reduce of a zip view, against Thrust", 1 << 28, false, run_dot},
-    {"scan-uint", "exclusive sums of integers, against CUB", 1 << 28, false, run_scan_uint},
-    {"scan-float", "exclusive sums of floats, against CUB", 1 << 28, false, run_scan_float},
-    {"filter", "keeps a random half, against CUB", 1 << 28, false, run_filter},
-    {"sort", "32-bit keys, against CUB", 1 << 28, false, run_sort},
-    {"stencil", "7 points on the nearest cube of floats", 1 << 27, false, run_stencil},
+    {"map", "a x + 1 on floats, against Thrust", 1 << 28, ON_ALL_DEVICES, run_map},
+    {"saxpy", "a zip of floats, against Thrust", 1 << 28, ON_ALL_DEVICES, run_saxpy},
+    {"daxpy", "a zip of doubles, against Thrust", 1 << 28, ON_ALL_DEVICES, run_daxpy},
+    {"reduce", "the sum of floats, against CUB", 1 << 28, ON_ALL_DEVICES, run_reduce},
+    {"dot", "a reduce of a zip view, against Thrust", 1 << 28, ON_ALL_DEVICES, run_dot},
+    {"scan-uint", "exclusive sums of integers, against CUB", 1 << 28, ON_ALL_DEVICES,
+     run_scan_uint},
+    {"scan-float", "exclusive sums of floats, against CUB", 1 << 28, ON_ALL_DEVICES,
+     run_scan_float},
+    {"filter", "keeps a random half, against CUB", 1 << 28, ON_ALL_DEVICES, run_filter},
+    {"sort", "32-bit keys, against CUB", 1 << 28, ON_ALL_DEVICES, run_sort},
+    {"stencil", "7 points on the nearest cube of floats", 1 << 27, ON_ALL_DEVICES,
+     bench_run_stencil},
     {0},
 };

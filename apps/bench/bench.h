@@ -16,18 +16,24 @@ extern "C" {
 #endif
 
 typedef struct {
-    /* New for each case, with errors=return. Finalizing it frees the case's Skelter objects. */
+    /* New for each case, with errors=defer. Finalizing it frees the case's Skelter objects. */
     skl_context *context;
     uint64_t size; /* in the case's own unit */
     int ranks;
     const char *parallelproj; /* the path given with --parallelproj, or NULL */
 } bench_job;
 
+typedef enum {
+    ON_ALL_DEVICES,
+    ON_ONE_DEVICE,   /* skipped in a job of several devices */
+    ON_MORE_AND_MORE /* on 1, 2, 4... of the devices, and on all; without peers */
+} bench_reach;
+
 typedef struct {
     const char *name;
     const char *summary;
     uint64_t usual_size;
-    bool one_device; /* skipped in a job of several devices */
+    bench_reach reach;
     bool (*run)(const bench_job *job);
 } bench_case;
 
@@ -38,6 +44,11 @@ extern const bench_case bench_overhead_cases[];
 extern const bench_case bench_transfer_cases[];
 extern const bench_case bench_merge_cases[];
 extern const bench_case bench_pet_cases[];
+
+/* What the scaling cases run. */
+bool bench_run_osem_pass(const bench_job *job);
+bool bench_run_stencil(const bench_job *job);
+bool bench_run_histogram(const bench_job *job);
 
 /* ---- Failure ---------------------------------------------------------------------------- */
 

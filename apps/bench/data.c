@@ -4,6 +4,7 @@
 
 #include "bench/data.cl.h"
 #include "bench/patterns.cl.h"
+#include "common/job.h"
 
 /* The number of runs is no power of two, so that they do not all start in one memory bank. */
 enum { GROUP = 64, RUNS = GROUP * 1021 };
@@ -137,12 +138,10 @@ static bool summarise_vector(skl_context *context, skl_vector *vector, int eleme
         BENCH_TRY(summarise(&toolkits[device], &stored, &parts[device], &mine));
     BENCH_SKL(skl_vector_release(vector));
 
-    int ranks = 1;
-    BENCH_MPI(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
+    int ranks = job_size();
     summary *all = bench_allocate((size_t)ranks * sizeof *all);
     BENCH_TRY(all);
-    BENCH_MPI(
-        MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, MPI_COMM_WORLD));
+    BENCH_MPI(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, job_ranks()));
     *total = join_all(nothing, all, ranks);
     return true;
 }

@@ -22,6 +22,8 @@ static struct {
     cleanup *before_finalize, *after_finalize;
     uint64_t peaks[2]; /* device, host */
     double copy_rate;
+    bool is_scaling;
+    double one_device_seconds;
 } current;
 
 /* ---- Failure ---------------------------------------------------------------------------- */
@@ -155,11 +157,22 @@ bool list_contains(const char *list, const char *word, size_t length)
 
 bool bench_wants_peer(const char *name)
 {
+    if (current.is_scaling)
+        return false;
     if (current.settings->peers)
         return list_contains(current.settings->peers, name, strlen(name));
 
     /* On a GPU it is far behind the vendor's library, and its builds take most of the run. */
     return strcmp(name, "boost") != 0 || !bench_on_gpu(current.job.context);
+}
+
+static bool describe_scaling(result *measured)
+{
+    measured->devices = skl_device_count(current.job.context);
+    if (measured->devices == 1)
+        current.one_device_seconds = measured->times[0].median;
+    measured->speed_up = current.one_device_seconds / measured->times[0].median;
+    return list_transports(current.job.context, measured->transports);
 }
 
 bool bench_compare(const bench_row *row)
@@ -174,27 +187,27 @@ bool bench_compare(const bench_row *row)
     measured.copy_rate = current.copy_rate;
 
     uint64_t peaks[2];
-    BENCH_MPI(MPI_Allreduce(current.peaks, peaks, 2, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD));
+    BENCH_MPI(MPI_Allreduce(current.peaks, peaks, 2, MPI_UINT64_T, MPI_MAX, job_ranks()));
     measured.peak_device_bytes = peaks[0];
     measured.peak_host_bytes = peaks[1];
+    BENCH_TRY(!current.is_scaling || describe_scaling(&measured));
     report_result(&measured);
     return true;
 }
 
 /* A context of its own keeps a case's pooled buffers and device faults from the next one. */
-bool frame_run(const frame_settings *settings, const bench_case *chosen, uint64_t size)
+static bool run_case(const bench_case *chosen, uint64_t size, const char *options)
 {
     skl_context *context = NULL;
     reset_host_peak();
-    if (!skelter_ok(skl_init(MPI_COMM_WORLD, "errors=return", &context)))
+    if (!skelter_ok(skl_init(job_ranks(), options, &context)))
         return false;
-    current.settings = settings;
     current.name = chosen->name;
-    current.job = (bench_job){context, size, job_size(), settings->parallelproj};
+    current.job = (bench_job){context, size, job_size(), current.settings->parallelproj};
     memset(current.peaks, 0, sizeof current.peaks);
 
     int failures = report_failure_count();
-    if (chosen->one_device && skl_device_count(context) > 1)
+    if (chosen->reach == ON_ONE_DEVICE && skl_device_count(context) > 1)
         report_skip(chosen->name, size, "it needs a job of one device");
     else
         (void)chosen->run(&current.job);
@@ -205,4 +218,32 @@ bool frame_run(const frame_settings *settings, const bench_case *chosen, uint64_
         (void)bench_succeeded(status);
     release_all(&current.after_finalize);
     return true;
+}
+
+static bool run_on_devices(const skl_context *whole, int devices, const bench_case *chosen,
+                           uint64_t size)
+{
+    subjob part;
+    bool ok = subjob_begin(whole, devices, &part) &&
+              (part.ranks == MPI_COMM_NULL || run_case(chosen, size, part.options));
+    return all_ok(subjob_end(&part) && ok);
+}
+
+bool frame_run(const frame_settings *settings, const bench_case *chosen, uint64_t size)
+{
+    current.settings = settings;
+    current.is_scaling = chosen->reach == ON_MORE_AND_MORE;
+    if (!current.is_scaling)
+        return run_case(chosen, size, "errors=defer");
+
+    /* This context only says which rank has which devices. */
+    skl_context *whole = NULL;
+    if (!skelter_ok(skl_init(MPI_COMM_WORLD, "errors=return log=quiet", &whole)))
+        return false;
+    int all = skl_device_count(whole);
+    bool ok = true;
+    current.one_device_seconds = 0;
+    for (int devices = 1; ok && devices < 2 * all; devices *= 2)
+        ok = run_on_devices(whole, devices < all ? devices : all, chosen, size);
+    return skelter_ok(skl_finalize(whole)) && ok;
 }

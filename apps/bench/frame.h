@@ -2,7 +2,7 @@
 #ifndef BENCH_FRAME_H
 #define BENCH_FRAME_H
 
-#include "bench.h"
+#include "scaling.h"
 
 typedef struct {
     const char *peers; /* names with commas between them, or NULL for the default */
@@ -22,6 +22,11 @@ typedef struct {
     timing times[BENCH_MAX_SIDES];
     double copy_rate; /* of the device, in bytes read and written a second; 0 if not known */
     uint64_t peak_device_bytes, peak_host_bytes; /* the most on any rank */
+
+    /* For a case that runs on more and more devices. Otherwise there are 0. */
+    int devices;
+    char transports[TRANSPORTS_CAPACITY];
+    double speed_up; /* over one device; 0 if that run failed */
 } result;
 
 /* Collective. False if not even a context could be made; the case's own fate is in the report. */

@@ -6,6 +6,7 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/bench.h \
     apps/bench/data.c apps/bench/data.h \
     apps/bench/frame.c apps/bench/frame.h \
+    apps/bench/histogram.c \
     apps/bench/main.c \
     apps/bench/mandelbrot.c apps/bench/mandelbrot.h \
     apps/bench/merge.c \
@@ -14,6 +15,7 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/overhead.c \
     apps/bench/patterns.h \
     apps/bench/report.c \
+    apps/bench/scaling.c apps/bench/scaling.h \
     apps/bench/timing.c \
     apps/bench/transfer.c
 apps_bench_skelter_bench_LDADD = apps/mandelbrot/librender.la apps/common/libcommon.la \

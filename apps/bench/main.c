@@ -13,9 +13,18 @@
 static const char program[] = "skelter-bench";
 static const char peer_names[] = "thrust,cub,cuda,boost,opencl,mpi,parallelproj,none";
 
+static const bench_case scaling_cases[] = {
+    {"scaling-osem", "a pass of osem-joseph on 1, 2, 4... devices", 10000000, ON_MORE_AND_MORE,
+     bench_run_osem_pass},
+    {"scaling-stencil", "the stencil, likewise", 1 << 27, ON_MORE_AND_MORE, bench_run_stencil},
+    {"scaling-merge", "bins: a histogram of 64 samples a bin, merged onto every device, likewise",
+     150UL * 150 * 280, ON_MORE_AND_MORE, bench_run_histogram},
+    {0},
+};
+
 static const bench_case *const lists[] = {
-    bench_array_cases,    bench_mandelbrot_cases, bench_overhead_cases,
-    bench_transfer_cases, bench_merge_cases,      bench_pet_cases,
+    bench_array_cases, bench_mandelbrot_cases, bench_overhead_cases, bench_transfer_cases,
+    bench_merge_cases, bench_pet_cases,        scaling_cases,
 };
 
 /* NULL past the last. */

@@ -146,7 +146,7 @@ static bool run_mandelbrot(const bench_job *job)
 }
 
 const bench_case bench_mandelbrot_cases[] = {
-    {"mandelbrot", "pixels of a 4:3 picture, against plain OpenCL and CUDA", 4096UL * 3072, false,
-     run_mandelbrot},
+    {"mandelbrot", "pixels of a 4:3 picture, against plain OpenCL and CUDA", 4096UL * 3072,
+     ON_ALL_DEVICES, run_mandelbrot},
     {0},
 };

@@ -142,6 +142,6 @@ static bool run_merge(const bench_job *job)
 
 const bench_case bench_merge_cases[] = {
     {"merge", "floats summed over all devices and copied back, against MPI_Allreduce",
-     150UL * 150 * 280, false, run_merge},
+     150UL * 150 * 280, ON_ALL_DEVICES, run_merge},
     {0},
 };

@@ -197,9 +197,9 @@ static bool run_build(const bench_job *job)
 }
 
 const bench_case bench_overhead_cases[] = {
-    {"launch", "the host's time for a map, against a bare OpenCL launch", 1 << 10, true,
+    {"launch", "the host's time for a map, against a bare OpenCL launch", 1 << 10, ON_ONE_DEVICE,
      run_launch},
-    {"build", "creating a function and using it once, cached against uncached", 1 << 10, true,
-     run_build},
+    {"build", "creating a function and using it once, cached against uncached", 1 << 10,
+     ON_ONE_DEVICE, run_build},
     {0},
 };

@@ -8,6 +8,7 @@
 #include "osem/simulate/emit.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 typedef struct {
     const bench_job *job;
@@ -68,6 +69,8 @@ static void destroy_engine(void *solver)
 
 static bool set_up(const bench_job *job, double tof_ps, workload *work)
 {
+    if (job->size < PET_SUBSETS)
+        return bench_fail("%d subsets need as many events", PET_SUBSETS);
     const phantom *object = phantom_get(PHANTOM_REFERENCE);
     const engine_grid *grid = &object->grid;
     uint64_t rank = (uint64_t)job_rank(), ranks = (uint64_t)job->ranks;
@@ -222,8 +225,6 @@ static bool add_peers(workload *work, pet_scan *scan, bench_row *pass, bench_row
 
 static bool compare(const bench_job *job, double tof_ps, const char *loaded_name)
 {
-    if (job->size < PET_SUBSETS)
-        return bench_fail("%d subsets need as many events", PET_SUBSETS);
     workload *work = bench_allocate(sizeof *work);
     pet_scan *scan = bench_allocate(sizeof *scan);
     BENCH_TRY(work && scan && set_up(job, tof_ps, work) && check_first_subset(work));
@@ -245,9 +246,29 @@ static bool run_tof(const bench_job *job)
     return compare(job, 400, "osem-tof+load");
 }
 
+/* The first update must be the same bytes on any number of devices, and one device goes first. */
+static bool check_same_image(const workload *work)
+{
+    static uint64_t on_one_device;
+    uint64_t hash = XXH3_64bits(work->image, work->voxels * sizeof *work->image);
+    if (skl_device_count(work->job->context) == 1)
+        on_one_device = hash;
+    return bench_check(job_rank() != 0 || hash == on_one_device,
+                       "the image is not that of one device");
+}
+
+bool bench_run_osem_pass(const bench_job *job)
+{
+    workload *work = bench_allocate(sizeof *work);
+    BENCH_TRY(work && set_up(job, 0, work) && check_first_subset(work) && check_same_image(work));
+    bench_note_memory();
+    return bench_compare(
+        &(bench_row){.side_count = 1, .sides = {{"skelter", run_pass, restart, work}}});
+}
+
 const bench_case bench_pet_cases[] = {
     {"osem-joseph", "events: a pass of 10 subsets; +load also uploads and sorts them", 10000000,
-     false, run_joseph},
-    {"osem-tof", "the same with a time of flight of 400 ps", 10000000, false, run_tof},
+     ON_ALL_DEVICES, run_joseph},
+    {"osem-tof", "the same with a time of flight of 400 ps", 10000000, ON_ALL_DEVICES, run_tof},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "frame.h"
 
 #include "common/job.h"
+#include "common/json.h"
 #include "common/output.h"
 
 #include <inttypes.h>
@@ -24,15 +25,9 @@ static struct {
 
 static void json_text(const char *key, const char *text)
 {
-    JSON("\"%s\": \"", key);
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
-            JSON("\\u%04x", byte);
-        else
-            JSON("%c", byte);
-    }
-    JSON("\", ");
+    JSON("\"%s\": ", key);
+    json_write_string(report.json, text);
+    JSON(", ");
 }
 
 static void json_start_row(const char *name, uint64_t size, const char *status)
@@ -55,6 +50,9 @@ static void json_result(const result *measured)
     json_start_row(measured->name, measured->size, "measured");
     if (copy_share(measured) > 0)
         JSON(", \"copy_share\": %.4g", copy_share(measured));
+    if (measured->devices > 0)
+        JSON(", \"devices\": %d, \"transport\": \"%s\", \"speed_up\": %.4g", measured->devices,
+             measured->transports, measured->speed_up);
     JSON(", \"peak_device_bytes\": %" PRIu64 ", \"peak_host_bytes\": %" PRIu64 ", \"sides\": [",
          measured->peak_device_bytes, measured->peak_host_bytes);
     for (int side = 0; side < measured->row->side_count; side++) {
@@ -96,6 +94,9 @@ static void print_result(const result *measured)
         printf(" %5s", "-");
     printf(" %6" PRIu64 " %6" PRIu64, measured->peak_device_bytes >> 20,
            measured->peak_host_bytes >> 20);
+    if (measured->devices > 0)
+        printf("  on %d device%s: speed-up %.2f, transport %s", measured->devices,
+               measured->devices > 1 ? "s" : "", measured->speed_up, measured->transports);
     for (int side = 1; side < measured->row->side_count; side++) {
         if (side > 1)
             printf("\n%69s", "");

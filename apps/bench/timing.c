@@ -1,6 +1,8 @@
 /* One clock and one procedure for Skelter and its peers. */
 #include "frame.h"
 
+#include "common/job.h"
+
 #include <stdlib.h>
 
 enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 101, RUNS_IN_TURN = 8 };
@@ -20,11 +22,11 @@ typedef struct {
 static bool time_once(const bench_side *side, double *seconds)
 {
     BENCH_TRY(!side->prepare || side->prepare(side->state));
-    BENCH_MPI(MPI_Barrier(MPI_COMM_WORLD));
+    BENCH_MPI(MPI_Barrier(job_ranks()));
     double start = MPI_Wtime();
     BENCH_TRY(side->run(side->state));
     double mine = MPI_Wtime() - start;
-    BENCH_MPI(MPI_Allreduce(&mine, seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD));
+    BENCH_MPI(MPI_Allreduce(&mine, seconds, 1, MPI_DOUBLE, MPI_MAX, job_ranks()));
     return true;
 }
 
@@ -86,7 +88,7 @@ bool time_sides(const bench_row *row, double seconds, timing *times)
         for (int side = 0; side < row->side_count; side++)
             BENCH_TRY(take_turn(row, &row->sides[side], &taken[side]));
         elapsed = MPI_Wtime() - start;
-        BENCH_MPI(MPI_Bcast(&elapsed, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD));
+        BENCH_MPI(MPI_Bcast(&elapsed, 1, MPI_DOUBLE, 0, job_ranks()));
     }
     for (int side = 0; side < row->side_count; side++)
         times[side] = summarise(&taken[side], row->calls);

@@ -122,9 +122,9 @@ static bool run_wrapped(const bench_job *job)
 }
 
 const bench_case bench_transfer_cases[] = {
-    {"transfer-own", "4-byte words of a vector's own memory, against pinned memory", 1 << 28, true,
-     run_own},
-    {"transfer-wrapped", "4-byte words of a wrapped array, against pageable memory", 1 << 28, true,
-     run_wrapped},
+    {"transfer-own", "4-byte words of a vector's own memory, against pinned memory", 1 << 28,
+     ON_ONE_DEVICE, run_own},
+    {"transfer-wrapped", "4-byte words of a wrapped array, against pageable memory", 1 << 28,
+     ON_ONE_DEVICE, run_wrapped},
     {0},
 };
