@@ -46,7 +46,6 @@ static struct {
     int (*cuMemUnmap)(char *, size_t);
     int (*cuMemSetAccess)(char *, size_t, const access_description *, size_t);
     int (*cuDevicePrimaryCtxRetain)(void **, int);
-    int (*cuDevicePrimaryCtxRelease_v2)(int);
     int (*cuCtxPushCurrent_v2)(void *);
     int (*cuCtxPopCurrent_v2)(void **);
 } driver;
@@ -86,7 +85,6 @@ static void load(void)
     FIND(cuMemUnmap);
     FIND(cuMemSetAccess);
     FIND(cuDevicePrimaryCtxRetain);
-    FIND(cuDevicePrimaryCtxRelease_v2);
     FIND(cuCtxPushCurrent_v2);
     FIND(cuCtxPopCurrent_v2);
 }
@@ -176,15 +174,14 @@ skl_status cuda_map(const device *on, int descriptor, size_t bytes, cuda_mapping
     return status;
 }
 
-/* Nothing that fails here could be put right. */
+/* Nothing that fails here could be put right. The primary context is never released: Open MPI keeps
+ * streams in it, and would crash on them at its next transfer. */
 void cuda_unmap(cuda_mapping *mapped)
 {
     if (mapped->pointer) {
         (void)driver.cuMemUnmap(mapped->pointer, mapped->bytes);
         (void)driver.cuMemAddressFree(mapped->pointer, mapped->bytes);
     }
-    if (mapped->context)
-        (void)driver.cuDevicePrimaryCtxRelease_v2(mapped->ordinal);
     *mapped = (cuda_mapping){0};
 }
 
