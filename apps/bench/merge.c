@@ -7,6 +7,7 @@
 typedef struct {
     skl_context *context;
     uint64_t length;
+    bool by_blocks; /* it asks for blocks first, as OSEM does to update them */
     skl_function *add, *contribute;
     skl_vector *sums;
     skl_cl_part *parts;
@@ -49,7 +50,8 @@ static bool accumulate(void *state)
 static bool merge(void *state)
 {
     const merges *work = state;
-    BENCH_SKL(skl_vector_distribute(work->sums, SKL_BLOCK));
+    if (work->by_blocks)
+        BENCH_SKL(skl_vector_distribute(work->sums, SKL_BLOCK));
     BENCH_SKL(skl_vector_distribute(work->sums, SKL_COPY));
 
     /* Copies are lazy: only asking for the buffers makes sure that the sum is on the devices. */
@@ -110,10 +112,10 @@ static bool check_skelter(merges *work)
     return bench_succeeded(skl_vector_release(work->sums));
 }
 
-static bool run_merge(const bench_job *job)
+static bool compare(const bench_job *job, bool by_blocks)
 {
     skl_context *context = job->context;
-    merges work = {.context = context, .length = job->size};
+    merges work = {.context = context, .length = job->size, .by_blocks = by_blocks};
     const size_t bytes = job->size * sizeof(float);
     work.parts = bench_allocate((size_t)skl_local_device_count(context) * sizeof *work.parts);
     BENCH_TRY(work.parts);
@@ -140,8 +142,20 @@ static bool run_merge(const bench_job *job)
     return bench_compare(&row) && check_skelter(&work);
 }
 
+static bool run_merge(const bench_job *job)
+{
+    return compare(job, true);
+}
+
+static bool run_allreduce(const bench_job *job)
+{
+    return compare(job, false);
+}
+
 const bench_case bench_merge_cases[] = {
     {"merge", "floats summed over all devices and copied back, against MPI_Allreduce",
      150UL * 150 * 280, ON_ALL_DEVICES, run_merge},
+    {"allreduce", "the same in one call, from SKL_REDUCE to SKL_COPY", 150UL * 150 * 280,
+     ON_ALL_DEVICES, run_allreduce},
     {0},
 };
