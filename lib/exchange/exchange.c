@@ -156,7 +156,7 @@ static uint64_t longest_stream(const stream_list *list)
 }
 
 /* The quota follows from numbers that all ranks know, so both ends of a stream cut it alike. */
-static skl_status choose_rounds(exchange *moving)
+skl_status exchange_choose_rounds(exchange *moving)
 {
     const transport *links = transport_of(moving);
     const plan *planned = &moving->kept->plan;
@@ -180,12 +180,27 @@ static skl_status choose_rounds(exchange *moving)
     return SKL_OK;
 }
 
+/* No round is larger than the first. */
+size_t exchange_scratch_bytes(const exchange *moving, int local)
+{
+    const transport *links = transport_of(moving);
+    const stream_list *received = &moving->kept->plan.received;
+    size_t bytes = 0;
+    for (size_t i = 0; i < received->stream_count; i++) {
+        const stream *next = &received->streams[i];
+        if (next->receiver == links->first_device + local &&
+            transport_between(links, local, next->sender) != TRANSPORT_PEER)
+            bytes += round_up(least(next->length, moving->quota) * moving->size, PARCEL_ALIGNMENT);
+    }
+    return bytes;
+}
+
 void exchange_begin(exchange *moving)
 {
     entry *call = moving->call;
     assert(!moving->target != !moving->fold && !(moving->fold && moving->overlaps));
     moving->rounds = 0;
-    SHARED(call, choose_rounds(moving));
+    SHARED(call, exchange_choose_rounds(moving));
     if (call->stopped)
         return;
     transport *links = transport_of(moving);

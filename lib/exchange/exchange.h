@@ -35,14 +35,21 @@ typedef struct {
     /* One of these two. To be folded, all streams to a device must have the same ranges. */
     place_function *target;
     fold_function *fold;
+    const buffer *scratch; /* for a fold: one for each device, of exchange_scratch_bytes */
 
     /* Arrivals go to the target beside the kernels that were queued since exchange_begin. */
     bool overlaps;
 
-    /* Set by exchange_begin. */
+    /* Set by exchange_begin; the first two by exchange_choose_rounds too. */
     uint64_t quota, rounds; /* a stream carries `quota` elements in a round */
     int first_slot;
 } exchange;
+
+/* Has the same outcome on all ranks. A caller needs it only to size its buffers. */
+skl_status exchange_choose_rounds(exchange *moving);
+
+/* The room that a device needs for arrivals that its kernels cannot read where they are. */
+size_t exchange_scratch_bytes(const exchange *moving, int local);
 
 /* Queues the packing of the first round, and the copies of what stays on its device. */
 void exchange_begin(exchange *moving);

@@ -47,7 +47,6 @@ static skl_status start_moving_words(device *on, size_t size, size_t *word, laun
     if (started->kernel)
         return SKL_OK;
     text source = {0};
-    launch_write_prefix(on, &source);
     text_format(&source, "typedef %s skl_word;\n%s", types[choice], pack_cl);
     skl_status status = text_status(&source);
     THEN(status, program_build(on, key, text_string(&source), "", "skl_move_indexed",
@@ -132,22 +131,20 @@ static bool is_for(const parcel *coming, int local)
 /* Lists a device's parcels as arrivals. Those that its kernels cannot read are copied to scratch.
  */
 static skl_status collect_arrivals(const exchange *moving, parcel_list received, int local,
-                                   buffer *scratch, size_t *count)
+                                   size_t *count)
 {
     device *on = device_of(moving, local);
-    size_t needed = 0, used = 0;
-    for (const parcel *next = received.items; next != received.items + received.count; next++)
-        if (is_for(next, local) && next->kind != TRANSPORT_PEER)
-            needed += round_up(next->bytes, PARCEL_ALIGNMENT);
-    TRY(buffer_create(on, needed, scratch));
+    buffer scratch = moving->scratch[local];
+    size_t used = 0;
     for (const parcel *next = received.items; next != received.items + received.count; next++) {
         if (!is_for(next, local))
             continue;
         arrival found = {next->stream->sender, next->box->on_device, next->offset};
         if (next->kind != TRANSPORT_PEER) {
+            assert(used + next->bytes <= scratch.bytes);
             pin(on, next->box);
-            TRY(arena_get(on, next->box, next->offset, *scratch, used, next->bytes));
-            found = (arrival){found.sender, *scratch, used};
+            TRY(arena_get(on, next->box, next->offset, scratch, used, next->bytes));
+            found = (arrival){found.sender, scratch, used};
             used += round_up(next->bytes, PARCEL_ALIGNMENT);
         }
         moving->kept->arrivals[(*count)++] = found;
@@ -161,20 +158,18 @@ static skl_status fold_parcels(const exchange *moving, parcel_list received, int
     while (!is_for(model, local))
         model++;
     arrival *arrivals = moving->kept->arrivals;
-    buffer scratch = {0};
     size_t count = 0;
-    skl_status status = collect_arrivals(moving, received, local, &scratch, &count);
+    TRY(collect_arrivals(moving, received, local, &count));
     range rest = model->positions;
     piece next;
-    while (status == SKL_OK && stream_next_piece(model->stream, &rest, &next)) {
+    while (stream_next_piece(model->stream, &rest, &next)) {
         assert(!next.is_indexed);
-        status = moving->fold(moving->subject, local,
-                              (range){next.offset, next.offset + next.count}, arrivals, count);
+        TRY(moving->fold(moving->subject, local, (range){next.offset, next.offset + next.count},
+                         arrivals, count));
         for (size_t i = 0; i < count; i++)
             arrivals[i].offset += next.count * moving->size;
     }
-    buffer_release(device_of(moving, local), &scratch);
-    return status;
+    return SKL_OK;
 }
 
 skl_status unpack_parcels(const exchange *moving, parcel_list received, int local)

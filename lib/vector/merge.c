@@ -6,6 +6,7 @@
  * the transports or on the size of a round. */
 #include "vector/merge.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "exchange/spread.h"
@@ -32,6 +33,10 @@ typedef struct {
     size_t size;
     bool has_old;   /* the old contents are more than the identity */
     bool folds_old; /* at this level */
+    bool swaps;     /* two devices give each other their whole copies, in place of the levels */
+
+    /* For each device: room for arrivals, and for the fold so far if one launch is not enough. */
+    buffer *scratch, *so_far;
 } merge;
 
 /* The operands of one launch, from left to right. */
@@ -41,7 +46,6 @@ typedef struct {
     uint64_t count; /* of elements */
     arrival terms[MAX_TERMS];
     size_t term_count;
-    buffer so_far; /* the fold of the terms that earlier launches have taken, if there were any */
 } folding;
 
 static void write_glue(const void *subject, kernel_parts *parts)
@@ -96,11 +100,9 @@ static skl_status launch_fold(const folding *fold, place out)
 static skl_status add_term(folding *fold, arrival term)
 {
     if (fold->term_count == MAX_TERMS) {
-        if (!fold->so_far.memory)
-            TRY(buffer_create(&fold->job->context->devices[fold->local],
-                              fold->count * fold->job->size, &fold->so_far));
-        TRY(launch_fold(fold, (place){fold->so_far, 0}));
-        fold->terms[0] = (arrival){.in = fold->so_far};
+        buffer so_far = fold->job->so_far[fold->local];
+        TRY(launch_fold(fold, (place){so_far, 0}));
+        fold->terms[0] = (arrival){.in = so_far};
         fold->term_count = 1;
     }
     fold->terms[fold->term_count++] = term;
@@ -119,18 +121,15 @@ static skl_status fold_arrivals(const void *subject, int local, range elements,
     const merge *job = subject;
     folding fold = {.job = job, .local = local, .count = range_count(elements)};
     arrival own = term_in(job->copies, local, elements.first);
-    skl_status status = SKL_OK;
     if (job->folds_old)
-        status = add_term(&fold, term_in(job->into, local, elements.first));
+        TRY(add_term(&fold, term_in(job->into, local, elements.first)));
     size_t next = 0;
     for (; next < count && arrivals[next].sender < own.sender; next++)
-        THEN(status, add_term(&fold, arrivals[next]));
-    THEN(status, add_term(&fold, own));
+        TRY(add_term(&fold, arrivals[next]));
+    TRY(add_term(&fold, own));
     for (; next < count; next++)
-        THEN(status, add_term(&fold, arrivals[next]));
-    THEN(status, launch_fold(&fold, storage_place(job->copies, local, elements.first)));
-    buffer_release(&job->context->devices[local], &fold.so_far);
-    return status;
+        TRY(add_term(&fold, arrivals[next]));
+    return launch_fold(&fold, storage_place(job->copies, local, elements.first));
 }
 
 static place start_of_copy(const void *subject, int local)
@@ -150,38 +149,69 @@ static skl_status prepare_device(const merge *job, int local)
                         : SKL_OK;
 }
 
-static void run_level(entry *call, merge *job, kept_plan *kept, bool is_last)
-{
-    job->folds_old = job->has_old && is_last;
-    exchange_run(&(exchange){.call = call,
-                             .kept = kept,
-                             .size = job->size,
-                             .subject = job,
-                             .source = start_of_copy,
-                             .fold = fold_arrivals});
-}
-
 static skl_status make_swap(const void *length, plan *made)
 {
     return plan_swap(*(const uint64_t *)length, made);
 }
 
-static void merge_many(entry *call, merge *job, bool swaps)
+static exchange exchange_at(entry *call, const merge *job, level which)
 {
-    const struct cuts *blocks = &job->into->cuts;
-    bool has_one_node = job->context->transport.nodes.parts == 1;
-    if (!entry_confirm(call))
-        return;
-    if (swaps) {
-        run_level(call, job,
-                  kept_plan_find(call, make_swap, &blocks->length, (digest){blocks->length, 0}),
-                  true);
-    } else {
-        run_level(call, job, level_plan(call, WITHIN_NODES, blocks, NULL), has_one_node);
-        if (!has_one_node)
-            run_level(call, job, level_plan(call, BETWEEN_NODES, blocks, NULL), true);
+    const uint64_t *length = &job->into->length;
+    return (exchange){.call = call,
+                      .kept = job->swaps
+                                  ? kept_plan_find(call, make_swap, length, (digest){*length, 0})
+                                  : level_plan(call, which, &job->into->cuts, NULL),
+                      .size = job->size,
+                      .subject = job,
+                      .source = start_of_copy,
+                      .fold = fold_arrivals,
+                      .scratch = job->scratch};
+}
+
+static skl_status grow(device *on, uint64_t bytes, buffer *grown)
+{
+    if (bytes <= grown->bytes)
+        return SKL_OK;
+    buffer_release(on, grown);
+    return buffer_create(on, bytes, grown);
+}
+
+static void make_room(entry *call, const merge *job, level which)
+{
+    exchange sized = exchange_at(call, job, which);
+    SHARED(call, exchange_choose_rounds(&sized));
+    for (int d = 0; d < job->context->local_count; d++) {
+        device *on = &job->context->devices[d];
+        LOCAL(call, grow(on, exchange_scratch_bytes(&sized, d), &job->scratch[d]));
+        /* The old contents and the device's own copy are terms too. */
+        if (call->status == SKL_OK && sized.kept->plan.max_streams + 2 > MAX_TERMS)
+            LOCAL(call,
+                  grow(on, least(sized.quota, job->into->length) * job->size, &job->so_far[d]));
+    }
+}
+
+/* Folding overwrites the copies, so everything that can run out is taken first. */
+static void merge_many(entry *call, merge *job)
+{
+    skl_context *context = job->context;
+    level last = job->swaps || context->transport.nodes.parts == 1 ? WITHIN_NODES : BETWEEN_NODES;
+    LOCAL(call, ALLOCATE(job->scratch, (size_t)context->local_count));
+    LOCAL(call, ALLOCATE(job->so_far, (size_t)context->local_count));
+    for (level which = WITHIN_NODES; which <= last; which++)
+        make_room(call, job, which);
+    entry_confirm(call);
+    for (level which = WITHIN_NODES; which <= last; which++) {
+        exchange moving = exchange_at(call, job, which);
+        job->folds_old = job->has_old && which == last;
+        exchange_run(&moving);
     }
     entry_confirm(call);
+    for (int d = 0; job->scratch && job->so_far && d < context->local_count; d++) {
+        buffer_release(&context->devices[d], &job->scratch[d]);
+        buffer_release(&context->devices[d], &job->so_far[d]);
+    }
+    free(job->scratch);
+    free(job->so_far);
 }
 
 void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into,
@@ -195,11 +225,11 @@ void merge_copies(entry *call, const skl_function *op, storage *copies, storage 
     size_t size = into->type->size;
     merge job = {.context = context, .op = op, .copies = copies, .into = into, .size = size};
     job.has_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
-    bool swaps = wants_copy && context->device_count == 2 && !job.has_old;
+    job.swaps = wants_copy && context->device_count == 2 && !job.has_old;
     for (int d = 0; d < context->local_count; d++)
         LOCAL(call, prepare_device(&job, d));
     if (context->device_count > 1) {
-        merge_many(call, &job, swaps);
+        merge_many(call, &job);
     } else if (job.has_old) {
         job.folds_old = true;
         LOCAL(call, fold_arrivals(&job, 0, storage_part(into, 0), NULL, 0));
@@ -208,7 +238,7 @@ void merge_copies(entry *call, const skl_function *op, storage *copies, storage 
         return;
 
     /* Each block stays in its copy's buffer, which has room for the way back to a copy. */
-    if (swaps)
+    if (job.swaps)
         storage_relabel(into, SKL_COPY, NULL);
     for (int d = 0; d < context->local_count; d++)
         storage_adopt_buffer(into, d, 0, &copies->sides[d].memory);

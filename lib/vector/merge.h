@@ -7,9 +7,8 @@
 #include "vector/storage.h"
 
 /* Folds every device's private copy, in order, into `into`, which ends up in blocks. If
- * `wants_copy` and it costs no more, it ends up as SKL_COPY instead. Under errors=return, the
- * copies are brought to the devices and confirmed first, so a shortage leaves both with their
- * contents. */
+ * `wants_copy` and it costs no more, it ends up as SKL_COPY instead. Under errors=return, a
+ * shortage of memory leaves both with their contents. */
 void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into,
                   bool wants_copy);
 
