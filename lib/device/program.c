@@ -148,6 +148,15 @@ static skl_status compile(device *on, const build *job, cl_program *program)
     return status;
 }
 
+static skl_status compile_as_guest(device *on, const build *job, cl_program *program)
+{
+    guest_state state;
+    guest_enter(&state);
+    skl_status status = compile(on, job, program);
+    guest_leave(&state);
+    return status;
+}
+
 static skl_status obtain(device *on, const build *job, cl_program *program)
 {
     uint64_t start = span_start(on->monitor);
@@ -159,7 +168,7 @@ static skl_status obtain(device *on, const build *job, cl_program *program)
     if (lock >= 0)
         *program = load_binary(on, job, key);
     bool loaded = *program;
-    skl_status status = loaded ? SKL_OK : compile(on, job, program);
+    skl_status status = loaded ? SKL_OK : compile_as_guest(on, job, program);
     if (status == SKL_OK && on_disk && !loaded)
         store_binary(on, key, *program);
     disk_cache_unlock(on->programs->disk, key, lock);
@@ -182,6 +191,20 @@ static skl_status create_kernel(device *on, const build *job, const char *name, 
     return opencl_check(on, code, "clCreateKernel");
 }
 
+/* Saving the process's state takes as long as NVIDIA's driver takes to load a binary, which it does
+ * without its compiler. So there it is saved only for compiling. */
+static skl_status create_kernel_as_guest(device *on, const build *job, const char *name,
+                                         cl_kernel *kernel)
+{
+    if (on->identity.platform_kind == PLATFORM_NVIDIA)
+        return DRIVER_CALL(create_kernel(on, job, name, kernel));
+    guest_state program;
+    guest_enter(&program);
+    skl_status status = create_kernel(on, job, name, kernel);
+    guest_leave(&program);
+    return status;
+}
+
 skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
                          const char *name, const char *label, cl_kernel *kernel)
 {
@@ -195,10 +218,7 @@ skl_status program_build(device *on, digest key, const char *source, const char 
 
     build job = {text_string(&whole), label, text_string(&flags)};
     cl_kernel created = NULL;
-    guest_state program;
-    guest_enter(&program);
-    THEN(status, create_kernel(on, &job, name, &created));
-    guest_leave(&program);
+    THEN(status, create_kernel_as_guest(on, &job, name, &created));
     text_free(&whole);
     text_free(&flags);
     TRY(status);
