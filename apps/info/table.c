@@ -34,14 +34,12 @@ static void print_devices(const census *job)
 
 static void print_links(const link_list *links)
 {
-    printf(
-        "\ndevice  to devices  transport  why none better (devices are numbered in rank order)\n");
+    printf("\ntransports, between devices that are numbered in rank order:\n");
     for (const link_run *run = links->runs; run != links->runs + links->count; run++) {
-        char others[32];
-        (void)snprintf(others, sizeof others, run->last_other > run->first_other ? "%d-%d" : "%d",
-                       run->first_other, run->last_other);
-        printf("%6d  %10s  %-9s  %s\n", run->device, others, run->transport,
-               *run->reason ? run->reason : "-");
+        printf("%d and %d", run->device, run->first_other);
+        if (run->last_other > run->first_other)
+            printf("-%d", run->last_other);
+        printf(*run->reason ? ": %s (%s)\n" : ": %s\n", run->transport, run->reason);
     }
 }
 
