@@ -139,16 +139,16 @@ skl_status staging_download(device *on, buffer from, size_t offset, size_t bytes
     return run_lanes(&(staged_transfer){on, from, offset, bytes, to, false, 0});
 }
 
-skl_status staging_read_small(device *on, buffer from, size_t bytes, void *to)
+skl_status staging_read_small(device *on, buffer from, size_t offset, size_t bytes, void *to)
 {
     if (bytes > SMALL_BYTES || !on->gpu_shapes)
-        return buffer_read(on, from, 0, bytes, to);
+        return buffer_read(on, from, offset, bytes, to);
     if (!on->staging)
         TRY(ALLOCATE(on->staging, 1));
     host_memory *small = &on->staging->small;
     if (!small->data)
         TRY(host_memory_create_pinned(on, SMALL_BYTES, small));
-    TRY(buffer_read(on, from, 0, bytes, small->data));
+    TRY(buffer_read(on, from, offset, bytes, small->data));
     memcpy(to, small->data, bytes);
     return SKL_OK;
 }

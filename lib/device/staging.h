@@ -12,7 +12,7 @@ skl_status staging_upload(device *on, buffer to, size_t offset, size_t bytes, co
 skl_status staging_download(device *on, buffer from, size_t offset, size_t bytes, void *to);
 
 /* For a result that the host is waiting for: a few bytes come sooner through pinned memory. */
-skl_status staging_read_small(device *on, buffer from, size_t bytes, void *to);
+skl_status staging_read_small(device *on, buffer from, size_t offset, size_t bytes, void *to);
 
 void staging_destroy(device *on);
 

@@ -28,7 +28,7 @@ void *gather_from_devices(const skeleton_call *call, const buffer *buffers, size
     char *own = gather_begin(&values);
     FOR_EACH_DEVICE (d, call)
         if (!range_is_empty(call_part(call, d)))
-            LOCAL(call->entry, staging_read_small(&call->context->devices[d], buffers[d], bytes,
+            LOCAL(call->entry, staging_read_small(&call->context->devices[d], buffers[d], 0, bytes,
                                                   own + (size_t)d * bytes));
     return gather_end(&values);
 }

@@ -154,7 +154,7 @@ static skl_status count_and_survey(const radix_sort *plan, int local, const radi
     TRY(buffer_create(on, sizeof words, &bits));
     skl_status status = buffer_fill(on, bits, 0, sizeof words, NULL, 0);
     THEN(status, count_digit(plan, local, pass, 0, from, bits));
-    THEN(status, staging_read_small(on, bits, sizeof words, words));
+    THEN(status, staging_read_small(on, bits, 0, sizeof words, words));
     buffer_release(on, &bits);
     if (status == SKL_OK)
         *seen =

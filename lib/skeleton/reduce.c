@@ -222,7 +222,7 @@ static skl_status find_total(const skeleton_call *call, int local, const char *s
         THEN(status, fold_subtrees(call, local, &program, (place){total, 0}));
     /* Either of these waits until the program has been uploaded. */
     if (value)
-        THEN(status, staging_read_small(on, total, call->x->store.type->size, value));
+        THEN(status, staging_read_small(on, total, 0, call->x->store.type->size, value));
     else if (subtrees)
         THEN(status, device_finish(on));
     if (status != SKL_OK)

@@ -202,7 +202,7 @@ static skl_status download(storage *of, int local, range run)
     char *to = storage_host_address(of, run.first);
 
     return is_staged(of, on, bytes) ? staging_download(on, from, offset, bytes, to)
-                                    : buffer_read(on, from, offset, bytes, to);
+                                    : staging_read_small(on, from, offset, bytes, to);
 }
 
 static skl_status refresh_host(storage *of, int local, range stale)

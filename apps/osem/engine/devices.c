@@ -12,6 +12,7 @@
 #include "osem/engine/kernels/loop_back.cl.h"
 #include "osem/engine/kernels/loop_forward.cl.h"
 #include "osem/engine/kernels/narrow.cl.h"
+#include "osem/engine/kernels/order.cl.h"
 #include "osem/engine/kernels/partial.cl.h"
 #include "osem/engine/kernels/peaks.cl.h"
 #include "osem/engine/kernels/tickets.cl.h"
@@ -65,6 +66,20 @@ static bool count_sharers(skl_context *context, int *sharers)
            mpi_ok(MPI_Allreduce(MPI_IN_PLACE, sharers, 1, MPI_INT, MPI_MAX, job_ranks()));
 }
 
+static bool all_are_peers(skl_context *context, bool *are_peers)
+{
+    int all = true;
+    for (int device = 0; device < skl_local_device_count(context); device++)
+        for (int other = 0; other < skl_device_count(context); other++) {
+            const char *transport;
+            SKL(skl_transport(context, device, other, &transport, NULL));
+            all &= strcmp(transport, "peer") == 0 || strcmp(transport, "self") == 0;
+        }
+    REQUIRE(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, job_ranks())));
+    *are_peers = all;
+    return true;
+}
+
 static bool choose_shapes(device_set *devices)
 {
     skl_context *context = devices->context;
@@ -75,7 +90,8 @@ static bool choose_shapes(device_set *devices)
     SKL(skl_device_limit(context, "compute_units", &compute_units));
     SKL(skl_device_limit(context, "global_memory", &devices->memory));
     SKL(skl_device_limit(context, "allocation", &devices->allocation));
-    REQUIRE(is_tiled(context, &devices->tiled) && count_sharers(context, &sharers));
+    REQUIRE(is_tiled(context, &devices->tiled) && count_sharers(context, &sharers) &&
+            all_are_peers(context, &devices->are_peers));
 
     /* The rest is for the driver, and for the library's staging. */
     devices->memory = devices->memory / 10 * 9 / (uint64_t)sharers;
@@ -121,7 +137,10 @@ static const struct {
 } recipes[FUNCTION_COUNT] = {
     [LINES_FROM_EVENTS] = {.pieces = {trace_cl, aim_cl, from_events_cl}},
     [LINES_FROM_PAIRS] = {.pieces = {trace_cl, aim_cl, from_pairs_cl}},
-    [WRITE_TICKETS] = {.pieces = {trace_cl, tickets_cl}},
+    [WRITE_TICKETS] = {.pieces = {trace_cl, order_cl, tickets_cl}},
+    [LINE_KEY] = {.pieces = {trace_cl, order_cl,
+                             "ushort line_key(line lor, lattice grid)"
+                             "{ return order_of(&lor, &grid, BY_V); }"}},
     [TICKET_KEY] = {.pieces = {"uint ticket_key(uint2 ticket) { return ticket.x; }"}},
     [LINE_OF_TICKET] = {.pieces = {"line line_of_ticket(uint2 ticket, __global const line *lines)"
                                    "{ return lines[ticket.y]; }"}},

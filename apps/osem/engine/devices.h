@@ -9,6 +9,7 @@ typedef enum {
     LINES_FROM_EVENTS,
     LINES_FROM_PAIRS,
     WRITE_TICKETS,
+    LINE_KEY,
     TICKET_KEY,
     LINE_OF_TICKET,
     FIND_WINDOWS,
@@ -40,6 +41,7 @@ typedef struct {
     skl_context *context;
     uint64_t memory, allocation; /* what a rank may take of a device: in all, and in one vector */
     bool tiled;
+    bool are_peers; /* every pair of devices reads each other's memory */
     size_t compute_units;
     size_t small_group;             /* work-items, in kernels that share little */
     size_t group_size, group_lines; /* of a tiled projector; a batch is whole groups of lines */

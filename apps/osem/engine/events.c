@@ -122,6 +122,10 @@ static void plan(engine *self, uint64_t lines)
     double needed = (double)capacity * ((double)events->subsets * BATCH_BYTES + PROJECTOR_BYTES) +
                     (double)(events->portion * events->subsets * staging_bytes);
     events->streaming = capacity > projector_capacity_limit(devices) || needed > (double)budget;
+    /* Over any slower transport, moving the lines costs more than a few iterations gain. */
+    events->deals_by_place = !events->streaming && devices->are_peers &&
+                             skl_device_count(devices->context) > 1 &&
+                             needed + (double)capacity * DEALING_BYTES <= (double)budget;
     if (events->streaming) {
         uint64_t most = lesser(budget / (BATCH_BYTES + PROJECTOR_BYTES + staging_bytes),
                                lesser(STREAM_EVENTS, projector_capacity_limit(devices)));
@@ -135,6 +139,7 @@ static bool make_room(engine *self)
     uint64_t lines = events->portion * (events->streaming ? 1 : events->rounds);
     uint32_t batch_count = events->streaming ? 1 : events->subsets;
     REQUIRE(projector_create(&self->devices, &self->grid, lines, &events->work));
+    events->work.deals_by_place = events->deals_by_place;
     events->batches = allocate(batch_count, sizeof *events->batches, "the subsets");
     REQUIRE(all_ok(events->batches != NULL));
     while (events->batch_count < batch_count)

@@ -25,6 +25,7 @@ EMBEDDED += \
     apps/osem/engine/kernels/loop_back.cl \
     apps/osem/engine/kernels/loop_forward.cl \
     apps/osem/engine/kernels/narrow.cl \
+    apps/osem/engine/kernels/order.cl \
     apps/osem/engine/kernels/partial.cl \
     apps/osem/engine/kernels/peaks.cl \
     apps/osem/engine/kernels/tickets.cl \

@@ -76,13 +76,27 @@ static bool sort_runs(projector *self, const batch *lines, int feature, uint64_t
            skelter_ok(skl_sort_own(key, self->tickets, NULL, self->tickets));
 }
 
+/* A device with every n-th line would have groups that are spread n times as thinly, and larger
+ * windows for the same work. So all lines are sorted across the devices, by the key that strips are
+ * cut by, and each device gets the very groups that a single one would have made of its share. */
+static bool deal_by_place(projector *self, const batch *lines)
+{
+    skl_function *key;
+    return devices_function(self->devices, LINE_KEY, 0, &key) &&
+           skelter_ok(skl_sort(key, lines->lines, SKL_ARGS(BY_VALUE(self->grid)), lines->lines));
+}
+
 /* Cuts the lines into strips by where they cross the middle plane, and each strip into groups by
  * slope. Cutting by count fits the groups to the data, and this strip length makes them about as
  * narrow in the middle as at the ends. */
 static bool sort_for_tiles(projector *self, const batch *lines)
 {
-    uint64_t group = self->devices->group_lines;
-    uint64_t strip = (uint64_t)lround(ceil(sqrt((double)group_count(self)) / 2));
+    uint64_t group = self->devices->group_lines, groups = group_count(self);
+    if (self->deals_by_place) {
+        REQUIRE(deal_by_place(self, lines));
+        groups *= (uint64_t)skl_device_count(self->devices->context);
+    }
+    uint64_t strip = (uint64_t)lround(ceil(sqrt((double)groups) / 2));
     REQUIRE(sort_runs(self, lines, BY_V, 0) && sort_runs(self, lines, BY_V_SLOPE, strip * group));
     /* Neighbouring work-items should be busy in the same planes. */
     return !(self->grid.form & FORM_TOF) || sort_runs(self, lines, BY_MIDDLE, group);

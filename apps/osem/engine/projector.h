@@ -13,16 +13,18 @@ typedef struct {
 typedef struct {
     device_set *devices;
     lattice grid;
-    uint64_t capacity; /* lines on each device */
+    uint64_t capacity;   /* lines on each device */
+    bool deals_by_place; /* projector_sort first moves neighbouring lines to the same device */
     skl_vector *tickets, *spare_lines, *partial_sums;
     skl_vector *amounts; /* what projector_back spreads, for each line */
 } projector;
 
 /* Device memory for each line of a batch, and for each line of a projector's capacity, which
- * includes what sorting takes. */
+ * includes what sorting takes. Dealing by place takes three more copies of a line and its key. */
 enum {
     BATCH_BYTES = sizeof(line) + 1,
-    PROJECTOR_BYTES = sizeof(line) + 3 * sizeof(uint32_t[2]) + (SEGMENTS + 1) * sizeof(float)
+    PROJECTOR_BYTES = sizeof(line) + 3 * sizeof(uint32_t[2]) + (SEGMENTS + 1) * sizeof(float),
+    DEALING_BYTES = 3 * (sizeof(line) + sizeof(uint64_t))
 };
 
 /* The least capacity that holds that many lines, and the greatest that is possible. */

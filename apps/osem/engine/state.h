@@ -10,7 +10,7 @@ typedef struct {
     engine_source source;
     uint64_t total; /* over all ranks */
     uint32_t subsets;
-    bool streaming;
+    bool streaming, deals_by_place;
     uint64_t rounds;  /* that it takes to upload a subset if streaming, and otherwise all */
     uint64_t portion; /* of one subset, on one device, in one round */
     projector work;

@@ -37,21 +37,25 @@ static float peak_of(outcome found)
     return peak;
 }
 
-/* Joins all devices' outcomes, and clears them. The host does that itself: a reduce would go back
- * to the device for its last step, which costs ranks that share a GPU another turn each. */
-static bool take_outcome(engine *self, outcome *joined)
+static bool start_outcomes(engine *self)
 {
     device_set *devices = &self->devices;
+    size_t group = devices->tiled ? devices->group_size : 1;
+    return devices_launch(
+        devices, JOIN_PEAKS, 0, group, 1, group,
+        SKL_ARGS(skl_own(self->peaks), skl_uint(self->events.has_failed), skl_own(self->outcomes)));
+}
+
+/* The host joins the devices' outcomes itself. A reduce would go back to the device for its last
+ * step, which costs ranks that share a GPU another turn each. */
+static bool join_outcomes(engine *self, outcome *joined)
+{
     uint64_t count = skl_vector_length(self->outcomes);
-    REQUIRE(devices_launch(devices, JOIN_PEAKS, 0, devices->small_group, 1, devices->small_group,
-                           SKL_ARGS(skl_own(self->peaks), skl_uint(self->events.has_failed),
-                                    skl_own(self->outcomes))));
     SKL(skl_vector_read(self->outcomes, 0, count, self->outcomes_read));
     *joined = (outcome){.too_wide = count == 1};
     for (const outcome *each = self->outcomes_read; each != self->outcomes_read + count; each++)
         *joined = (outcome){(uint32_t)greater(joined->peak, each->peak),
                             joined->too_wide | each->too_wide, joined->unread | each->unread};
-    SKL(skl_vector_fill(self->outcomes, &(outcome){0}, sizeof(outcome)));
     return !joined->unread || all_ok(!self->events.has_failed);
 }
 
@@ -88,7 +92,7 @@ static bool project_subset(engine *self, uint32_t subset, skl_vector *image, qua
                                              skl_own(work->amounts), skl_own(self->peaks))));
         REQUIRE(projector_back(work, lines, self->sums));
     }
-    return narrow_sums(self) && take_outcome(self, found);
+    return start_outcomes(self) && narrow_sums(self) && join_outcomes(self, found);
 }
 
 static bool project_precisely(engine *self, uint32_t subset, skl_vector *image, quantum *unit,

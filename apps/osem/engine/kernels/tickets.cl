@@ -1,34 +1,10 @@
-/* One of a line's coordinates, from 0 to 1 for most lines. */
-INLINE float feature_of(const line *lor, stack view, int feature)
-{
-    int middle = view.planes / 2;
-    switch (feature) {
-    case BY_V_SLOPE:
-        return 0.5f + lor->dv * 0x1p-31f;
-    case BY_U_SLOPE:
-        return 0.5f + lor->du * 0x1p-31f;
-    case BY_V:
-        return 0.25f + crossing(lor->v, lor->dv, middle) * 0x1p-33f / view.columns;
-    case BY_U:
-        return 0.25f + crossing(lor->u, lor->du, middle) * 0x1p-33f / view.rows;
-    default:
-        return (first_plane(lor->planes) + 0.5f * plane_count(lor->planes)) / view.planes;
-    }
-}
-
 /* A ticket is a sort key and the index of a line. Sorting by the new keys keeps each run of
- * tickets in its place, and orders it by main axis and the feature, with misses last. A run of 0
- * issues the first tickets. */
+ * tickets in its place, and orders it by the feature. A run of 0 issues the first tickets. */
 __kernel void write_tickets(__global const line *lines, lattice grid, int feature, uint run,
                             __global uint2 *tickets)
 {
     uint place = get_global_id(0), index = run ? tickets[place].y : place;
     line lor = lines[index];
-    uint key = 0x3fff;
-    if (lor.planes) {
-        int axis = main_axis(lor.planes);
-        float value = feature_of(&lor, stack_along(&grid, axis), feature);
-        key = axis << 12 | (uint)clamp(value * 4096, 0.f, 4095.f);
-    }
+    uint key = order_of(&lor, &grid, feature);
     tickets[place] = (uint2)((run ? place / run : 0) << 14 | key, index);
 }
