@@ -10,6 +10,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* The engine prepares as for skelter-osem's default. */
+enum { USUAL_ITERATIONS = 3 };
+
 typedef struct {
     const bench_job *job;
     engine_settings settings;
@@ -75,10 +78,11 @@ static bool set_up(const bench_job *job, double tof_ps, workload *work)
     const engine_grid *grid = &object->grid;
     uint64_t rank = (uint64_t)job_rank(), ranks = (uint64_t)job->ranks;
     uint64_t first = job->size * rank / ranks, count = job->size * (rank + 1) / ranks - first;
-    *work = (workload){.job = job,
-                       .settings = {.grid = *grid, .tof_fwhm = tof_ps * MM_PER_PS},
-                       .source = {first, count, read_events, work},
-                       .voxels = voxel_count(grid->size)};
+    *work = (workload){
+        .job = job,
+        .settings = {.grid = *grid, .tof_fwhm = tof_ps * MM_PER_PS, .iterations = USUAL_ITERATIONS},
+        .source = {first, count, read_events, work},
+        .voxels = voxel_count(grid->size)};
     BENCH_TRY(work->events = bench_allocate(count * sizeof *work->events));
     BENCH_TRY(work->ones = bench_allocate(work->voxels * sizeof *work->ones));
     BENCH_TRY(work->image = bench_allocate(work->voxels * sizeof *work->image));

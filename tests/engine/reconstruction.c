@@ -218,6 +218,27 @@ TEST(streaming_and_resuming_give_the_same_bytes)
     EXPECT(engine_is_streaming(streamed) && !engine_is_streaming(resident), "wrongly streamed");
 }
 
+/* Many iterations make it pay to move the lines between the devices, if these have tiles. */
+TEST(dealing_lines_by_place_gives_the_same_bytes)
+{
+    engine_settings settings = settings_of_form((engine_grid)ODD_GRID, 0);
+    reference_problem problem = random_problem(&settings, 50003, 2);
+    const char *tuning = NULL;
+    EXPECT_OK(skl_device_property(test_context(), 0, "tuning", &tuning));
+    float *images[2];
+    uint64_t sent[2];
+    for (int deals = 0; deals < 2; deals++) {
+        settings.iterations = deals ? 100 : 1;
+        engine *solver = make_engine(&settings);
+        EXPECT_DONE(engine_set_sensitivity(solver, NULL));
+        uint64_t before = counter("bytes_sent");
+        images[deals] = reconstruct(solver, &problem, 1);
+        sent[deals] = counter("bytes_sent") - before;
+    }
+    EXPECT_SAME(images[1], images[0], reference_voxels(&settings.grid), FLOAT);
+    ck_assert((sent[1] > sent[0]) == (test_ranks() > 1 && strcmp(tuning, "cpu") != 0));
+}
+
 TEST(events_load_in_several_rounds)
 {
     engine_settings settings = {.grid = {{4, 3, 2}, {1, 1, 1}, {0}}};

@@ -42,10 +42,11 @@ typedef struct {
     double psf_fwhm;       /* 0 for none */
     double fov_radius;     /* the sensitivity is 0 farther than this from the z axis; 0 for none */
     uint64_t event_memory; /* bytes of each device for events; 0 for what the device can spare */
+    uint64_t iterations;   /* how many are to come; it decides only how much preparation pays */
 } engine_settings;
 
-/* The context has errors=return. A grid that the devices cannot hold is refused before any memory
- * is taken. */
+/* The context has errors=defer or errors=return. A grid that the devices cannot hold is refused
+ * before any memory is taken. */
 bool engine_create(skl_context *context, const engine_settings *settings, engine **created);
 
 /* Accepts NULL. */

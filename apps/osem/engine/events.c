@@ -108,6 +108,17 @@ static void plan_rounds(event_store *events, uint64_t lines, uint64_t most)
     events->portion = divide_up(lines, events->rounds);
 }
 
+/* Dealing lines by their place costs about 0.7 of a pass over them. Each pass then gains 0.1 of a
+ * pass on 2 devices, 0.2 on 4 and 0.5 on 8. Over any transport but peer, it costs
+ * far more. */
+static bool dealing_pays(const engine *self)
+{
+    enum { BREAK_EVEN = 12 };
+    uint64_t devices = (uint64_t)skl_device_count(self->devices.context);
+    return self->devices.are_peers && devices > 1 &&
+           self->settings.iterations >= divide_up(BREAK_EVEN, devices);
+}
+
 static void plan(engine *self, uint64_t lines)
 {
     event_store *events = &self->events;
@@ -122,9 +133,7 @@ static void plan(engine *self, uint64_t lines)
     double needed = (double)capacity * ((double)events->subsets * BATCH_BYTES + PROJECTOR_BYTES) +
                     (double)(events->portion * events->subsets * staging_bytes);
     events->streaming = capacity > projector_capacity_limit(devices) || needed > (double)budget;
-    /* Over any slower transport, moving the lines costs more than a few iterations gain. */
-    events->deals_by_place = !events->streaming && devices->are_peers &&
-                             skl_device_count(devices->context) > 1 &&
+    events->deals_by_place = !events->streaming && dealing_pays(self) &&
                              needed + (double)capacity * DEALING_BYTES <= (double)budget;
     if (events->streaming) {
         uint64_t most = lesser(budget / (BATCH_BYTES + PROJECTOR_BYTES + staging_bytes),
