@@ -212,7 +212,7 @@ static bool take_value(parser *state, const command_option *option, const char *
     if (!store(option, text))
         return false;
     if (earlier && !option->list && strcmp(earlier, text) != 0 && !holds_value(option, earlier))
-        job_warn("%s is given more than once: %s replaces %s", option->name, text, earlier);
+        job_warn("%s is given more than once, and only the last counts", option->name);
     return true;
 }
 
