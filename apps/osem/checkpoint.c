@@ -9,10 +9,13 @@
 enum { FORMAT_VERSION = 1 };
 
 static const char magic[8] = "SKLOSEM\n";
+static const char other_options[] = "was made with other options";
 
 typedef struct {
     char magic[8];
-    uint64_t version, input_digest, options_digest, voxels, steps;
+    uint64_t version;
+    checkpoint_digests digests;
+    uint64_t voxels, steps;
 } header;
 
 static uint64_t checksum(const header *start, const checkpoint *state)
@@ -27,9 +30,7 @@ static uint64_t checksum(const header *start, const checkpoint *state)
 
 bool checkpoint_save(const char *path, const checkpoint *state)
 {
-    header start = {
-        "",          FORMAT_VERSION, state->input_digest, state->options_digest, state->voxels,
-        state->steps};
+    header start = {"", FORMAT_VERSION, state->digests, state->voxels, state->steps};
     memcpy(start.magic, magic, sizeof magic);
     uint64_t sum = checksum(&start, state);
     size_t size = state->voxels * sizeof(float);
@@ -49,7 +50,6 @@ static bool refuse(const input *file, const char *cause)
 
 static bool read_state(const input *file, checkpoint *state)
 {
-    static const char other_options[] = "was made with other options";
     header start;
     uint64_t sum = 0;
     size_t size = state->voxels * sizeof(float);
@@ -72,20 +72,33 @@ static bool read_state(const input *file, checkpoint *state)
         return false;
     if (sum != checksum(&start, state))
         return refuse(file, "is damaged: its checksum is wrong");
-    if (start.input_digest != state->input_digest)
-        return refuse(file, "was made from other input");
-    if (start.options_digest != state->options_digest)
-        return refuse(file, other_options);
+    state->digests = start.digests;
     state->steps = start.steps;
     return true;
 }
 
-bool checkpoint_load(const char *path, checkpoint *state)
+static bool find_digests(const input *file, const checkpoint_digests *found,
+                         const checkpoint_digests *accepted, int count, int *match)
+{
+    bool same_input = false;
+    for (*match = 0; *match < count; ++*match) {
+        if (accepted[*match].input != found->input)
+            continue;
+        if (accepted[*match].options == found->options)
+            return true;
+        same_input = true;
+    }
+    return refuse(file, same_input ? other_options : "was made from other input");
+}
+
+bool checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
+                     checkpoint *state, int *match)
 {
     input file;
     if (!input_open(&file, path))
         return false;
-    bool ok = read_state(&file, state);
+    bool ok =
+        read_state(&file, state) && find_digests(&file, &state->digests, accepted, count, match);
     input_close(&file);
     return ok;
 }

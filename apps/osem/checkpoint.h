@@ -10,14 +10,20 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t input_digest, options_digest, voxels;
-    uint64_t steps;
+    uint64_t input, options;
+} checkpoint_digests;
+
+typedef struct {
+    checkpoint_digests digests;
+    uint64_t voxels, steps;
     float *sensitivity, *image;
 } checkpoint;
 
 bool checkpoint_save(const char *path, const checkpoint *state);
 
-/* Fills in the steps and the images, if the file has the state's digests and voxels. */
-bool checkpoint_load(const char *path, checkpoint *state);
+/* Fills in the state, if the file has its voxels and one of the accepted digests. The place of the
+ * first such in the list goes to match. */
+bool checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
+                     checkpoint *state, int *match);
 
 #endif

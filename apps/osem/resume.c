@@ -35,37 +35,67 @@ static void mix(uint64_t *digest, const void *data, uint64_t count, size_t size)
     *digest = XXH3_64bits_withSeed(data, data ? count * size : 0, *digest);
 }
 
+/* The values that the first release got wrong for some commands. */
+typedef struct {
+    int first_mu_map;
+    double max_axial_difference, tof_fwhm;
+} command_reading;
+
+static command_reading read_rightly(const run *self)
+{
+    return (command_reading){0, self->data.machine.max_axial_difference,
+                             self->chosen.engine.tof_fwhm};
+}
+
+/* It kept the last mu-map alone, read no mMR header, and took no account of TOF bins. */
+static command_reading read_as_first_release(const run *self)
+{
+    const settings *given = &self->given;
+    const reader *file = &self->data.file;
+    command_reading reading = read_rightly(self);
+    if (self->mu_maps.count > 1)
+        reading.first_mu_map = self->mu_maps.count - 1;
+    if (file->format == &mmr_format && given->computes_sensitivity &&
+        !given->has_max_axial_difference)
+        reading.max_axial_difference = 0;
+    if (file->has_tof && file->tof_bin > 0)
+        reading.tof_fwhm = MM_PER_PS * (given->tof_fwhm > 0 ? given->tof_fwhm : file->tof_fwhm);
+    return reading;
+}
+
 /* Contents count, not names: a run may resume on another machine, from copies of its files. */
-static void mix_other_input(const run *self, uint64_t *digest)
+static uint64_t digest_input(const run *self, const command_reading *reading, uint64_t of_events)
 {
     const scanner *machine = &self->data.machine;
+    uint64_t digest = of_events;
     if (self->given.computes_sensitivity) {
-        const double limits[] = {machine->max_axial_difference, machine->min_angle,
+        const double limits[] = {reading->max_axial_difference, machine->min_angle,
                                  machine->ring_size};
-        mix(digest, limits, 1, sizeof limits);
-        mix(digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
-        mix(digest, machine->azimuths, machine->crystal_count, sizeof *machine->azimuths);
+        mix(&digest, limits, 1, sizeof limits);
+        mix(&digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
+        mix(&digest, machine->azimuths, machine->crystal_count, sizeof *machine->azimuths);
     }
     if (self->given.sensitivity)
-        mix(digest, self->state.sensitivity, self->state.voxels, sizeof(float));
+        mix(&digest, self->state.sensitivity, self->state.voxels, sizeof(float));
 
     /* A run without a map counts as one with a map of no voxels. */
-    for (int k = 0; k == 0 || k < self->mu_maps.count; k++) {
+    for (int k = reading->first_mu_map; k == 0 || k < self->mu_maps.count; k++) {
         const volume *map = &self->mu_maps.at[k].image;
-        mix(digest, map->size, 1, sizeof map->size);
-        mix(digest, map->affine, 1, sizeof map->affine);
-        mix(digest, map->values, voxel_count(map->size), sizeof(float));
+        mix(&digest, map->size, 1, sizeof map->size);
+        mix(&digest, map->affine, 1, sizeof map->affine);
+        mix(&digest, map->values, voxel_count(map->size), sizeof(float));
     }
+    return digest;
 }
 
 /* Both digests are part of the format: later releases must come to the same ones. So a later
  * option enters only when it is not at its default. */
-static uint64_t digest_options(const run *self)
+static uint64_t digest_options(const run *self, const command_reading *reading)
 {
     const plan *chosen = &self->chosen;
     const engine_settings *model = &chosen->engine;
     const double numbers[] = {
-        model->projector,  model->tof_fwhm,         model->psf_fwhm,
+        model->projector,  reading->tof_fwhm,       model->psf_fwhm,
         model->fov_radius, chosen->subsets,         (double)chosen->steps,
         chosen->scale,     self->given.post_filter, (double)chosen->sampled_pairs,
     };
@@ -79,18 +109,47 @@ static uint64_t digest_options(const run *self)
     return digest;
 }
 
-/* The digests cover what the model became, not what was typed. So where the first release read the
- * same command wrongly, its checkpoint is refused, and no wrong update is kept. */
+/* The digests cover what the model became, not what was typed, so a command has up to three kinds
+ * of checkpoint: one with right updates, one from the first release's reading of it, and one that
+ * went on from that with the right reading. The last has digests of its own, so that it is warned
+ * of at every resumption and fits no other command. */
+enum { RIGHT, MISREAD, CORRECTED, CHECKPOINT_KINDS };
+
+static void list_digests(const run *self, uint64_t of_events,
+                         checkpoint_digests digests[CHECKPOINT_KINDS])
+{
+    const command_reading readings[] = {
+        [RIGHT] = read_rightly(self), [MISREAD] = read_as_first_release(self)};
+    for (int kind = RIGHT; kind <= MISREAD; kind++)
+        digests[kind] = (checkpoint_digests){digest_input(self, &readings[kind], of_events),
+                                             digest_options(self, &readings[kind])};
+    digests[CORRECTED] = digests[RIGHT];
+    mix(&digests[CORRECTED].options, &digests[MISREAD], 1, sizeof *digests);
+}
+
+static void warn_of_wrong_updates(const run *self)
+{
+    command_reading right = read_rightly(self), wrong = read_as_first_release(self);
+    const char *causes[3] = {"", "", ""};
+    int count = 0;
+    if (wrong.first_mu_map != right.first_mu_map)
+        causes[count++] = "all but the last --mu-map";
+    if (wrong.max_axial_difference != right.max_axial_difference)
+        causes[count++] = "the header's maximum ring difference";
+    if (wrong.tof_fwhm != right.tof_fwhm)
+        causes[count++] = "the bins of the time of flight";
+    warn("the first updates in --checkpoint %s ignored %s%s%s, as an earlier release did; the "
+         "remaining ones do not, but the image is not that of an unbroken run; for that, run the "
+         "command again without this checkpoint",
+         self->given.checkpoint, causes[0], count > 1 ? " and " : "", causes[1]);
+}
+
 static bool explain_refusal(const run *self)
 {
-    const reader *file = &self->data.file;
-    const char *ignored = self->mu_maps.count > 1 ? "all but the last --mu-map"
-                          : file->tof_bin > 0     ? "the bins of the time of flight"
-                          : file->time_origin > 0 ? "the first time tag in --frame"
-                                                  : NULL;
-    if (ignored && strstr(failure_message(), " other "))
-        return FAIL("%s. An earlier release ignored %s, so its checkpoints of this run do not fit",
-                    failure_message(), ignored);
+    if (self->data.file.time_origin > 0 && strstr(failure_message(), "from other input"))
+        return FAIL("%s. An earlier release counted --frame on the scanner's clock, not from the "
+                    "first time tag, and so took other events",
+                    failure_message());
     return false;
 }
 
@@ -99,26 +158,40 @@ static bool spread(void *data, uint64_t count, MPI_Datatype type)
     return all_ok(mpi_ok(MPI_Bcast(data, (int)count, type, 0, MPI_COMM_WORLD)));
 }
 
-bool resume_load(run *self, bool *found)
+bool resume_load(run *self, resumption *found)
 {
     const char *path = self->given.checkpoint;
     checkpoint *state = &self->state;
-    if (!scan_verify(&self->data, &state->input_digest))
+    uint64_t of_events = 0;
+    if (!scan_verify(&self->data, &of_events))
         return false;
-    mix_other_input(self, &state->input_digest);
-    state->options_digest = digest_options(self);
+    checkpoint_digests digests[CHECKPOINT_KINDS];
+    list_digests(self, of_events, digests);
+    state->digests = digests[RIGHT];
 
-    *found = job_rank() == 0 && access(path, F_OK) == 0;
-    if (!all_ok(!*found || checkpoint_load(path, state) || explain_refusal(self)) ||
-        !spread(found, 1, MPI_C_BOOL))
+    int kind = -1;
+    if (!all_ok(job_rank() != 0 || access(path, F_OK) != 0 ||
+                checkpoint_load(path, digests, CHECKPOINT_KINDS, state, &kind) ||
+                explain_refusal(self)) ||
+        !spread(&kind, 1, MPI_INT))
         return false;
-    if (!*found)
+    if (kind < 0)
         return true;
+    if (!spread(&state->steps, 1, MPI_UINT64_T) ||
+        !spread(state->sensitivity, state->voxels, MPI_FLOAT) ||
+        !spread(state->image, state->voxels, MPI_FLOAT))
+        return false;
     say("resuming from %s after %" PRIu64 " of %" PRIu64 " updates", path, state->steps,
         self->chosen.steps);
-    return spread(&state->steps, 1, MPI_UINT64_T) &&
-           spread(state->sensitivity, state->voxels, MPI_FLOAT) &&
-           spread(state->image, state->voxels, MPI_FLOAT);
+
+    bool has_wrong_updates = kind != RIGHT && state->steps > 0;
+    if (has_wrong_updates)
+        warn_of_wrong_updates(self);
+    state->digests = digests[has_wrong_updates ? CORRECTED : RIGHT];
+    found->has_sensitivity = kind != MISREAD || !self->given.computes_sensitivity ||
+                             digests[MISREAD].input == digests[RIGHT].input;
+    found->has_image = found->has_sensitivity || state->steps > 0;
+    return true;
 }
 
 bool resume_keep(run *self)

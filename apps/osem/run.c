@@ -137,28 +137,28 @@ static bool set_uniform_image(run *self, double level)
     return engine_set_image(self->engine, state->image);
 }
 
-static bool start_image(run *self, bool resumed)
+static bool start_image(run *self, resumption found)
 {
     checkpoint *state = &self->state;
     double level = 0;
-    bool ok = resumed ? engine_set_sensitivity(self->engine, state->sensitivity) &&
-                            engine_set_image(self->engine, state->image)
-                      : start_sensitivity(self) &&
-                            engine_get_sensitivity(self->engine, state->sensitivity);
+    bool ok = found.has_sensitivity ? engine_set_sensitivity(self->engine, state->sensitivity)
+                                    : start_sensitivity(self) &&
+                                          engine_get_sensitivity(self->engine, state->sensitivity);
     if (!ok || !find_matched_level(self, &level))
         return false;
     check_input seen = input_of_checks(self);
     if (self->given.initial == INITIAL_ONE)
         check_initial_image(&seen, level);
-    return resumed || ((self->given.initial == INITIAL_ONE || set_uniform_image(self, level)) &&
-                       (!self->given.checkpoint || resume_keep(self)));
+    ok = found.has_image ? engine_set_image(self->engine, state->image)
+                         : self->given.initial == INITIAL_ONE || set_uniform_image(self, level);
+    return ok && (found.has_sensitivity || !self->given.checkpoint || resume_keep(self));
 }
 
 bool run_prepare(run *self)
 {
     if (!open_input(self))
         return false;
-    bool resumed = false;
+    resumption resumed = {0};
     double start = MPI_Wtime();
     bool ok = self->given.checkpoint
                   ? resume_load(self, &resumed)
