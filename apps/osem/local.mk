@@ -14,6 +14,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/files/npy.c apps/osem/files/npy.h \
     apps/osem/files/npy_fields.c \
     apps/osem/files/numbers.h \
+    apps/osem/files/resemblance.c apps/osem/files/resemblance.h \
     apps/osem/files/rows.c apps/osem/files/rows.h \
     apps/osem/files/titles.c apps/osem/files/titles.h \
     apps/osem/files/volume.h \
@@ -44,6 +45,7 @@ apps_osem_skelter_simulate_LDADD = apps/osem/libsimulate.la apps/osem/libformats
 
 bin_PROGRAMS += apps/osem/skelter-osem
 apps_osem_skelter_osem_SOURCES = \
+    apps/osem/checks/angles.c \
     apps/osem/checks/attenuation.c \
     apps/osem/checks/checks.c apps/osem/checks/checks.h \
     apps/osem/checks/coverage.c \

@@ -1,12 +1,15 @@
 EXTRA_DIST += $(osem_tests) tests/osem/pytest.sh tests/osem/fuzz.c tests/osem/fuzz_seeds.py \
-    tests/osem/checkpoint-1.bin \
+    tests/osem/checkpoint-1.bin tests/osem/checkpoint-1-mu-maps.bin \
+    tests/osem/checkpoint-1-tof-bins.bin tests/osem/checkpoint-1-mmr-header.bin \
+    tests/osem/checkpoint-1-mmr-clock.bin tests/osem/checkpoint-1-mmr-frame.bin \
+    tests/osem/test_corrected_checkpoints.py tests/osem/test_damaged_headers.py \
     tests/osem/conftest.py tests/osem/formats.py tests/osem/programs.py tests/osem/reference.py \
     tests/osem/test_castor.py tests/osem/test_command_line.py tests/osem/test_events.py \
     tests/osem/test_images.py tests/osem/test_long_jobs.py tests/osem/test_physics.py \
     tests/osem/test_real_scans.py tests/osem/test_reconstruction.py tests/osem/test_text.py \
     tests/osem/scenes.py tests/osem/test_model.py tests/osem/test_warnings.py
 osem_tests = tests/osem/program.test tests/osem/physics.test tests/osem/readers.test \
-    tests/osem/warnings.test tests/osem/fuzz.test
+    tests/osem/warnings.test tests/osem/fallback.test tests/osem/fuzz.test
 
 if HAVE_APPLICATION_LIBRARIES
 if HAVE_PYTHON

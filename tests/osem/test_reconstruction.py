@@ -23,7 +23,17 @@ from formats import (
     write_mmr,
 )
 from numpy.testing import assert_allclose, assert_array_equal
-from programs import HELPERS, brightest, load, osem, positions, reconstruct, report, run, voxels
+from programs import (
+    HELPERS,
+    brightest,
+    load,
+    osem,
+    positions,
+    reconstruct,
+    report,
+    run,
+    voxels,
+)
 from reference import Grid, assert_agrees, expected
 
 GRID = Grid()

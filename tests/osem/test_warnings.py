@@ -17,6 +17,25 @@ GIVEN = " --scanner ring.npy" + GRID + " --sensitivity "
 COUNT = 20_000
 
 
+def wide_apart(pairs, degrees):
+    """What a scanner with this smallest angle records. Its crystals are 1.125 degrees apart."""
+    steps = (pairs[:, 0] - pairs[:, 1]) % 320
+    return pairs[np.minimum(steps, 320 - steps) * 1.125 >= degrees]
+
+
+def absorbed_in_water(radius):
+    """Exact ends from a wide cylinder, whose edge attenuation makes look sharp."""
+    random = np.random.default_rng(3)
+    offset = random.uniform(-radius, radius, 2 * COUNT)
+    depth = 0.0192 * np.sqrt(radius**2 - offset**2)
+    offset = offset[random.random(len(offset)) < depth * np.exp(1 - depth)]
+    angles = random.uniform(0, 2 * np.pi, (len(offset), 1)) + np.outer(
+        np.arccos(offset / 200), [-1, 1]
+    )
+    z = random.uniform(-62, 62, angles.shape)
+    return np.stack([200 * np.cos(angles), 200 * np.sin(angles), z], 2)
+
+
 def write_events():
     crystals = ring()
     pairs, _ = emit(cylinder(), COUNT)
@@ -37,6 +56,7 @@ def write_events():
         "two-heads": pairs[(pairs % 160 < 100).all(1)],
         "pairs": pairs,
         "ends": ends,
+        "padded": np.vstack([ends, np.zeros_like(ends)]),
         "few": ends[:30],
         "hundreds": ends[:400],
         "deep": crystals[pairs] * depths,
@@ -49,6 +69,9 @@ def write_events():
         "point-t": emit(cylinder(0, 0), COUNT)[1],
         "point-at-end": emit(cylinder(0, 0, (20, 0, 50)), COUNT)[0],
         "point-at-side": emit(cylinder(0, 0, (0, 105, 15)), COUNT)[0],
+        "narrow": wide_apart(pairs, 140),
+        "narrow-point": wide_apart(emit(cylinder(0, 0, (0, 105, 0)), COUNT)[0], 135),
+        "absorbed": absorbed_in_water(150),
         "aside": aside,
         "t": times,
         "t-negated": -times,
@@ -145,6 +168,9 @@ RIGHT = [
     "few.npy --mu-map mu.nii" + RING,
     "hundreds.npy --mu-map mu.nii" + RING,
     "deep.npy" + RING,
+    "padded.npy" + RING,
+    "absorbed.npy" + RING.replace("28x28", "48x48"),
+    "narrow-point.npy --min-angle 135" + RING,
     "ends.npy" + NONE,
     "prose.txt" + NONE,
     "limited.npy --max-axial-difference 40 --min-angle 100" + RING,
@@ -192,6 +218,8 @@ WRONG = [
     ("limited.npy" + RING, "give --max-axial-difference 40,"),
     ("less-limited.npy" + RING, "give --max-axial-difference 88,"),
     ("pairs.npy --max-axial-difference 40" + RING, "give --max-axial-difference 124"),
+    ("narrow.npy" + RING, "give --min-angle 140.6"),
+    ("narrow-point.npy" + RING, "give --min-angle 134.9"),
     ("pairs.npy --min-angle 160" + RING, "give --min-angle 12"),
     ("ends.npy --sensitivity none --size 16x16x16 --voxel 8", "the grid cuts off"),
     ("ends.npy --sensitivity none --size 28x28x6 --voxel 8", "the grid cuts off"),

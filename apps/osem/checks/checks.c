@@ -11,6 +11,7 @@ bool check_events(const check_input *input)
         ok = preview_create(input->events, input->count, &found.activity);
         if (ok) {
             check_pairs(&found);
+            check_angles(&found);
             check_coverage(&found);
             check_grid(&found);
             check_mu_maps(&found);

@@ -2,14 +2,9 @@
  * so those that record nothing make the image too low where their lines pass. */
 #include "evidence.h"
 
-enum { MIN_COVERAGE_EVENTS = 1000, SECTORS = 36 };
+enum { MIN_COVERAGE_EVENTS = 1000 };
 
-static int sector_of(const float point[3])
-{
-    return (int)((atan2((double)point[1], (double)point[0]) / (2 * M_PI) + 1) * SECTORS) % SECTORS;
-}
-
-/* Any source within a ring shines on all of it. */
+/* Any source within a ring shines on all of it, unless a smallest angle hides some of its lines. */
 static double share_in_dark_sectors(const evidence *found)
 {
     const scanner *machine = &found->input.data->machine;
@@ -51,10 +46,10 @@ void check_coverage(const evidence *found)
                                "numbered alike, or --sensitivity";
     box crystals = box_of_crystals(machine);
     box ends = box_of_ends(input->events, input->count);
-    double dark = share_in_dark_sectors(found);
+    double dark = found->angle_cuts_object ? 0 : share_in_dark_sectors(found);
     if (dark > 0.1 && machine->inner_radius > box_width(&crystals) / 3)
         warn("no event ends in the sectors of the ring that hold %.0f%% of the crystals, which the "
-             "sensitivity counts; %s",
+             "sensitivity counts; %s, or the scan's --min-angle",
              100 * dark, cure);
     else if (fmax(shortfall(found, &crystals, 1), shortfall(found, &crystals, -1)) >
              0.1 * box_side(&crystals, 2) + found->axial_gap)

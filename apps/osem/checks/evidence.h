@@ -15,7 +15,8 @@ typedef struct {
     preview activity;
     double axial_limit; /* of the pairs that the scan records, as given or found; may be infinite */
     double axial_gap;   /* the widest stretch of the axis without a crystal */
-    double *scratch;    /* one number for each event */
+    bool angle_cuts_object; /* the scan's smallest angle, as given or found */
+    double *scratch;        /* one number for each event */
 } evidence;
 
 /* These two return whether all is well. If not, the events are not where they seem to be. */
@@ -24,6 +25,8 @@ bool ends_are_plausible(const evidence *found);
 
 /* Also sets axial_limit and axial_gap. */
 void check_pairs(evidence *found);
+/* Also sets angle_cuts_object. */
+void check_angles(evidence *found);
 void check_coverage(const evidence *found);
 void check_grid(const evidence *found);
 void check_mu_maps(const evidence *found);

@@ -50,6 +50,10 @@ void check_files(const settings *given, const scan *data)
 {
     check_skipped_lines(given->events, &data->file.skipped, "x1 y1 z1 x2 y2 z2 in mm");
     check_skipped_lines(given->scanner, &data->machine.skipped, "ring detector [layer] x y z");
+    if (*data->file.damage.text)
+        warn("%s", data->file.damage.text);
+    if (*data->machine.damage.text)
+        warn("%s", data->machine.damage.text);
     if (given->has_frame)
         check_frame(given, data);
 }

@@ -53,6 +53,24 @@ segment segment_of(const engine_event *event);
 /* How near to the z axis the segment comes, for t from first to last. */
 double segment_radius(const segment *line, double first, double last);
 
+static inline double azimuth_of(const float point[3])
+{
+    return atan2((double)point[1], (double)point[0]);
+}
+
+/* The angle between two azimuths, from 0 to pi. */
+static inline double turn_between(double one, double other)
+{
+    return fabs(remainder(one - other, 2 * M_PI));
+}
+
+enum { SECTORS = 36 };
+
+static inline int sector_of(const float point[3])
+{
+    return (int)((azimuth_of(point) / (2 * M_PI) + 1) * SECTORS) % SECTORS;
+}
+
 /* The value below which this share of the values lies. It sorts them; there is at least one. */
 double quantile(double *values, size_t count, double share);
 

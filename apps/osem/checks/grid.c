@@ -10,7 +10,7 @@ static double share_that_misses(const evidence *found, const box *grid, double r
     for (size_t k = 0; k < found->input.count; k++) {
         segment line = segment_of(&found->input.events[k]);
         double range[2];
-        missing += line.length == 0 || !box_clip(grid, line.from, line.step, range) ||
+        missing += !box_clip(grid, line.from, line.step, range) ||
                    segment_radius(&line, range[0], range[1]) > radius;
     }
     return share_of_sample(found, missing);

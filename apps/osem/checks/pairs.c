@@ -8,16 +8,6 @@ static double rise_of(const engine_event *event)
     return fabs((double)event->to[2] - event->from[2]);
 }
 
-static double turn_between(double one, double other)
-{
-    return fabs(remainder(one - other, 2 * M_PI));
-}
-
-static double azimuth_of(const float point[3])
-{
-    return atan2((double)point[1], (double)point[0]);
-}
-
 bool draw_pair(const evidence *found, uint64_t number, engine_event *pair)
 {
     const scanner *machine = &found->input.data->machine;
@@ -104,28 +94,6 @@ static void check_axial_range(evidence *found)
                  : "check that --scanner is not longer than the real one");
 }
 
-/* A lower limit that was not given cannot be seen: an object's edge cuts the angles off as well. */
-static void check_angles(const evidence *found)
-{
-    const check_input *input = &found->input;
-    double limit = input->data->machine.min_angle;
-    if (limit == 0 || !input->given->computes_sensitivity)
-        return;
-    /* The limit may be on the angle between flat blocks, which their crystals differ from. */
-    double slack = input->data->machine.azimuths ? M_PI / 12 : 0.01, least = M_PI;
-    size_t below = 0;
-    for (size_t k = 0; k < input->count; k++) {
-        double turn =
-            turn_between(azimuth_of(input->events[k].from), azimuth_of(input->events[k].to));
-        least = fmin(least, turn);
-        below += turn < limit - slack;
-    }
-    if (share_of_sample(found, below) > 0.05)
-        warn("%.0f%% of the events have ends less than %g degrees apart around the ring, which the "
-             "sensitivity leaves out; give --min-angle %g",
-             100 * share_of_sample(found, below), limit * 180 / M_PI, floor(least * 180 / M_PI));
-}
-
 /* Half of all pairs of a ring pass outside 0.71 of its radius, where no object is. Numbers that are
  * looked up in the wrong table give pairs like that, or pairs from one part of the scanner. */
 static void check_numbering(const evidence *found)
@@ -158,6 +126,5 @@ void check_pairs(evidence *found)
         found->axial_limit = MMR_MAX_RING_DIFFERENCE * MMR_RING_PITCH;
     found->axial_gap = widest_axial_gap(machine);
     check_axial_range(found);
-    check_angles(found);
     check_numbering(found);
 }

@@ -4,11 +4,13 @@
  * Within a stretch the steps are uneven, so as not to beat with a pattern in the file. */
 #include "sample.h"
 
+#include "geometry.h"
+
 #include <math.h>
 
 enum { STRETCHES = 32, EVENTS_PER_STRETCH = SAMPLE_CAPACITY / STRETCHES };
 
-size_t sample_events(cursor *source, engine_event *events)
+static size_t draw_events(cursor *source, engine_event *events)
 {
     static const double golden_ratio = 1.618033988749895;
     uint64_t used = source->index->used;
@@ -28,4 +30,15 @@ size_t sample_events(cursor *source, engine_event *events)
             return 0;
     }
     return SAMPLE_CAPACITY;
+}
+
+/* An event whose ends are one point, such as a row of zeros that pads an array, adds nothing to the
+ * image, and says nothing of the scan. */
+size_t sample_events(cursor *source, engine_event *events)
+{
+    size_t drawn = draw_events(source, events), kept = 0;
+    for (size_t k = 0; k < drawn; k++)
+        if (segment_of(&events[k]).length > 0)
+            events[kept++] = events[k];
+    return kept;
 }

@@ -150,6 +150,7 @@ static bool open_header(reader *self)
               check_word(&keys, "Data type", "PET", "0") &&
               read_layout(&keys, &self->layout.castor) && open_data(&keys, self) &&
               read_acquisition(&keys, self) && find_scanner(&keys, self);
+    self->damage = keys_find_damage(&keys, &header);
     keys_free(&keys);
     input_close(&header);
     return ok;

@@ -110,6 +110,7 @@ static bool read_header(reader *self, uint64_t *offset)
     bool ok = keys_read_interfile(&header, header_keys, &keys) &&
               follow_header(&keys, self, offset) &&
               (self->file.path || open_named_file(&keys, self));
+    self->damage = keys_find_damage(&keys, &header);
     keys_free(&keys);
     self->header_path = strdup(header.path);
     input_close(&header);

@@ -67,6 +67,7 @@ struct reader {
     uint64_t record_count; /* 0 if only loading the blocks can tell */
     bool only_prompts;
     skipped_lines skipped;
+    key_damage damage; /* of its header */
     char *header_path; /* of a header that was found beside the file; otherwise NULL */
 
     /* A bit for each scanner_kind that can give the events their ends; 0 if they bring their own.

@@ -1,6 +1,7 @@
 #include "keys.h"
 
 #include "lines.h"
+#include "resemblance.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_HEADER_BYTES = 1 << 20, MAX_KEYS = 1024 };
+enum { MAX_HEADER_BYTES = 1 << 20, MAX_KEYS = 1024, MAX_KEPT_LENGTH = 1024 };
 
 bool keys_match(const char *one, const char *other)
 {
@@ -50,12 +51,23 @@ static bool is_wanted(const key_list *list, const char *key)
     return !list->wanted;
 }
 
+static bool keep_line(key_list *list, const char *line, uint64_t offset)
+{
+    line += strspn(line, " \t");
+    if (*line == '#' || *line == ';' || *line == '\0' || list->line_count == MAX_KEYS)
+        return true;
+    key_line *kept = &list->lines[list->line_count++];
+    *kept = (key_line){.text = strndup(line, MAX_KEPT_LENGTH), .offset = offset};
+    return kept->text || FAIL("out of memory");
+}
+
 static bool take_line(void *state, char *line, uint64_t offset)
 {
-    (void)offset;
     key_list *list = state;
     if (list->wanted)
         line[strcspn(line, ";")] = '\0';
+    if (!keep_line(list, line, offset))
+        return false;
     char *value = line + strcspn(line, ":=#");
     if (*value == '\0' || *value == '#')
         return true;
@@ -90,7 +102,8 @@ bool keys_read_interfile(const input *file, const char *const *wanted, key_list 
     if (file->size > MAX_HEADER_BYTES)
         return FAIL("%s is too large to be a header", file->path);
     list->entries = allocate(MAX_KEYS, sizeof *list->entries, "a header");
-    return list->entries && lines_visit(file, 0, file->size, take_line, list);
+    list->lines = allocate(MAX_KEYS, sizeof *list->lines, "a header");
+    return list->entries && list->lines && lines_visit(file, 0, file->size, take_line, list);
 }
 
 void keys_free(key_list *list)
@@ -99,7 +112,10 @@ void keys_free(key_list *list)
         free(list->entries[k].key);
         free(list->entries[k].value);
     }
+    for (size_t k = 0; k < list->line_count; k++)
+        free(list->lines[k].text);
     free(list->entries);
+    free(list->lines);
     *list = (key_list){0};
 }
 
@@ -114,10 +130,36 @@ bool keys_recognise(const input *file, const char *key)
 const char *keys_text(key_list *list, const char *key)
 {
     key_entry *entry = find(list, key);
-    if (!entry)
-        return NULL;
-    entry->used = true;
-    return entry->value;
+    if (entry) {
+        entry->used = true;
+        return entry->value;
+    }
+    for (key_line *line = list->lines; line < list->lines + list->line_count; line++)
+        if (line_resembles_key(line->text, key))
+            line->resembles = key;
+    return NULL;
+}
+
+key_damage keys_find_damage(const key_list *list, const input *file)
+{
+    key_damage damage = {""};
+    for (const key_line *line = list->lines; line < list->lines + list->line_count; line++) {
+        if (!line->resembles)
+            continue;
+        char key[MAX_KEPT_LENGTH + 1];
+        (void)snprintf(key, sizeof key, "%.*s", (int)strcspn(line->text, ":="), line->text);
+        const key_entry *entry = find(list, key);
+        if (entry && entry->used)
+            continue;
+        (void)snprintf(damage.text, sizeof damage.text,
+                       "%s, line %" PRIu64 " is skipped, but may be a damaged \"%s\", which the "
+                       "header lacks; write that key at the start of a line, then \"%s\" and its "
+                       "value",
+                       list->path, lines_number_at(file, line->offset), line->resembles,
+                       list->wanted ? ":=" : ":");
+        break;
+    }
+    return damage;
 }
 
 bool keys_require(key_list *list, const char *key)

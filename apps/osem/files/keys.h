@@ -10,11 +10,25 @@ typedef struct {
     bool used; /* it has been looked up */
 } key_entry;
 
+/* Any line that is not a comment. */
+typedef struct {
+    char *text;
+    uint64_t offset;
+    const char *resembles; /* a key that was looked up in vain; or NULL */
+} key_line;
+
+/* A line that was not used, and is much like a key that the header lacks. */
+typedef struct {
+    char text[512]; /* the warning; empty if there is no such line */
+} key_damage;
+
 /* Zeroed, it is empty. */
 typedef struct {
     const char *path; /* the input's */
     key_entry *entries;
     size_t count;
+    key_line *lines;
+    size_t line_count;
     const char *const *wanted; /* NULL unless the header is Interfile */
 } key_list;
 
@@ -29,6 +43,9 @@ void keys_free(key_list *list);
 bool keys_recognise(const input *file, const char *key);
 
 bool keys_match(const char *one, const char *other);
+
+/* Once every key has been looked up, with strings that still exist. */
+key_damage keys_find_damage(const key_list *list, const input *file);
 
 /* NULL for a key that is absent or has no value; keys_require makes that a failure. */
 const char *keys_text(key_list *list, const char *key);

@@ -1,5 +1,6 @@
 #include "lines.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -44,6 +45,16 @@ static bool is_ending(char character)
     return character == '\n' || character == '\r';
 }
 
+/* Text that was saved from a terminal has its codes, such as ESC [ 1 ; 31 m for red and ESC ( B.
+ * Returns the length of the one at the start of the text, or 0. */
+static size_t terminal_code_length(const char *code)
+{
+    if (code[0] != '\033' || (code[1] != '[' && code[1] != '('))
+        return 0;
+    size_t length = 2 + strspn(code + 2, "0123456789;:?");
+    return isalpha((unsigned char)code[length]) ? length + 1 : 0;
+}
+
 static void make_plain(char *line, size_t length)
 {
     static const char *const replacements[][2] = {
@@ -54,6 +65,11 @@ static void make_plain(char *line, size_t length)
     line[length] = '\0';
     char *to = line;
     for (const char *from = line; from < line + length;) {
+        size_t code_length = terminal_code_length(from);
+        if (code_length > 0) {
+            from += code_length;
+            continue;
+        }
         size_t k = *from >= ' ' && *from <= '~' ? COUNT : 0;
         while (k < COUNT && strncmp(from, replacements[k][0], strlen(replacements[k][0])) != 0)
             k++;

@@ -148,6 +148,7 @@ bool hscan_read(const input *file, scanner *self)
     key_list keys;
     input lut = {0};
     bool ok = keys_read(file, &keys) && read_scanner(&keys, &lut, self);
+    self->damage = keys_find_damage(&keys, file);
     input_close(&lut);
     keys_free(&keys);
     return ok;

@@ -3,6 +3,7 @@
 #define OSEM_SCANNER_H
 
 #include "osem/engine/engine.h"
+#include "osem/files/keys.h"
 #include "osem/files/rows.h"
 
 enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
@@ -32,6 +33,7 @@ typedef struct {
 
     crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
     skipped_lines skipped;    /* of a crystal map */
+    key_damage damage;        /* of a .hscan */
 
     double pitch;        /* the usual distance from a crystal to the nearest other one */
     double inner_radius; /* the least distance of a crystal from the z axis */
