@@ -7,6 +7,8 @@
 
 #define FWHM_PER_SIGMA 2.35482
 
+static const double longest_window = 5000; /* in mm */
+
 /* The mm that a unit of the file stands for, and how much wider the resolution is than given. */
 typedef struct {
     double scale, widening;
@@ -30,6 +32,7 @@ typedef struct {
     const evidence *found;
     double sigma; /* in mm */
     double range; /* of the file's values */
+    double bin;   /* the least difference between two of them */
 } timing;
 
 /* Of an event's value in the file, if the event is a true coincidence. */
@@ -39,6 +42,9 @@ static double density_of(const timing *self, size_t k, double scale, double wide
     const engine_event *event = &self->found->input.events[k];
     double spacing = segment_of(event).length / PREVIEW_POINTS;
     double sigma = hypot(widening * self->sigma, fmax(spacing, activity->cell[0]));
+    /* Rounded times repeat. Without this, a large scale would make a time of 0 more than certain.
+     */
+    sigma = hypot(sigma, scale * self->bin / sqrt(2 * M_PI));
     double total = 0, sum = 0;
     for (int point = 0; point < PREVIEW_POINTS; point++) {
         double count = activity->counts[activity->paths[k][point]];
@@ -52,7 +58,7 @@ static double density_of(const timing *self, size_t k, double scale, double wide
 /* Randoms have any time, so their share of the density is flat. */
 static double log_with_randoms(const timing *self, double density, double share)
 {
-    return log((1 - share) * density + share / self->range);
+    return log((1 - share) * density + share / (self->range + self->bin));
 }
 
 /* With whichever sign and share of randoms suit the hypothesis best. */
@@ -84,7 +90,10 @@ static const char *find_wrong_scale(const timing *self)
         /* The preview enlarges a point source, which would make right times seem too small. */
         if (hypotheses[k].scale > 1 && self->found->activity.is_small)
             continue;
-        /* Nor can it tell two resolutions apart if both are about as fine as its cells. */
+        /* No timing window is metres long, however well a few times of 0 would fit. */
+        if (hypotheses[k].scale > 1 && hypotheses[k].scale * self->range > longest_window)
+            continue;
+        /* The preview cannot tell two resolutions apart if both are about as fine as its cells. */
         if (hypotheses[k].widening > 1 &&
             hypotheses[k].widening * self->sigma < 2 * self->found->activity.cell[0])
             continue;
@@ -139,6 +148,10 @@ static const char *find_mistake(timing *self)
     self->range = high - low;
     if (self->range == 0)
         return "they are all the same";
+    self->bin = self->range;
+    for (size_t k = 1; k < count; k++)
+        if (found->scratch[k] > found->scratch[k - 1])
+            self->bin = fmin(self->bin, found->scratch[k] - found->scratch[k - 1]);
     if (found->activity.counts) {
         double offset = fabs(median_offset(found));
         if (low * high >= 0 && offset > fmax(self->range / 4, 2 * found->activity.cell[0]))
