@@ -88,7 +88,8 @@ static bool parse(uint8_t kind)
                                    &(uint64_t){0});
     case 'C':
         return checkpoint_load(
-            "first", &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]});
+            "first", &(checkpoint_digests){0}, 1,
+            &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]}, &(int){0});
     case 'F':
         return read_events(READER_RECOGNISE, (double[]){0.001, 2});
     default:
