@@ -23,28 +23,35 @@ skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *v
     return unknown_name("counter", name, counter_names, COUNTER_COUNT);
 }
 
+/* In one call, so that the lines of several ranks do not mix. */
+__attribute__((format(printf, 2, 0))) static void print_line(const char *source, const char *format,
+                                                             va_list arguments)
+{
+    char line[1024];
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    (void)fprintf(stderr, "skelter: %s: %s\n", source, line);
+}
+
 void monitor_log(const monitor *watched, const char *format, ...)
 {
     if (!watched->logging)
         return;
-    char line[1024];
+    char rank[32];
+    (void)snprintf(rank, sizeof rank, "rank %d", watched->rank);
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
+    print_line(rank, format, arguments);
     va_end(arguments);
-    (void)fprintf(stderr, "skelter: rank %d: %s\n", watched->rank, line);
 }
 
 void monitor_warn(const monitor *watched, const char *format, ...)
 {
     if (!watched->warns)
         return;
-    char line[1024];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
+    print_line("warning", format, arguments);
     va_end(arguments);
-    (void)fprintf(stderr, "skelter: warning: %s\n", line);
 }
 
 uint64_t monitor_clock(void)

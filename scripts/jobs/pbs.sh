@@ -12,7 +12,9 @@ command=(skelter-osem scan.l -o image.nii --checkpoint state)
 cd "$PBS_O_WORKDIR" || exit
 
 # PBS gives no notice before the limit, so the job keeps its own time. Launchers pass SIGUSR1 on,
-# where they would follow SIGTERM with SIGKILL at once.
+# where they would follow SIGTERM with SIGKILL at once. Open MPI's does so only if hwloc loads no
+# OpenCL driver into it, since PoCL's compiler takes that signal for itself.
+export HWLOC_COMPONENTS=-opencl${HWLOC_COMPONENTS:+,$HWLOC_COMPONENTS}
 timeout --foreground --preserve-status --signal=USR1 "$seconds_to_run" mpiexec "${command[@]}"
 status=$?
 ((status != 0 && SECONDS >= seconds_to_run)) || exit "$status"

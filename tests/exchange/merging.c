@@ -62,7 +62,7 @@ TEST_EACH(merge_joins_the_old_contents_and_then_the_copies_in_order, LAYOUTS + 1
 TEST_EACH(any_layout_becomes_a_copy, LAYOUTS)
 {
     uint32_t *values = NULL;
-    skl_vector *x = computed_vector(2 * LENGTH, row, &values);
+    skl_vector *x = computed_vector(2UL * LENGTH, row, &values);
     uint64_t sent = counter("bytes_sent");
     EXPECT_OK(skl_vector_distribute(x, SKL_COPY));
     sent = counter("bytes_sent") - sent;

@@ -73,7 +73,7 @@ TEST(halos_of_10000_devices_have_two_neighbours)
         ck_assert_uint_eq(made.max_streams, 2);
         ck_assert_uint_eq(made.sent.stream_count, 2);
         ck_assert_uint_eq(made.received.stream_count, 2);
-        ck_assert_uint_eq(elements_in(&made.sent), 2 * 2 * ROW);
+        ck_assert_uint_eq(elements_in(&made.sent), 2UL * 2 * ROW);
         plan_free(&made);
     }
 }
