@@ -3,7 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 static const char blanks[] = " \t\r\n";
+static const char *const drivers_variables[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                                "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                                "OCLGRIND_BUILD_OPTIONS"};
 
 /* Leaves `word` NULL at the end of the string. */
 static skl_status read_word(pool *memory, const char **cursor, const char **word)
@@ -64,6 +69,24 @@ static skl_status take_flag(build_options *parsed, const char *word)
     return SKL_OK;
 }
 
+/* Some drivers add the flags of a variable to every build. Their compiler never sees a source's
+ * #include, so the library must look in those folders itself. */
+static skl_status take_drivers_folders(build_options *parsed, const char *variable)
+{
+    const char *flags = getenv(variable), *word;
+    for (bool follows_flag = false; flags;) {
+        skl_status status = read_word(&parsed->memory, &flags, &word);
+        if (status != SKL_OK || !word) /* an open quote is the driver's to report */
+            return status == SKL_ERR_MEMORY ? status : SKL_OK;
+        bool is_flag = !follows_flag && strncmp(word, "-I", 2) == 0;
+        const char *folder = is_flag ? word + 2 : follows_flag ? word : "";
+        if (*folder)
+            TRY(take_preprocessing(parsed, 'I', folder));
+        follows_flag = is_flag && !*folder;
+    }
+    return SKL_OK;
+}
+
 skl_status build_options_parse(const char *string, build_options *parsed)
 {
     *parsed = (build_options){0};
@@ -81,6 +104,8 @@ skl_status build_options_parse(const char *string, build_options *parsed)
             TRY(read_word(&parsed->memory, &string, &value));
         TRY(take_preprocessing(parsed, word[1], value));
     }
+    for (size_t i = 0; i < COUNT_OF(drivers_variables); i++)
+        TRY(take_drivers_folders(parsed, drivers_variables[i]));
     TRY(text_status(&parsed->directives));
     return text_status(&parsed->flags);
 }

@@ -5,6 +5,7 @@
  *     v   signed, of the same size     u   unsigned likewise     i   int, with as many lanes
  *     p   a pointer to g               q   a pointer to i        a   a pointer to volatile g
  *     r   a pointer to const s         w   a pointer to s        z   size_t
+ *     2, 4, 8, X   unsigned, of the same size, with 2, 4, 8 or 16 lanes
  */
 #include "function/built_ins.h"
 
@@ -17,7 +18,7 @@
 #define REALS "float double half"
 #define INTEGERS "char uchar short ushort int uint long ulong"
 
-enum { ANY_WIDTH, SCALARS_ONLY, UP_TO_FOUR, THREE_OR_FOUR, WIDTH_IN_NAME };
+enum { ANY_WIDTH, SCALARS_ONLY, UP_TO_FOUR, THREE_OR_FOUR, EVEN_WIDTHS, WIDTH_IN_NAME };
 
 typedef struct {
     const char *names, *scalars, *forms;
@@ -64,6 +65,8 @@ static const family families[] = {
     {"upsample", "char uchar short ushort int uint", "gu", ANY_WIDTH},
     {"mul24", "int uint", "gg", ANY_WIDTH},
     {"mad24", "int uint", "ggg", ANY_WIDTH},
+    {"shuffle", INTEGERS " " REALS, "g2 g4 g8 gX", EVEN_WIDTHS},
+    {"shuffle2", INTEGERS " " REALS, "gg2 gg4 gg8 ggX", EVEN_WIDTHS},
     {"any all", "char short int long", "g", ANY_WIDTH},
     {"atomic_inc atomic_dec", "int uint", "a", SCALARS_ONLY},
     {"atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor", "int uint",
@@ -79,8 +82,7 @@ static const family families[] = {
     {"convert_*", INTEGERS " " REALS, "g", WIDTH_IN_NAME}};
 
 static const char unlisted[] =
-    "barrier mem_fence read_mem_fence write_mem_fence printf prefetch shuffle shuffle2 ctz "
-    "vec_step "
+    "barrier mem_fence read_mem_fence write_mem_fence printf prefetch ctz vec_step "
     "wait_group_events async_work_group_* get_work_dim get_global_* get_local_* get_group_id "
     "get_num_groups get_enqueued_* get_sub_group_* get_num_sub_groups get_max_sub_group_size "
     "get_image_* read_imagef read_imagei read_imageui read_imageh write_imagef write_imagei "
@@ -135,6 +137,8 @@ static bool has_width(const family *of, const token *name, unsigned long width)
         return width <= 4;
     case THREE_OR_FOUR:
         return width == 3 || width == 4;
+    case EVEN_WIDTHS:
+        return width % 2 == 0;
     case WIDTH_IN_NAME:
         return width == (digits < name->length ? strtoul(name->start + digits, NULL, 10) : 1);
     default:
@@ -144,6 +148,9 @@ static bool has_width(const family *of, const token *name, unsigned long width)
 
 static declared_type parameter_for(char letter, size_t scalar, unsigned long width, passing space)
 {
+    if (strchr("248X", letter))
+        return parameter_for('u', scalar, letter == 'X' ? 16 : (unsigned long)(letter - '0'),
+                             space);
     declared_type type = {.passed = strchr("pqarw", letter) ? space : BY_VALUE,
                           .is_const = letter == 'r',
                           .is_volatile = letter == 'a'};

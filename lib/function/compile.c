@@ -9,6 +9,7 @@
 #include "function/build_log.h"
 #include "function/emit.h"
 #include "function/kernel.h"
+#include "function/outside.h"
 #include "function/probe.h"
 #include "function/stack.h"
 #include "function/translate.h"
@@ -43,11 +44,13 @@ static skl_status explain_refusal(const skl_function *function, const translatio
 }
 
 /* The key is made from the preprocessed text, so it covers headers and build_options. */
-static skl_status join_key(skl_function *function, const translation *read, bool has_identity)
+static skl_status join_key(skl_function *function, const translation *read,
+                           const outside_scope *for_outside, bool has_identity)
 {
     text plain = {0};
     text_format(&plain, "%d %zu\n", has_identity, read->unit.source_end);
     text_join(&plain, &read->types);
+    text_join(&plain, &for_outside->macros);
     emit_tokens(&read->unit.tokens, NULL, "", &plain);
     function->key = digest_join_string(function->key, text_string(&plain));
     skl_status status = text_status(&plain);
@@ -79,6 +82,7 @@ static skl_status read_signature(skl_function *function, const char *source, con
     skl_context *context = function->context;
     translation *read;
     TRY(ALLOCATE(function->other_texts, (size_t)context->local_count));
+    TRY(ALLOCATE(function->outside_scopes, (size_t)context->local_count));
     function->text_count = context->local_count;
     TRY(ALLOCATE(read, (size_t)context->local_count));
     skl_status status = SKL_OK;
@@ -86,7 +90,9 @@ static skl_status read_signature(skl_function *function, const char *source, con
         if (d == 0 || !translate_alike(&context->devices[d], &context->devices[0])) {
             THEN(status,
                  translate(context, &context->devices[d], source, "source", identity, &read[d]));
-            THEN(status, join_key(function, &read[d], identity != NULL));
+            THEN(status, outside_remember(context, &read[d], &function->outside_scopes[d]));
+            THEN(status,
+                 join_key(function, &read[d], &function->outside_scopes[d], identity != NULL));
         }
     (void)snprintf(function->suffix, sizeof function->suffix, SCOPE_MARK "%0*" PRIx64, SCOPE_DIGITS,
                    function->key.high >> (64 - 4 * SCOPE_DIGITS));

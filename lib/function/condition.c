@@ -4,6 +4,7 @@
 
 #include "function/evaluate.h"
 #include "function/expand.h"
+#include "function/spelling.h"
 
 typedef struct {
     expander stream;
@@ -64,7 +65,8 @@ static skl_status expand_the_rest(condition *in, const token_list *line, token_l
             TRY(header_find(macros->memory, in->folders, in->includer, here, &name, &found));
             TRY(tokens_append(to, truth_at(*here, found.path != NULL)));
         } else {
-            TRY(here->is_word ? expand_predefined(macros, &use, to) : tokens_append(to, *here));
+            TRY(here->is_word ? spelling_append_predefined(macros, &use, to)
+                              : tokens_append(to, *here));
         }
     }
     return SKL_OK;

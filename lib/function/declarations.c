@@ -139,7 +139,11 @@ static skl_status find_names(translation_unit *unit)
             if (next.body || !token_is(token_at(code, next.end), ","))
                 break;
         }
-        at = next.body ? next.end : tokens_find(code, next.end, code->count, ";") + 1;
+        size_t stop = next.body ? next.end : tokens_find(code, next.end, code->count, "; {");
+        if (!next.body && (next.kind == A_FUNCTION || stop == at) &&
+            token_is(token_at(code, stop), "{"))
+            unit->stray_brace = &code->items[stop];
+        at = next.body ? next.end : tokens_find(code, stop, code->count, ";") + 1;
     }
     return SKL_OK;
 }

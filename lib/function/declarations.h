@@ -28,6 +28,7 @@ typedef struct {
     declaration *names; /* of the file's scope, in order */
     size_t name_count, name_capacity;
     const declaration **sorted; /* by spelling and then in order, and ended by NULL */
+    const token *stray_brace;   /* one at file scope that follows no head that could be read */
 } translation_unit;
 
 /* Fills in the rest of a unit that has its tokens. Call unit_free after a failure too. */

@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-/* Bounds on what a mistaken set of macros can cost. */
-enum { DEEPEST_ARGUMENT = 256, MOST_STEPS = 1 << 21 };
+#include "function/spelling.h"
+
+enum { DEEPEST_ARGUMENT = 256 };
 
 struct pending_token {
     token item;
@@ -26,15 +27,9 @@ typedef struct {
     argument *arguments;
 } invocation;
 
-static skl_status take_step(macro_table *macros, const token *at, size_t steps)
-{
-    macros->steps += steps;
-    return macros->steps > MOST_STEPS ? token_error(at, "the macros expand to too much") : SKL_OK;
-}
-
 static skl_status push(expander *stream, token item, macro *ends)
 {
-    TRY(take_step(stream->macros, &item, 1));
+    TRY(macro_take_steps(stream->macros, &item, 1));
     TRY(RESERVE(stream->pending, stream->count, stream->capacity));
     stream->pending[stream->count++] = (struct pending_token){item, ends};
     return SKL_OK;
@@ -96,96 +91,6 @@ skl_status expand_all(macro_table *macros, const token_list *tokens, token_list 
     return expand_at_depth(macros, tokens, 0, to);
 }
 
-/* ---- New tokens ---- */
-
-/* Appends the tokens of a text, as if they stood where `model` does. */
-static skl_status append_text(macro_table *macros, const char *source, const token *model,
-                              token_list *to)
-{
-    token_list read;
-    skl_status status = tokens_read(macros->memory, source, model->file, &read);
-    for (size_t i = 0; i < read.count; i++) {
-        token next = read.items[i];
-        next.line = model->line;
-        next.column = model->column;
-        next.from_macro = true;
-        next.follows_space = i == 0 ? model->follows_space : next.follows_space;
-        THEN(status, tokens_append(to, next));
-    }
-    free(read.items);
-    return status;
-}
-
-/* Replaces a token by the one that a text spells, and frees the text. */
-static skl_status respell(macro_table *macros, text *spelling, token *changed)
-{
-    token_list read = {0};
-    skl_status status = text_status(spelling);
-    THEN(status, take_step(macros, changed, spelling->length));
-    THEN(status, append_text(macros, text_string(spelling), changed, &read));
-    if (status == SKL_OK && read.count == 1)
-        *changed = read.items[0];
-    else if (status == SKL_OK)
-        status = token_error(changed, "# or ## makes \"%s\", which is not one token",
-                             text_string(spelling));
-    free(read.items);
-    text_free(spelling);
-    return status;
-}
-
-skl_status expand_predefined(macro_table *macros, const token_list *use, token_list *to)
-{
-    const char *expansion = NULL;
-    if (!macro_find(macros, use->items))
-        TRY(predefined_find(macros->predefined, use, &expansion));
-    if (expansion)
-        return append_text(macros, expansion, use->items, to);
-    for (size_t i = 0; i < use->count; i++)
-        TRY(tokens_append(to, use->items[i]));
-    return SKL_OK;
-}
-
-/* Whether a compiler that saw the whole source might have expanded this token by now. The names of
- * built-in functions do not count, although some compilers define those as macros too. */
-static bool may_be_predefined(const token *word)
-{
-    bool is_capitals = word->length > 2;
-    for (size_t i = 0; i < word->length; i++)
-        is_capitals &= word->start[i] < 'a' || word->start[i] > 'z';
-    return word->was_scanned && (is_capitals || token_in(word, "__* cl_khr_*"));
-}
-
-/* An argument as # and ## see it. */
-static skl_status append_operand(macro_table *macros, const token_list *written, token_list *to)
-{
-    for (size_t i = 0; i < written->count; i++)
-        TRY(may_be_predefined(&written->items[i])
-                ? expand_predefined(macros, &(token_list){&written->items[i], 1, 0}, to)
-                : tokens_append(to, written->items[i]));
-    return SKL_OK;
-}
-
-static skl_status make_string(macro_table *macros, const token_list *written, token *string)
-{
-    token_list operand = {0};
-    skl_status status = append_operand(macros, written, &operand);
-    text spelling = {0};
-    text_add(&spelling, "\"");
-    for (size_t at = 0; at < operand.count; at++) {
-        const token *here = &operand.items[at];
-        bool is_literal = *here->start == '"' || *here->start == '\'';
-        text_add(&spelling, at > 0 && here->follows_space ? " " : "");
-        for (const char *letter = here->start; letter < here->start + here->length; letter++)
-            text_format(&spelling,
-                        is_literal && (*letter == '"' || *letter == '\\') ? "\\%c" : "%c", *letter);
-    }
-    text_add(&spelling, "\"");
-    THEN(status, respell(macros, &spelling, string));
-    text_free(&spelling);
-    free(operand.items);
-    return status;
-}
-
 /* ---- One use of a macro ---- */
 
 static skl_status read_arguments(invocation *call)
@@ -218,9 +123,62 @@ static skl_status read_arguments(invocation *call)
     return SKL_OK;
 }
 
+static skl_status expand_argument(const invocation *call, argument *given)
+{
+    if (!given->is_expanded)
+        TRY(expand_at_depth(call->stream->macros, &given->written, call->stream->depth + 1,
+                            &given->expanded));
+    given->is_expanded = true;
+    return SKL_OK;
+}
+
+static skl_status substitute(invocation *call, token_list *to);
+
+static bool is_optional(const macro *used, size_t at)
+{
+    return used->is_variadic && token_is(token_at(&used->body, at), "__VA_OPT__");
+}
+
+/* __VA_OPT__(...) stands for what its brackets hold, unless the further arguments expand to
+ * nothing. Moves the cursor past it. */
+static skl_status append_optional(invocation *call, size_t *cursor, token_list *to)
+{
+    size_t open = *cursor + 1;
+    *cursor = tokens_skip_brackets(&call->used->body, open);
+    macro inner = *call->used;
+    inner.body = tokens_slice(&inner.body, open + 1, *cursor - 1);
+    if (!token_is(token_at(&call->used->body, open), "(") ||
+        tokens_contain(&inner.body, 0, inner.body.count, "__VA_OPT__") ||
+        token_in(token_at(&inner.body, inner.body.count - 1), "# ##") ||
+        token_is(token_at(&inner.body, 0), "##"))
+        return token_error(&call->name, "malformed __VA_OPT__");
+    argument *further = &call->arguments[inner.parameter_count - 1];
+    TRY(expand_argument(call, further));
+    invocation optional = *call;
+    optional.used = &inner;
+    return further->expanded.count > 0 ? substitute(&optional, to) : SKL_OK;
+}
+
+/* The cursor is at the operand of a #, and moves past it. */
+static skl_status quote_operand(invocation *call, size_t *cursor, token *string)
+{
+    macro_table *macros = call->stream->macros;
+    if (!is_optional(call->used, *cursor)) {
+        size_t quoted = macro_parameter(call->used, &call->used->body.items[(*cursor)++]);
+        return spelling_make_string(macros, &call->arguments[quoted].written, string);
+    }
+    token_list held = {0};
+    skl_status status = append_optional(call, cursor, &held);
+    THEN(status, spelling_make_string(macros, &held, string));
+    free(held.items);
+    return status;
+}
+
 /* Appends what the body's token at the cursor stands for, and moves the cursor past it. */
 static skl_status append_item(invocation *call, size_t *cursor, token_list *to)
 {
+    if (is_optional(call->used, *cursor))
+        return append_optional(call, cursor, to);
     macro_table *macros = call->stream->macros;
     const token_list *body = &call->used->body;
     size_t at = (*cursor)++, start = to->count;
@@ -228,28 +186,23 @@ static skl_status append_item(invocation *call, size_t *cursor, token_list *to)
     here.file = call->name.file;
     here.line = token_is(&here, "__LINE__") ? call->last_line : call->name.line;
     here.column = call->name.column;
-    if (call->used->takes_arguments && token_is(&here, "#")) {
-        size_t quoted = macro_parameter(call->used, &body->items[(*cursor)++]);
-        TRY(make_string(macros, &call->arguments[quoted].written, &here));
-    }
+    if (call->used->takes_arguments && token_is(&here, "#"))
+        TRY(quote_operand(call, cursor, &here));
     size_t index = macro_parameter(call->used, &here);
     if (index == SIZE_MAX)
         return tokens_append(to, here);
 
     argument *given = &call->arguments[index];
     if (token_is(token_at(body, at - 1), "##") || token_is(token_at(body, at + 1), "##")) {
-        TRY(append_operand(macros, &given->written, to));
+        TRY(spelling_append_operand(macros, &given->written, to));
     } else {
-        if (!given->is_expanded)
-            TRY(expand_at_depth(macros, &given->written, call->stream->depth + 1,
-                                &given->expanded));
-        given->is_expanded = true;
+        TRY(expand_argument(call, given));
         for (size_t i = 0; i < given->expanded.count; i++)
             TRY(tokens_append(to, given->expanded.items[i]));
     }
     if (to->count > start)
         to->items[start].follows_space = here.follows_space;
-    return take_step(macros, &here, to->count - start);
+    return macro_take_steps(macros, &here, to->count - start);
 }
 
 /* Joins the token at `right` to the one before it. */
@@ -258,7 +211,7 @@ static skl_status paste(macro_table *macros, token_list *tokens, size_t right)
     text spelling = {0};
     text_format(&spelling, "%.*s%.*s", SPELLING(&tokens->items[right - 1]),
                 SPELLING(&tokens->items[right]));
-    TRY(respell(macros, &spelling, &tokens->items[right - 1]));
+    TRY(spelling_replace(macros, &spelling, &tokens->items[right - 1]));
     for (tokens->count--; right < tokens->count; right++)
         tokens->items[right] = tokens->items[right + 1];
     return SKL_OK;
@@ -271,22 +224,7 @@ static skl_status substitute(invocation *call, token_list *to)
     size_t left_start = 0; /* of what stands before a ##, which may be nothing */
     for (size_t at = 0; at < body->count;) {
         size_t start = to->count;
-        if (used->is_variadic && token_is(&body->items[at], "__VA_OPT__")) {
-            /* Its brackets vanish, and so does what they hold if there are no further arguments. */
-            size_t end = tokens_skip_brackets(body, at + 1);
-            macro inner = *used;
-            inner.body = tokens_slice(body, at + 2, end - 1);
-            invocation optional = *call;
-            optional.used = &inner;
-            if (tokens_contain(&inner.body, 0, inner.body.count, "__VA_OPT__") ||
-                token_in(token_at(&inner.body, inner.body.count - 1), "# ##") ||
-                token_is(token_at(&inner.body, 0), "##"))
-                return token_error(&call->name, "malformed __VA_OPT__");
-            if (call->arguments[used->parameter_count - 1].written.count > 0)
-                TRY(substitute(&optional, to));
-            left_start = start;
-            at = end;
-        } else if (!token_is(&body->items[at], "##")) {
+        if (!token_is(&body->items[at], "##")) {
             left_start = start;
             TRY(append_item(call, &at, to));
         } else {
@@ -336,7 +274,7 @@ static skl_status expand_place(macro_table *macros, token *word)
         text_format(&spelling, "\"%s\"", word->file);
     else
         text_format(&spelling, "%zu", token_is(word, "__LINE__") ? word->line : macros->counter++);
-    return respell(macros, &spelling, word);
+    return spelling_replace(macros, &spelling, word);
 }
 
 skl_status expander_next(expander *stream, token *next)

@@ -28,7 +28,4 @@ void expander_free(expander *stream);
 /* Appends the expansion of some tokens, taken by themselves. */
 skl_status expand_all(macro_table *macros, const token_list *tokens, token_list *to);
 
-/* Appends what the compiler makes of a name, or of one with arguments; else those tokens. */
-skl_status expand_predefined(macro_table *macros, const token_list *use, token_list *to);
-
 #endif

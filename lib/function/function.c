@@ -8,6 +8,7 @@
 #include "context/entry.h"
 #include "function/compile.h"
 #include "function/kernel.h"
+#include "function/outside.h"
 
 const text *function_text(const skl_function *function, const device *on)
 {
@@ -15,10 +16,18 @@ const text *function_text(const skl_function *function, const device *on)
     return own->length > 0 ? own : &function->signature.scoped;
 }
 
+const outside_scope *function_outside_scope(const skl_function *function, const device *on)
+{
+    return &function->outside_scopes[function->other_texts[on->index].length > 0 ? on->index : 0];
+}
+
 void function_clear(skl_function *function)
 {
-    for (int d = 0; d < function->text_count; d++)
+    for (int d = 0; d < function->text_count; d++) {
         text_free(&function->other_texts[d]);
+        outside_forget(&function->outside_scopes[d]);
+    }
+    free(function->outside_scopes);
     signature_free(&function->signature);
     free(function->other_texts);
     free(function->parameters);

@@ -27,6 +27,7 @@ struct skl_function {
     signature signature;
     parameter result, *parameters;
     text *other_texts; /* for each device; empty where the signature's scoped source serves */
+    struct outside_scope *outside_scopes; /* for each device that is the first or has a text */
     int text_count;
     unsigned char *identity; /* an operator's, as an element; NULL for any other function */
 
@@ -47,6 +48,9 @@ static inline uint64_t function_serial(const skl_function *function)
 
 /* The scoped source, as preprocessed for a device. */
 const text *function_text(const skl_function *function, const device *on);
+
+/* What a stencil's `outside` may use on a device. */
+const struct outside_scope *function_outside_scope(const skl_function *function, const device *on);
 
 /* Frees what was made from the source. */
 void function_clear(skl_function *function);

@@ -1,10 +1,12 @@
 #include "function/kernel.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "device/program.h"
 #include "function/build_log.h"
+#include "function/outside.h"
 #include "function/translate.h"
 #include "kernels/prelude.cl.h"
 
@@ -63,17 +65,6 @@ void kernel_declare_window(const char *type, text *to)
                 type);
 }
 
-static skl_status write_outside(skl_context *context, device *on, const char *outside, text *body)
-{
-    translation read;
-    text_add(body, "SKL_INLINE skl_x skl_outside(void) { return\n");
-    skl_status status = translate(context, on, outside, "outside", NULL, &read);
-    THEN(status, translation_write(&read, body));
-    text_add(body, "; }\n");
-    translation_free(&read);
-    return status;
-}
-
 static skl_status write_body(skl_context *context, device *on, const kernel_request *request,
                              const kernel_parts *parts, text *body)
 {
@@ -89,8 +80,12 @@ static skl_status write_body(skl_context *context, device *on, const kernel_requ
     for (size_t i = 0; i < MOST_SETTINGS && template->settings[i]; i++)
         text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
     text_join(body, &parts->glue);
-    if (parts->outside)
-        TRY(write_outside(context, on, parts->outside, body));
+    if (parts->outside) {
+        assert(parts->function_count == 1); /* a stencil's input is never a view */
+        const skl_function *function = parts->functions[0];
+        TRY(outside_write(context, on, function_outside_scope(function, on), function->suffix,
+                          parts->outside, body));
+    }
     for (size_t i = 0; i < MOST_FILES && template->files[i]; i++)
         text_format(body, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
                     template->files[i]);

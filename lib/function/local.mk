@@ -16,6 +16,7 @@ lib_libcore_la_SOURCES += \
     lib/function/host_layout.c lib/function/host_layout.h \
     lib/function/kernel.c lib/function/kernel.h \
     lib/function/macros.c lib/function/macros.h \
+    lib/function/outside.c lib/function/outside.h \
     lib/function/overloads.c lib/function/overloads.h \
     lib/function/pool.c lib/function/pool.h \
     lib/function/predefined.c lib/function/predefined.h \
@@ -24,6 +25,7 @@ lib_libcore_la_SOURCES += \
     lib/function/scope.c lib/function/scope.h \
     lib/function/signature.c lib/function/signature.h \
     lib/function/sizes.c lib/function/sizes.h \
+    lib/function/spelling.c lib/function/spelling.h \
     lib/function/stack.c lib/function/stack.h \
     lib/function/tokens.c lib/function/tokens.h \
     lib/function/translate.c lib/function/translate.h \

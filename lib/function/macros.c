@@ -1,5 +1,7 @@
 #include "function/macros.h"
 
+enum { MOST_STEPS = 1 << 21 };
+
 static size_t bucket_of(const token *name)
 {
     size_t hash = 0;
@@ -69,6 +71,7 @@ static skl_status check_body(const macro *defined)
         if (token_is(here, "##") && (at == 0 || at + 1 == body->count))
             return token_error(here, "## cannot stand at either end of a macro");
         if (defined->takes_arguments && token_is(here, "#") &&
+            !(defined->is_variadic && token_is(next, "__VA_OPT__")) &&
             macro_parameter(defined, next) == SIZE_MAX)
             return token_error(here, "# is not followed by a parameter of the macro");
     }
@@ -128,4 +131,25 @@ skl_status macro_is_defined(macro_table *table, const token *name, bool *is_defi
         TRY(predefined_find(table->predefined, &(token_list){(token *)name, 1, 0}, &expansion));
     *is_defined = own ? own->is_defined : expansion != NULL;
     return SKL_OK;
+}
+
+skl_status macro_take_steps(macro_table *table, const token *at, size_t steps)
+{
+    table->steps += steps;
+    return table->steps > MOST_STEPS ? token_error(at, "the macros expand to too much") : SKL_OK;
+}
+
+void macro_write_all(const macro_table *table, text *to)
+{
+    for (size_t bucket = 0; bucket < MACRO_BUCKETS; bucket++)
+        for (const macro *next = table->buckets[bucket]; next; next = next->earlier) {
+            if (!next->is_defined || macro_find(table, &next->name) != next)
+                continue;
+            text_format(to, "#define %.*s%s", SPELLING(&next->name),
+                        next->takes_arguments ? "(" : "");
+            tokens_spell(&next->parameters, to);
+            text_add(to, next->takes_arguments ? ") " : " ");
+            tokens_spell(&next->body, to);
+            text_add(to, "\n\n"); /* the empty line is for a body that ends in a backslash */
+        }
 }

@@ -21,9 +21,10 @@ typedef struct {
     pool *memory;
     predefined_macros *predefined;
     macro *buckets[MACRO_BUCKETS];
-    macro *pushed;  /* by #pragma push_macro, the latest first */
-    size_t steps;   /* of expansion so far, which are bounded */
-    size_t counter; /* __COUNTER__ */
+    macro *pushed;            /* by #pragma push_macro, the latest first */
+    size_t steps;             /* of expansion so far, which are bounded */
+    size_t counter;           /* __COUNTER__ */
+    const token_list *output; /* what has been preprocessed so far */
 } macro_table;
 
 /* The record in force, or NULL if the source has said nothing of the name. */
@@ -40,5 +41,11 @@ skl_status macro_is_defined(macro_table *table, const token *name, bool *is_defi
 
 /* The number of the parameter that a token names, or SIZE_MAX. */
 size_t macro_parameter(const macro *of, const token *word);
+
+/* Counts work, and fails past a bound on what a mistaken set of macros can cost. */
+skl_status macro_take_steps(macro_table *table, const token *at, size_t steps);
+
+/* Writes a #define for each macro that is in force. */
+void macro_write_all(const macro_table *table, text *to);
 
 #endif

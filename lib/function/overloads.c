@@ -5,6 +5,7 @@
  * among the same candidates as it would alone. */
 #include "function/overloads.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "function/built_ins.h"
@@ -72,10 +73,16 @@ static void write_overload(void *subject, const overload *next)
     const declaration *replacement = find_replacement(set, next);
     text *to = &set->written;
     set->replaces_any |= replacement != NULL;
+    declared_type result = {0};
+    if (replacement) {
+        result = head_result(set->unit, replacement, set->suffix);
+        if (!built_in_type(&result) && strcmp(result.type, "void") != 0)
+            return; /* its result may be of a type that the source has yet to declare */
+    }
     if (next->extension)
         text_format(to, "#ifdef %s\n", next->extension);
     if (replacement) {
-        text_format(to, "static %s", head_result(set->unit, replacement, set->suffix).type);
+        text_format(to, "static %s", result.type);
     } else {
         text_format(to, "SKL_INLINE __typeof__(%.*s(", SPELLING(name));
         write_parameters(next, "*(", " *)0", false, to);
@@ -89,44 +96,79 @@ static void write_overload(void *subject, const overload *next)
     text_add(to, next->extension ? "#endif\n" : "");
 }
 
-/* Only such a function could take a call that was meant for a built-in one. */
-static bool takes_only_built_in_types(const overload_set *set, const declaration *function)
+/* The overloads of some built-in functions are not listed, so they cannot be forwarded, and the
+ * source's own hide them. A call that is meant for one of those must not be converted to fit the
+ * source's. They differ in their first parameter, so where that is a number, each other type of
+ * number gets a declaration that makes such a call an error. */
+static void refuse_conversions(overload_set *set, const declaration *function)
 {
-    declared_type own[MOST_BUILT_IN_PARAMETERS];
-    size_t count = head_parameters(set->unit, function, set->suffix, own, MOST_BUILT_IN_PARAMETERS);
-    for (size_t i = 0; i < count && i < MOST_BUILT_IN_PARAMETERS; i++)
-        if (!built_in_type(&own[i]))
-            return false;
-    return true;
+    overload other = {0};
+    other.count = head_parameters(set->unit, function, set->suffix, other.parameters,
+                                  MOST_BUILT_IN_PARAMETERS);
+    if (other.count == 0 || other.count > MOST_BUILT_IN_PARAMETERS)
+        return;
+    for (size_t i = 0; i < other.count; i++)
+        if (!built_in_type(&other.parameters[i]))
+            return;
+    declared_type *first = &other.parameters[0];
+    if (first->passed != BY_VALUE || built_in_type(first)->number == NO_NUMBER)
+        return;
+    const token *name = function->name;
+    for (size_t i = 0; type_built_in(i); i++) {
+        (void)snprintf(first->type, sizeof first->type, "%s", type_built_in(i)->name);
+        if (type_built_in(i)->number == NO_NUMBER || mentions_word("double half", first->type) ||
+            find_replacement(set, &other))
+            continue;
+        text_format(&set->written,
+                    "void __attribute__((overloadable, unavailable(\"the source's overloads hide "
+                    "the built-in ones; cast the argument, or give them another name\"))) %.*s%s(",
+                    SPELLING(name), set->suffix);
+        write_parameters(&other, "", "", false, &set->written);
+        text_add(&set->written, ");\n");
+    }
+}
+
+/* `#pragma clang attribute push` marks all functions up to its pop. */
+static bool is_overloadable(const translation_unit *unit, const declaration *function)
+{
+    size_t depth = 0, marking_depth = 0;
+    for (size_t at = 0; at < function->name->position; at++) {
+        const token *here = &unit->tokens.items[at];
+        if (!here->is_pragma || !token_starts_with(here, "clang attribute"))
+            continue;
+        depth += mentions_word(here->start, "push");
+        depth -= depth > 0 && mentions_word(here->start, "pop");
+        if (marking_depth > depth)
+            marking_depth = 0;
+        if (marking_depth == 0 && mentions_word(here->start, "overloadable"))
+            marking_depth = depth;
+    }
+    return marking_depth > 0 || unit_has_attribute(unit, function->start, function->initializer,
+                                                   "overloadable __overloadable__");
 }
 
 skl_status overloads_join(const translation_unit *unit, const declaration *const *run, size_t count,
                           const char *suffix, overloading *how, text *to)
 {
     overload_set set = {unit, run, count, suffix, false, {0}};
-    const declaration *marked = NULL, *ambiguous = NULL;
+    size_t marked = 0;
     *how = HIDES_BUILT_INS;
     for (size_t i = 0; i < count; i++) {
         if (run[i]->kind != A_FUNCTION || head_is_kernel(unit, run[i]))
             return SKL_OK;
-        if (unit_has_attribute(unit, run[i]->start, run[i]->initializer,
-                               "overloadable __overloadable__")) {
-            marked = run[i];
-            ambiguous = takes_only_built_in_types(&set, marked) ? marked : ambiguous;
-        }
+        marked += is_overloadable(unit, run[i]);
     }
     text_add(&set.written, "#line 1 \"built-in overloads\"\n");
-    bool is_listed = built_in_overloads(run[0]->name, write_overload, &set);
-    /* An unmarked function cannot replace a built-in one, so it can only be meant to hide it. */
-    if (is_listed && (marked || !set.replaces_any)) {
-        *how = marked ? JOINS_BUILT_INS : JOINS_UNMARKED;
+    if (!built_in_overloads(run[0]->name, write_overload, &set)) {
+        for (size_t i = 0; i < count && marked == count; i++)
+            refuse_conversions(&set, run[i]);
+        text_join(to, &set.written);
+    } else if (marked > 0 || !set.replaces_any) {
+        /* An unmarked function cannot replace a built-in one, so one that would is meant to hide.
+         */
+        *how = marked > 0 ? JOINS_BUILT_INS : JOINS_UNMARKED;
         text_join(to, &set.written);
     }
     text_free(&set.written);
-    if (!is_listed && ambiguous)
-        return token_error(ambiguous->name,
-                           "calls of this overload cannot be told from those of the built-in %.*s; "
-                           "give it another name",
-                           SPELLING(ambiguous->name));
-    return SKL_OK;
+    return text_status(to);
 }

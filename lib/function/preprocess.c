@@ -294,9 +294,11 @@ skl_status preprocess(preprocessor *state, const char *source, const char *name,
                        .source = state};
     token_list tokens;
     state->file = NULL;
+    state->macros.output = to;
     skl_status status = tokens_read(&state->memory, source, name, &tokens);
     THEN(status, enter_file(state, (header){0}, &tokens));
     THEN(status, copy_stream(state, &stream, to));
+    state->macros.output = NULL;
     expander_free(&stream);
     free(tokens.items);
     return status;

@@ -120,14 +120,16 @@ static skl_status rename_in_pragma(const renaming *state, const token *pragma)
     token_list words;
     skl_status status = tokens_read(state->of->memory, pragma->start, pragma->file, &words);
     text spelt = {0};
-    size_t argument_end = token_starts_with(pragma, "unroll") ? words.count : 0;
+    size_t argument_end = 0;
     for (size_t at = 0; at < words.count; at++) {
         const token *here = &words.items[at];
-        bool renames = at > 0 && at < argument_end && !token_in(here - 1, ". ->") &&
+        bool renames = at < argument_end && !token_in(here - 1, ". ->") &&
                        is_renamed(state, here, pragma->position, false);
         text_format(&spelt, "%.*s%s ", SPELLING(here), renames ? state->of->suffix : "");
         if (token_in(here, "unroll_count interleave_count vectorize_width"))
             argument_end = tokens_skip_brackets(&words, at + 1);
+        else if (token_starts_with(here, "unroll") && at == token_is(words.items, "GCC"))
+            argument_end = words.count;
     }
     free(words.items);
     THEN(status,

@@ -120,6 +120,10 @@ skl_status signature_read(const translation_unit *unit, const element_type *regi
                           const char *suffix, bool has_identity, signature *read)
 {
     *read = (signature){0};
+    /* The last function might otherwise be passed over, and an earlier one taken for it. */
+    if (unit->stray_brace)
+        return token_error(unit->stray_brace, "cannot read the head before this brace; it must end "
+                                              "with its parameters and their types in brackets");
     const declaration *function = NULL;
     for (size_t i = 0; i < unit->name_count; i++)
         function = unit->names[i].body ? &unit->names[i] : function;

@@ -8,6 +8,7 @@
  * The compiler still sees every name, every operand that is not open, and any fault of syntax. */
 #include "function/window_check.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "function/built_ins.h"
@@ -215,6 +216,16 @@ static skl_status loosen_declaration(checker *state, size_t from, size_t to)
     return SKL_OK;
 }
 
+static bool names_type(const checker *state, const token *word)
+{
+    const declaration *const *run;
+    if (unit_lookup(state->of->unit, word, false, &run) > 0)
+        return run[0]->kind == A_TYPEDEF;
+    char name[NAME_CAPACITY];
+    (void)snprintf(name, sizeof name, "%.*s", SPELLING(word));
+    return type_find_from(state->registered, name);
+}
+
 /* A declaration, an expression or a return, without its semicolon. */
 static skl_status loosen_clause(checker *state, size_t from, size_t to)
 {
@@ -223,7 +234,8 @@ static skl_status loosen_clause(checker *state, size_t from, size_t to)
     const token *first = &state->code->items[from], *second = token_at(state->code, from + 1);
     bool returns = token_is(first, "return");
     if (!returns && first->is_word &&
-        (second->is_word || token_is(second, "*") || token_is_specifier(first)))
+        (second->is_word || token_is(second, "*") || token_is_specifier(first) ||
+         (token_is(second, "(") && names_type(state, first))))
         return loosen_declaration(state, from, to);
     /* An endless loop is a statement that, like a return, is not passed, and has no type. */
     replace(state, from, from + returns, "for (;;)");

@@ -1,6 +1,7 @@
 /* Headers, build_options, and the errors that a source gets. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -64,6 +65,44 @@ TEST(build_options_reach_the_source_and_no_template)
     }
 }
 
+TEST(headers_are_found_in_the_folders_of_a_drivers_variable)
+{
+    const char *folder = test_path(test_format("drivers-%d", test_rank()));
+    ck_assert_int_eq(mkdir(folder, 0700), 0);
+    write_file(test_format("%s/found.h", folder), "#define FOUND 1000\n");
+    skl_context *context = own_context("");
+    const char *variable = "POCL_EXTRA_BUILD_FLAGS";
+    ck_assert_int_eq(setenv(variable, test_format("-w -I/absent -I %s", folder), 1), 0);
+    uint32_t found = apply(context, "#include <found.h>\nuint f(uint x) { return x + FOUND; }", 5);
+    ck_assert_int_eq(unsetenv(variable), 0);
+    ck_assert_uint_eq(found, 1005);
+}
+
+TEST(outside_uses_the_functions_macros_and_constants)
+{
+    const char *path = test_path(test_format("wall-%d.h", test_rank()));
+    const char *source = test_format("#define K 2\n#include \"%s\"\n"
+                                     "uint f(skl_window w) { return skl_at(w, 1, 0, 0); }",
+                                     path);
+    skl_context *context = own_context("");
+    /* The edit changes a macro that the function itself does not use. */
+    for (uint32_t wall = 10; wall <= 20; wall += 10) {
+        write_file(path, test_format("#define WALL(n) (K * %u + n)\nenum { HOT = 300 };\n"
+                                     "__constant uint y = 4000;\n",
+                                     wall));
+        skl_function *f = NULL;
+        skl_vector *x = NULL, *out = NULL;
+        uint32_t value = 0;
+        EXPECT_OK(skl_function_create(context, source, &f));
+        EXPECT_OK(skl_vector_create(context, "uint", 1, &x));
+        EXPECT_OK(skl_vector_create(context, "uint", 1, &out));
+        EXPECT_OK(skl_stencil(f, x, 1, &(skl_axis){1, 1, SKL_CONSTANT},
+                              "WALL(1) + ((uint2)(0, HOT + y)).y", NULL, out));
+        EXPECT_OK(skl_vector_read(out, 0, 1, &value));
+        ck_assert_uint_eq(value, 2 * wall + 4301);
+    }
+}
+
 TEST(bad_build_options_are_refused)
 {
     const char *const bad[] = {"-I", "-D", "-I \"open", "-I my folder", "-include x.h", "-D3"};
@@ -105,8 +144,10 @@ TEST(errors_name_their_file_and_line)
         {"#if 1\n", "#if without #endif"},
         {"#if 1 +\n#endif\n", "incomplete"},
         {"#define TWO(a, b) a\nTWO(1)\n", "source:2:1: error: too few arguments"},
-        {"__attribute__((overloadable)) uint shuffle(uint x) { return x; }\n"
-         "uint g(uint x) { return shuffle(x); }\n",
+        {"uint first(uint x) { return 1; }\nuint old(x) uint x; { return x; }\n",
+         "source:2:21: error: cannot read the head"},
+        {"__attribute__((overloadable)) uint ctz(uint x) { return x; }\n"
+         "ulong g(ulong x) { return ctz(x); }\n",
          "another name"}};
     skl_function *f = NULL;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -129,6 +170,18 @@ TEST(unmarked_functions_may_have_built_in_names)
         "uint f(uint x) { return SUM(sign(x), (int)sign(-2.5f), 100 * max(x, 1)) +\n"
         "    (uint)rint(1000 * length(3, 4) + length((float2)(0, 0))); }";
     ck_assert_uint_eq(apply(own_context(""), source, 2), 7 - 1 + 300 + 5000);
+}
+
+/* Neither compiles alone: uint32_t is the library's, and a replacement keeps its result's type. */
+TEST(type_names_may_be_pasted_and_a_replacement_may_return_a_struct)
+{
+    const char *source =
+        "#define JOIN_NOW(a, b) a##b\n#define JOIN(a, b) JOIN_NOW(a, b)\n"
+        "typedef struct { float re, im; } pair;\n"
+        "__attribute__((overloadable)) pair sqrt(float v) { return (pair){0, -v}; }\n"
+        "uint f(uint x) { JOIN(uint32_t, 2) v = x;\n"
+        "    return v.y + JOIN(convert_, cl_uint)(sqrt(-30.0f).im); }";
+    ck_assert_uint_eq(apply(own_context(""), source, 2), 32);
 }
 
 TEST(types_keep_their_pragmas_and_share_their_macros_and_headers)

@@ -9,7 +9,7 @@
 #include "plain.h"
 #include "support/objects.h"
 
-enum { SOURCES = 30, LENGTH = 5003, CORPUS_BYTES = 1 << 16 };
+enum { SOURCES = 32, LENGTH = 5003, CORPUS_BYTES = 1 << 16 };
 
 typedef struct {
     const char *name, *text;

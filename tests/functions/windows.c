@@ -15,6 +15,8 @@ static const char any_window[] =
     "{\n"
     "    const pair p = AT(0), q = {.a = AT(1).a, .b = {[1] = 2,},}, all[] = {AT(0), AT(1)};\n"
     "    pair *to = (pair *)&p;\n"
+    "    float2 (*rows)[2] = AT(0).rows;\n"
+    "    pair (bracketed) = AT(0);\n"
     "    *to = q.a > 0 ? AT(0) : all[1];\n"
     "    return of_pair(AT(1)) + of_pair((pair){AT(0).a}) + (pair){1}.a * sizeof AT(0);\n"
     "}\n"

@@ -1,0 +1,63 @@
+#include "function/outside.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "function/built_ins.h"
+#include "function/emit.h"
+#include "function/head.h"
+#include "function/type.h"
+
+skl_status outside_remember(const skl_context *context, const translation *source,
+                            outside_scope *kept)
+{
+    const translation_unit *unit = &source->unit;
+    if (!tokens_contain(&unit->code, 0, unit->code.count, "skl_window"))
+        return SKL_OK;
+    macro_write_all(&source->preprocessor.macros, &kept->macros);
+    /* The value is an element, so built-in functions and element types keep their meaning. */
+    for (size_t i = 0; i < unit->name_count; i++) {
+        const declaration *declared = &unit->names[i];
+        char name[NAME_CAPACITY];
+        (void)snprintf(name, sizeof name, "%.*s", SPELLING(declared->name));
+        if (declared->kind != A_TAG && !built_in_exists(declared->name) &&
+            !type_find(context, name))
+            text_format(&kept->names, "%.*s ", SPELLING(declared->name));
+    }
+    TRY(text_status(&kept->macros));
+    return text_status(&kept->names);
+}
+
+void outside_forget(outside_scope *kept)
+{
+    text_free(&kept->macros);
+    text_free(&kept->names);
+}
+
+skl_status outside_write(skl_context *context, device *on, const outside_scope *kept,
+                         const char *suffix, const char *expression, text *to)
+{
+    text source = {0};
+    text_format(&source, "%s#line 1\n%s", text_string(&kept->macros), expression);
+    translation read = {0};
+    const token_list *tokens = &read.unit.tokens;
+    token_edit *edits = NULL;
+    skl_status status = text_status(&source);
+    THEN(status, translate(context, on, text_string(&source), "outside", NULL, &read));
+    THEN(status, ALLOCATE(edits, tokens->count));
+    for (size_t at = 0; status == SKL_OK && at < tokens->count; at++)
+        edits[at].is_renamed = !token_in(token_at(tokens, at - 1), ". -> struct union enum") &&
+                               token_in(&tokens->items[at], text_string(&kept->names));
+    if (status == SKL_OK) {
+        text_join(to, &read.types);
+        emit_opening(tokens, to);
+        text_add(to, "SKL_INLINE skl_x skl_outside(void) { return");
+        emit_tokens(tokens, edits, suffix, to);
+        text_add(to, "; }\n");
+        emit_closing(tokens, to);
+    }
+    free(edits);
+    translation_free(&read);
+    text_free(&source);
+    return status;
+}
