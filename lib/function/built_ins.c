@@ -59,7 +59,7 @@ static const family families[] = {
     {"clamp", INTEGERS " " REALS, "ggg gss", ANY_WIDTH},
     {"bitselect", INTEGERS " " REALS, "ggg", ANY_WIDTH},
     {"select", INTEGERS " " REALS, "ggv ggu", ANY_WIDTH},
-    {"abs clz popcount", INTEGERS, "g", ANY_WIDTH},
+    {"abs clz ctz popcount", INTEGERS, "g", ANY_WIDTH},
     {"abs_diff add_sat sub_sat hadd rhadd mul_hi rotate", INTEGERS, "gg", ANY_WIDTH},
     {"mad_hi mad_sat", INTEGERS, "ggg", ANY_WIDTH},
     {"upsample", "char uchar short ushort int uint", "gu", ANY_WIDTH},
@@ -82,7 +82,7 @@ static const family families[] = {
     {"convert_*", INTEGERS " " REALS, "g", WIDTH_IN_NAME}};
 
 static const char unlisted[] =
-    "barrier mem_fence read_mem_fence write_mem_fence printf prefetch ctz vec_step "
+    "barrier mem_fence read_mem_fence write_mem_fence printf prefetch vec_step "
     "wait_group_events async_work_group_* get_work_dim get_global_* get_local_* get_group_id "
     "get_num_groups get_enqueued_* get_sub_group_* get_num_sub_groups get_max_sub_group_size "
     "get_image_* read_imagef read_imagei read_imageui read_imageh write_imagef write_imagei "
@@ -164,7 +164,7 @@ static declared_type parameter_for(char letter, size_t scalar, unsigned long wid
     return type;
 }
 
-static void visit_form(const token *form, size_t scalar, unsigned long width,
+static void visit_form(const token *function, const token *form, size_t scalar, unsigned long width,
                        void (*visit)(void *, const overload *), void *subject)
 {
     static const passing spaces[] = {GLOBAL_POINTER, LOCAL_POINTER, OTHER_POINTER,
@@ -173,10 +173,12 @@ static void visit_form(const token *form, size_t scalar, unsigned long width,
     char first = form->start[0], last = form->start[form->length - 1];
     size_t space_count = first == 'a' ? 2 : last == 'r' ? 4 : strchr("pqw", last) ? 3 : 1;
     overload next = {.count = form->length};
-    next.extension = *name == 'd'                           ? "cl_khr_fp64"
-                     : *name == 'h'                         ? "cl_khr_fp16"
-                     : first == 'a' && strstr(name, "long") ? "cl_khr_int64_extended_atomics"
-                                                            : NULL;
+    next.condition = *name == 'd'   ? "defined(cl_khr_fp64)"
+                     : *name == 'h' ? "defined(cl_khr_fp16)"
+                     : first == 'a' && strstr(name, "long")
+                         ? "defined(cl_khr_int64_extended_atomics)"
+                     : token_is(function, "ctz") ? "defined(ctz) || __OPENCL_C_VERSION__ >= 200"
+                                                 : NULL;
     for (size_t space = 0; space < space_count; space++) {
         for (size_t i = 0; i < form->length; i++)
             next.parameters[i] = parameter_for(form->start[i], scalar, width, spaces[space]);
@@ -198,7 +200,7 @@ bool built_in_overloads(const token *name, void (*visit)(void *subject, const ov
             for (size_t w = is_for_vectors; w < COUNT_OF(widths); w++)
                 if (mentions_word(of->scalars, scalars[scalar].name) &&
                     has_width(of, name, widths[w]))
-                    visit_form(&form, scalar, widths[w], visit, subject);
+                    visit_form(name, &form, scalar, widths[w], visit, subject);
     }
     return of;
 }

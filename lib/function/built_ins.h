@@ -9,7 +9,7 @@ enum { MOST_BUILT_IN_PARAMETERS = 3 };
 typedef struct {
     declared_type parameters[MOST_BUILT_IN_PARAMETERS];
     size_t count;
-    const char *extension; /* that it needs, or NULL */
+    const char *condition; /* under which the compiler has it, as for #if; NULL if it always has */
 } overload;
 
 /* Also true of some from later versions and from vendors. */

@@ -60,7 +60,7 @@ static skl_status expand_the_rest(condition *in, const token_list *line, token_l
         bool has_arguments = here->is_word && token_is(token_at(line, at + 1), "(");
         end = has_arguments ? tokens_skip_brackets(line, at + 1) : at + 1;
         token_list use = tokens_slice(line, at, end), name = tokens_slice(line, at + 2, end - 1);
-        if (token_is(here, "__has_include")) {
+        if (token_in(here, "__has_include __has_include_next")) {
             header found;
             TRY(header_find(macros->memory, in->folders, in->includer, here, &name, &found));
             TRY(tokens_append(to, truth_at(*here, found.path != NULL)));

@@ -23,6 +23,19 @@ static skl_status look_in(pool *memory, const char *folder, size_t folder_length
     return status;
 }
 
+/* The number of the folder after the first that holds the file, or 0 if none does. */
+static size_t folder_after(const folder_list *folders, const char *file)
+{
+    for (size_t i = 0; file && i < folders->count; i++) {
+        const char *folder = folders->items[i];
+        size_t length = strlen(folder);
+        if (strncmp(file, folder, length) == 0 &&
+            (file[length] == '/' || folder[length - 1] == '/'))
+            return i + 1;
+    }
+    return 0;
+}
+
 skl_status header_find(pool *memory, const folder_list *folders, const char *includer,
                        const token *directive, const token_list *name, header *found)
 {
@@ -41,10 +54,11 @@ skl_status header_find(pool *memory, const folder_list *folders, const char *inc
     *found = (header){0};
     const char *slash = includer ? strrchr(includer, '/') : NULL;
     skl_status status = SKL_OK;
-    if (is_quoted)
+    bool goes_on = includer && token_in(directive, "include_next __has_include_next");
+    if (is_quoted && !goes_on)
         status =
             look_in(memory, includer, slash ? (size_t)(slash + 1 - includer) : 0, &bare, found);
-    for (size_t i = 0; i < folders->count; i++)
+    for (size_t i = goes_on ? folder_after(folders, includer) : 0; i < folders->count; i++)
         THEN(status, look_in(memory, folders->items[i], strlen(folders->items[i]), &bare, found));
     THEN(status, look_in(memory, "", 0, &bare, found));
     text_free(&bare);

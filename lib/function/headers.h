@@ -18,7 +18,8 @@ typedef struct {
 
 /* `name` is what follows #include, with macros expanded. A name in quotes is looked for beside the
  * file that includes it, which is NULL for a source in the working folder. After that, any name is
- * looked for in the folders, and then in the working folder. */
+ * looked for in the folders, and then in the working folder. #include_next starts after the
+ * includer's folder. */
 skl_status header_find(pool *memory, const folder_list *folders, const char *includer,
                        const token *directive, const token_list *name, header *found);
 

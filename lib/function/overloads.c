@@ -79,8 +79,8 @@ static void write_overload(void *subject, const overload *next)
         if (!built_in_type(&result) && strcmp(result.type, "void") != 0)
             return; /* its result may be of a type that the source has yet to declare */
     }
-    if (next->extension)
-        text_format(to, "#ifdef %s\n", next->extension);
+    if (next->condition)
+        text_format(to, "#if %s\n", next->condition);
     if (replacement) {
         text_format(to, "static %s", result.type);
     } else {
@@ -93,7 +93,7 @@ static void write_overload(void *subject, const overload *next)
     text_format(to, replacement ? ");\n" : ") { return %.*s(", SPELLING(name));
     for (size_t i = 0; !replacement && i < next->count; i++)
         text_format(to, "skl_%zu%s", i, i + 1 < next->count ? ", " : "); }\n");
-    text_add(to, next->extension ? "#endif\n" : "");
+    text_add(to, next->condition ? "#endif\n" : "");
 }
 
 /* The overloads of some built-in functions are not listed, so they cannot be forwarded, and the

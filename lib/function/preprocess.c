@@ -188,7 +188,7 @@ static skl_status obey(preprocessor *state, const token_list *words, token *prag
     const token *last = &words->items[words->count - 1];
     if (!directive->is_word)
         return renumber(state, last, words);
-    if (!token_in(directive, "include line"))
+    if (!token_in(directive, "include include_next line"))
         return token_error(directive, "unknown directive #%.*s", SPELLING(directive));
     if (token_is(token_at(&line, 0), "<"))
         return include(state, directive, &line);

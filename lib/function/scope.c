@@ -19,7 +19,8 @@ typedef struct {
     scope *of;
     const token_list *tokens, *code;
     bool *keeps_name, *is_tag; /* for each token */
-    bool *hides; /* for each name's first declaration: calls before it are not its own */
+    bool *hides;    /* for each name's first declaration: calls before it are not its own */
+    bool *is_early; /* likewise: a block declares the variable `extern` before the file does */
 } renaming;
 
 static token_edit *edit_of(const renaming *state, size_t code_index)
@@ -75,6 +76,27 @@ static void find_exceptions(renaming *state)
     }
 }
 
+static void find_early_declarations(renaming *state)
+{
+    const translation_unit *unit = state->of->unit;
+    const token_list *code = state->code;
+    for (size_t at = 0; at < code->count; at++) {
+        if (!token_is(&code->items[at], "extern"))
+            continue;
+        size_t start = at;
+        while (token_at(code, start - 1)->is_word)
+            start--;
+        for (declaration next = declaration_first(code, start); next.name;
+             next = declaration_next(code, &next)) {
+            const declaration *const *run;
+            if (unit_lookup(unit, next.name, false, &run) > 0 && next.at < run[0]->at)
+                state->is_early[run[0] - unit->names] = true;
+            if (!token_is(token_at(code, next.end), ","))
+                break;
+        }
+    }
+}
+
 /* The only definition among a name's declarations, or NULL. Counts them all. */
 static const declaration *sole_definition(const declaration *const *run, size_t count,
                                           size_t *definitions)
@@ -102,7 +124,7 @@ static bool is_renamed(const renaming *state, const token *word, size_t position
     size_t count = unit_lookup(unit, word, state->is_tag[position], &run), definitions;
     if (count == 0 || state->is_tag[position])
         return count > 0;
-    bool is_declared = position >= run[0]->name->position;
+    bool is_declared = position >= run[0]->name->position || state->is_early[run[0] - unit->names];
     if (run[0]->kind != A_FUNCTION)
         return is_declared;
     const declaration *sole = sole_definition(run, count, &definitions);
@@ -203,11 +225,18 @@ skl_status scope_isolate(scope *of)
     const translation_unit *unit = of->unit;
     size_t count = unit->tokens.count;
     of->edits = pool_allocate(of->memory, count * sizeof *of->edits);
-    bool *flags = pool_allocate(of->memory, (2 * count + unit->name_count) * sizeof *flags);
+    bool *flags = pool_allocate(of->memory, 2 * (count + unit->name_count) * sizeof *flags);
     if (!of->edits || !flags)
         return SKL_ERR_MEMORY;
-    renaming state = {of, &unit->tokens, &unit->code, flags, flags + count, flags + 2 * count};
+    renaming state = {.of = of,
+                      .tokens = &unit->tokens,
+                      .code = &unit->code,
+                      .keeps_name = flags,
+                      .is_tag = flags + count,
+                      .hides = flags + 2 * count,
+                      .is_early = flags + 2 * count + unit->name_count};
     find_exceptions(&state);
+    find_early_declarations(&state);
 
     for (const declaration *const *run = unit->sorted; *run;) {
         size_t length = unit_lookup(unit, (*run)->name, (*run)->kind == A_TAG, &run);

@@ -70,12 +70,16 @@ TEST(headers_are_found_in_the_folders_of_a_drivers_variable)
     const char *folder = test_path(test_format("drivers-%d", test_rank()));
     ck_assert_int_eq(mkdir(folder, 0700), 0);
     write_file(test_format("%s/found.h", folder), "#define FOUND 1000\n");
+    const char *first = test_format("%s/first", folder);
+    ck_assert_int_eq(mkdir(first, 0700), 0);
+    write_file(test_format("%s/found.h", first), "#include_next \"found.h\"\n#define MORE 20\n");
     skl_context *context = own_context("");
     const char *variable = "POCL_EXTRA_BUILD_FLAGS";
-    ck_assert_int_eq(setenv(variable, test_format("-w -I/absent -I %s", folder), 1), 0);
-    uint32_t found = apply(context, "#include <found.h>\nuint f(uint x) { return x + FOUND; }", 5);
+    ck_assert_int_eq(setenv(variable, test_format("-w -I%s -I %s", first, folder), 1), 0);
+    uint32_t found =
+        apply(context, "#include <found.h>\nuint f(uint x) { return x + FOUND + MORE; }", 5);
     ck_assert_int_eq(unsetenv(variable), 0);
-    ck_assert_uint_eq(found, 1005);
+    ck_assert_uint_eq(found, 1025);
 }
 
 TEST(outside_uses_the_functions_macros_and_constants)
@@ -146,8 +150,8 @@ TEST(errors_name_their_file_and_line)
         {"#define TWO(a, b) a\nTWO(1)\n", "source:2:1: error: too few arguments"},
         {"uint first(uint x) { return 1; }\nuint old(x) uint x; { return x; }\n",
          "source:2:21: error: cannot read the head"},
-        {"__attribute__((overloadable)) uint ctz(uint x) { return x; }\n"
-         "ulong g(ulong x) { return ctz(x); }\n",
+        {"__attribute__((overloadable)) uint sub_group_any(uint x) { return x; }\n"
+         "ulong g(ulong x) { return sub_group_any(x); }\n",
          "another name"}};
     skl_function *f = NULL;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
