@@ -98,7 +98,10 @@ skl_status type_write_definitions(const skl_context *context, const char *uses, 
     for (size_t i = 0; type_stdint_name(i); i++)
         write_other_name(type_stdint_name(i), type_find_from(NULL, type_stdint_name(i))->name, uses,
                          &definitions, to);
-    for (size_t i = 0; type_built_in(i); i++) {
+    /* Few sources use any of these many names, and looking for each takes as long as a cached
+     * kernel takes to load. */
+    bool has_cl_names = strstr(uses, "cl_") || strstr(text_string(&definitions), "cl_");
+    for (size_t i = 0; has_cl_names && type_built_in(i); i++) {
         char name[16];
         (void)snprintf(name, sizeof name, "cl_%s", type_built_in(i)->name);
         /* The host's cl_half is a 16-bit integer, and a device may allow no half in a struct. */
