@@ -113,7 +113,8 @@ bool cuts_equal(const struct cuts *a, const struct cuts *b)
 digest cuts_digest(const struct cuts *cuts)
 {
     const uint64_t formula[] = {cuts->form, (uint64_t)cuts->parts, cuts->length};
-    return cuts->table ? cuts->table->hash : digest_bytes(formula, sizeof formula);
+    return digest_join(digest_bytes(formula, sizeof formula),
+                       cuts->table ? cuts->table->hash : (digest){0});
 }
 
 /* Bisection for the first part that ends after the index, which skips empty parts. */

@@ -37,6 +37,27 @@ static uint64_t elements_in(const stream_list *list)
     return total;
 }
 
+/* Plans are kept by these digests. All cuts into 2 or 3 parts of up to 7 elements each are compared
+ * with each other, whether a formula or a table stands for it. */
+TEST_EACH(only_equal_cuts_have_the_same_digest, 2)
+{
+    enum { CHOICES = 8 };
+    int parts = 2 + row, count = row == 0 ? CHOICES * CHOICES : CHOICES * CHOICES * CHOICES;
+    struct cuts *all = test_allocate((uint64_t)count, sizeof *all);
+    for (int i = 0; i < count; i++) {
+        const uint64_t counts[] = {(uint64_t)i % CHOICES, (uint64_t)i / CHOICES % CHOICES,
+                                   (uint64_t)i / CHOICES / CHOICES};
+        EXPECT_OK(cuts_from_counts(parts, counts, &all[i]));
+        test_defer(release, &all[i]);
+        for (int part = 0; part < parts; part++)
+            ck_assert_uint_eq(range_count(cuts_part(&all[i], part)), counts[part]);
+        for (int j = 0; j <= i; j++)
+            EXPECT(digest_equal(cuts_digest(&all[i]), cuts_digest(&all[j])) == (i == j) &&
+                       cuts_equal(&all[i], &all[j]) == (i == j),
+                   "cuts %d and %d", i, j);
+    }
+}
+
 /* Between two random sets of cuts, and onto one device; with a rank for each device. */
 TEST_EACH(plans_for_10000_devices_send_and_receive_each_element_once, 2)
 {
