@@ -100,6 +100,7 @@ bool plan_make(plan *self, const settings *given, scan *data)
         .engine.psf_fwhm = given->psf,
         .engine.fov_radius = given->fov_radius,
         .engine.event_memory = given->event_memory,
+        .engine.iterations = given->iterations,
         .scale = file->duration > 0 ? file->calibration / file->duration : 1,
     };
     return reader_set_scanner(&data->file, &data->machine) && check_corrections(given, file) &&
