@@ -40,8 +40,10 @@ def plot(bars: dict[str, float]) -> str:
         return LEFT + (RIGHT - LEFT) * (math.log2(speed) - least) / (most - least)
 
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 32}"'
-        ' font-family="sans-serif" font-size="13">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 32}"'
+            ' font-family="sans-serif" font-size="13">'
+        ),
         '<rect width="100%" height="100%" fill="white"/>',
         text(WIDTH / 2, 26, "Skelter's speed over its peer's. Right of 1 is faster.", "middle"),
     ]
@@ -55,8 +57,10 @@ def plot(bars: dict[str, float]) -> str:
         start, end = sorted((place(1), place(speed)))
         parts += [
             text(LEFT - 10, y + 4, label, "end"),
-            f'<rect x="{start:.1f}" y="{y - 7:.1f}" width="{max(end - start, 1):.1f}" height="14"'
-            f' fill="{FASTER if speed >= 1 else SLOWER}"/>',
+            (
+                f'<rect x="{start:.1f}" y="{y - 7:.1f}" width="{max(end - start, 1):.1f}" height="14"'
+                f' fill="{FASTER if speed >= 1 else SLOWER}"/>'
+            ),
             text(WIDTH - 12, y + 4, f"{speed:.2f}", "end"),
         ]
     return "\n".join([*parts, "</svg>"])
