@@ -1,5 +1,6 @@
 #include "function/element_type.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -57,4 +58,11 @@ const element_type *type_find_from(const element_type *latest, const char *name)
         if (strcmp(built_in[i].name, name) == 0)
             return &built_in[i];
     return NULL;
+}
+
+const element_type *type_find_token(const element_type *latest, const token *name)
+{
+    char spelling[NAME_CAPACITY];
+    (void)snprintf(spelling, sizeof spelling, "%.*s", SPELLING(name));
+    return type_find_from(latest, spelling);
 }

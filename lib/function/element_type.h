@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "function/tokens.h"
+
 typedef enum { NO_NUMBER, SIGNED_NUMBER, UNSIGNED_NUMBER, REAL_NUMBER } number_kind;
 
 typedef struct element_type {
@@ -19,6 +21,7 @@ typedef struct element_type {
 /* Looks among the registered types from `latest` back, and then among OpenCL C's own, also by their
  * <stdint.h> and cl_ names. NULL if there is none. */
 const element_type *type_find_from(const element_type *latest, const char *name);
+const element_type *type_find_token(const element_type *latest, const token *name);
 
 /* OpenCL C's own types in turn; NULL past the last. */
 const element_type *type_built_in(size_t index);

@@ -1,11 +1,9 @@
 #include "function/outside.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "function/built_ins.h"
 #include "function/emit.h"
-#include "function/head.h"
 #include "function/type.h"
 
 skl_status outside_remember(const skl_context *context, const translation *source,
@@ -18,10 +16,8 @@ skl_status outside_remember(const skl_context *context, const translation *sourc
     /* The value is an element, so built-in functions and element types keep their meaning. */
     for (size_t i = 0; i < unit->name_count; i++) {
         const declaration *declared = &unit->names[i];
-        char name[NAME_CAPACITY];
-        (void)snprintf(name, sizeof name, "%.*s", SPELLING(declared->name));
         if (declared->kind != A_TAG && !built_in_exists(declared->name) &&
-            !type_find(context, name))
+            !type_find_token(type_latest(context), declared->name))
             text_format(&kept->names, "%.*s ", SPELLING(declared->name));
     }
     TRY(text_status(&kept->macros));

@@ -2,13 +2,11 @@
  * latest meaning of a name is taken. */
 #include "function/sizes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "function/evaluate.h"
-#include "function/head.h"
 
 enum { DEEPEST_STRUCT = 64, MOST_VECTOR_TYPES = 64, POINTER_SIZE = 8 };
 
@@ -74,13 +72,6 @@ static uint64_t value_of(const walker *state, size_t from, size_t to)
     return 1;
 }
 
-static const element_type *find_type(const element_type *registered, const token *name)
-{
-    char spelling[NAME_CAPACITY];
-    (void)snprintf(spelling, sizeof spelling, "%.*s", SPELLING(name));
-    return type_find_from(registered, spelling);
-}
-
 static shape shape_of_known(walker *state, const element_type *type, const token *name)
 {
     uint64_t lanes =
@@ -105,7 +96,7 @@ static bool starts_type(const walker *state, size_t at)
     const token *word = token_at(state->code, at);
     return word->is_word && !token_in(token_at(state->code, at - 1), ". ->") &&
            (token_is_specifier(word) || token_is(word, "size_t") ||
-            recall(state, word, A_TYPEDEF) || find_type(state->registered, word));
+            recall(state, word, A_TYPEDEF) || type_find_token(state->registered, word));
 }
 
 static shape shape_of_declared(const walker *state, const declaration *of, shape base)
@@ -197,7 +188,7 @@ static skl_status read_base(walker *state, const declaration *of, shape *base)
     for (size_t at = of->start; at < of->specifiers_end; at++) {
         const token *here = &state->code->items[at];
         const meaning *own = recall(state, here, A_TYPEDEF);
-        const element_type *type = find_type(state->registered, here);
+        const element_type *type = type_find_token(state->registered, here);
         if (token_in(here, "struct union enum"))
             return read_tagged(state, at, base);
         if (own)
@@ -215,7 +206,7 @@ static skl_status read_name(walker *state, const declaration *of, shape base)
     const token_list *code = state->code;
     shape own = shape_of_declared(state, of, base);
     if (of->kind == A_TYPEDEF) {
-        const element_type *type = find_type(state->registered, of->name);
+        const element_type *type = type_find_token(state->registered, of->name);
         state->result->has_other_size |= type && type->size != own.size;
         return remember(state, (meaning){of->name, A_TYPEDEF, .of_type = own});
     }

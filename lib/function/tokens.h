@@ -6,6 +6,9 @@
 
 #include "function/pool.h"
 
+/* Room for the name of a function or a type, as a string. */
+enum { NAME_CAPACITY = 128 };
+
 typedef struct {
     const char *start;
     size_t length;

@@ -8,7 +8,6 @@
  * The compiler still sees every name, every operand that is not open, and any fault of syntax. */
 #include "function/window_check.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "function/built_ins.h"
@@ -221,9 +220,7 @@ static bool names_type(const checker *state, const token *word)
     const declaration *const *run;
     if (unit_lookup(state->of->unit, word, false, &run) > 0)
         return run[0]->kind == A_TYPEDEF;
-    char name[NAME_CAPACITY];
-    (void)snprintf(name, sizeof name, "%.*s", SPELLING(word));
-    return type_find_from(state->registered, name);
+    return type_find_token(state->registered, word);
 }
 
 /* A declaration, an expression or a return, without its semicolon. */
