@@ -40,6 +40,7 @@ platform_kind drivers_classify(const char *platform_name)
 {
     return strstr(platform_name, "NVIDIA") == platform_name            ? PLATFORM_NVIDIA
            : strcmp(platform_name, "Portable Computing Language") == 0 ? PLATFORM_POCL
+           : strstr(platform_name, "Intel")                            ? PLATFORM_INTEL
                                                                        : PLATFORM_OTHER;
 }
 

@@ -12,7 +12,7 @@
 
 enum { MAX_PLATFORMS = 64 };
 
-typedef enum { PLATFORM_OTHER, PLATFORM_NVIDIA, PLATFORM_POCL } platform_kind;
+typedef enum { PLATFORM_OTHER, PLATFORM_NVIDIA, PLATFORM_POCL, PLATFORM_INTEL } platform_kind;
 
 typedef struct {
     cl_platform_id ids[MAX_PLATFORMS];

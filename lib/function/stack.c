@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "base/numbers.h"
 
@@ -17,7 +16,7 @@ enum {
 
 static bool is_intels(const device *on)
 {
-    return strstr(on->identity.platform, "Intel");
+    return on->identity.platform_kind == PLATFORM_INTEL;
 }
 
 /* What a new thread gets, less an eighth for the driver itself. */
