@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "comm/collective.h"
+
 /* The first GPU that the rank drives whose name is not `other_than`, or "". */
 static const char *gpu_name(const seat *own, const char *other_than)
 {
@@ -51,7 +53,7 @@ static skl_status find_first(comm *group, const char *own, first_text *found)
     found->rank = ranks_from_end > 0 ? group->size - (int)ranks_from_end : -1;
     (void)snprintf(found->text, sizeof found->text, "%s", own);
     if (found->rank >= 0)
-        MPI_REQUIRE(MPI_Bcast, found->text, CAUSE_CAPACITY, MPI_CHAR, found->rank, group->mpi);
+        comm_broadcast(group, found->rank, found->text, sizeof found->text);
     return SKL_OK;
 }
 
