@@ -5,8 +5,6 @@
  * mistake gives another density, and one that explains the times far better is the cause. */
 #include "evidence.h"
 
-#define FWHM_PER_SIGMA 2.35482
-
 static const double longest_window = 5000; /* in mm */
 
 /* The mm that a unit of the file stands for, and how much wider the resolution is than given. */

@@ -10,6 +10,9 @@
 #include <skelter.h>
 #include <stdbool.h>
 
+/* Of a Gaussian. */
+#define FWHM_PER_SIGMA 2.3548200450309493
+
 typedef struct engine engine;
 
 /* ---- Set-up ----------------------------------------------------------------------------- */

@@ -15,8 +15,6 @@
 
 #define BY_VALUE(record) skl_value(&(record), sizeof(record))
 
-#define FWHM_PER_SIGMA 2.3548200450309493
-
 static inline uint64_t divide_up(uint64_t count, uint64_t divisor)
 {
     return count / divisor + (count % divisor != 0);
