@@ -1,5 +1,6 @@
 EMBEDDED += \
     kernels/all_pairs.cl \
+    kernels/atomic.cl \
     kernels/filter.cl \
     kernels/look_back.cl \
     kernels/map.cl \

@@ -8,6 +8,7 @@
 #include "function/build_log.h"
 #include "function/outside.h"
 #include "function/translate.h"
+#include "kernels/atomic.cl.h"
 #include "kernels/prelude.cl.h"
 
 bool kernel_find(device *on, digest key, const char *label, launch *started)
@@ -34,6 +35,7 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
     text_format(&flags, "%s%s", on->ptx && ptx_options ? ptx_options : "", users_flags);
     text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
                 prelude_cl);
+    text_add(&source, mentions_word(text_string(body), "skl_atomic_add") ? atomic_cl : "");
     skl_status status = type_write_definitions(context, text_string(body), &source);
     text_join(&source, body);
     THEN(status, text_status(&source));

@@ -5,6 +5,7 @@ tests_library_libfixtures_la_SOURCES = tests/library/fixtures.h tests/library/fi
 check_PROGRAMS += tests/library/suite
 tests_library_suite_SOURCES = \
     tests/library/acquire.c tests/library/all_pairs.c tests/library/arguments.c \
+    tests/library/atomics.c \
     tests/library/cache.c tests/library/context.c tests/library/distribution.c \
     tests/library/errors.c tests/library/files.c tests/library/filter.c tests/library/huge.c \
     tests/library/interop.c tests/library/large.c tests/library/launch.c \
