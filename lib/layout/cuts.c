@@ -64,6 +64,16 @@ skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *crea
     return SKL_OK;
 }
 
+skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *created)
+{
+    struct cuts_table *table;
+    TRY(create_table(parts, &table));
+    for (int part = 1; part <= parts; part++)
+        table->starts[part] = starts[part];
+    *created = from_table(parts, table);
+    return SKL_OK;
+}
+
 skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created)
 {
     struct cuts_table *table;

@@ -2,7 +2,7 @@
  *
  * Even cuts and single ones follow from a formula. Any others share one counted table. So copying
  * cuts, comparing them and finding a part take the same time on any number of devices, and only
- * cuts_from_counts needs memory. */
+ * making a table needs memory. */
 #ifndef LAYOUT_CUTS_H
 #define LAYOUT_CUTS_H
 
@@ -27,6 +27,9 @@ struct cuts cuts_single(int parts, uint64_t length);
 
 /* Parts of these lengths. Call cuts_release afterwards. A failure leaves nothing to release. */
 skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *created);
+
+/* The same from each part's start, and then the length. */
+skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *created);
 
 /* The cuts of a window of the vector, counted from the window's start. Released likewise. */
 skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created);

@@ -113,6 +113,8 @@ static void collect_elements(skeleton_call *call, skl_vector *vector)
     } else if (!vector->is_view) {
         add_operand(call, vector, BY_INDEX, false);
         call->widest = most(call->widest, vector->store.type->size);
+    } else if (vector->cut_like) {
+        add_operand(call, vector, BY_INDEX, false); /* only to offer its cuts */
     }
 }
 
@@ -281,7 +283,7 @@ static void match_cuts(skeleton_call *call, operand *used)
     skl_vector *vector = used->vector;
     storage *own = &vector->store;
     used->store = used->role == AS_WHOLE && vector->merging_op ? &vector->copies : own;
-    if (opened->stopped || used->role == AS_OWN || used->role == AS_WHOLE ||
+    if (opened->stopped || used->role == AS_OWN || used->role == AS_WHOLE || vector->is_view ||
         storage_covers(own, call->cuts))
         return;
     if (used->role == AS_OUTPUT && own->distribution == SKL_BLOCK && !vector->is_wrapped) {
@@ -306,7 +308,7 @@ static skl_status bring_to_device(const skeleton_call *call, const operand *used
     /* A whole kernel is given bare buffers, with no offset. */
     if (used->writes || !call->x)
         TRY(storage_reserve(used->store, local, !call->x));
-    if (used->role == AS_OUTPUT)
+    if (used->role == AS_OUTPUT || used->vector->is_view)
         return SKL_OK;
     return storage_to_device(used->store, local,
                              used->role == BY_INDEX ? call_part(call, local)

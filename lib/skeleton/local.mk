@@ -4,6 +4,7 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/body.c lib/skeleton/body.h \
     lib/skeleton/buffers.c lib/skeleton/buffers.h \
     lib/skeleton/call.c lib/skeleton/call.h \
+    lib/skeleton/copy.c \
     lib/skeleton/filter.c \
     lib/skeleton/launch.c \
     lib/skeleton/map.c lib/skeleton/map.h \

@@ -109,18 +109,37 @@ skl_status skl_zip_view(skl_function *f, skl_vector *x, skl_vector *y, const skl
                        view);
 }
 
+/* Without cuts it takes those of whatever it is used with. */
+static skl_status create_index_view(entry *opened, uint64_t length, const struct cuts *cuts,
+                                    skl_vector **view)
+{
+    LOCAL(opened, REQUIRED(view, "the place for the view"));
+    if (opened->stopped)
+        return entry_end(opened);
+    skl_vector *made =
+        vector_create(opened, type_find(opened->context, "ulong"), length, cuts, true);
+    if (made && cuts)
+        made->cut_like = made;
+    return vector_hand_over(opened, made, view);
+}
+
 skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **view)
 {
     entry opened = entry_open(context, "skl_index_view");
     entry_check(&opened, "%" PRIu64, length);
     SHARED(&opened, REQUIRED(context, "the context"));
-    LOCAL(&opened, REQUIRED(view, "the place for the view"));
     if (length > INT64_MAX)
         SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "a length of %" PRIu64 " is past 2^63", length));
-    skl_vector *made =
-        opened.stopped ? NULL
-                       : vector_create(&opened, type_find(context, "ulong"), length, NULL, true);
-    return vector_hand_over(&opened, made, view);
+    return create_index_view(&opened, length, NULL, view);
+}
+
+skl_status skl_index_view_like(skl_vector *model, skl_vector **view)
+{
+    entry opened = vector_entry(model, "skl_index_view_like");
+    entry_check(&opened, "#%" PRIu64, vector_serial(model));
+    SHARED(&opened, REQUIRED(model, "the model"));
+    return create_index_view(&opened, skl_vector_length(model),
+                             model ? vector_block_cuts(model) : NULL, view);
 }
 
 skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)

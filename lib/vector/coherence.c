@@ -156,6 +156,14 @@ void storage_mark_device_written(storage *of, int local)
     range_set_assign(&of->host.valid, (range){0});
 }
 
+skl_status storage_mark_device_range_written(storage *of, int local, range elements)
+{
+    if (range_is_empty(elements))
+        return SKL_OK;
+    TRY(range_set_add(&of->sides[local].valid, elements));
+    return range_set_remove(&of->host.valid, elements);
+}
+
 void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *contents)
 {
     buffer earlier = of->sides[local].memory;

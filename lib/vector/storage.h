@@ -82,6 +82,9 @@ skl_status storage_to_device(storage *of, int local, range elements);
 /* The device's whole part has been, or is about to be, written there. */
 void storage_mark_device_written(storage *of, int local);
 
+/* The same for some of the part. The caller clears is_uniform, as all ranks must. */
+skl_status storage_mark_device_range_written(storage *of, int local, range elements);
+
 /* The same, for a part that was written to another buffer. The caller gets the old one, if any. */
 void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *contents);
 

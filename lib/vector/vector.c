@@ -1,9 +1,7 @@
-/* Making, checking and destroying vectors. */
+/* A vector's handle: its life, the checks that calls make of it, and what it tells of itself. */
 #include "vector/vector.h"
 
 #include <stdlib.h>
-
-#include "exchange/gather.h"
 
 static void free_vector(skl_vector *vector, bool releases_references)
 {
@@ -160,147 +158,6 @@ skl_status vector_check_range(const skl_vector *vector, uint64_t first, uint64_t
     return SKL_OK;
 }
 
-static const element_type *begin_creation(entry *call, const char *type_name, uint64_t length,
-                                          skl_vector **result)
-{
-    const element_type *type = NULL;
-    entry_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
-    SHARED(call, REQUIRED(call->context, "the context"));
-    LOCAL(call, REQUIRED(result, "the place for the vector"));
-    SHARED(call, type_require(call->context, type_name, &type));
-    return type;
-}
-
-skl_status skl_vector_create(skl_context *context, const char *type_name, uint64_t length,
-                             skl_vector **vector)
-{
-    entry call = entry_open(context, "skl_vector_create");
-    const element_type *type = begin_creation(&call, type_name, length, vector);
-    return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
-}
-
-skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_vector **vector)
-{
-    entry call = vector_entry(model, "skl_vector_create_like");
-    SHARED(&call, REQUIRED(model, "the model"));
-    const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
-    if (call.stopped)
-        return entry_end(&call);
-    return vector_hand_over(
-        &call, vector_create(&call, type, model->store.length, vector_block_cuts(model), false),
-        vector);
-}
-
-skl_status skl_vector_create_per_device(skl_context *context, const char *type_name, uint64_t count,
-                                        skl_vector **vector)
-{
-    entry call = entry_open(context, "skl_vector_create_per_device");
-    const element_type *type = begin_creation(&call, type_name, count, vector);
-    SHARED(&call, storage_check_fit(context, type, count, SKL_COPY, NULL));
-    uint64_t length = count * (uint64_t)skl_device_count(context);
-    return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
-}
-
-/* Each rank's elements are shared evenly among its devices. Without all counts there could be no
- * vector to go on with, so a failure stops the call in every error mode. */
-static void gather_cuts(entry *call, uint64_t count, struct cuts *cuts)
-{
-    gather lengths = {.call = call, .size = sizeof count};
-    uint64_t *own = gather_begin(&lengths);
-    for (int d = 0; own && d < call->context->local_count; d++)
-        own[d] = range_count(even_part((range){0, count}, call->context->local_count, d));
-    uint64_t *all = gather_end(&lengths);
-    if (all)
-        ESSENTIAL(call, cuts_from_counts(call->context->device_count, all, cuts));
-    else
-        entry_agree(call);
-    free(all);
-}
-
-static skl_status check_array(const skl_context *context, const element_type *type,
-                              const void *data, uint64_t count)
-{
-    if (count > 0)
-        TRY(REQUIRED(data, "the array"));
-    if (count > INT64_MAX / type->size / (uint64_t)context->comm.size)
-        return FAIL(SKL_ERR_MEMORY,
-                    "no array holds %" PRIu64 " elements of %zu bytes, and a device allows %" PRIu64
-                    " bytes in one buffer",
-                    count, type->size, context->least_limits[LIMIT_ALLOCATION]);
-    return SKL_OK;
-}
-
-static skl_status wrap(entry *call, const char *type_name, void *data, uint64_t count,
-                       bool is_read_only, skl_vector **result)
-{
-    skl_context *context = call->context;
-    const element_type *type = begin_creation(call, type_name, 0, result);
-    LOCAL(call, check_array(context, type, data, count));
-    struct cuts cuts = {0};
-    gather_cuts(call, count, &cuts);
-    skl_vector *vector = vector_create(call, type, cuts.length, &cuts, false);
-    cuts_release(&cuts);
-    if (vector) {
-        range own = storage_rank_range(&vector->store);
-        vector->is_wrapped = true;
-        vector->is_read_only = is_read_only;
-        vector->store.is_uniform = false;
-        vector->store.host = (host_side){.memory = {.data = data, .bytes = count * type->size},
-                                         .origin = own.first,
-                                         .is_wrapped = true};
-        range_set_assign(&vector->store.host.valid, own);
-    }
-    return vector_hand_over(call, vector, result);
-}
-
-skl_status skl_vector_wrap(skl_context *context, const char *type, void *data, uint64_t count,
-                           skl_vector **vector)
-{
-    entry call = entry_open(context, "skl_vector_wrap");
-    return wrap(&call, type, data, count, false, vector);
-}
-
-skl_status skl_vector_wrap_const(skl_context *context, const char *type, const void *data,
-                                 uint64_t count, skl_vector **vector)
-{
-    entry call = entry_open(context, "skl_vector_wrap_const");
-    return wrap(&call, type, (void *)data, count, true, vector);
-}
-
-/* Leaves the final contents in the array and, if views still need them, on the devices. */
-static void unwrap(entry *call, skl_vector *vector)
-{
-    storage *store = &vector->store;
-    LOCAL(call, storage_to_host(store, storage_rank_range(store)));
-    for (int d = 0; vector->references > 1 && d < call->context->local_count; d++)
-        LOCAL(call, storage_to_device(store, d, storage_part(store, d)));
-    skl_status settled = storage_settle_host(store);
-    LOCAL(call, settled);
-    range_set_free(&store->host.valid);
-    store->host = (host_side){0};
-}
-
-skl_status skl_vector_destroy(skl_vector *vector)
-{
-    entry call = vector_entry(vector, "skl_vector_destroy");
-    entry_check(&call, "#%" PRIu64, vector_serial(vector));
-    if (!vector || call.stopped)
-        return entry_end(&call);
-    bool returns_array = vector->is_wrapped && !vector->is_read_only;
-    if (vector->is_wrapped)
-        unwrap(&call, vector);
-    vector->acquired = 0;
-    vector_release(vector);
-    if (!returns_array || call.stopped)
-        return entry_end(&call);
-
-    /* The program is about to read its array, so this rank hears of a failure as from an acquire.
-     */
-    if (call.status != SKL_OK)
-        comm_defer(&call.context->comm, call.status, call.name);
-    return entry_close(&call, comm_deferred(&call.context->comm));
-}
-
 uint64_t skl_vector_length(const skl_vector *vector)
 {
     return vector ? vector->store.length : 0;
@@ -309,4 +166,34 @@ uint64_t skl_vector_length(const skl_vector *vector)
 skl_distribution skl_vector_distribution(const skl_vector *vector)
 {
     return !vector ? SKL_BLOCK : vector->merging_op ? SKL_REDUCE : vector->store.distribution;
+}
+
+const char *skl_vector_type(const skl_vector *vector)
+{
+    return vector ? vector->store.type->name : NULL;
+}
+
+size_t skl_vector_element_size(const skl_vector *vector)
+{
+    return vector ? vector->store.type->size : 0;
+}
+
+static skl_status list_cuts(const skl_vector *vector, uint64_t *cuts)
+{
+    TRY(REQUIRED(vector, "the vector"));
+    TRY(REQUIRED(cuts, "the place for the cuts"));
+    if (skl_vector_distribution(vector) != SKL_BLOCK)
+        return FAIL(SKL_ERR_STATE,
+                    "only SKL_BLOCK has cuts, but the vector is %s; call "
+                    "skl_vector_distribute(vector, SKL_BLOCK) first",
+                    distribution_name(skl_vector_distribution(vector)));
+    for (int number = 0; number <= vector->store.context->device_count; number++)
+        cuts[number] = cuts_start(vector_block_cuts(vector), number);
+    return SKL_OK;
+}
+
+skl_status skl_vector_cuts(const skl_vector *vector, uint64_t *cuts)
+{
+    entry call = vector_entry(vector, "skl_vector_cuts");
+    return entry_close(&call, list_cuts(vector, cuts));
 }

@@ -12,7 +12,7 @@ struct skl_vector {
     owned link;
     size_t references; /* the program's handle, and views */
     uint64_t serial;
-    storage store; /* of a view, only the type, the length and even cuts are used */
+    storage store; /* of a view, only the type, the length and the cuts are used */
     bool is_wrapped, is_read_only;
     skl_access acquired; /* 0 if it is not */
 
@@ -23,7 +23,9 @@ struct skl_vector {
     /* A view's recipe is lib/skeleton's business; an index view has none. */
     bool is_view;
     struct recipe *recipe;
-    const skl_vector *cut_like; /* the first stored vector that it is computed from, if any */
+    /* Whose cuts it has: its own, if it was given some; else those of the first such view or stored
+     * vector that it is computed from; NULL if there is none. */
+    const skl_vector *cut_like;
     void (*free_recipe)(struct recipe *, bool releases_references);
 };
 

@@ -12,7 +12,7 @@ tests_library_suite_SOURCES = \
     tests/library/laziness.c tests/library/map.c tests/library/property.c \
     tests/library/reduce.c tests/library/scan.c tests/library/sort.c tests/library/source.c \
     tests/library/stencil.c tests/library/vector.c tests/library/view.c \
-    tests/library/endurance.c tests/library/kernels.c
+    tests/library/cuts.c tests/library/endurance.c tests/library/kernels.c
 tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
 tests_library_suite_LDFLAGS = -no-install
 

@@ -104,33 +104,30 @@ skl_vector *make_wrapped(element type, uint64_t length, void *data)
     return wrap_share(type, length, RAGGED, data);
 }
 
-/* Only a filter can cut between two devices of one rank at will. */
-static skl_vector *scattered_model(uint64_t length)
+static uint64_t *scattered_cuts(uint64_t length)
 {
     uint64_t devices = (uint64_t)skl_device_count(test_context());
-    uint64_t *counts = test_allocate(devices, sizeof *counts);
+    uint64_t *cuts = test_allocate(devices + 1, sizeof *cuts);
     uint64_t left = length;
     for (uint64_t device = 0; device < devices; device++) {
-        counts[device] = random_below(3) ? random_below(left + 1) : 0;
-        left -= counts[device];
+        cuts[device + 1] = random_below(3) ? random_below(left + 1) : 0;
+        left -= cuts[device + 1];
     }
-    counts[random_below(devices)] += left;
-
-    skl_function *keep = make_function("int keep(ulong i, ulong n, __global const ulong *counts)"
-                                       "{ return i % n < counts[i / n]; }");
-    skl_vector *table = make_vector(ULONG, devices, COPIED, counts);
-    return make_filtered(keep, make_index_view(devices * length),
-                         SKL_ARGS(skl_uint(length), skl_whole(table)));
+    cuts[random_below(devices) + 1] += left;
+    for (uint64_t device = 0; device < devices; device++)
+        cuts[device + 1] += cuts[device];
+    return cuts;
 }
 
 skl_vector *make_vector(element type, uint64_t length, layout where, const void *data)
 {
     skl_vector *vector = NULL;
-    if (where == RAGGED || where == LAST_RANK || where == SCATTERED) {
+    if (where == SCATTERED) {
+        EXPECT_OK(
+            skl_vector_create_cut(test_context(), type.name, scattered_cuts(length), &vector));
+    } else if (where == RAGGED || where == LAST_RANK) {
         size_t mark = test_mark();
-        skl_vector *model = where == SCATTERED
-                                ? scattered_model(length)
-                                : wrap_share(UCHAR, length, where, test_allocate(length, 1));
+        skl_vector *model = wrap_share(UCHAR, length, where, test_allocate(length, 1));
         EXPECT_OK(skl_vector_create_like(model, type.name, &vector));
         test_unwind(mark);
     } else {

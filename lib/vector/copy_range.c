@@ -1,0 +1,103 @@
+/* Copies a range of one storage to a range of another. Seen from their own starts, the two ranges
+ * are vectors of one length with different cuts, so this is a redistribution between those. */
+#include "vector/copy_range.h"
+
+#include "exchange/spread.h"
+#include "layout/fetch.h"
+
+typedef struct {
+    storage *store;
+    range elements;
+    struct cuts cuts; /* of the range, counted from its start */
+} range_end;
+
+typedef struct {
+    range_end from, to;
+} range_copy;
+
+static range held_of(const range_end *end, int local)
+{
+    return range_overlap(end->elements, storage_part(end->store, local));
+}
+
+static place start_of_source(const void *subject, int local)
+{
+    const range_end *from = &((const range_copy *)subject)->from;
+    return storage_place(from->store, local, held_of(from, local).first);
+}
+
+static place start_of_target(const void *subject, int local)
+{
+    const range_end *to = &((const range_copy *)subject)->to;
+    return storage_place(to->store, local, held_of(to, local).first);
+}
+
+static skl_status make_plan(const void *subject, plan *made)
+{
+    const range_copy *job = subject;
+    return plan_redistribution(&job->from.cuts, &job->to.cuts, made);
+}
+
+/* Copies the elements that a device has both in the source and in the target. */
+static skl_status copy_on_device(const range_copy *job, int local)
+{
+    range source = held_of(&job->from, local), target = held_of(&job->to, local);
+    uint64_t from = job->from.elements.first, to = job->to.elements.first;
+    if (range_is_empty(source) || range_is_empty(target))
+        return SKL_OK;
+    range both = range_overlap((range){source.first - from, source.end - from},
+                               (range){target.first - to, target.end - to});
+    if (range_is_empty(both))
+        return SKL_OK;
+    size_t size = job->to.store->type->size;
+    place read = storage_place(job->from.store, local, from + both.first);
+    place written = storage_place(job->to.store, local, to + both.first);
+    return buffer_copy(&job->to.store->context->devices[local], read.in, read.offset * size,
+                       written.in, written.offset * size, range_count(both) * size);
+}
+
+static void move_elements(entry *call, range_copy *job)
+{
+    skl_context *context = call->context;
+    size_t size = job->to.store->type->size;
+    bool to_copy = job->to.store->distribution == SKL_COPY;
+    bool is_local = context->device_count == 1 || job->from.store->distribution == SKL_COPY ||
+                    (!to_copy && cuts_equal(&job->from.cuts, &job->to.cuts));
+    for (int d = 0; (is_local || to_copy) && d < context->local_count; d++)
+        LOCAL(call, copy_on_device(job, d));
+    if (is_local)
+        return;
+    digest key = digest_join(cuts_digest(&job->from.cuts), cuts_digest(&job->to.cuts));
+    if (to_copy)
+        spread_parts(call, &job->from.cuts, size, start_of_target, job);
+    else
+        exchange_run(&(exchange){.call = call,
+                                 .kept = kept_plan_find(call, make_plan, job, key),
+                                 .size = size,
+                                 .subject = job,
+                                 .source = start_of_source,
+                                 .target = start_of_target});
+    entry_confirm(call);
+}
+
+void storage_copy_range(entry *call, storage *from, range elements, storage *to, uint64_t to_first)
+{
+    if (call->stopped || range_is_empty(elements))
+        return;
+    range_copy job = {{from, elements, {0}},
+                      {to, {to_first, to_first + range_count(elements)}, {0}}};
+    ESSENTIAL(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
+    ESSENTIAL(call, cuts_of_window(&to->cuts, job.to.elements, &job.to.cuts));
+    for (int d = 0; d < call->context->local_count; d++) {
+        LOCAL(call, storage_to_device(from, d, held_of(&job.from, d)));
+        if (!range_is_empty(held_of(&job.to, d)))
+            LOCAL(call, storage_reserve(to, d, false));
+    }
+    if (!call->stopped)
+        move_elements(call, &job);
+    to->is_uniform &= call->stopped;
+    for (int d = 0; d < call->context->local_count; d++)
+        LOCAL(call, storage_mark_device_range_written(to, d, held_of(&job.to, d)));
+    cuts_release(&job.from.cuts);
+    cuts_release(&job.to.cuts);
+}
