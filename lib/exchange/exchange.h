@@ -25,12 +25,24 @@ typedef place place_function(const void *subject, int local);
 typedef skl_status fold_function(const void *subject, int local, range elements,
                                  const arrival *arrivals, size_t count);
 
+/* One of several vectors whose elements travel together. The place functions get its subject. */
+typedef struct {
+    size_t size;
+    const void *subject;
+} exchange_field;
+
 typedef struct {
     entry *call;
     kept_plan *kept; /* may be NULL if the call has stopped */
     size_t size;     /* of an element */
     const void *subject;
     place_function *source;
+
+    /* Optional, in place of `subject`, for a target and a plan of ranges that keeps none on their
+     * device. `size` is then the sum of theirs. A parcel has one field's elements after another's.
+     */
+    const exchange_field *fields;
+    size_t field_count;
 
     /* One of these two. To be folded, all streams to a device must have the same ranges. */
     place_function *target;

@@ -95,16 +95,29 @@ static skl_status move_indexed(const exchange *moving, const parcel *of, const p
 
 /* ---- Whole parcels ---- */
 
-static skl_status move_parcel(const exchange *moving, const parcel *of, place elements,
-                              direction way)
+/* An exchange without fields is its own only one. */
+static size_t count_fields(const exchange *moving)
+{
+    return moving->fields ? moving->field_count : 1;
+}
+
+static exchange_field field_of(const exchange *moving, size_t index)
+{
+    return moving->fields ? moving->fields[index] : (exchange_field){moving->size, moving->subject};
+}
+
+/* `start` is where the field's elements lie in the parcel's box. */
+static skl_status move_field(const exchange *moving, const parcel *of, exchange_field field,
+                             size_t start, direction way)
 {
     device *on = device_of(moving, of->local);
-    size_t size = moving->size;
+    place elements = (way == OUTGOING ? moving->source : moving->target)(field.subject, of->local);
+    size_t size = field.size;
     range rest = of->positions;
     piece next;
-    pin(on, of->box);
     while (stream_next_piece(of->stream, &rest, &next)) {
-        size_t in_box = of->offset + (next.position - of->positions.first) * size;
+        assert(!next.is_indexed || !moving->fields);
+        size_t in_box = start + (next.position - of->positions.first) * size;
         size_t in_buffer = (elements.offset + next.offset) * size, bytes = next.count * size;
         if (next.is_indexed)
             TRY(move_indexed(moving, of, &next, elements, in_box, way));
@@ -116,11 +129,22 @@ static skl_status move_parcel(const exchange *moving, const parcel *of, place el
     return SKL_OK;
 }
 
+static skl_status move_parcel(const exchange *moving, const parcel *of, direction way)
+{
+    pin(device_of(moving, of->local), of->box);
+    size_t start = of->offset;
+    for (size_t i = 0; i < count_fields(moving); i++) {
+        TRY(move_field(moving, of, field_of(moving, i), start, way));
+        start += range_count(of->positions) * field_of(moving, i).size;
+    }
+    return SKL_OK;
+}
+
 skl_status pack_parcel(const exchange *moving, const parcel *going)
 {
     if (going->bytes == 0 || going->is_shared)
         return SKL_OK;
-    return move_parcel(moving, going, moving->source(moving->subject, going->local), OUTGOING);
+    return move_parcel(moving, going, OUTGOING);
 }
 
 static bool is_for(const parcel *coming, int local)
@@ -179,7 +203,7 @@ skl_status unpack_parcels(const exchange *moving, parcel_list received, int loca
         return fold_parcels(moving, received, local);
     for (const parcel *next = received.items; next != received.items + received.count; next++)
         if (is_for(next, local))
-            TRY(move_parcel(moving, next, moving->target(moving->subject, local), INCOMING));
+            TRY(move_parcel(moving, next, INCOMING));
     return SKL_OK;
 }
 
@@ -187,6 +211,7 @@ skl_status copy_kept_pieces(const exchange *moving)
 {
     const plan *planned = &moving->kept->plan;
     size_t size = moving->size;
+    assert(planned->kept_count == 0 || !moving->fields);
     for (size_t i = 0; i < planned->kept_count; i++) {
         const kept_piece *next = &planned->kept[i];
         int local = next->device - (int)planned->own.first;

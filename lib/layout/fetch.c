@@ -4,17 +4,9 @@
 
 typedef struct {
     const struct cuts *held;
-    const struct cuts *to; /* for a redistribution */
-    const grid *shape;     /* for halos */
+    wanted_function *find_wanted;
+    const void *subject;
 } request;
-
-static void find_wanted(const request *asked, int receiver, range wanted[HALO_RANGES])
-{
-    if (asked->shape)
-        halo_ranges(asked->shape, cuts_part(asked->held, receiver), wanted);
-    else
-        wanted[0] = cuts_part(asked->to, receiver);
-}
 
 /* `pieces_sent` has a count for each device. Pieces are counted in place of streams, of which there
  * can only be fewer. */
@@ -22,7 +14,7 @@ static skl_status add_receiver(const request *asked, int receiver, uint64_t *pie
                                plan *made)
 {
     range wanted[HALO_RANGES] = {{0}}, elements;
-    find_wanted(asked, receiver, wanted);
+    asked->find_wanted(asked->subject, receiver, wanted);
     uint64_t at = 0, pieces_received = 0;
     int sender;
     for (int i = 0; i < HALO_RANGES; i++)
@@ -37,22 +29,39 @@ static skl_status add_receiver(const request *asked, int receiver, uint64_t *pie
     return SKL_OK;
 }
 
-static skl_status plan_fetching(const request *asked, plan *made)
+skl_status plan_fetching(const struct cuts *held, wanted_function *find_wanted, const void *subject,
+                         plan *made)
 {
     uint64_t *pieces_sent;
-    skl_status status = ALLOCATE(pieces_sent, (size_t)asked->held->parts);
-    for (int receiver = 0; receiver < asked->held->parts && status == SKL_OK; receiver++)
-        status = add_receiver(asked, receiver, pieces_sent, made);
+    skl_status status = ALLOCATE(pieces_sent, (size_t)held->parts);
+    for (int receiver = 0; receiver < held->parts && status == SKL_OK; receiver++)
+        status = add_receiver(&(request){held, find_wanted, subject}, receiver, pieces_sent, made);
     free(pieces_sent);
     return status;
 }
 
+static void want_part(const void *cuts, int receiver, range wanted[HALO_RANGES])
+{
+    wanted[0] = cuts_part(cuts, receiver);
+}
+
 skl_status plan_redistribution(const struct cuts *from, const struct cuts *to, plan *made)
 {
-    return plan_fetching(&(request){.held = from, .to = to}, made);
+    return plan_fetching(from, want_part, to, made);
+}
+
+typedef struct {
+    const struct cuts *cuts;
+    const grid *shape;
+} cut_grid;
+
+static void want_halo(const void *subject, int receiver, range wanted[HALO_RANGES])
+{
+    const cut_grid *of = subject;
+    halo_ranges(of->shape, cuts_part(of->cuts, receiver), wanted);
 }
 
 skl_status plan_halos(const struct cuts *cuts, const grid *shape, plan *made)
 {
-    return plan_fetching(&(request){.held = cuts, .shape = shape}, made);
+    return plan_fetching(cuts, want_halo, &(cut_grid){cuts, shape}, made);
 }

@@ -1,12 +1,18 @@
 /* Plans in which each device fetches ranges of a block vector from the devices that hold them.
  * A sender's offsets count from the start of its part, and a receiver gets what it asked for one
  * range after another. Planning takes O(devices log devices), since a sender has to find out who
- * asks; running a plan does not. Both fill in a plan that has only `own` set. */
+ * asks; running a plan does not. All fill in a plan that has only `own` set. */
 #ifndef LAYOUT_FETCH_H
 #define LAYOUT_FETCH_H
 
 #include "layout/halo.h"
 #include "layout/plan.h"
+
+/* Fills in the ranges that a device fetches. All are empty to start with. */
+typedef void wanted_function(const void *subject, int receiver, range wanted[HALO_RANGES]);
+
+skl_status plan_fetching(const struct cuts *held, wanted_function *find_wanted, const void *subject,
+                         plan *made);
 
 /* Each device fetches its part of other cuts. */
 skl_status plan_redistribution(const struct cuts *from, const struct cuts *to, plan *made);
