@@ -14,4 +14,6 @@ EMBEDDED += \
     kernels/scan.cl \
     kernels/sort_key.cl \
     kernels/stencil.cl \
-    kernels/warp.cl
+    kernels/warp.cl \
+    kernels/window.cl \
+    kernels/window_head.cl

@@ -1,113 +1,17 @@
-/* Stencil. Boundaries and small radii are constants here and everything is inlined, so a call of
- * skl_at with constant offsets comes down to a load and at most a few selects. */
+/* Stencil and resampling: which cells a work-item computes, and where their windows are centred.
+ * A stencil is a resampling whose scales change nothing. window.cl reads the neighbours. */
 
-#if SKL_LONG_INDEX
-typedef long skl_index;
-#else
-typedef int skl_index;
-#endif
-
-#define SKL_CONSTANT 0
-#define SKL_CLAMP 1
-#define SKL_PERIODIC 2
-#define SKL_MIRROR 3
-#define SKL_OUTER (SKL_DIMS - 1)
-/* Small radii are constants, four bits each. Others are arguments, so that one kernel serves all.
- */
+/* Small radii and scales are constants, with four bits for each number. Others are arguments, so
+ * that one kernel serves all. A step and an offset are stored plus 8. */
 #define SKL_RADIUS(axis, argument) (SKL_FIXED_RADII ? SKL_RADII >> 4 * (axis)&15 : (argument))
-
-struct skl_frame {
-    __global const skl_x *centre, *halo;
-    __global int *stray;
-    skl_index at[3], extent[3];
-    int radius[3];
-    skl_index index, first, end, below; /* global: the centre, the part, and the halo before it */
-    int inside; /* an axis along which the window is known to meet no boundary, or -1 */
-    int layer;  /* how many outermost layers the window lies beyond `centre` */
-    int lane;   /* and how many elements along axis 0; `centre` starts a packet */
-};
-
-SKL_INLINE skl_index skl_layer_length(skl_window w)
-{
-    return (SKL_DIMS > 1 ? w->extent[0] : 1) * (SKL_DIMS > 2 ? w->extent[1] : 1);
-}
-
-/* How far along an axis the element lies that stands for an offset. */
-SKL_INLINE skl_index skl_step(skl_window w, int axis, int lane, int offset, bool *is_outside)
-{
-    const skl_index at = w->at[axis] + lane, extent = w->extent[axis];
-    const int boundary = SKL_BOUNDARIES >> 2 * axis & 3;
-    if (offset == 0 || axis == w->inside)
-        return offset;
-    skl_index to = at + offset;
-    const bool beyond = offset < 0 ? to < 0 : to >= extent;
-    if (boundary == SKL_CONSTANT) {
-        *is_outside |= beyond;
-        return offset;
-    }
-    if (boundary == SKL_CLAMP)
-        return beyond ? (offset < 0 ? 0 : extent - 1) - at : offset;
-#if SKL_WRAPS_OFTEN
-    const skl_index period = boundary == SKL_MIRROR ? 2 * extent : extent;
-    to = (to % period + period) % period;
-    return (to < extent ? to : period - 1 - to) - at;
-#else
-    if (boundary == SKL_PERIODIC)
-        return beyond ? (offset < 0 ? offset + extent : offset - extent) : offset;
-    return beyond ? (offset < 0 ? -1 : 2 * extent - 1) - to - at : offset;
-#endif
-}
-
-/* Unlike the built-in one, this folds away when its arguments are constants. */
-SKL_INLINE int skl_clamp(int value, int low, int high)
-{
-    return value < low ? low : value > high ? high : value;
-}
-
-SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
-{
-    /* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
-    const int x = skl_clamp(dx, -w->radius[0], w->radius[0]);
-    const int y = skl_clamp(dy, -w->radius[1], w->radius[1]);
-    const int z = skl_clamp(dz, -w->radius[2], w->radius[2]);
-#if SKL_CHECKS
-    if ((x != dx || y != dy || z != dz) && atomic_xchg(w->stray, 1) == 0)
-        vstore3((int3)(dx, dy, dz), 0, w->stray + 1);
-#endif
-    /* Along axis 0, an element is in the work-item's own packet, or else some way from its ends. */
-    const int across = w->lane + x, lane = skl_clamp(across, 0, SKL_PACK - 1);
-    bool is_outside = false;
-    const skl_index steps[3] = {lane + skl_step(w, 0, lane, across - lane, &is_outside),
-                                skl_step(w, 1, 0, y, &is_outside),
-                                skl_step(w, 2, 0, z, &is_outside)};
-    const skl_index in_layer = SKL_DIMS > 2 ? steps[1] * w->extent[0] : 0;
-    if (is_outside)
-        return skl_outside();
-#if SKL_READS_HALO
-    const skl_index to = w->index + steps[0] + (steps[1] + steps[2] * w->extent[1]) * w->extent[0];
-    const skl_index length = w->extent[0] * w->extent[1] * w->extent[2];
-    if (to < w->first || to >= w->end) {
-        const skl_index back = w->first - to + (to < w->first ? 0 : length);
-        const skl_index forth = to - w->end + (to < w->first ? length : 0);
-        return w->halo[back <= w->below ? w->below - back : w->below + forth];
-    }
-#endif
-    /* In this form, the compiler sees which loads a work-item's elements have in common. */
-    __global const skl_x *row =
-        w->centre + in_layer +
-        (long)(w->layer + (SKL_DIMS > 1 ? steps[SKL_OUTER] : 0)) * skl_layer_length(w);
-    if (SKL_PACK == 1 || across != lane)
-        return row[steps[0]];
-    SKL_PACKET(skl_x, packet);
-    SKL_MOVE(skl_x, __private, packet, __global, row)
-    return packet[lane];
-}
+#define SKL_SCALE(axis, field, bias, argument) \
+    (SKL_SCALES ? (int)((long)SKL_SCALES >> (12 * (axis) + 4 * (field)) & 15) - (bias) : (argument))
 
 /* A function that writes through a pointer may write to x. */
-#if SKL_INDEPENDENT
-#define SKL_X_RESTRICT restrict
-#else
+#if SKL_WRITES_X
 #define SKL_X_RESTRICT
+#else
+#define SKL_X_RESTRICT restrict
 #endif
 #ifdef SKL_KERNEL_stencil_rows
 #define SKL_OUT_RESTRICT restrict
@@ -115,145 +19,244 @@ SKL_INLINE skl_neighbour skl_at(skl_window w, int dx, int dy, int dz)
 #define SKL_OUT_RESTRICT
 #endif
 
+/* A launch computes the output's cells from `from` to before `to`. The vectors have an entry for
+ * each axis. */
 #define SKL_GRID_PARAMETERS                                                                        \
-    __global const skl_x *SKL_X_RESTRICT x, ulong x_at, __global skl_result *SKL_OUT_RESTRICT out, \
-        ulong out_at, __global const skl_x *halo, __global int *stray, ulong nx, ulong rx,         \
-        ulong ny, ulong ry, ulong nz, ulong rz, ulong first, ulong end, ulong below, ulong from,   \
-        ulong to
-#define SKL_FRAME                                                                                \
-    {                                                                                            \
-        x + x_at, halo, stray, {0, 0, 0}, {nx, ny, nz},                                          \
-            {SKL_RADIUS(0, rx), SKL_RADIUS(1, ry), SKL_RADIUS(2, rz)}, first, first, end, below, \
-            -1, 0, 0                                                                             \
+    __global const skl_x *SKL_X_RESTRICT x, ulong x_at, __global const skl_x *halo,                \
+        __global skl_result *SKL_OUT_RESTRICT out, ulong out_at, __global int *stray,              \
+        long4 extents, long4 out_extents, int4 radii, int4 steps, int4 offsets, int4 repeats,      \
+        long4 halo_starts, long4 halo_shifts, long x_first, long x_end, long out_first, long from, \
+        long to
+
+typedef struct {
+    struct skl_frame frame;
+    __global const skl_x *x, *halo;
+    long x_first, out_first;
+    skl_index out_extent[3];
+    int step[3], offset[3], repeat[3];
+
+    /* Of the tile's first cell: its coordinates, its index in the device's part of the output, and
+     * what the division that gave its centre left over. */
+    skl_index corner[3];
+    long cell;
+    int remainder[3];
+} skl_tile;
+
+#define SKL_SCALES_OF(field, bias, given)                                       \
+    {                                                                           \
+        SKL_SCALE(0, field, bias, given.x), SKL_SCALE(1, field, bias, given.y), \
+            SKL_SCALE(2, field, bias, given.z)                                  \
+    }
+#define SKL_NEW_TILE                                                                               \
+    {                                                                                              \
+        {{extents.x, extents.y, extents.z},                                                        \
+         {SKL_RADIUS(0, radii.x), SKL_RADIUS(1, radii.y), SKL_RADIUS(2, radii.z)},                 \
+         stray,                                                                                    \
+         x_end - x_first,                                                                          \
+         halo_starts,                                                                              \
+         halo_shifts,                                                                              \
+         .span = {SKL_PACK, 1, 1}},                                                                \
+            x + x_at, halo, x_first, out_first,                                                    \
+            {SKL_RESAMPLES ? out_extents.x : extents.x, SKL_RESAMPLES ? out_extents.y : extents.y, \
+             SKL_RESAMPLES ? out_extents.z : extents.z},                                           \
+            SKL_SCALES_OF(0, 8, steps), SKL_SCALES_OF(1, 8, offsets), SKL_SCALES_OF(2, 0, repeats) \
     }
 
-SKL_INLINE void skl_move(struct skl_frame *frame, skl_index index)
+/* Rounds down. The masks and shifts let the compiler see that all aligned tiles leave the same
+ * remainder, so that it knows which of their cells share a centre. */
+#define SKL_DIVIDE(value, by)   \
+    ((by) == 1   ? (value)      \
+     : (by) == 2 ? (value) >> 1 \
+     : (by) == 4 ? (value) >> 2 \
+                 : ((value) - ((value) < 0 ? (by)-1 : 0)) / (by))
+
+SKL_INLINE long skl_aim_axis(skl_tile *tile, int axis, long corner)
 {
-    frame->centre += index - frame->index;
-    frame->index = index;
+    const int repeat = tile->repeat[axis];
+    const long scaled = corner * tile->step[axis] + tile->offset[axis];
+    const long centre = SKL_DIVIDE(scaled, repeat);
+    tile->corner[axis] = corner;
+    tile->frame.at[axis] = centre;
+    tile->remainder[axis] =
+        repeat == 2 || repeat == 4 ? scaled & (repeat - 1) : scaled - centre * repeat;
+    return centre;
 }
 
-SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const struct skl_frame *frame)
+/* Puts the tile's first cell at these coordinates of the output. */
+SKL_INLINE void skl_aim(skl_tile *tile, long i, long j, long k)
 {
-    const skl_index skl_i = frame->index - frame->first + frame->lane;
-    return SKL_F(SKL_DIRECTLY, frame);
+    const skl_index *extent = tile->frame.extent, *out_extent = tile->out_extent;
+    const long x = skl_aim_axis(tile, 0, i), y = skl_aim_axis(tile, 1, j),
+               z = skl_aim_axis(tile, 2, k);
+    tile->frame.index = x + (extent[0] * (y + extent[1] * z) - tile->x_first);
+    tile->cell = i + (out_extent[0] * (j + out_extent[1] * k) - tile->out_first);
 }
 
-#if SKL_RETURNS
-#define SKL_STORE(frame) out[out_at + ((frame).index - (frame).first)] =
-#else
-#define SKL_STORE(frame)
-#endif
+/* The index in the output's part of the cell that lies so far into the tile. */
+SKL_INLINE long skl_cell(const skl_tile *tile, int i, int j, int k)
+{
+    return tile->cell + (long)tile->out_extent[0] * (j + (long)tile->out_extent[1] * k) + i;
+}
+
+SKL_INLINE void skl_shift_axis(const skl_tile *tile, int axis, int lane, struct skl_frame *frame)
+{
+    const skl_index scaled = tile->remainder[axis] + (skl_index)lane * tile->step[axis];
+    frame->shift[axis] = lane == 0 ? 0 : SKL_DIVIDE(scaled, tile->repeat[axis]);
+    frame->position[axis] = tile->corner[axis] + lane;
+}
+
+SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const skl_tile *skl_of, int skl_column, int skl_row,
+                                int skl_layer)
+{
+    struct skl_frame skl_here = skl_of->frame;
+    skl_shift_axis(skl_of, 0, skl_column, &skl_here);
+    skl_shift_axis(skl_of, 1, skl_row, &skl_here);
+    skl_shift_axis(skl_of, 2, skl_layer, &skl_here);
+    const long skl_i = skl_cell(skl_of, skl_column, skl_row, skl_layer);
+    const skl_window skl_w = {&skl_here, skl_of->x, skl_of->halo, true};
+    return SKL_F(SKL_DIRECTLY, skl_w);
+}
 
 #ifdef SKL_KERNEL_stencil_columns
+/* A tile has packets in SKL_ROWS rows of SKL_LAYERS layers. In one dimension, its "rows" are
+ * stretches of the only row, a work-group's width apart. */
+#define SKL_PACKETS (SKL_ROWS * SKL_LAYERS)
+
 #if SKL_RETURNS
-SKL_INLINE void skl_apply_to_packet(SKL_PARAMETERS struct skl_frame frame, skl_result *results)
-{
-#pragma unroll
-    for (frame.lane = 0; frame.lane < SKL_PACK; frame.lane++)
-        results[frame.lane] = skl_apply(SKL_ARGUMENTS & frame);
-}
+typedef skl_result skl_stored;
+#define SKL_KEEP(result) result =
+#else
+typedef char skl_stored;
+#define SKL_KEEP(result)
 #endif
 
-/* A work-item computes a packet in each of SKL_STEPS outermost layers, which share their loads. */
-__kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_layer,
-                                  uint width_levels)
+SKL_INLINE void skl_apply_to_packet(SKL_PARAMETERS const skl_tile *tile, int row, int layer,
+                                    skl_stored *results)
+{
+#pragma unroll
+    for (int lane = 0; lane < SKL_PACK; lane++)
+        SKL_KEEP(results[lane]) skl_apply(SKL_ARGUMENTS tile, lane, row, layer);
+}
+
+SKL_INLINE void skl_store_packet(__global skl_result *out, long cell, const skl_stored *results)
+{
+#if SKL_RETURNS
+    SKL_MOVE(skl_result, __global, out + cell, __private, results)
+#endif
+}
+
+#undef SKL_AROUND_RESTRICT
+#define SKL_AROUND_RESTRICT restrict
+
+/* A work-group is 2^width_levels tiles wide, and takes several lines of tiles. Lines go through all
+ * layers in a band of 2^band_levels rows of tiles before the next band, so that what two layers of
+ * tiles both read is still in the cache. */
+__kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_outer,
+                                  uint outer_count, uint width_levels, uint band_levels)
 {
     SKL_BIND
-    struct skl_frame frame = SKL_FRAME;
-    const uint item = get_local_id(0), width = 1u << width_levels;
+    skl_tile tile = SKL_NEW_TILE;
+    const skl_index *size = tile.out_extent;
+    const uint item = get_local_id(0), group = get_group_id(0), width = 1u << width_levels;
 #if SKL_DIMS == 1
-    const skl_index hop = width * SKL_PACK, stride = hop;
-    frame.at[0] = first_layer + get_group_id(0) * hop * SKL_STEPS + item * SKL_PACK;
+    const long hop = width * SKL_PACK;
+    const long i = (first_outer + (long)group * width * SKL_ROWS + item) * SKL_PACK, j = 0, k = 0;
 #else
-    const skl_index hop = 1, stride = skl_layer_length(&frame);
-    const uint across = (frame.extent[0] / SKL_PACK + width - 1) >> width_levels,
-               group = get_group_id(0);
-    const skl_index line =
-        (skl_index)(group / across) * (get_local_size(0) >> width_levels) + (item >> width_levels);
-    const skl_index rows = SKL_DIMS == 3 ? frame.extent[1] : 1;
-    frame.at[0] = ((skl_index)(group % across) * width + (item & (width - 1))) * SKL_PACK;
-    frame.at[1] = line % rows;
-    frame.at[SKL_OUTER] = first_layer + line / rows * SKL_STEPS;
-    if (frame.at[0] >= frame.extent[0])
-        return;
+    const long hop = 0;
+    const uint across = (size[0] / SKL_PACK + width - 1) >> width_levels;
+    const uint line =
+        group / across * ((uint)get_local_size(0) >> width_levels) + (item >> width_levels);
+    const skl_index i = ((skl_index)(group % across) * width + (item & (width - 1))) * SKL_PACK;
+#if SKL_DIMS == 2
+    const skl_index j = (skl_index)(first_outer + line) * SKL_ROWS, k = 0;
+#else
+    const uint strip = line >> band_levels, in_band = line - (strip << band_levels);
+    const skl_index j = (((skl_index)(strip / outer_count) << band_levels) + in_band) * SKL_ROWS;
+    const skl_index k = (skl_index)(first_outer + strip % outer_count) * SKL_LAYERS;
 #endif
-    const skl_index layer = frame.at[SKL_OUTER], radius = frame.radius[SKL_OUTER];
-    if (layer >= frame.extent[SKL_OUTER])
+#endif
+    if (i >= size[0] || j >= size[1])
         return;
-    const skl_index start =
-        frame.at[0] + frame.extent[0] * (frame.at[1] + frame.extent[1] * frame.at[2]);
+    out += SKL_RETURNS ? out_at : 0;
+    from -= out_first;
+    to -= out_first;
+    skl_aim(&tile, i, j, k);
 
-#if SKL_RETURNS && SKL_STEPS > 1
-    const skl_index last_layer = layer + (SKL_STEPS - 1) * hop + (SKL_DIMS == 1 ? SKL_PACK - 1 : 0);
-    if (layer >= radius && last_layer + radius < frame.extent[SKL_OUTER] &&
-        start >= (skl_index)from && start + (SKL_STEPS - 1) * stride < (skl_index)to) {
-        SKL_PACKET(skl_result, results[SKL_STEPS]);
-        frame.inside = SKL_OUTER;
-        skl_move(&frame, start);
+#if SKL_PACKETS > 1
+    const long last = SKL_DIMS == 1 ? tile.cell + (SKL_ROWS - 1) * hop
+                                    : skl_cell(&tile, 0, SKL_ROWS - 1, SKL_LAYERS - 1);
+    if (tile.cell >= from && last < to && (SKL_DIMS < 3 || j + SKL_ROWS <= size[1])) {
+        /* All loads come before the first store, which the compiler could not move them past. */
+        SKL_PACKET(skl_stored, results[SKL_PACKETS]);
+        long cells[SKL_PACKETS];
+        tile.frame.span[1] = SKL_ROWS;
+        tile.frame.span[2] = SKL_LAYERS;
 #pragma unroll
-        for (int step = 0; step < SKL_STEPS; step++) {
-            skl_apply_to_packet(SKL_ARGUMENTS frame, results[step]);
-            frame.layer += hop;
-            frame.index += stride;
+        for (int packet = 0; packet < SKL_PACKETS; packet++) {
+            const int row = SKL_DIMS == 1 ? 0 : packet % SKL_ROWS, layer = packet / SKL_ROWS;
+            if (SKL_DIMS == 1)
+                skl_aim(&tile, i + packet * hop, 0, 0);
+            cells[packet] = skl_cell(&tile, 0, row, layer);
+            skl_apply_to_packet(SKL_ARGUMENTS & tile, row, layer, results[packet]);
         }
-        out += out_at + (start - frame.first);
 #pragma unroll
-        for (int step = 0; step < SKL_STEPS; step++, out += stride) {
-            SKL_MOVE(skl_result, __global, out, __private, results[step])
-        }
+        for (int packet = 0; packet < SKL_PACKETS; packet++)
+            skl_store_packet(out, cells[packet], results[packet]);
         return;
     }
 #endif
+    /* The tile sticks out of the grid or the launch's cells, so each packet goes by itself. */
 #pragma unroll 1
-    for (int step = 0; step < SKL_STEPS; step++) {
-        const long index = start + (long)step * stride;
-        if (index < (long)from || index >= (long)to)
+    for (int packet = 0; packet < SKL_PACKETS; packet++) {
+        const skl_index row = SKL_DIMS == 1 ? 0 : j + packet % SKL_ROWS;
+        skl_aim(&tile, i + packet * hop, row, k + packet / SKL_ROWS);
+        if (row >= size[1] || tile.cell < from || tile.cell >= to)
             continue;
-        frame.at[SKL_OUTER] = layer + step * hop;
-        skl_move(&frame, index);
-#if SKL_RETURNS
-        SKL_PACKET(skl_result, results);
-        skl_apply_to_packet(SKL_ARGUMENTS frame, results);
-        SKL_MOVE(skl_result, __global, out + out_at + (index - first), __private, results)
-#else
-        skl_apply(SKL_ARGUMENTS & frame);
-#endif
+        SKL_PACKET(skl_stored, results);
+        skl_apply_to_packet(SKL_ARGUMENTS & tile, 0, 0, results);
+        skl_store_packet(out, tile.cell, results);
     }
 }
 #endif
 
 #ifdef SKL_KERNEL_stencil_rows
-/* A work-item takes a segment, row by row. Between a row's edges is a loop that can be vectorised.
- */
-__kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong segment)
+#if SKL_RETURNS
+#define SKL_STORE(tile) out[out_at + (tile).cell] =
+#else
+#define SKL_STORE(tile)
+#endif
+
+#undef SKL_AROUND_RESTRICT
+#define SKL_AROUND_RESTRICT restrict
+
+/* A work-item takes a segment, row by row. The windows of the columns from `clear_first` to before
+ * `clear_end` meet neither end of their row, so those make a loop that can be vectorised. */
+__kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment, long clear_first,
+                               long clear_end)
 {
     SKL_BIND
     SKL_BIND_OUTPUT(out + out_at)
-    struct skl_frame frame = SKL_FRAME;
-    skl_index index = from + get_global_id(0) * segment;
-    const skl_index stop = min(index + segment, to), width = nx;
-    while (index < stop) {
-        const skl_index row = index / width, column = index - row * width;
-        const skl_index inner_end = min(stop, row * width + width - frame.radius[0]);
-        frame.at[0] = column;
-        frame.at[1] = row % frame.extent[1];
-        frame.at[2] = row / frame.extent[1];
-        skl_move(&frame, index);
-        if (SKL_READS_HALO || column < frame.radius[0] || index >= inner_end) {
-            SKL_STORE(frame) skl_apply(SKL_ARGUMENTS & frame);
-            index++;
-            continue;
+    skl_tile tile = SKL_NEW_TILE;
+    const long start = from + get_global_id(0) * segment, stop = min(start + segment, to);
+    const long width = tile.out_extent[0], height = tile.out_extent[1];
+    for (long row = start / width; row * width < stop; row++) {
+        const long j = SKL_DIMS > 1 ? row % height : 0, k = SKL_DIMS > 2 ? row / height : 0;
+        const long end = min(stop - row * width, width), loop_end = min(end, clear_end);
+        for (long i = max(start - row * width, 0L); i < end;) {
+            if (SKL_READS_HALO || i < clear_first || i >= loop_end) {
+                skl_aim(&tile, i++, j, k);
+                SKL_STORE(tile) skl_apply(SKL_ARGUMENTS & tile, 0, 0, 0);
+                continue;
+            }
+            SKL_VECTOR_LOOP
+            for (long column = i; column < loop_end; column++) {
+                skl_tile inner = tile;
+                inner.frame.is_clear_of_ends = true;
+                skl_aim(&inner, column, j, k);
+                SKL_STORE(inner) skl_apply(SKL_ARGUMENTS & inner, 0, 0, 0);
+            }
+            i = loop_end;
         }
-        SKL_VECTOR_LOOP
-        for (long k = 0; k < inner_end - index; k++) {
-            struct skl_frame inner = frame;
-            inner.inside = 0;
-            inner.centre += k;
-            inner.index += k;
-            SKL_STORE(inner) skl_apply(SKL_ARGUMENTS & inner);
-        }
-        index = inner_end;
     }
 }
 #endif

@@ -228,6 +228,37 @@ contains
         end if
     end function
 
+    ! There is a scale for each axis. Other counts reach the library as a missing array, which it
+    ! refuses.
+    integer function skl_resample(f, x, axes, scales, outside, args, out)
+        type(skl_function), intent(in) :: f
+        type(skl_vector), intent(in) :: x, out
+        type(skl_axis), intent(in) :: axes(:)
+        type(skl_scale), intent(in) :: scales(:)
+        character(*), intent(in), optional :: outside
+        type(skl_arg), intent(in), optional :: args(*)
+        interface
+            integer(c_int) function resample(f, x, dims, axes, scales, outside, args, out) &
+                bind(C, name="skl_resample")
+                import
+                type(skl_function), value :: f
+                type(skl_vector), value :: x, out
+                integer(c_int), value :: dims
+                type(skl_axis), intent(in) :: axes(*)
+                type(skl_scale), intent(in), optional :: scales(*)
+                character(kind=c_char), intent(in), optional :: outside(*)
+                type(skl_arg), intent(in), optional :: args(*)
+            end function
+        end interface
+        if (size(scales) /= size(axes)) then
+            skl_resample = resample(f, x, size(axes), axes, args=args, out=out)
+        else if (present(outside)) then
+            skl_resample = resample(f, x, size(axes), axes, scales, to_c(outside), args, out)
+        else
+            skl_resample = resample(f, x, size(axes), axes, scales, args=args, out=out)
+        end if
+    end function
+
     ! What SKL_ARGS is in C: it puts the end mark after a list.
     pure function skl_args(list)
         type(skl_arg), intent(in) :: list(:)

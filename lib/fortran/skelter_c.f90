@@ -29,6 +29,10 @@ module skelter_c
         integer(c_int64_t) :: extent
         integer(c_int) :: radius, boundary
     end type
+    type, bind(C) :: skl_scale
+        integer(c_int64_t) :: extent
+        integer(c_int) :: step, offset, repeat
+    end type
 
     enum, bind(C)
         enumerator :: SKL_OK = 0, SKL_ERR_ARGUMENT, SKL_ERR_TYPE, SKL_ERR_BUILD, SKL_ERR_STATE, &
@@ -42,7 +46,7 @@ module skelter_c
         enumerator :: SKL_READ = 1, SKL_WRITE, SKL_READ_WRITE
     end enum
     enum, bind(C)
-        enumerator :: SKL_CONSTANT = 0, SKL_CLAMP, SKL_PERIODIC, SKL_MIRROR
+        enumerator :: SKL_CONSTANT = 0, SKL_CLAMP, SKL_PERIODIC, SKL_MIRROR, SKL_REFLECT
     end enum
 
     ! Each is written out: through an abstract interface, gfortran 12 forgets after the first call
@@ -113,6 +117,10 @@ module skelter_c
             type(skl_vector), value :: vector
         end function
         type(skl_arg) function skl_own_count(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        type(skl_arg) function skl_around(vector) bind(C)
             import
             type(skl_vector), value :: vector
         end function

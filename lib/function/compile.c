@@ -13,6 +13,7 @@
 #include "function/probe.h"
 #include "function/stack.h"
 #include "function/translate.h"
+#include "function/window_types.h"
 
 /* A probe's facts: the size of each parameter, and then an operator's identity. */
 enum { SIZES_BYTES = MOST_PARAMETERS * sizeof(uint64_t) };
@@ -33,11 +34,14 @@ static skl_status explain_refusal(const skl_function *function, const translatio
 {
     char own_message[MESSAGE_CAPACITY];
     memcpy(own_message, message_buffer(), sizeof own_message);
-    text whole = {0};
+    text whole = {0}, code = {0};
     token_list source = tokens_slice(&read->unit.tokens, 0, read->unit.source_end);
-    kernel_declare_window("float", &whole);
+    emit_tokens(&source, NULL, "", &code);
+    window_types_declare(type_latest(function->context), type_find(function->context, "float"),
+                         text_string(&code), true, &whole);
     text_join(&whole, &read->types);
-    emit_tokens(&source, NULL, "", &whole);
+    text_join(&whole, &code);
+    text_free(&code);
     text_add(&whole, PROBE_OPENING);
     TRY(ask_first_device(function, &whole, NULL, 0));
     return FAIL(SKL_ERR_BUILD, "%s", own_message);
@@ -67,7 +71,7 @@ static skl_status read_for_device(skl_function *function, int local, const trans
     if (status == SKL_ERR_BUILD && local == 0)
         return explain_refusal(function, read);
     text_join(&own->scoped, &read->types);
-    if (own->takes_window)
+    if (own->for_any_window.length > 0)
         text_join(&own->for_any_window, &read->types);
     if (local > 0)
         text_join(&function->other_texts[local], &own->scoped);
@@ -113,7 +117,9 @@ static parameter resolve(const skl_context *context, const declared_type *as)
     parameter resolved = {.as = as,
                           .type = type_find(context, name),
                           .is_void = strcmp(name, "void") == 0,
-                          .is_bool = strcmp(name, "bool") == 0 || strcmp(name, "_Bool") == 0};
+                          .is_bool = strcmp(name, "bool") == 0 || strcmp(name, "_Bool") == 0,
+                          .is_window = is_window_type(name),
+                          .window_type = window_element(type_latest(context), name)};
     resolved.size = resolved.type ? resolved.type->size : resolved.is_bool;
     return resolved;
 }
@@ -134,24 +140,31 @@ static bool is_operator(const skl_function *function)
 static bool needs_measuring(const skl_function *function, int index)
 {
     const parameter *of = &function->parameters[index];
-    return of->size == 0 && of->as->passed == BY_VALUE &&
-           !(index == 0 && function->signature.takes_window);
+    return of->size == 0 && of->as->passed == BY_VALUE && !of->is_window;
+}
+
+/* Writes the source as it is checked. */
+static void write_checked(const skl_function *function, text *to)
+{
+    const signature *read = &function->signature;
+    const element_type *named = read->takes_window ? function->parameters[0].window_type : NULL;
+    const text *checked = read->takes_window && !named ? &read->for_any_window : &read->scoped;
+    if (read->takes_window) {
+        /* A text for any window is full of unused values, and Oclgrind ignores the flag against
+         * warnings. Any type will do for it. */
+        text_add(to, "#pragma clang diagnostic ignored \"-Wunused-value\"\n");
+        window_types_declare(type_latest(function->context),
+                             named ? named : type_find(function->context, "int"),
+                             text_string(checked), true, to);
+    }
+    text_join(to, checked);
 }
 
 /* Compiles the source, and learns the sizes of its own types and the identity's bytes. */
 static skl_status examine(skl_function *function, bool wants_identity)
 {
     text source = {0};
-    const signature *read = &function->signature;
-    if (read->takes_window) {
-        /* That text is full of unused values, and Oclgrind ignores the flag against warnings. */
-        text_add(&source, "#pragma clang diagnostic ignored \"-Wunused-value\"\n");
-        /* Any type will do, since the text that is checked does not depend on it. */
-        kernel_declare_window("int", &source);
-        text_add(&source, "skl_neighbour skl_at(skl_window skl_w, int skl_dx, int skl_dy, "
-                          "int skl_dz) { return 0; }\n");
-    }
-    text_join(&source, read->takes_window ? &read->for_any_window : &read->scoped);
+    write_checked(function, &source);
     text_add(&source, PROBE_OPENING);
     bool runs = wants_identity;
     for (int i = 0; i < function->signature.count; i++)

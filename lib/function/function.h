@@ -13,7 +13,8 @@ typedef struct {
     const declared_type *as;
     const element_type *type; /* NULL for void, bool, a window, or a type of the source's own */
     size_t size;              /* of a value; 0 if none can be passed */
-    bool is_void, is_bool;
+    bool is_void, is_bool, is_window;
+    const element_type *window_type; /* of a window's elements, if it names them */
 } parameter;
 
 struct skl_function {

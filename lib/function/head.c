@@ -60,7 +60,7 @@ static void read_type_name(const reader *in, const char *tag, size_t at, int dep
         *read = aliased;
     } else {
         (void)snprintf(read->base, sizeof read->base, "%s%.*s%.16s", tag,
-                       (int)least(name->length, NAME_CAPACITY), name->start,
+                       (int)least(name->length, NAME_CAPACITY + sizeof "skl_window()"), name->start,
                        is_own ? in->suffix : "");
     }
 }
@@ -132,6 +132,12 @@ static declared_type read_type(const reader *in, size_t from, size_t to)
                   : read.pointers == 1 && read.space != BY_VALUE ? read.space
                                                                  : OTHER_POINTER;
     return type;
+}
+
+/* The mark keeps a type of the source's own from being taken for a registered one. */
+declared_type head_type(const translation_unit *unit, size_t from, size_t to)
+{
+    return read_type(&(reader){unit, "'"}, from, to);
 }
 
 declared_type head_result(const translation_unit *unit, const declaration *function,

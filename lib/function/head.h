@@ -4,7 +4,7 @@
 
 #include "function/declarations.h"
 
-enum { MOST_PARAMETERS = 64, SPELLING_CAPACITY = NAME_CAPACITY + 32 };
+enum { MOST_PARAMETERS = 64, SPELLING_CAPACITY = NAME_CAPACITY + 48 };
 
 typedef enum { BY_VALUE, GLOBAL_POINTER, CONSTANT_POINTER, LOCAL_POINTER, OTHER_POINTER } passing;
 
@@ -23,6 +23,9 @@ declared_type head_result(const translation_unit *unit, const declaration *funct
 /* Reads as many parameters as there is room for, and gives the number of all. */
 size_t head_parameters(const translation_unit *unit, const declaration *function,
                        const char *suffix, declared_type *parameters, size_t room);
+
+/* The type that a range of the code spells. */
+declared_type head_type(const translation_unit *unit, size_t from, size_t to);
 
 bool head_is_kernel(const translation_unit *unit, const declaration *function);
 

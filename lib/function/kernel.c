@@ -8,6 +8,7 @@
 #include "function/build_log.h"
 #include "function/outside.h"
 #include "function/translate.h"
+#include "function/window_types.h"
 #include "kernels/atomic.cl.h"
 #include "kernels/prelude.cl.h"
 
@@ -58,22 +59,21 @@ void kernel_name_function(kernel_parts *parts, const skl_function *function, tex
     parts->functions[parts->function_count++] = function;
 }
 
-void kernel_declare_window(const char *type, text *to)
-{
-    text_format(to,
-                "typedef %s skl_neighbour;\n"
-                "typedef const struct skl_frame *skl_window;\n"
-                "SKL_INLINE skl_neighbour skl_at(skl_window, int, int, int);\n",
-                type);
-}
-
 static skl_status write_body(skl_context *context, device *on, const kernel_request *request,
                              const kernel_parts *parts, text *body)
 {
     const kernel_template *template = request->template;
     /* Said again after each function, whose own pragmas must not reach the next. */
     const char *contraction = template->contracts ? "" : "#pragma OPENCL FP_CONTRACT OFF\n";
-    text_join(body, &parts->before);
+    if (parts->outside) {
+        assert(parts->function_count > 0);
+        /* Inlining a function that returns a struct, as skl_at may, leaves an intrinsic that
+         * Oclgrind cannot run. */
+        if (strstr(on->identity.platform, "Oclgrind"))
+            text_add(body, "#define always_inline unused\n");
+        window_types_declare(type_latest(context), parts->window_type,
+                             text_string(function_text(parts->functions[0], on)), false, body);
+    }
     for (size_t i = 0; i < parts->function_count; i++) {
         text_add(body, contraction);
         text_join(body, function_text(parts->functions[i], on));
@@ -83,7 +83,6 @@ static skl_status write_body(skl_context *context, device *on, const kernel_requ
         text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
     text_join(body, &parts->glue);
     if (parts->outside) {
-        assert(parts->function_count == 1); /* a stencil's input is never a view */
         const skl_function *function = parts->functions[0];
         TRY(outside_write(context, on, function_outside_scope(function, on), function->suffix,
                           parts->outside, body));
@@ -112,7 +111,6 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     THEN(status, write_body(context, on, request, &parts, &body));
     THEN(status, kernel_build(context, on, key, &body, text_string(&name),
                               request->template->ptx_options, started));
-    text_free(&parts.before);
     text_free(&parts.glue);
     text_free(&body);
     text_free(&name);

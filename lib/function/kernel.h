@@ -4,7 +4,7 @@
 
 #include "function/function.h"
 
-enum { MOST_SETTINGS = 12, MOST_FILES = 4, MOST_FUNCTIONS = 512 };
+enum { MOST_SETTINGS = 16, MOST_FILES = 4, MOST_FUNCTIONS = 512 };
 
 /* One kernel of a template. It is built alone, with SKL_KERNEL_<name> defined. */
 typedef struct {
@@ -17,11 +17,13 @@ typedef struct {
 
 /* What a request adds to its template. */
 typedef struct {
-    text before; /* stands before the functions */
     const skl_function *functions[MOST_FUNCTIONS];
     size_t function_count;
-    text glue;           /* typedefs and macros that tie the functions to the template */
-    const char *outside; /* optional: a user's expression, for skl_outside() to return */
+    text glue; /* typedefs and macros that tie the functions to the template */
+
+    /* For a stencil, whose function is the first. */
+    const element_type *window_type; /* of the input */
+    const char *outside;             /* a user's expression, for skl_outside() to return */
 } kernel_parts;
 
 typedef struct {
@@ -43,9 +45,6 @@ void kernel_name_function(kernel_parts *parts, const skl_function *function, tex
 /* Checks the kernel's own __local variables and its arguments together, once those are set. The
  * estimate is for drivers that report nothing, as PoCL 5 does. */
 skl_status kernel_check_local_memory(const launch *run, uint64_t estimate);
-
-/* Declares skl_window and skl_at, for a grid of that type. */
-void kernel_declare_window(const char *type, text *to);
 
 /* The two halves of kernel_start, for a source that needs no template. Finding prepares the launch
  * even if there is no kernel yet; building adds the prelude and the types. */

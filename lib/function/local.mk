@@ -30,4 +30,5 @@ lib_libcore_la_SOURCES += \
     lib/function/tokens.c lib/function/tokens.h \
     lib/function/translate.c lib/function/translate.h \
     lib/function/type.c lib/function/type.h \
-    lib/function/window_check.c lib/function/window_check.h
+    lib/function/window_check.c lib/function/window_check.h \
+    lib/function/window_types.c lib/function/window_types.h

@@ -10,7 +10,7 @@ skl_status outside_remember(const skl_context *context, const translation *sourc
                             outside_scope *kept)
 {
     const translation_unit *unit = &source->unit;
-    if (!tokens_contain(&unit->code, 0, unit->code.count, "skl_window"))
+    if (!tokens_contain(&unit->code, 0, unit->code.count, "skl_window*"))
         return SKL_OK;
     macro_write_all(&source->preprocessor.macros, &kept->macros);
     /* The value is an element, so built-in functions and element types keep their meaning. */

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "function/scope.h"
 #include "function/sizes.h"
 #include "function/window_check.h"
+#include "function/window_types.h"
 
 static skl_status check_readable(const declaration *function, const declared_type *type)
 {
@@ -14,6 +16,21 @@ static skl_status check_readable(const declaration *function, const declared_typ
                                        "cannot read a type in \"%s\" in the last function's head; "
                                        "give it by its name",
                                        type->declared);
+}
+
+static skl_status check_further_window(const signature *read, size_t index)
+{
+    const declared_type *window = &read->parameters[index];
+    if (!read->takes_window)
+        return FAIL(SKL_ERR_TYPE,
+                    "parameter %zu of \"%s\" (%s) is a window, so the first must be one too",
+                    index + 1, read->name, window->declared);
+    if (strcmp(window->type, "skl_window") == 0)
+        return FAIL(SKL_ERR_TYPE,
+                    "parameter %zu of \"%s\" (%s) is a window after the first, so it must name its "
+                    "element type, as in skl_window(float)",
+                    index + 1, read->name, window->declared);
+    return SKL_OK;
 }
 
 static skl_status read_head(const translation_unit *unit, const declaration *function,
@@ -31,9 +48,12 @@ static skl_status read_head(const translation_unit *unit, const declaration *fun
     read->count = (int)head_parameters(unit, function, suffix, read->parameters, count);
     read->result = head_result(unit, function, suffix);
     read->is_kernel = head_is_kernel(unit, function);
-    read->takes_window = count > 0 && strcmp(read->parameters[0].type, "skl_window") == 0;
-    for (size_t i = 0; i < count; i++)
+    read->takes_window = count > 0 && is_window_type(read->parameters[0].type);
+    for (size_t i = 0; i < count; i++) {
         TRY(check_readable(function, &read->parameters[i]));
+        if (i > 0 && is_window_type(read->parameters[i].type))
+            TRY(check_further_window(read, i));
+    }
     return check_readable(function, &read->result);
 }
 
@@ -59,6 +79,17 @@ static bool starts_loop(const token_list *code, size_t at)
            (token_is(&code->items[at], "while") && !never_repeats);
 }
 
+static void count_offsets(const token_list *code, size_t at, signature *read)
+{
+    if (!token_is(&code->items[at], "skl_at") || !token_is(token_at(code, at + 1), "("))
+        return;
+    size_t close = tokens_skip_brackets(code, at + 1) - 1, count = 0;
+    for (at += 2; (at = tokens_find(code, at, close, ",")) < close; at++)
+        count++;
+    if (count < COUNT_OF(read->offset_counts))
+        read->offset_counts[count] = true;
+}
+
 /* Follows the calls from a function, and notes what it meets. `queue` has room for all names. */
 static void follow_calls(const translation_unit *unit, const declaration **queue, bool *is_reached,
                          signature *read)
@@ -68,6 +99,7 @@ static void follow_calls(const translation_unit *unit, const declaration **queue
         for (size_t at = queue[done]->body; at < queue[done]->end; at++) {
             const token *here = &unit->code.items[at];
             read->has_loops |= starts_loop(&unit->code, at);
+            count_offsets(&unit->code, at, read);
             read->asks_ids |= token_in(
                 here, "get_global_id get_local_id get_group_id get_local_size "
                       "get_global_size get_num_groups get_global_linear_id get_local_linear_id");
@@ -137,7 +169,7 @@ skl_status signature_read(const translation_unit *unit, const element_type *regi
     skl_status status = read_traits(unit, registered, function, &memory, read);
     THEN(status, scope_isolate(&isolated));
     THEN(status, write_scoped(&isolated, read, has_identity, &read->scoped));
-    if (read->takes_window) {
+    if (read->takes_window && strcmp(read->parameters[0].type, "skl_window") == 0) {
         THEN(status, window_check_edit(&isolated, registered));
         THEN(status, write_scoped(&isolated, read, false, &read->for_any_window));
     }

@@ -17,11 +17,12 @@ typedef struct {
     /* Of the function and all that it may call. */
     bool has_loops;         /* a call is probably costly */
     bool asks_ids;          /* it calls get_local_id or its like */
+    bool offset_counts[3];  /* whether it gives skl_at that many offsets */
     uint64_t private_bytes; /* an estimate of all parameters, results and variables */
     uint64_t local_bytes;   /* and of the __local variables */
 
     text scoped;
-    text for_any_window; /* if it takes one: see window_check.h */
+    text for_any_window; /* if its first names no type: see window_check.h */
 } signature;
 
 /* `suffix` is added to the names of the file's scope. With an identity, the scoped source also

@@ -7,6 +7,7 @@
 #include "function/emit.h"
 #include "function/probe.h"
 #include "function/type.h"
+#include "function/window_types.h"
 
 enum { ANSWER_BYTES = 256, SPARE_ANSWER_BYTES = 4096 };
 
@@ -181,6 +182,7 @@ skl_status translate(skl_context *context, device *on, const char *source, const
     text_free(&uses);
     THEN(status, text_status(&result->types));
     THEN(status, unit_read(unit));
+    THEN(status, window_types_join(unit, type_latest(context), &result->preprocessor.memory));
     return status;
 }
 

@@ -285,6 +285,10 @@ skl_status window_check_edit(scope *of, const element_type *registered)
 {
     const translation_unit *unit = of->unit;
     checker state = {of, &unit->code, registered, 0};
+    /* The first window may be passed for any of these, so here all have one type. */
+    for (size_t at = 0; at < unit->code.count; at++)
+        if (token_starts_with(&unit->code.items[at], "skl_window("))
+            replace(&state, at, at + 1, "skl_window");
     bool names_the_type = tokens_contain(&unit->code, 0, unit->code.count, "skl_neighbour");
     for (const declaration *function = unit->names; function != unit->names + unit->name_count;
          function++) {

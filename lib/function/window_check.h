@@ -1,6 +1,6 @@
-/* A stencil's function is checked when it is created, but the type of its window is not known until
- * skl_stencil. This edits the source into one that compiles whatever that type is, unless the
- * source has an error that no type would cure. The result is never run. */
+/* A stencil's function is checked when it is created, but the type of a plain skl_window is not
+ * known until skl_stencil. This edits the source into one that compiles whatever that type is,
+ * unless the source has an error that no type would cure. The result is never run. */
 #ifndef FUNCTION_WINDOW_CHECK_H
 #define FUNCTION_WINDOW_CHECK_H
 

@@ -53,8 +53,8 @@ void halo_ranges(const grid *shape, range part, range ranges[HALO_RANGES])
     halo needed = halo_of(shape, part);
     uint64_t before = least(needed.below, part.first);
     uint64_t after = least(needed.above, shape->length - part.end);
-    ranges[0] = (range){shape->length - (needed.below - before), shape->length};
+    ranges[0] = (range){0, needed.above - after};
     ranges[1] = (range){part.first - before, part.first};
     ranges[2] = (range){part.end, part.end + after};
-    ranges[3] = (range){0, needed.above - after};
+    ranges[3] = (range){shape->length - (needed.below - before), shape->length};
 }

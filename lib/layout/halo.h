@@ -12,7 +12,7 @@ typedef struct {
     uint64_t length;
 } grid;
 
-/* The halo is `below` elements before the part and then `above` after it, both counted round
+/* The halo is `below` elements before the part and `above` after it, both counted round
  * the ends of the vector. It never overlaps the part or itself. */
 typedef struct {
     uint64_t below, above;
@@ -21,7 +21,7 @@ typedef struct {
 
 halo halo_of(const grid *shape, range part);
 
-/* The halo's global ranges, in the order in which it is stored. Some may be empty. */
+/* The halo's global ranges, in ascending order, which is how it is stored. Some may be empty. */
 enum { HALO_RANGES = 4 };
 void halo_ranges(const grid *shape, range part, range ranges[HALO_RANGES]);
 

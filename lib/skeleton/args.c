@@ -53,10 +53,16 @@ skl_arg skl_own_count(skl_vector *vector)
     return (skl_arg){.kind = ARG_OWN_COUNT, .as.vector = vector};
 }
 
+skl_arg skl_around(skl_vector *vector)
+{
+    return (skl_arg){.kind = ARG_AROUND, .as.vector = vector};
+}
+
 static int describe_arg(const skl_arg *arg, bool with_values, char *to, size_t size)
 {
-    static const char *const vector_kinds[] = {"whole", "each", "own", "own_first", "own_count"};
-    if (arg->kind >= ARG_WHOLE && arg->kind <= ARG_OWN_COUNT)
+    static const char *const vector_kinds[] = {"whole",     "each",      "own",
+                                               "own_first", "own_count", "around"};
+    if (arg->kind >= ARG_WHOLE && arg->kind <= ARG_AROUND)
         return snprintf(to, size, ", %s #%" PRIu64, vector_kinds[arg->kind - ARG_WHOLE],
                         vector_serial(arg->as.vector));
     if (arg->kind == ARG_LOCAL)

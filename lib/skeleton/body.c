@@ -94,6 +94,11 @@ static void walk_recipe(walk *state, const recipe *of)
             WRITE(state, "skl_%d", i);
         } else if (bound->kind == ARG_EACH && !takes_pointer(of, i)) {
             walk_elements(state, bound->vector);
+        } else if (bound->kind == ARG_AROUND) {
+            note(state, ARG_AROUND, (uintptr_t)bound->vector->store.type);
+            WRITE(state, "(skl_window(%s)){skl_0.frame, skl_a%zu, skl_a%zu_halo}",
+                  bound->vector->store.type->name, state->slot_count, state->slot_count);
+            state->slots[state->slot_count++] = (slot){.of = of, .position = i};
         } else {
             bool points = bound->vector && takes_pointer(of, i);
             note(state, bound->kind == ARG_EACH ? ARG_EACH : ARG_VALUE,
@@ -186,13 +191,31 @@ static void declare(parameter_lists *lists, size_t index, const char *space, boo
     text_format(&lists->offsets, " skl_a%zu += skl_a%zu_at;", index, index);
 }
 
+static bool is_window(const slot *next)
+{
+    return next->of && next->of->bindings[next->position].kind == ARG_AROUND;
+}
+
+/* No call may write a vector of skl_around, so loads can move past the function's stores. */
+static void declare_window(parameter_lists *lists, size_t index, const char *type)
+{
+    text_format(&lists->parameters,
+                " __global const %s *SKL_AROUND_RESTRICT skl_a%zu, ulong skl_a%zu_at,"
+                " __global const %s *skl_a%zu_halo,",
+                type, index, index, type, index);
+    text_format(&lists->arguments, " skl_a%zu, skl_a%zu_at, skl_a%zu_halo,", index, index, index);
+    text_format(&lists->offsets, " skl_a%zu += skl_a%zu_at;", index, index);
+}
+
 static void declare_slot(parameter_lists *lists, size_t index, const slot *next)
 {
     static const char *const spaces[] = {[BY_VALUE] = "",
                                          [GLOBAL_POINTER] = "__global",
                                          [CONSTANT_POINTER] = "__constant",
                                          [LOCAL_POINTER] = "__local"};
-    if (next->of) {
+    if (is_window(next)) {
+        declare_window(lists, index, next->of->bindings[next->position].vector->store.type->name);
+    } else if (next->of) {
         const parameter *to = &next->of->function->parameters[next->position];
         const skl_vector *vector = next->of->bindings[next->position].vector;
         bool points = vector && to->as->passed != BY_VALUE;
@@ -229,10 +252,8 @@ static void write_parts(const void *subject, kernel_parts *parts)
     define(&parts->glue, "SKL_ARGUMENTS", &lists.arguments);
     define(&parts->glue, "SKL_BIND", &lists.offsets);
     define(&parts->glue, "SKL_STREAMS(DO)", &lists.streams);
-    if (body->outside) {
-        kernel_declare_window(body->x_type->name, &parts->before);
-        parts->outside = body->outside;
-    }
+    parts->window_type = body->x_type;
+    parts->outside = body->outside;
 }
 
 void body_set_argument(const skeleton_call *call, int local, const recipe *of, int position,
@@ -289,7 +310,10 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
     TRY(kernel_start(call->context, &call->context->devices[local], &request, started));
 
     for (const slot *next = state.slots; next != state.slots + state.slot_count; next++)
-        if (next->of)
+        if (is_window(next)) {
+            launch_place(started, body->windows[next->position].part);
+            launch_buffer(started, body->windows[next->position].halo);
+        } else if (next->of)
             body_set_argument(call, local, next->of, next->position, true, started);
         else if (next->stream)
             launch_place(

@@ -17,6 +17,12 @@
 #include "function/kernel.h"
 #include "skeleton/call.h"
 
+/* What a device reads a stencil's window from. */
+typedef struct {
+    place part;
+    buffer halo;
+} window_memory;
+
 /* The parts of a call that one kernel uses. Any may be missing. */
 typedef struct {
     /* The input is a vector or view, or else plain elements of a type. With a type alone, the
@@ -28,6 +34,7 @@ typedef struct {
     const recipe *f, *op;
     const element_type *sum_type; /* in place of op: addition of this type */
     const char *outside;          /* for a stencil: gives skl_outside(), and declares its window */
+    const window_memory *windows; /* and these, by parameter, for those of skl_around */
     bool finds_in_place;          /* gives SKL_IN_PLACE, if there is such a stream */
 } kernel_body;
 

@@ -118,12 +118,21 @@ static void collect_elements(skeleton_call *call, skl_vector *vector)
     }
 }
 
+void call_add_window(skeleton_call *call, skl_vector *vector, const char *what)
+{
+    vector_require(call->entry, vector, TO_READ, what);
+    if (!call->entry->stopped && add_operand(call, vector, AS_OWN, false))
+        call->widest = most(call->widest, vector->store.type->size);
+}
+
 static void collect_binding(skeleton_call *call, const recipe *of, int position)
 {
     const binding *bound = &of->bindings[position];
     bool points = of->function->parameters[position].as->passed != BY_VALUE;
     call->local_bytes += bound->kind == ARG_LOCAL ? bound->size : 0;
-    if (!bound->vector)
+    if (bound->kind == ARG_AROUND)
+        call_add_window(call, bound->vector, "a vector of skl_around");
+    if (!bound->vector || bound->kind == ARG_AROUND)
         return;
     vector_require(call->entry, bound->vector,
                    bound->writes ? TO_WRITE
@@ -333,7 +342,8 @@ void call_prepare(skeleton_call *call)
             vector_merge(opened, used->vector);
     if (opened->stopped)
         return;
-    call->cuts = call->x ? choose_cuts(call) : NULL;
+    if (call->x && !call->cuts)
+        call->cuts = choose_cuts(call);
     FOR_EACH_DEVICE (d, call)
         LOCAL(opened, stack_check(&call->context->devices[d], private_total(call), 1));
     for (operand *used = call->operands; used != end; used++)

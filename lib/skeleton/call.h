@@ -35,7 +35,7 @@ typedef struct {
 
     skl_vector *x;           /* gives the length; NULL for a launch */
     recipe f, op;            /* either may have no function */
-    const struct cuts *cuts; /* the working cuts */
+    const struct cuts *cuts; /* the working cuts; call_prepare chooses them unless they are set */
     operand *output;
 
     /* What the kernel's shape depends on. */
@@ -68,6 +68,9 @@ void call_set_output(skeleton_call *call, skl_vector *out, const element_type *t
 
 /* The same, for elements that f returns. */
 void call_set_result(skeleton_call *call, skl_vector *out);
+
+/* A vector under a stencil's window. It is brought to the devices AS_OWN, in any distribution. */
+void call_add_window(skeleton_call *call, skl_vector *vector, const char *what);
 
 /* Merges, chooses the working cuts, matches other cuts to them, and uploads what is stale. */
 void call_prepare(skeleton_call *call);

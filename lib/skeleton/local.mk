@@ -14,6 +14,7 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/scan.c lib/skeleton/scan.h \
     lib/skeleton/sort.c \
     lib/skeleton/splitters.c lib/skeleton/splitters.h \
-    lib/skeleton/stencil.c \
+    lib/skeleton/stencil.c lib/skeleton/stencil.h \
+    lib/skeleton/stencil_kernels.c lib/skeleton/stencil_windows.c \
     lib/skeleton/tile.c lib/skeleton/tile.h \
     lib/skeleton/view.c lib/skeleton/view.h

@@ -120,6 +120,19 @@ static skl_status check_vector(const skl_arg *arg, const parameter *to)
     return check_elements(arg->as.vector->store.type, to);
 }
 
+static skl_status check_window(const skl_arg *arg, const parameter *to)
+{
+    if (arg->kind != ARG_AROUND)
+        return FAIL(SKL_ERR_TYPE, "is a window, which takes skl_around");
+    if (!to->is_window || to->as->passed != BY_VALUE)
+        return FAIL(SKL_ERR_TYPE, "is given skl_around, but is no skl_window of a stencil");
+    if (!arg->as.vector)
+        return FAIL(SKL_ERR_ARGUMENT, "is given a NULL vector");
+    if (arg->as.vector->store.type != to->window_type)
+        return FAIL(SKL_ERR_TYPE, "is given elements of type %s", arg->as.vector->store.type->name);
+    return SKL_OK;
+}
+
 static skl_status check_allowed(recipe_use use, const binding *bound)
 {
     bool is_plain = bound->kind <= ARG_VALUE || (bound->kind == ARG_WHOLE && !bound->writes);
@@ -139,9 +152,12 @@ static skl_status bind_argument(const skl_context *context, recipe_use use, cons
                                 const parameter *to, binding *bound)
 {
     *bound = (binding){.kind = (arg_kind)arg->kind, .size = to->size};
-    if (arg->kind < ARG_INT || arg->kind > ARG_OWN_COUNT)
+    if (arg->kind < ARG_INT || arg->kind > ARG_AROUND)
         return FAIL(SKL_ERR_ARGUMENT, "is given something that no skl_arg constructor made");
-    if (arg->kind <= ARG_REAL) {
+    if (arg->kind == ARG_AROUND || to->is_window) {
+        TRY(check_window(arg, to));
+        bound->vector = arg->as.vector;
+    } else if (arg->kind <= ARG_REAL) {
         TRY(check_number(to));
     } else if (arg->kind == ARG_VALUE) {
         TRY(check_value(arg, to));
@@ -172,7 +188,8 @@ static skl_status check_head(const skl_function *function, const recipe_head *he
     if (function->signature.takes_window != wants_window)
         return FAIL(SKL_ERR_TYPE,
                     wants_window ? "the first parameter of \"%s\" must be a skl_window"
-                                 : "\"%s\" takes a skl_window, which only skl_stencil gives",
+                                 : "\"%s\" takes a skl_window, which only skl_stencil and "
+                                   "skl_resample give",
                     name);
     int leading = head->open + head->elements, given = 0;
     while (args && given <= MOST_PARAMETERS && args[given].kind != ARG_END)

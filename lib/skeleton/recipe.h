@@ -17,7 +17,8 @@ typedef enum {
     ARG_EACH,
     ARG_OWN,
     ARG_OWN_FIRST,
-    ARG_OWN_COUNT
+    ARG_OWN_COUNT,
+    ARG_AROUND
 } arg_kind;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* A skeleton that succeeds is right, and one that fails leaves its inputs as they were. */
 #include "injection.h"
+#include "library/stencil_fixtures.h"
 
 enum { WIDTH = 100, HEIGHT = 90, LENGTH = WIDTH * HEIGHT };
 
@@ -103,6 +104,24 @@ FAULT_TEST(stencil)
     skl_function *f = window_hash_function();
     expect_outcome(on, SUCCEEDS(skl_stencil(f, on.x, 2, axes, "77", radii, on.out)),
                    window_hashes(on.xs, 2, axes, 77));
+}
+
+/* The second window's vector has other cuts than x, so it moves before the halos do. A stencil with
+ * several windows takes the same steps. */
+FAULT_TEST(resample_with_two_windows)
+{
+    enum { FINE = 20 * 24, COARSE = 10 * 12 };
+    const grid_case shape = {
+        2, {{20, 1, SKL_MIRROR}, {24, 1, SKL_PERIODIC}}, {{10, 2, 0, 1}, {12, 2, 1, 1}}, true};
+    skl_function *f = two_windows_function(&shape);
+    colour *shades = random_elements(colour_type(), FINE);
+    skl_vector *colours = make_vector(colour_type(), FINE, RAGGED, shades);
+    operands on = {.xs = random_maps(FINE), .ys = random_maps(COARSE)};
+    on.x = make_vector(UINT, FINE, EVEN, on.xs);
+    on.y = make_vector(UINT, COARSE, EVEN, on.ys);
+    on.out = make_vector(UINT, COARSE, EVEN, NULL);
+    expect_outcome(on, SUCCEEDS(hash_two_windows(f, &shape, on.x, colours, on.y, on.out)),
+                   two_window_hashes(&shape, on.xs, shades, on.ys));
 }
 
 FAULT_TEST(all_pairs)

@@ -1,6 +1,7 @@
 if HAVE_CHECK
 check_LTLIBRARIES += tests/library/libfixtures.la
-tests_library_libfixtures_la_SOURCES = tests/library/fixtures.h tests/library/fixtures.c
+tests_library_libfixtures_la_SOURCES = tests/library/fixtures.h tests/library/fixtures.c \
+    tests/library/stencil_fixtures.h tests/library/stencil_fixtures.c
 
 check_PROGRAMS += tests/library/suite
 tests_library_suite_SOURCES = \
@@ -11,6 +12,7 @@ tests_library_suite_SOURCES = \
     tests/library/interop.c tests/library/large.c tests/library/launch.c \
     tests/library/laziness.c tests/library/map.c tests/library/property.c \
     tests/library/reduce.c tests/library/scan.c tests/library/sort.c tests/library/source.c \
+    tests/library/resample.c tests/library/stencil_windows.c \
     tests/library/stencil.c tests/library/vector.c tests/library/view.c \
     tests/library/cuts.c tests/library/endurance.c tests/library/kernels.c
 tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
@@ -33,3 +35,11 @@ check_PROGRAMS += tests/library/build_log
 TESTS += tests/library/build_log
 tests_library_build_log_LDADD = lib/libcore.la
 tests_library_build_log_LDFLAGS = -no-install
+
+if HAVE_CHECK
+check_PROGRAMS += tests/library/resample_halos
+TESTS += tests/library/resample_halos
+tests_library_resample_halos_LDADD = tests/library/libfixtures.la tests/support/libsupport.la \
+    lib/libcore.la $(MPI_LIBS) $(CHECK_LIBS)
+tests_library_resample_halos_LDFLAGS = -no-install
+endif

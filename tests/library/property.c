@@ -171,6 +171,26 @@ static void stencil(operands on)
     on.out->model = window_hashes(on.x->model, 1, &axis, 0);
 }
 
+/* The stencil is a resampling that changes nothing. x and y may have any layouts, or be one. */
+static void two_windows(operands on)
+{
+    if (on.x == on.out || on.y == on.out)
+        return;
+    bool resamples = random_below(2);
+    skl_function *f = make_function("uint f(skl_window x, skl_window(uint) y)"
+                                    "{ return 31 * skl_at(x, -1) + skl_at(y, 1); }");
+    skl_axis axis = {on.length, 1, SKL_PERIODIC};
+    skl_scale scale = {on.length, resamples ? 3 : 1, 0, resamples ? 2 : 1};
+    const skl_arg *y = SKL_ARGS(skl_around(on.y->vector));
+    EXPECT_OK(resamples ? skl_resample(f, on.x->vector, 1, &axis, &scale, NULL, y, on.out->vector)
+                        : skl_stencil(f, on.x->vector, 1, &axis, NULL, y, on.out->vector));
+    for (uint64_t i = 0; i < on.length; i++) {
+        uint64_t centre = on.length + (resamples ? 3 * i / 2 : i);
+        on.out->model[i] =
+            31 * on.x->model[(centre - 1) % on.length] + on.y->model[(centre + 1) % on.length];
+    }
+}
+
 static void launch(operands on)
 {
     skl_vector *vector = on.out->vector;
@@ -212,11 +232,11 @@ static const struct {
     const char *name;
     void (*take)(operands);
 } steps[] = {
-    STEP(write_range), STEP(read_range),    STEP(fill),       STEP(copy),    STEP(acquire),
-    STEP(acquire),     STEP(distribute),    STEP(distribute), STEP(balance), STEP(accumulate),
-    STEP(accumulate),  STEP(map),           STEP(map_a_view), STEP(zip),     STEP(reduce),
-    STEP(scan),        STEP(sort),          STEP(filter),     STEP(stencil), STEP(start_anew),
-    STEP(launch),      STEP(map_with_each),
+    STEP(write_range), STEP(read_range),    STEP(fill),        STEP(copy),    STEP(acquire),
+    STEP(acquire),     STEP(distribute),    STEP(distribute),  STEP(balance), STEP(accumulate),
+    STEP(accumulate),  STEP(map),           STEP(map_a_view),  STEP(zip),     STEP(reduce),
+    STEP(scan),        STEP(sort),          STEP(filter),      STEP(stencil), STEP(start_anew),
+    STEP(launch),      STEP(map_with_each), STEP(two_windows),
 };
 
 TEST_EACH(random_programs_agree_with_the_model, PROGRAMS)

@@ -27,6 +27,7 @@ program user
 
     call wrapped_arrays()
     call other_skeletons()
+    call grids()
     call errors()
 
     call ok(skl_finalize(context))
@@ -111,6 +112,23 @@ contains
         call expect_values(z, [(4, i=1, n)], "the fill")
         call ok(skl_vector_load(z, "saved", 8_i8))
         call expect_values(z, [(i, i=1, n)], "the file")
+    end subroutine
+
+    ! Cell j of the coarse line is centred on cell 2 j of x, counted from 0, where -1 reflects to 1.
+    subroutine grids()
+        type(skl_function) :: both
+        type(skl_vector) :: coarse
+        type(skl_axis) :: axes(1)
+        integer :: i
+        call ok(skl_function_create(context, "double f(skl_window x, skl_window(double) y)" &
+                                    //"{ return skl_at(x, -1) + skl_at(y, 0); }", both))
+        call ok(skl_vector_create(context, "double", int(n/2, i8), coarse))
+        axes = skl_axis(n, 1, SKL_REFLECT)
+        call ok(skl_resample(both, x, axes, [skl_scale(n/2, 2, 0, 1)], &
+                             args=skl_args([skl_around(y)]), out=coarse))
+        call expect_values(coarse, [16, (6*i + 14, i=1, n/2 - 1)], "the resampling")
+        call expect(skl_resample(both, x, axes, [skl_scale ::], out=coarse) == SKL_ERR_ARGUMENT, &
+                    "a missing scale")
     end subroutine
 
     subroutine errors()

@@ -1,0 +1,161 @@
+/* skl_at. Boundaries and small radii are constants here and everything is inlined, so a call with
+ * constant offsets comes down to a load and at most a few selects.
+ *
+ * A work-item computes a tile of cells. Each neighbour is found from the centre of the tile's first
+ * cell, so one that several cells read has the same expression in all, and is loaded once. */
+
+/* Many conditions have a setting in them, and Oclgrind ignores the flag against warnings. */
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+
+/* Holds a coordinate, and a distance within one outermost layer. */
+#if SKL_LONG_INDEX
+typedef long skl_index;
+#else
+typedef int skl_index;
+#endif
+
+#define SKL_CONSTANT 0
+#define SKL_CLAMP 1
+#define SKL_PERIODIC 2
+#define SKL_MIRROR 3
+#define SKL_REFLECT 4
+#define SKL_OUTER (SKL_DIMS - 1)
+
+/* What all of a call's windows share. Indices count from the start of the device's part. */
+struct skl_frame {
+    skl_index extent[3];
+    int radius[3];
+    __global int *stray;
+
+    /* The halo is up to four ranges in ascending order. An index less its range's shift is its
+     * place in the halo's buffer. */
+    long part_length;
+    long4 halo_starts, halo_shifts;
+
+    skl_index at[3];       /* the centre of the tile's first cell */
+    long index;            /* and its index */
+    int span[3];           /* a stencil's tile, all of which is inside the grid */
+    bool is_clear_of_ends; /* the window meets no boundary along axis 0 */
+
+    skl_index shift[3];    /* from `at` to this cell's centre */
+    skl_index position[3]; /* of this cell, in the output */
+};
+
+SKL_INLINE long skl_frame_position(const struct skl_frame *frame, int axis)
+{
+    return axis == 0   ? frame->position[0]
+           : axis == 1 ? frame->position[1]
+           : axis == 2 ? frame->position[2]
+                       : 0;
+}
+
+/* Unlike the built-in one, this folds away when its arguments are constants. */
+SKL_INLINE skl_index skl_clamp(skl_index value, skl_index low, skl_index high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+/* The coordinate that stands for one beyond an end of its axis. Unless SKL_WRAPS_OFTEN, one turn
+ * brings it back. */
+SKL_INLINE skl_index skl_fold(int boundary, skl_index to, skl_index extent, bool is_low)
+{
+    if (boundary == SKL_CLAMP)
+        return is_low ? 0 : extent - 1;
+    /* A coordinate and its image in the low edge add up to this. */
+    const skl_index low_sum = boundary == SKL_MIRROR ? -1 : 0;
+    const skl_index period =
+        boundary == SKL_PERIODIC ? extent : 2 * extent - (boundary == SKL_REFLECT ? 2 : 0);
+#if SKL_WRAPS_OFTEN
+    to = period == 0 ? 0 : (to % period + period) % period;
+    return to < extent ? to : period + low_sum - to;
+#else
+    if (boundary == SKL_PERIODIC)
+        return is_low ? to + period : to - period;
+    return (is_low ? 0 : period) + low_sum - to;
+#endif
+}
+
+/* How far from `at` along an axis the element lies that stands for an offset. */
+SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offset, bool *is_outside)
+{
+    const int boundary = SKL_BOUNDARIES >> 4 * axis & 15;
+    const skl_index step = frame->shift[axis] + offset, extent = frame->extent[axis];
+    const skl_index to = frame->at[axis] + step;
+    if (axis >= SKL_DIMS || (axis == 0 && frame->is_clear_of_ends))
+        return step;
+    /* A stencil can leave the grid only where it leaves the tile, and only on that side. */
+    const bool is_low = (SKL_RESAMPLES || step < 0) && to < 0;
+    const bool is_high = (SKL_RESAMPLES || step >= frame->span[axis]) && to >= extent;
+    if (boundary == SKL_CONSTANT) {
+        *is_outside |= is_low || is_high;
+        return step;
+    }
+    const bool leans_low = SKL_RESAMPLES ? is_low : step < 0;
+    return is_low || is_high ? skl_fold(boundary, to, extent, leans_low) - frame->at[axis] : step;
+}
+
+/* Where a neighbour is. Its index is the sum of the frame's and these three. */
+typedef struct {
+    long layers;
+    skl_index rows, columns;
+    bool is_outside;
+    bool is_in_packet; /* `columns` is a lane of the tile's own packet */
+} skl_place;
+
+SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz, skl_place *place)
+{
+    /* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
+    const int x = skl_clamp(dx, -frame->radius[0], frame->radius[0]);
+    const int y = skl_clamp(dy, -frame->radius[1], frame->radius[1]);
+    const int z = skl_clamp(dz, -frame->radius[2], frame->radius[2]);
+#if SKL_CHECKS
+    if ((x != dx || y != dy || z != dz) && atomic_xchg(frame->stray, 1) == 0)
+        vstore3((int3)(dx, dy, dz), 0, frame->stray + 1);
+#endif
+    bool is_outside = false;
+    const skl_index steps[3] = {skl_step(frame, 0, x, &is_outside),
+                                skl_step(frame, 1, y, &is_outside),
+                                skl_step(frame, 2, z, &is_outside)};
+    const skl_index layer = frame->extent[0] * (SKL_DIMS > 2 ? frame->extent[1] : 1);
+    const skl_index lane = frame->shift[0] + x;
+    *place = (skl_place){SKL_DIMS > 1 ? (long)steps[SKL_OUTER] * layer : 0,
+                         SKL_DIMS > 2 ? steps[1] * frame->extent[0] : 0, steps[0], is_outside,
+                         !SKL_RESAMPLES && SKL_PACK > 1 && lane >= 0 && lane < SKL_PACK};
+}
+
+SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
+{
+    const long4 starts = frame->halo_starts, shifts = frame->halo_shifts;
+    return index - (index >= starts.w   ? shifts.w
+                    : index >= starts.z ? shifts.z
+                    : index >= starts.y ? shifts.y
+                                        : shifts.x);
+}
+
+/* `outside` may use `zero`. */
+#define SKL_DEFINE_AT(cell, window, outside)                                            \
+    SKL_OVERLOAD cell skl_at(window w, int dx, int dy, int dz)                          \
+    {                                                                                   \
+        skl_place place;                                                                \
+        skl_locate(w.frame, dx, dy, dz, &place);                                        \
+        if (place.is_outside) {                                                         \
+            const union {                                                               \
+                uchar bytes[sizeof(cell)];                                              \
+                cell value;                                                             \
+            } zero = {{0}};                                                             \
+            return outside;                                                             \
+        }                                                                               \
+        const long index = w.frame->index + place.rows + place.layers + place.columns;  \
+        if (SKL_READS_HALO && w.halo && (ulong)index >= (ulong)w.frame->part_length)    \
+            return w.halo[skl_halo_place(w.frame, index)];                              \
+        __global const cell *row = w.part + w.frame->index + place.rows + place.layers; \
+        if (!place.is_in_packet)                                                        \
+            return row[place.columns];                                                  \
+        SKL_PACKET(cell, packet);                                                       \
+        SKL_MOVE(cell, __private, packet, __global, row)                                \
+        return packet[place.columns];                                                   \
+    }
+
+SKL_DEFINE_AT(skl_x, skl_window, w.is_input ? skl_outside() : zero.value)
+#define SKL_DEFINE_OTHER(type) SKL_DEFINE_AT(skl_cell_##type, skl_window_##type, zero.value)
+SKL_OTHER_WINDOWS(SKL_DEFINE_OTHER)

@@ -1,0 +1,281 @@
+/* Chooses the shape of a stencil's kernel, and launches it. */
+#include <assert.h>
+#include <stdlib.h>
+
+#include "kernels/packet.cl.h"
+#include "kernels/stencil.cl.h"
+#include "kernels/window.cl.h"
+#include "skeleton/body.h"
+#include "skeleton/stencil.h"
+#include "skeleton/tile.h"
+
+enum {
+    GPU_GROUP = 256,
+    GPU_WIDTH_IN_3D = 64, /* the rest of a group spans rows, which then share loads in cache */
+    GPU_BYTES_PER_ITEM = 64,
+    GPU_CELLS_PER_ITEM = 16,
+    GPU_BAND_BYTES = 1 << 20, /* of one layer; a few such must fit in the cache */
+    CPU_SEGMENT = 16384,
+    CPU_COSTLY_SEGMENT = 2048,
+    LARGEST_FIXED = 15, /* radius or repeat: they have four bits */
+    FIXED_BIAS = 8,     /* of a step or an offset in its four bits */
+    LARGEST_SHORT_INDEX = INT32_MAX / 4
+};
+
+#define STENCIL_SETTINGS                                                                       \
+    {                                                                                          \
+        "SKL_PACK", "SKL_ROWS", "SKL_LAYERS", "SKL_DIMS", "SKL_BOUNDARIES", "SKL_FIXED_RADII", \
+            "SKL_RADII", "SKL_RESAMPLES", "SKL_SCALES", "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX",   \
+            "SKL_READS_HALO", "SKL_CHECKS", "SKL_INDEPENDENT", "SKL_WRITES_X"                  \
+    }
+static const kernel_template stencil_columns = {
+    "stencil_columns", {packet_cl, window_cl, stencil_cl}, STENCIL_SETTINGS, false, NULL};
+static const kernel_template stencil_rows = {
+    "stencil_rows", {packet_cl, window_cl, stencil_cl}, STENCIL_SETTINGS, false, NULL};
+
+/* What one work-item computes, and how many of them make a group. All are powers of two. */
+typedef struct {
+    uint64_t pack, rows, layers, group;
+} cell_tile;
+
+/* ---- What the kernel may take for granted ---- */
+
+typedef struct {
+    uint64_t boundaries, radii;
+    uint64_t scales; /* 0 if they are arguments */
+    bool fixed_radii, wraps_often, long_index;
+} grid_traits;
+
+static bool fits_biased(int value)
+{
+    return value >= -FIXED_BIAS && value < FIXED_BIAS;
+}
+
+static uint64_t fixed_scales(const scaled_grid *shape)
+{
+    uint64_t packed = 0;
+    for (int axis = 0; axis < GRID_DIMS; axis++) {
+        skl_scale scale = shape->scales[axis];
+        if (!fits_biased(scale.step) || !fits_biased(scale.offset) || scale.repeat > LARGEST_FIXED)
+            return 0;
+        packed |= (uint64_t)((scale.step + FIXED_BIAS) | (scale.offset + FIXED_BIAS) << 4 |
+                             scale.repeat << 8)
+                  << 12 * axis;
+    }
+    return packed;
+}
+
+/* How far beyond either end of an axis the windows go. */
+static uint64_t overhang(const stencil *job, int axis)
+{
+    skl_axis along = job->shape.input.axes[axis];
+    if (!job->resamples)
+        return (uint64_t)along.radius;
+    axis_interval reach =
+        scaled_reach(&job->shape, axis, (range){0, job->shape.scales[axis].extent});
+    int64_t above = reach.high + 1 - (int64_t)along.extent;
+    return most(reach.low < 0 ? (uint64_t)-reach.low : 0, above > 0 ? (uint64_t)above : 0);
+}
+
+static grid_traits find_traits(const stencil *job)
+{
+    const grid *input = &job->shape.input;
+    grid_traits found = {.scales = fixed_scales(&job->shape), .fixed_radii = true};
+    uint64_t layer = 1;
+    for (int axis = 0; axis < input->dims; axis++) {
+        skl_axis along = input->axes[axis];
+        skl_scale scale = job->shape.scales[axis];
+        uint64_t beyond = overhang(job, axis);
+        found.boundaries |= (uint64_t)along.boundary << 4 * axis;
+        found.radii |= (uint64_t)along.radius << 4 * axis;
+        /* A function with loops may be a filter of any width, and each would cost a build. */
+        found.fixed_radii &= along.radius <= (job->call->is_costly ? 1 : LARGEST_FIXED);
+        found.wraps_often |= along.boundary >= SKL_PERIODIC &&
+                             beyond + (along.boundary == SKL_REFLECT) > along.extent;
+        /* Coordinates and distances within a layer stay well inside an int, even outside the grid.
+         */
+        uint64_t farthest = (along.extent + beyond) * (axis < input->dims - 1 ? layer : 1);
+        uint64_t in_tile =
+            GPU_CELLS_PER_ITEM * (uint64_t)llabs(scale.step) + (uint64_t)scale.repeat;
+        found.long_index |= most(most(farthest, scale.extent), in_tile) >= LARGEST_SHORT_INDEX;
+        layer *= along.extent;
+    }
+    found.radii = found.fixed_radii ? found.radii : 0;
+    return found;
+}
+
+static bool writes_x(const stencil *job)
+{
+    const skeleton_call *call = job->call;
+    for (int i = 0; call->writes_arguments && i < call->operand_count; i++)
+        if (call->operands[i].writes && call->operands[i].vector == job->vectors[0].vector)
+            return true;
+    return false;
+}
+
+/* ---- The shape on a GPU ---- */
+
+static size_t widest_element(const stencil *job)
+{
+    const skeleton_call *call = job->call;
+    return most(call->widest, call->output ? call->output->store->type->size : 0);
+}
+
+/* The longest packet that starts every row of every buffer. Stores through pointers, and loads with
+ * a stride, are best left to neighbouring work-items. */
+static uint64_t choose_pack(const stencil *job, int local, range cells)
+{
+    const skeleton_call *call = job->call;
+    skl_scale along = job->shape.scales[0];
+    if (call->is_costly || call->writes_arguments || !call->output ||
+        (job->resamples && llabs(along.step) >= along.repeat))
+        return 1;
+    uint64_t starts = along.extent | cells.first | cells.end | packet_length(widest_element(job)) |
+                      call->output->store->sides[local].origin;
+    for (int i = 0; !job->resamples && i < job->vector_count; i++)
+        starts |= job->vectors[i].store->sides[local].origin;
+    return starts & -starts;
+}
+
+static cell_tile choose_tile(const stencil *job, int local, range cells, bool reads_halo)
+{
+    const skeleton_call *call = job->call;
+    const device *on = &call->context->devices[local];
+    size_t group = cooperative_group(on, call->f.function->work_group, GPU_GROUP);
+    cell_tile tile = {1, 1, 1, call_fit_group(call, on, group)};
+    if (!on->gpu_shapes || reads_halo || call->is_costly || writes_x(job))
+        return tile;
+    tile.pack = choose_pack(job, local, cells);
+    uint64_t cell_count = least(GPU_BYTES_PER_ITEM / widest_element(job), GPU_CELLS_PER_ITEM);
+    uint64_t packets = power_of_two_floor(cell_count / tile.pack);
+    tile.layers = job->shape.input.dims == 3 ? least(packets, 4) : 1;
+    tile.rows = packets / tile.layers;
+    return tile;
+}
+
+/* kernels/stencil.cl says how groups cover the grid. */
+static skl_status run_columns(const stencil *job, range cells, cell_tile tile, launch *run)
+{
+    const skl_scale *scales = job->shape.scales;
+    int dims = job->shape.input.dims;
+    uint64_t across = scales[0].extent / tile.pack;
+    uint64_t width = dims == 1 ? tile.group
+                               : least(power_of_two_floor(2 * across - 1),
+                                       dims == 2 ? tile.group : least(tile.group, GPU_WIDTH_IN_3D));
+    /* The cells in one outermost layer of tiles; in one dimension, in a packet. */
+    uint64_t outer = dims == 1   ? tile.pack
+                     : dims == 2 ? scales[0].extent * tile.rows
+                                 : scales[0].extent * scales[1].extent * tile.layers;
+    uint64_t first_outer = cells.first / outer;
+    uint64_t outer_count = divide_up(cells.end, outer) - first_outer;
+    uint64_t rows = dims == 3 ? divide_up(scales[1].extent, tile.rows) : 1;
+    uint64_t row_bytes = scales[0].extent * tile.rows * widest_element(job);
+    uint64_t band = power_of_two_floor(least(GPU_BAND_BYTES / row_bytes, 2 * rows - 1));
+    uint64_t lines = round_up(rows, band) * outer_count;
+    launch_ulong(run, first_outer);
+    launch_uint(run, outer_count);
+    launch_uint(run, (uint64_t)log2_floor(width));
+    launch_uint(run, (uint64_t)log2_floor(band));
+    return launch_run(run,
+                      dims == 1 ? divide_up(outer_count, width * tile.rows)
+                                : divide_up(across, width) * divide_up(lines, tile.group / width),
+                      tile.group);
+}
+
+static skl_status run_rows(const stencil *job, range cells, launch *run)
+{
+    uint64_t segment = job->call->is_costly ? CPU_COSTLY_SEGMENT : CPU_SEGMENT;
+    range clear = scaled_clear_cells(&job->shape, 0);
+    launch_ulong(run, segment);
+    launch_ulong(run, clear.first);
+    launch_ulong(run, clear.end);
+    return launch_run(run, divide_up(range_count(cells), segment), 1);
+}
+
+/* ---- The arguments ---- */
+
+static window_memory memory_of(const windowed *of, int local)
+{
+    return (window_memory){storage_place(of->store, local, stencil_held(of->job, local).first),
+                           of->halos ? of->halos[local] : (buffer){0}};
+}
+
+static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bool reads_halo,
+                               launch *run)
+{
+    const skeleton_call *call = job->call;
+    window_memory windows[MOST_PARAMETERS];
+    for (int i = 1; i < call->f.function->signature.count; i++)
+        if (call->f.bindings[i].kind == ARG_AROUND)
+            windows[i] = memory_of(stencil_find(job, call->f.bindings[i].vector), local);
+    grid_traits traits = find_traits(job);
+    bool in_rows = !call->context->devices[local].gpu_shapes, checks = job->strays != NULL;
+    return body_start(call, local, in_rows ? &stencil_rows : &stencil_columns,
+                      SETTINGS(tile.pack, tile.rows, tile.layers, (uint64_t)job->shape.input.dims,
+                               traits.boundaries, traits.fixed_radii, traits.radii, job->resamples,
+                               traits.scales, traits.wraps_often, traits.long_index, reads_halo,
+                               checks, !call->writes_arguments && !checks, writes_x(job)),
+                      &(kernel_body){.x_type = job->vectors[0].store->type,
+                                     .f = &call->f,
+                                     .outside = job->outside,
+                                     .windows = windows,
+                                     .finds_in_place = in_rows},
+                      run);
+}
+
+static void set_axes(const scaled_grid *shape, launch *run)
+{
+    cl_long4 extents[2] = {{{0}}};
+    cl_int4 numbers[4] = {{{0}}};
+    for (int axis = 0; axis < GRID_DIMS; axis++) {
+        extents[0].s[axis] = (cl_long)shape->input.axes[axis].extent;
+        extents[1].s[axis] = (cl_long)shape->scales[axis].extent;
+        numbers[0].s[axis] = shape->input.axes[axis].radius;
+        numbers[1].s[axis] = shape->scales[axis].step;
+        numbers[2].s[axis] = shape->scales[axis].offset;
+        numbers[3].s[axis] = shape->scales[axis].repeat;
+    }
+    for (size_t i = 0; i < COUNT_OF(extents); i++)
+        launch_value(run, &extents[i], sizeof extents[i]);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        launch_value(run, &numbers[i], sizeof numbers[i]);
+}
+
+/* As kernels/window.cl looks them up. No index reaches the start of an empty range. */
+static void set_halo(const range *ranges, uint64_t part_first, launch *run)
+{
+    static_assert(HALO_RANGES == 4, "a kernel takes the ranges in a long4");
+    cl_long4 starts = {{0}}, shifts = {{0}};
+    for (uint64_t i = 0, stored = 0; ranges && i < HALO_RANGES; i++) {
+        starts.s[i] =
+            range_is_empty(ranges[i]) ? INT64_MAX : (cl_long)(ranges[i].first - part_first);
+        shifts.s[i] = (cl_long)(ranges[i].first - part_first - stored);
+        stored += range_count(ranges[i]);
+    }
+    launch_value(run, &starts, sizeof starts);
+    launch_value(run, &shifts, sizeof shifts);
+}
+
+skl_status stencil_compute(const stencil *job, int local, range cells, const range *halo)
+{
+    if (range_is_empty(cells))
+        return SKL_OK;
+    const skeleton_call *call = job->call;
+    cell_tile tile = choose_tile(job, local, cells, halo != NULL);
+    window_memory x = memory_of(&job->vectors[0], local);
+    range held = stencil_held(job, local);
+    launch run;
+    TRY(start_kernel(job, local, tile, halo != NULL, &run));
+    launch_place(&run, x.part);
+    launch_buffer(&run, x.halo);
+    launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
+    launch_buffer(&run, job->strays ? job->strays[local] : (buffer){0});
+    set_axes(&job->shape, &run);
+    set_halo(halo, held.first, &run);
+    const uint64_t numbers[] = {held.first, held.end, call_part(call, local).first, cells.first,
+                                cells.end};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        launch_ulong(&run, numbers[i]);
+    return call->context->devices[local].gpu_shapes ? run_columns(job, cells, tile, &run)
+                                                    : run_rows(job, cells, &run);
+}
