@@ -56,6 +56,8 @@ include lib/vector/local.mk
 include lib/skeleton/local.mk
 include lib/fortran/local.mk
 include kernels/local.mk
+include lib/pet/local.mk
+include kernels/pet/local.mk
 include apps/common/local.mk
 include apps/info/local.mk
 include apps/examples/local.mk
@@ -78,6 +80,7 @@ include tests/faults/local.mk
 include tests/fuzz/local.mk
 include tests/scale/local.mk
 include tests/engine/local.mk
+include tests/pet/local.mk
 include tests/osem/local.mk
 include tests/programs/local.mk
 include tests/docs/local.mk

@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 dnl Libtool's current:revision:age, which is independent of the release. A release that adds to
 dnl the interface raises current and age; any other raises revision.
 AC_SUBST([LIBRARY_VERSION], [1:0:1])
+AC_SUBST([PET_LIBRARY_VERSION], [0:0:0])
 
 AC_PROG_CC
 AC_PROG_CXX

@@ -5,7 +5,7 @@ dist_jobs_SCRIPTS = scripts/jobs/slurm-rank-per-gpu.sh scripts/jobs/slurm-rank-p
     scripts/jobs/pbs.sh
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = scripts/package/skelter.pc
+pkgconfig_DATA = scripts/package/skelter.pc scripts/package/skelter-pet.pc
 if HAVE_FORTRAN
 pkgconfig_DATA += scripts/package/skelter-fortran.pc
 endif

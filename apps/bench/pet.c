@@ -1,63 +1,58 @@
-/* One pass of skelter-osem's engine over the reference workload, with a sensitivity of 1. */
+/* One pass of the PET library's OSEM over the reference workload, with a sensitivity of 1. */
 #include "pet.h"
 
 #include "common/failure.h"
 #include "common/job.h"
-#include "osem/engine/engine.h"
 #include "osem/events/reader.h"
 #include "osem/simulate/emit.h"
 
+#include <skelter_pet.h>
 #include <string.h>
 #include <xxhash.h>
 
-/* The engine prepares as for skelter-osem's default. */
+/* The library prepares as for skelter-osem's default. */
 enum { USUAL_ITERATIONS = 3 };
 
 typedef struct {
     const bench_job *job;
-    engine_settings settings;
-    engine *solver;
-    engine_source source;
-    engine_event *events; /* this rank's share */
+    skl_pet_settings settings;
+    skl_pet_model *model;
+    skl_pet_osem *osem;
+    skl_pet_event *events; /* this rank's share */
+    uint64_t count;
     size_t voxels;
-    float *ones, *image;
+    skl_vector *sensitivity, *estimate;
+    float *image; /* the first update, in the library's order, which is the peers' too */
 } workload;
-
-static bool engine_did(bool ok)
-{
-    return bench_check(ok, "%s", failure_message());
-}
-
-static bool read_events(void *state, uint64_t index, uint64_t stride, size_t count,
-                        engine_event *events)
-{
-    const workload *work = state;
-    const engine_event *first = work->events + (index - work->source.first);
-    if (stride == 1)
-        memcpy(events, first, count * sizeof *events);
-    for (size_t i = 0; stride > 1 && i < count; i++)
-        events[i] = first[i * stride];
-    return true;
-}
 
 static bool restart(void *state)
 {
     workload *work = state;
-    return engine_did(engine_set_image(work->solver, work->ones));
+    BENCH_SKL(skl_pet_osem_start(work->osem, work->sensitivity, 1, work->estimate));
+    return bench_succeeded(skl_wait(work->job->context));
 }
 
 static bool run_pass(void *state)
 {
     workload *work = state;
-    bool ok = true;
-    for (uint32_t subset = 0; ok && subset < PET_SUBSETS; subset++)
-        ok = engine_step(work->solver, subset);
-    return engine_did(ok);
+    for (uint32_t subset = 0; subset < PET_SUBSETS; subset++)
+        BENCH_SKL(skl_pet_osem_update(work->osem, subset, work->sensitivity, work->estimate));
+    return bench_succeeded(skl_wait(work->job->context));
 }
 
+/* From the program's own array, in pageable memory, as for the peer. */
 static bool load(workload *work)
 {
-    return engine_did(engine_set_events(work->solver, &work->source, PET_SUBSETS));
+    skl_vector *events;
+    BENCH_SKL(skl_pet_osem_destroy(work->osem));
+    work->osem = NULL;
+    BENCH_SKL(skl_pet_osem_create(
+        work->model, &(skl_pet_osem_settings){.iterations = USUAL_ITERATIONS}, &work->osem));
+    BENCH_SKL(skl_vector_wrap_const(work->job->context, "skl_pet_event", work->events, work->count,
+                                    &events));
+    BENCH_SKL(skl_pet_osem_add_events(work->osem, events));
+    BENCH_SKL(skl_vector_destroy(events));
+    return bench_succeeded(skl_pet_osem_make_subsets(work->osem, PET_SUBSETS));
 }
 
 static bool load_and_run_pass(void *state)
@@ -65,9 +60,11 @@ static bool load_and_run_pass(void *state)
     return load(state) && run_pass(state);
 }
 
-static void destroy_engine(void *solver)
+static void tear_down(void *state)
 {
-    engine_destroy(solver);
+    workload *work = state;
+    (void)skl_pet_osem_destroy(work->osem);
+    (void)skl_pet_model_destroy(work->model);
 }
 
 static bool set_up(const bench_job *job, double tof_ps, workload *work)
@@ -75,33 +72,31 @@ static bool set_up(const bench_job *job, double tof_ps, workload *work)
     if (job->size < PET_SUBSETS)
         return bench_fail("%d subsets need as many events", PET_SUBSETS);
     const phantom *object = phantom_get(PHANTOM_REFERENCE);
-    const engine_grid *grid = &object->grid;
     uint64_t rank = (uint64_t)job_rank(), ranks = (uint64_t)job->ranks;
     uint64_t first = job->size * rank / ranks, count = job->size * (rank + 1) / ranks - first;
-    *work = (workload){
-        .job = job,
-        .settings = {.grid = *grid, .tof_fwhm = tof_ps * MM_PER_PS, .iterations = USUAL_ITERATIONS},
-        .source = {first, count, read_events, work},
-        .voxels = voxel_count(grid->size)};
+    *work = (workload){.job = job, .settings.tof_fwhm = tof_ps * MM_PER_PS, .count = count};
+    memcpy(&work->settings.grid, &object->grid, sizeof work->settings.grid);
     BENCH_TRY(work->events = bench_allocate(count * sizeof *work->events));
-    BENCH_TRY(work->ones = bench_allocate(work->voxels * sizeof *work->ones));
-    BENCH_TRY(work->image = bench_allocate(work->voxels * sizeof *work->image));
-    for (size_t voxel = 0; voxel < work->voxels; voxel++)
-        work->ones[voxel] = 1;
     emission scan = {object, .seed = 1, .count = job->size, .tof_fwhm = work->settings.tof_fwhm};
-    BENCH_TRY(engine_did(emit_events(&scan, first, count, work->events)));
+    BENCH_TRY(bench_check(emit_events(&scan, first, count, (void *)work->events), "%s",
+                          failure_message()));
 
-    BENCH_TRY(engine_did(engine_create(job->context, &work->settings, &work->solver)));
-    BENCH_TRY(bench_defer(destroy_engine, work->solver));
-    return engine_did(engine_set_sensitivity(work->solver, NULL)) && load(work);
+    BENCH_TRY(bench_defer(tear_down, work));
+    BENCH_SKL(skl_pet_model_create(job->context, &work->settings, &work->model));
+    BENCH_SKL(skl_pet_image_create(work->model, &work->sensitivity));
+    BENCH_SKL(skl_pet_image_create(work->model, &work->estimate));
+    BENCH_SKL(skl_vector_fill(work->sensitivity, &(float){1}, sizeof(float)));
+    work->voxels = skl_vector_length(work->estimate);
+    BENCH_TRY(work->image = bench_allocate(work->voxels * sizeof *work->image));
+    return load(work) && restart(work);
 }
 
 /* Every event meets the first image, so the first update must keep their number. It leaves that
  * update in work->image. */
 static bool check_first_subset(workload *work)
 {
-    BENCH_TRY(
-        engine_did(engine_step(work->solver, 0) && engine_get_image(work->solver, 0, work->image)));
+    BENCH_SKL(skl_pet_osem_update(work->osem, 0, work->sensitivity, work->estimate));
+    BENCH_SKL(skl_vector_read(work->estimate, 0, work->voxels, work->image));
     double total = 0, expected = PET_SUBSETS * (double)pet_subset_start(work->job->size, 1);
     for (size_t voxel = 0; voxel < work->voxels; voxel++)
         total += work->image[voxel];
@@ -139,7 +134,7 @@ static bool allocate_lors(const pet_scan *scan, pet_lors *lors)
 
 static bool describe_scan(const workload *work, pet_scan *scan)
 {
-    const engine_grid *grid = &work->settings.grid;
+    const skl_pet_grid *grid = &work->settings.grid;
     *scan = (pet_scan){.context = work->job->context,
                        .count = work->job->size,
                        .tof_sigma = (float)(work->settings.tof_fwhm / sqrt(8 * M_LN2))};
@@ -148,7 +143,8 @@ static bool describe_scan(const workload *work, pet_scan *scan)
     for (int axis = 0; axis < 3; axis++) {
         scan->size[axis] = (int)grid->size[axis];
         scan->voxel[axis] = (float)grid->voxel[axis];
-        scan->origin[axis] = (float)grid_position(grid, axis, 0);
+        scan->origin[axis] =
+            (float)(grid->center[axis] - (grid->size[axis] - 1) / 2.0 * grid->voxel[axis]);
     }
     BENCH_TRY(allocate_lors(scan, &scan->given) && allocate_lors(scan, &scan->sorted));
     for (uint64_t i = 0; i < scan->count; i++) {
@@ -163,18 +159,6 @@ static bool describe_scan(const workload *work, pet_scan *scan)
     return pet_sort(scan);
 }
 
-/* work->image in the peers' order. */
-static float *turn_image(const workload *work)
-{
-    const uint32_t *size = work->settings.grid.size;
-    float *turned = bench_allocate(work->voxels * sizeof *turned);
-    for (size_t voxel = 0; turned && voxel < work->voxels; voxel++) {
-        size_t x = voxel % size[0], y = voxel / size[0] % size[1], z = voxel / size[0] / size[1];
-        turned[(x * size[1] + y) * size[2] + z] = work->image[voxel];
-    }
-    return turned;
-}
-
 static bool check_agreement(const char *peer, const float *theirs, const float *ours, size_t count,
                             double tolerance)
 {
@@ -187,20 +171,35 @@ static bool check_agreement(const char *peer, const float *theirs, const float *
     return bench_check(error < tolerance, "%s differs from Skelter by %g", peer, error);
 }
 
+/* Projects the first update along the first `count` of the peers' sorted events. */
+static bool project_forward(const workload *work, const pet_scan *scan, size_t count, float *sums)
+{
+    skl_pet_line *lines = bench_allocate(count * sizeof *lines);
+    BENCH_TRY(lines);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(lines[i].from, scan->sorted.from + 3 * i, sizeof lines[i].from);
+        memcpy(lines[i].to, scan->sorted.to + 3 * i, sizeof lines[i].to);
+        lines[i].tof = scan->sorted.bins ? (float)(scan->sorted.bins[i] - PET_MIDDLE_BIN) : 0;
+    }
+    skl_vector *given, *found;
+    skl_pet_projector *projector;
+    BENCH_SKL(skl_vector_wrap_const(scan->context, "skl_pet_line", lines, count, &given));
+    BENCH_SKL(skl_vector_wrap(scan->context, "float", sums, count, &found));
+    BENCH_SKL(skl_pet_projector_create(work->model, given, &projector));
+    skl_status status = skl_pet_forward(projector, work->estimate, found);
+    BENCH_SKL(skl_pet_projector_destroy(projector));
+    BENCH_SKL(status);
+    BENCH_SKL(skl_vector_destroy(given));
+    return bench_succeeded(skl_vector_destroy(found));
+}
+
 /* Both project the first update. With time of flight they cut the Gaussian a little differently. */
-static bool add_parallelproj(workload *work, pet_scan *scan, const float *turned, pet_peer *peer)
+static bool add_parallelproj(workload *work, pet_scan *scan, pet_peer *peer)
 {
     size_t count = pet_subset_start(scan->count, 1);
     float *theirs = bench_allocate(2 * count * sizeof *theirs), *ours = theirs + count;
-    engine_event *events = bench_allocate(count * sizeof *events);
-    BENCH_TRY(theirs && events);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(events[i].from, scan->sorted.from + 3 * i, sizeof events[i].from);
-        memcpy(events[i].to, scan->sorted.to + 3 * i, sizeof events[i].to);
-        events[i].tof = scan->sorted.bins ? (float)(scan->sorted.bins[i] - PET_MIDDLE_BIN) : 0;
-    }
-    return pet_parallelproj(work->job->parallelproj, scan, turned, theirs, peer) &&
-           engine_did(engine_project(work->solver, work->image, events, count, ours)) &&
+    return theirs && pet_parallelproj(work->job->parallelproj, scan, work->image, theirs, peer) &&
+           project_forward(work, scan, count, ours) &&
            check_agreement("libparallelproj", theirs, ours, count, 0.02);
 }
 
@@ -210,11 +209,10 @@ static bool add_peers(workload *work, pet_scan *scan, bench_row *pass, bench_row
     bool wants_plain = work->settings.tof_fwhm == 0 && bench_wants_peer("opencl");
     if (skl_device_count(work->job->context) > 1 || !(wants_library || wants_plain))
         return true;
-    const float *turned = turn_image(work);
-    BENCH_TRY(turned && describe_scan(work, scan));
+    BENCH_TRY(describe_scan(work, scan));
     if (wants_library) {
         pet_peer peer;
-        BENCH_TRY(add_parallelproj(work, scan, turned, &peer));
+        BENCH_TRY(add_parallelproj(work, scan, &peer));
         pass->sides[pass->side_count++] = peer.projecting;
         loaded->sides[loaded->side_count++] = peer.loading;
     }
@@ -222,7 +220,7 @@ static bool add_peers(workload *work, pet_scan *scan, bench_row *pass, bench_row
         return true;
     float *theirs = bench_allocate(work->voxels * sizeof *theirs);
     return theirs && pet_plain(scan, theirs, &pass->sides[pass->side_count++]) &&
-           check_agreement("the plain kernel", theirs, turned, work->voxels, 0.02);
+           check_agreement("the plain kernel", theirs, work->image, work->voxels, 0.02);
 }
 
 /* ---- The cases -------------------------------------------------------------------------- */

@@ -3,7 +3,7 @@ EMBEDDED += apps/bench/pet_plain.cl
 apps_bench_skelter_bench_SOURCES += \
     apps/bench/pet.c apps/bench/pet.h apps/bench/pet_parallelproj.c apps/bench/pet_plain.c
 apps_bench_skelter_bench_LDADD += \
-    apps/osem/engine/libengine.la apps/osem/libsimulate.la apps/common/libcommon.la $(LDADD) -ldl
+    apps/osem/libsimulate.la apps/common/libcommon.la $(PET_LIBS) -ldl
 
 if HAVE_NVCC
 apps_bench_skelter_bench_SOURCES += apps/bench/pet_cuda.cu

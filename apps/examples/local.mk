@@ -9,7 +9,9 @@ noinst_PROGRAMS += \
     apps/examples/heat \
     apps/examples/k_means \
     apps/examples/n_body \
-    apps/examples/osem
+    apps/examples/osem \
+    apps/examples/pet
+apps_examples_pet_LDADD = $(PET_LIBS)
 
 if HAVE_CLBLAST
 noinst_PROGRAMS += apps/examples/clblast

@@ -1,0 +1,126 @@
+#include "pet/batch.h"
+
+#include <assert.h>
+
+uint64_t batch_capacity(const device_set *devices, uint64_t rays)
+{
+    return divide_up(max_of(rays, 1), devices->group_rays) * devices->group_rays;
+}
+
+uint64_t batch_capacity_limit(const device_set *devices)
+{
+    /* A sort key has 18 bits for the number of a run, and runs are whole groups. */
+    uint64_t groups = devices->allocation / sizeof(skl_pet_ray) / devices->group_rays;
+    return min_of(groups * devices->group_rays,
+                  devices->tiled ? devices->group_rays << 18 : 1 << 28);
+}
+
+static uint64_t group_count(const skl_pet_model *model, const batch *self)
+{
+    return self->capacity / model->devices.group_rays;
+}
+
+skl_status batch_create(skl_pet_model *model, uint64_t rays, batch *created)
+{
+    *created = (batch){.capacity = batch_capacity(&model->devices, rays)};
+    TRY(skl_vector_create_per_device(model->context, "skl_pet_ray", created->capacity,
+                                     &created->rays));
+    if (!model->devices.tiled)
+        return SKL_OK;
+    return skl_vector_create_per_device(
+        model->context, "int8", group_count(model, created) * SEGMENTS * 3, &created->windows);
+}
+
+void batch_destroy(batch *self)
+{
+    discard(&self->rays);
+    discard(&self->windows);
+}
+
+skl_status workspace_fit(skl_pet_model *model, const batch *rays, workspace *work)
+{
+    if (work->capacity == rays->capacity)
+        return SKL_OK;
+    workspace_destroy(work);
+    TRY(skl_index_view(model->context, skl_vector_length(rays->rays), &work->slots));
+    TRY(skl_vector_create_per_device(model->context, "float", SEGMENTS * rays->capacity,
+                                     &work->partial_sums));
+    TRY(skl_vector_create_like(rays->rays, "float", &work->amounts));
+    work->capacity = rays->capacity;
+    return SKL_OK;
+}
+
+void workspace_destroy(workspace *work)
+{
+    discard(&work->slots);
+    discard(&work->partial_sums);
+    discard(&work->amounts);
+    work->capacity = 0;
+}
+
+skl_status batch_deal(skl_pet_model *model, skl_vector *rays, deal chosen, const batch *self)
+{
+    assert(chosen.first_slot + chosen.count <= self->capacity);
+    return kernel_launch(model, DEAL_RAYS, 0, chosen.count, 1, model->devices.small_group,
+                         SKL_ARGS(skl_own(rays), skl_own_first(rays), skl_own_count(rays),
+                                  skl_uint(chosen.residue), skl_uint(chosen.stride),
+                                  skl_uint(chosen.skipped), skl_uint(chosen.count),
+                                  skl_own(self->rays), skl_uint(chosen.first_slot)));
+}
+
+skl_status batch_find_windows(skl_pet_model *model, const batch *self)
+{
+    if (!model->devices.tiled)
+        return SKL_OK;
+    size_t group = min_of(model->devices.group_size, 256);
+    return kernel_launch(
+        model, FIND_WINDOWS, 0, group_count(model, self) * group, (size_t)SEGMENTS * 3, group,
+        SKL_ARGS(skl_own(self->rays), BY_VALUE(model->size), skl_own(self->windows)));
+}
+
+static skl_status launch_tiles(skl_pet_model *model, kernel_name name, int form, const batch *self,
+                               const skl_arg *args)
+{
+    size_t group = model->devices.group_size;
+    return kernel_launch(model, name, form, group_count(model, self) * group, SEGMENTS, group,
+                         args);
+}
+
+skl_status batch_forward(skl_pet_model *model, const batch *self, skl_vector *image,
+                         const workspace *work)
+{
+    assert(work->capacity == self->capacity);
+    int form = model->grid.form;
+    if (model->devices.tiled)
+        return launch_tiles(model, FORWARD_TILES, form, self,
+                            SKL_ARGS(skl_own(self->rays), skl_own(self->windows),
+                                     BY_VALUE(model->size), skl_whole(image),
+                                     skl_own(work->partial_sums)));
+    return kernel_launch(model, FORWARD_LOOPS, form, self->capacity, SEGMENTS,
+                         model->devices.small_group,
+                         SKL_ARGS(skl_own(self->rays), BY_VALUE(model->size), skl_whole(image),
+                                  skl_own(work->partial_sums)));
+}
+
+/* Thicker slabs outgrow a core's cache, and thinner ones read the rays too often. */
+enum { SLAB_PLANES = 24 };
+
+skl_status batch_back(skl_pet_model *model, int form, const batch *self, const workspace *work)
+{
+    assert(work->capacity == self->capacity);
+    if (model->devices.tiled)
+        return launch_tiles(model, BACK_TILES, form, self,
+                            SKL_ARGS(skl_own(self->rays), skl_own(self->windows),
+                                     skl_own(work->amounts), BY_VALUE(model->size),
+                                     skl_whole(model->sums)));
+    uint64_t cores = model->devices.compute_units;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t planes = (uint64_t)model->size[axis];
+        uint64_t slabs = min_of(divide_up(planes, SLAB_PLANES * cores) * cores, planes);
+        TRY(kernel_launch(model, BACK_LOOPS, form, slabs, 1, 1,
+                          SKL_ARGS(skl_own(self->rays), skl_own(work->amounts),
+                                   skl_uint(self->capacity), skl_int(axis), BY_VALUE(model->size),
+                                   skl_whole(model->sums))));
+    }
+    return SKL_OK;
+}

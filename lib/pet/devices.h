@@ -1,0 +1,22 @@
+/* What the context's devices offer, and the kernel shapes that suit them. */
+#ifndef PET_DEVICES_H
+#define PET_DEVICES_H
+
+#include "pet/internal.h"
+
+/* The same on all ranks. */
+typedef struct {
+    uint64_t count;
+    uint64_t memory, allocation; /* what a rank may take of a device: in all, and in one vector */
+    bool are_gpus;
+    bool are_peers; /* every pair of devices reads each other's memory */
+    bool tiled;     /* the projectors work through local memory, and not in plain loops */
+    size_t compute_units;
+    size_t small_group;            /* work-items, in kernels that share little */
+    size_t group_size, group_rays; /* of a tiled projector; a batch is whole groups of rays */
+    size_t tile_cells;
+} device_set;
+
+skl_status devices_describe(skl_context *context, device_set *devices);
+
+#endif

@@ -1,0 +1,207 @@
+#include "pet/model.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/pet/blur.cl.h"
+#include "kernels/pet/deal.cl.h"
+#include "kernels/pet/event_amount.cl.h"
+#include "kernels/pet/event_ray.cl.h"
+#include "kernels/pet/geometry.cl.h"
+#include "kernels/pet/line_ray.cl.h"
+#include "kernels/pet/loop_back.cl.h"
+#include "kernels/pet/loop_forward.cl.h"
+#include "kernels/pet/narrow.cl.h"
+#include "kernels/pet/order.cl.h"
+#include "kernels/pet/pair_ray.cl.h"
+#include "kernels/pet/ticket.cl.h"
+#include "kernels/pet/tile.cl.h"
+#include "kernels/pet/tile_back.cl.h"
+#include "kernels/pet/tile_forward.cl.h"
+#include "kernels/pet/total.cl.h"
+#include "kernels/pet/trace.cl.h"
+#include "kernels/pet/transpose.cl.h"
+#include "kernels/pet/update.cl.h"
+#include "kernels/pet/value_amount.cl.h"
+#include "kernels/pet/windows.cl.h"
+
+enum { MAX_PIECES = 5 };
+
+#define GEOMETRY trace_cl, lattice_skl_source, geometry_cl
+
+/* A source is its pieces, one after another. Those of several pieces get write_macros first. */
+static const struct {
+    const char *pieces[MAX_PIECES];
+    const char *identity;
+} sources[KERNEL_COUNT] = {
+    [RAY_OF_LINE] = {.pieces = {GEOMETRY, line_ray_cl}},
+    [RAY_OF_EVENT] = {.pieces = {GEOMETRY, event_ray_cl}},
+    [RAY_OF_PAIR] = {.pieces = {GEOMETRY, pair_rule_skl_source, pair_ray_cl}},
+    [DEAL_RAYS] = {.pieces = {deal_cl}},
+    [TERM_OF_RAY] = {.pieces = {"float term_of_ray(skl_pet_ray lor) { return lor.term; }"}},
+
+    [PLACE_KEY] = {.pieces = {trace_cl, order_cl,
+                              "ushort place_key(ray lor, int4 size)"
+                              "{ return order_of(&lor, size, BY_V); }"}},
+    [NEXT_TICKET] = {.pieces = {trace_cl, order_cl, ticket_cl}},
+    [TICKET_KEY] = {.pieces = {"uint ticket_key(uint2 ticket) { return ticket.x; }"}},
+    [RAY_OF_TICKET] = {.pieces = {"skl_pet_ray ray_of_ticket(uint2 ticket,"
+                                  "                          __global const skl_pet_ray *rays)"
+                                  "{ return rays[ticket.y]; }"}},
+
+    [FIND_WINDOWS] = {.pieces = {trace_cl, tile_cl, windows_cl}},
+    [FORWARD_TILES] = {.pieces = {trace_cl, tile_cl, tile_forward_cl}},
+    [FORWARD_LOOPS] = {.pieces = {trace_cl, loop_forward_cl}},
+    [BACK_TILES] = {.pieces = {trace_cl, tile_cl, tile_back_cl}},
+    [BACK_LOOPS] = {.pieces = {trace_cl, loop_back_cl}},
+
+    [STORE_TOTAL] = {.pieces = {trace_cl, total_cl}},
+    [AMOUNT_OF_VALUE] = {.pieces = {trace_cl, value_amount_cl}},
+    [AMOUNT_OF_EVENT] = {.pieces = {trace_cl, event_amount_cl}},
+
+    [ADD_COUNTS] = {.pieces = {"ulong add_counts(ulong a, ulong b) { return a + b; }"},
+                    .identity = "0"},
+    [NARROW_COUNTS] = {.pieces = {trace_cl, narrow_cl}},
+    [ADD_NARROW] = {.pieces = {"uint add_narrow(uint a, uint b) { return a + b; }"},
+                    .identity = "0"},
+    [COUNTS_TO_FLOAT] = {.pieces = {"float counts_to_float(ulong counts, float unit)"
+                                    "{ return (float)(long)counts * unit; }"}},
+    [NARROW_TO_FLOAT] = {.pieces = {"float narrow_to_float(uint counts, float unit)"
+                                    "{ return (float)counts * unit; }"}},
+    [ADD_SHARES] =
+        {.pieces = {"float add_shares(float error, ulong shares, float image, float unit)"
+                    "{ return shares ? min(error + shares * unit / image, 1e36f) : error; }"}},
+
+    [COPY_FLOAT] = {.pieces = {"float copy_float(float value) { return value; }"}},
+    [MULTIPLY_FLOATS] = {.pieces = {"float multiply_floats(float a, float b) { return a * b; }"}},
+    [ADD_SCALED_COUNTS] = {.pieces = {"float add_scaled_counts(ulong counts, float sum, int bits)"
+                                      "{ return sum + ldexp((float)(long)counts, -bits); }"}},
+    [TRANSPOSE_VOXEL] = {.pieces = {transpose_cl}},
+    [BLUR_VOXEL] = {.pieces = {blur_cl}},
+    [MASK_VOXEL] =
+        {.pieces = {"float mask_voxel(float value, ulong voxel, __global const uchar *in_view,"
+                    "                 uint depth)"
+                    "{ return in_view[(uint)voxel / depth] ? value : 0; }"}},
+    [START_VOXEL] = {.pieces = {"float start_voxel(float sensitivity, float level)"
+                                "{ return sensitivity > 0 ? level : 0; }"}},
+    [UPDATE_VOXEL] = {.pieces = {update_cl}},
+
+    /* The greatest value, the sum, and how many are negative or NaN. */
+    [SUMMARY_OF_LEVEL] = {.pieces = {"float4 summary_of_level(float value)"
+                                     "{ return (float4)(value, value, !(value >= 0), 0); }"}},
+    /* Of the magnitudes between 0 and a limit: the greatest, which is infinite if any value is not
+     * finite; their sum; their number; and the sum of their binary exponents. */
+    [SUMMARY_OF_MAGNITUDE] =
+        {.pieces = {"float4 summary_of_magnitude(float value, float limit) {"
+                    "    float size = fabs(value);"
+                    "    if (!isfinite(value)) return (float4)(INFINITY, 0, 0, 0);"
+                    "    return size > 0 && size < limit ? (float4)(size, size, 1, ilogb(size))"
+                    "                                    : (float4)(0); }"}},
+    /* The sum of noise^2 / value, and the sum of the values. */
+    [SUMMARY_OF_NOISE] =
+        {.pieces = {"float4 summary_of_noise(float value, float noise)"
+                    "{ return (float4)(0, value > 0 ? noise / value * noise : 0, value, 0); }"}},
+    [JOIN_SUMMARIES] = {.pieces = {"float4 join_summaries(float4 a, float4 b)"
+                                   "{ return (float4)(fmax(a.x, b.x), a.yzw + b.yzw); }"},
+                        .identity = "(float4)(0)"},
+};
+
+#define WRITE_MACRO(stream, name) fprintf(stream, "#define " #name " %d\n", name)
+
+static void write_macros(FILE *stream, const device_set *devices, int form)
+{
+    WRITE_MACRO(stream, FORM_TOF);
+    WRITE_MACRO(stream, FORM_SIDDON);
+    WRITE_MACRO(stream, SEGMENTS);
+    WRITE_MACRO(stream, PEAK_SLOTS);
+    WRITE_MACRO(stream, BY_V);
+    WRITE_MACRO(stream, BY_V_SLOPE);
+    fprintf(stream, "#define FORM %d\n", form);
+    fprintf(stream, "#define GROUP_SIZE %zu\n#define GROUP_RAYS %zu\n#define TILE_CELLS %zu\n",
+            devices->group_size, devices->group_rays, devices->tile_cells);
+}
+
+static skl_status compose(const skl_pet_model *model, kernel_name name, int form, char **source)
+{
+    size_t length;
+    FILE *stream = open_memstream(source, &length);
+    if (stream) {
+        const char *const *pieces = sources[name].pieces;
+        if (pieces[1])
+            write_macros(stream, &model->devices, form);
+        for (int piece = 0; piece < MAX_PIECES && pieces[piece]; piece++)
+            fprintf(stream, "%s\n", pieces[piece]);
+        bool written = !ferror(stream);
+        if (fclose(stream) == 0 && written)
+            return SKL_OK;
+    }
+    return FAIL(model->context, SKL_ERR_MEMORY, "out of host memory for a kernel's source");
+}
+
+skl_status kernel_get(skl_pet_model *model, kernel_name name, int form, skl_function **function)
+{
+    skl_function **built = &model->kernels[name][form];
+    skl_status status = SKL_OK;
+    if (!*built) {
+        const char *identity = sources[name].identity;
+        char *source = NULL;
+        status = skl_agree(model->context, compose(model, name, form, &source));
+        if (status == SKL_OK)
+            status = identity ? skl_operator_create(model->context, source, identity, built)
+                              : skl_function_create(model->context, source, built);
+        free(source);
+    }
+    *function = *built;
+    return status;
+}
+
+void kernels_destroy(skl_pet_model *model)
+{
+    for (int name = 0; name < KERNEL_COUNT; name++)
+        for (int form = 0; form < FORM_COUNT; form++)
+            (void)skl_function_destroy(model->kernels[name][form]);
+}
+
+skl_status kernel_launch(skl_pet_model *model, kernel_name name, int form, size_t width,
+                         size_t height, size_t group, const skl_arg *args)
+{
+    skl_function *kernel;
+    TRY(kernel_get(model, name, form, &kernel));
+    return skl_launch_range(kernel, 2, (size_t[]){width, height}, (size_t[]){group, 1}, args);
+}
+
+skl_status kernel_map(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                      skl_vector *out)
+{
+    skl_function *function;
+    TRY(kernel_get(model, name, 0, &function));
+    return skl_map(function, x, args, out);
+}
+
+skl_status kernel_zip(skl_pet_model *model, kernel_name name, skl_vector *x, skl_vector *y,
+                      const skl_arg *args, skl_vector *out)
+{
+    skl_function *function;
+    TRY(kernel_get(model, name, 0, &function));
+    return skl_zip(function, x, y, args, out);
+}
+
+skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                       skl_vector **view)
+{
+    skl_function *function;
+    TRY(kernel_get(model, name, 0, &function));
+    return skl_map_view(function, x, args, view);
+}
+
+skl_status kernel_summarize(skl_pet_model *model, kernel_name name, skl_vector *x,
+                            const skl_arg *args, summary *found)
+{
+    skl_function *join;
+    skl_vector *summaries;
+    TRY(kernel_get(model, JOIN_SUMMARIES, 0, &join));
+    TRY(kernel_view(model, name, x, args, &summaries));
+    skl_status status = skl_reduce(join, summaries, NULL, sizeof *found, found);
+    discard(&summaries);
+    return status;
+}

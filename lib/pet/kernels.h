@@ -1,0 +1,85 @@
+/* The library's customising functions and kernels. Each is compiled when it is first needed. */
+#ifndef PET_KERNELS_H
+#define PET_KERNELS_H
+
+#include "pet/internal.h"
+
+typedef enum {
+    /* Making rays. */
+    RAY_OF_LINE,
+    RAY_OF_EVENT,
+    RAY_OF_PAIR,
+    DEAL_RAYS,
+    TERM_OF_RAY,
+
+    /* Sorting them. */
+    PLACE_KEY,
+    NEXT_TICKET,
+    TICKET_KEY,
+    RAY_OF_TICKET,
+
+    /* Projecting them. */
+    FIND_WINDOWS,
+    FORWARD_TILES,
+    FORWARD_LOOPS,
+    BACK_TILES,
+    BACK_LOOPS,
+
+    /* Between a projection and the values of lines. */
+    STORE_TOTAL,
+    AMOUNT_OF_VALUE,
+    AMOUNT_OF_EVENT,
+
+    /* Sums in counts. */
+    ADD_COUNTS,
+    NARROW_COUNTS,
+    ADD_NARROW,
+    COUNTS_TO_FLOAT,
+    NARROW_TO_FLOAT,
+    ADD_SHARES,
+
+    /* Images, and other vectors of float. */
+    COPY_FLOAT,
+    MULTIPLY_FLOATS,
+    ADD_SCALED_COUNTS,
+    TRANSPOSE_VOXEL,
+    BLUR_VOXEL,
+    MASK_VOXEL,
+    START_VOXEL,
+    UPDATE_VOXEL,
+
+    /* What is reduced of them. */
+    SUMMARY_OF_LEVEL,
+    SUMMARY_OF_MAGNITUDE,
+    SUMMARY_OF_NOISE,
+    JOIN_SUMMARIES,
+
+    KERNEL_COUNT
+} kernel_name;
+
+/* form is 0 for all but the projectors. */
+skl_status kernel_get(skl_pet_model *model, kernel_name name, int form, skl_function **function);
+void kernels_destroy(skl_pet_model *model);
+
+/* Runs a kernel over width x height work-items on each device, in work-groups of group x 1. */
+skl_status kernel_launch(skl_pet_model *model, kernel_name name, int form, size_t width,
+                         size_t height, size_t group, const skl_arg *args);
+
+/* skl_map, skl_zip and skl_map_view, by a function's name. */
+skl_status kernel_map(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                      skl_vector *out);
+skl_status kernel_zip(skl_pet_model *model, kernel_name name, skl_vector *x, skl_vector *y,
+                      const skl_arg *args, skl_vector *out);
+skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                       skl_vector **view);
+
+/* A greatest value and three sums. Each SUMMARY function says what they are of. */
+typedef struct {
+    float max, sums[3];
+} summary;
+
+/* Reduces what a SUMMARY function makes of x. Waits for the devices. */
+skl_status kernel_summarize(skl_pet_model *model, kernel_name name, skl_vector *x,
+                            const skl_arg *args, summary *found);
+
+#endif

@@ -1,0 +1,25 @@
+include_HEADERS += lib/skelter_pet.h
+
+lib_LTLIBRARIES += libskelter-pet.la
+libskelter_pet_la_LIBADD = libskelter.la $(MPI_LIBS) -lm
+libskelter_pet_la_LDFLAGS = -version-info $(PET_LIBRARY_VERSION) -no-undefined \
+    -export-symbols-regex '^skl_pet_'
+libskelter_pet_la_SOURCES = \
+    lib/pet/batch.c lib/pet/batch.h \
+    lib/pet/blur.c lib/pet/blur.h \
+    lib/pet/devices.c lib/pet/devices.h \
+    lib/pet/events.c lib/pet/events.h \
+    lib/pet/image.c \
+    lib/pet/internal.c lib/pet/internal.h \
+    lib/pet/kernels.c lib/pet/kernels.h \
+    lib/pet/lattice.c lib/pet/lattice.h \
+    lib/pet/model.c lib/pet/model.h \
+    lib/pet/order.c \
+    lib/pet/osem.c \
+    lib/pet/projector.c \
+    lib/pet/records.h \
+    lib/pet/sensitivity.c \
+    lib/pet/stream.c
+
+# What a program on skelter_pet.h links.
+PET_LIBS = libskelter-pet.la $(LDADD)
