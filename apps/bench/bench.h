@@ -39,6 +39,7 @@ typedef struct {
 
 /* Each list ends with a zeroed case. */
 extern const bench_case bench_array_cases[];
+extern const bench_case bench_grid_cases[];
 extern const bench_case bench_mandelbrot_cases[];
 extern const bench_case bench_overhead_cases[];
 extern const bench_case bench_transfer_cases[];

@@ -6,6 +6,7 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/bench.h \
     apps/bench/data.c apps/bench/data.h \
     apps/bench/frame.c apps/bench/frame.h \
+    apps/bench/grids.c \
     apps/bench/histogram.c \
     apps/bench/main.c \
     apps/bench/mandelbrot.c apps/bench/mandelbrot.h \

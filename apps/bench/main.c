@@ -23,8 +23,8 @@ static const bench_case scaling_cases[] = {
 };
 
 static const bench_case *const lists[] = {
-    bench_array_cases, bench_mandelbrot_cases, bench_overhead_cases, bench_transfer_cases,
-    bench_merge_cases, bench_pet_cases,        scaling_cases,
+    bench_array_cases,    bench_grid_cases,  bench_mandelbrot_cases, bench_overhead_cases,
+    bench_transfer_cases, bench_merge_cases, bench_pet_cases,        scaling_cases,
 };
 
 /* NULL past the last. */

@@ -9,6 +9,8 @@ noinst_PROGRAMS += \
     apps/examples/heat \
     apps/examples/k_means \
     apps/examples/n_body \
+    apps/examples/nas_mg \
+    apps/examples/shallow_water \
     apps/examples/osem \
     apps/examples/pet
 apps_examples_pet_LDADD = $(PET_LIBS)

@@ -3,6 +3,9 @@ EXTRA_DIST += tests/programs/bench.test tests/programs/compare_mandelbrot.py \
     tests/programs/examples.test tests/programs/mandelbrot.test tests/programs/oclgrind.test \
     scripts/count-lines.py
 
+TESTS += tests/programs/grids.test
+EXTRA_DIST += tests/programs/grids.test tests/programs/shallow_water.awk
+
 if HAVE_PYTHON
 TESTS += tests/programs/bench.test tests/programs/mandelbrot.test
 endif
