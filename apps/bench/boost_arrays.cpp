@@ -2,6 +2,7 @@
 #include "arrays.h"
 
 #include "data.h"
+#include "peers.h"
 
 #include <boost/compute/algorithm/copy_if.hpp>
 #include <boost/compute/algorithm/exclusive_scan.hpp>
@@ -11,6 +12,7 @@
 #include <boost/compute/algorithm/transform_reduce.hpp>
 #include <boost/compute/lambda.hpp>
 #include <boost/compute/utility/program_cache.hpp>
+#include <boost/version.hpp>
 #include <exception>
 
 namespace
@@ -143,6 +145,8 @@ bool boost_array_peer(skl_context *context, const array_task *task, array_peer *
     BENCH_TRY(task->y == PATTERN_NONE || create_input(context, *work, task->y, &work->y));
     uint64_t outputs = yields_scalar(task) ? 1 : task->length;
     BENCH_TRY(bench_cl_buffer(&work->device, outputs * element_size(task->element), &work->out));
+    bench_note_version("boost", "Boost %d.%d.%d", BOOST_VERSION / 100000,
+                       BOOST_VERSION / 100 % 1000, BOOST_VERSION % 100);
     *peer = {{"boost", run_boost, task->operation == OPERATION_SORT ? unsort : nullptr, work},
              &work->outcome,
              read_output};

@@ -1,10 +1,12 @@
-/* Thrust and CUB at their best: data and scratch memory are ready on the device, offsets have 32
- * bits, and results for the host go straight into pinned memory. */
+/* Thrust and CUB at their best: data and scratch memory are ready on the device, results for the
+ * host go straight into pinned memory, and each case takes the fastest of the forms that do its
+ * job. A sort in a cub::DoubleBuffer is not among them, as it overwrites its input. */
 #include "arrays.h"
 
 #include "cuda_device.cuh"
 #include "patterns.h"
 
+#include <algorithm>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
@@ -14,16 +16,29 @@
 #include <new>
 #include <thrust/execution_policy.h>
 #include <thrust/inner_product.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/transform.h>
+
+#define HAS_DEVICE_TRANSFORM (CUB_VERSION >= 200800)
+#if HAS_DEVICE_TRANSFORM
+#include <cub/device/device_transform.cuh>
+#endif
 
 namespace
 {
+
+/* CUB picks its kernels and their tuning by the width of the count. Thrust runs on CUB, and picks
+ * that width by itself; so its cases also call CUB directly. */
+enum { CUB_32, CUB_64, THRUST, THRUST_BULK, FORM_COUNT };
+const char *const form_names[FORM_COUNT] = {"CUB, 32-bit count", "CUB, 64-bit count", "plain call",
+                                            "copyable arguments"};
 
 struct workload {
     array_task task;
     void *x, *y, *out, *scratch;
     size_t scratch_bytes;
-    bool bulk;
+    int form;
     array_outcome *outcome; /* pinned, so the device can write to it */
 };
 
@@ -90,65 +105,44 @@ template <typename T> struct axpy {
     }
 };
 
-/* Allows Thrust to stage the elements with bulk copies, where its version can. */
-template <typename F> auto copyable(F function)
-{
-#if THRUST_VERSION >= 200800
-    return cuda::proclaim_copyable_arguments(function);
-#else
-    return function;
-#endif
-}
-
 template <typename T, typename F, typename... Second>
-void thrust_transform(const workload &work, F function, Second... y)
+cudaError_t transform(const workload &work, F function, Second... y)
 {
-    const T *x = static_cast<const T *>(work.x), *end = x + work.task.length;
+    uint64_t length = work.task.length;
+    const T *x = static_cast<const T *>(work.x);
     T *out = static_cast<T *>(work.out);
-    if (work.bulk)
-        thrust::transform(thrust::cuda::par_nosync, x, end, y..., out, copyable(function));
-    else
-        thrust::transform(thrust::cuda::par_nosync, x, end, y..., out, function);
+#if HAS_DEVICE_TRANSFORM
+    auto inputs = cuda::std::make_tuple(x, y...);
+    auto copyable = cuda::proclaim_copyable_arguments(function); /* allows bulk copies */
+    if (work.form == CUB_32)
+        return cub::DeviceTransform::Transform(inputs, out, int32_t(length), copyable);
+    if (work.form == CUB_64)
+        return cub::DeviceTransform::Transform(inputs, out, int64_t(length), copyable);
+    if (work.form == THRUST_BULK) {
+        thrust::transform(thrust::cuda::par_nosync, x, x + length, y..., out, copyable);
+        return cudaSuccess;
+    }
+#endif
+    thrust::transform(thrust::cuda::par_nosync, x, x + length, y..., out, function);
+    return cudaSuccess;
 }
 
-void call_thrust(const workload &work)
+cudaError_t call_transform(const workload &work)
+{
+    if (work.task.operation == OPERATION_MAP)
+        return transform<float>(work, affine{2});
+    if (work.task.element == ELEMENT_DOUBLE)
+        return transform<double>(work, axpy<double>{2}, static_cast<const double *>(work.y));
+    return transform<float>(work, axpy<float>{2}, static_cast<const float *>(work.y));
+}
+
+float inner_product(const workload &work)
 {
     const float *x = static_cast<const float *>(work.x), *y = static_cast<const float *>(work.y);
     char *scratch = static_cast<char *>(work.scratch);
     scratch_allocator allocator{scratch, scratch + work.scratch_bytes};
-    if (work.task.operation == OPERATION_DOT)
-        work.outcome->scalar = thrust::inner_product(thrust::cuda::par_nosync(allocator), x,
-                                                     x + work.task.length, y, 0.0F);
-    else if (work.task.operation == OPERATION_MAP)
-        thrust_transform<float>(work, affine{2});
-    else if (work.task.element == ELEMENT_DOUBLE)
-        thrust_transform<double>(work, axpy<double>{2}, static_cast<const double *>(work.y));
-    else
-        thrust_transform<float>(work, axpy<float>{2}, y);
-}
-
-bool run_thrust(void *state)
-{
-    const workload &work = *static_cast<workload *>(state);
-    try {
-        call_thrust(work);
-    } catch (const std::exception &error) {
-        cudaGetLastError();
-        return bench_fail("Thrust: %s", error.what());
-    }
-    if (!yields_scalar(&work.task))
-        BENCH_CUDA(cudaStreamSynchronize(nullptr));
-    return true;
-}
-
-bool choose_bulk(const bench_side &side, workload &work)
-{
-    double plain = 0, bulk = 0;
-    BENCH_TRY(bench_best_seconds(&side, &plain));
-    work.bulk = true;
-    BENCH_TRY(bench_best_seconds(&side, &bulk));
-    work.bulk = bulk < plain;
-    return true;
+    return thrust::inner_product(thrust::cuda::par_nosync(allocator), x, x + work.task.length, y,
+                                 0.0F);
 }
 
 /* ---- CUB -------------------------------------------------------------------------------- */
@@ -160,17 +154,30 @@ struct odd {
     }
 };
 
-/* While scratch is NULL, this only sets scratch_bytes. */
-cudaError_t call_cub(workload &work)
+struct product_at {
+    const float *x, *y;
+    template <typename Count> __host__ __device__ float operator()(Count index) const
+    {
+        return x[index] * y[index];
+    }
+};
+
+/* While scratch is NULL, this only sets bytes. */
+template <typename Count> cudaError_t call_cub(const workload &work, size_t &bytes)
 {
     const unsigned *words = static_cast<const unsigned *>(work.x);
     const float *floats = static_cast<const float *>(work.x);
     unsigned *out = static_cast<unsigned *>(work.out);
-    uint32_t length = uint32_t(work.task.length);
-    size_t &bytes = work.scratch_bytes;
+    Count length = Count(work.task.length);
     switch (work.task.operation) {
     case OPERATION_REDUCE:
         return cub::DeviceReduce::Sum(work.scratch, bytes, floats, &work.outcome->scalar, length);
+    case OPERATION_DOT: {
+        auto products =
+            thrust::make_transform_iterator(thrust::counting_iterator<Count>(0),
+                                            product_at{floats, static_cast<const float *>(work.y)});
+        return cub::DeviceReduce::Sum(work.scratch, bytes, products, &work.outcome->scalar, length);
+    }
     case OPERATION_SCAN:
         if (work.task.element == ELEMENT_UINT)
             return cub::DeviceScan::ExclusiveSum(work.scratch, bytes, words, out, length);
@@ -186,14 +193,48 @@ cudaError_t call_cub(workload &work)
     }
 }
 
-bool run_cub(void *state)
+/* ---- Both ------------------------------------------------------------------------------- */
+
+bool is_transform(const array_task &task)
 {
-    BENCH_CUDA(call_cub(*static_cast<workload *>(state)));
+    return task.operation == OPERATION_MAP || task.operation == OPERATION_AXPY;
+}
+
+bool call_peer(const workload &work)
+{
+    size_t bytes = work.scratch_bytes;
+    if (is_transform(work.task)) {
+        BENCH_CUDA(call_transform(work));
+    } else if (work.form == THRUST) {
+        work.outcome->scalar = inner_product(work);
+        return true;
+    } else {
+        BENCH_CUDA(work.form == CUB_32 ? call_cub<uint32_t>(work, bytes)
+                                       : call_cub<uint64_t>(work, bytes));
+    }
     BENCH_CUDA(cudaStreamSynchronize(nullptr));
     return true;
 }
 
-/* ---- Both ------------------------------------------------------------------------------- */
+bool run_peer(void *state)
+{
+    try {
+        return call_peer(*static_cast<workload *>(state));
+    } catch (const std::exception &error) {
+        cudaGetLastError();
+        return bench_fail("Thrust: %s", error.what());
+    }
+}
+
+bool choose_form(const bench_side &side, workload &work)
+{
+    int first = CUB_32, last = work.task.operation == OPERATION_DOT ? THRUST : CUB_64;
+    if (is_transform(work.task)) {
+        first = !HAS_DEVICE_TRANSFORM ? THRUST : work.task.length > INT32_MAX ? CUB_64 : CUB_32;
+        last = HAS_DEVICE_TRANSFORM ? THRUST_BULK : THRUST;
+    }
+    return bench_choose_form(&side, &work.form, first, last, form_names);
+}
 
 bool read_output(void *state, uint64_t first, uint64_t count, void *data)
 {
@@ -204,7 +245,7 @@ bool read_output(void *state, uint64_t first, uint64_t count, void *data)
     return true;
 }
 
-bool set_up(workload &work, bool thrust)
+bool set_up(workload &work)
 {
     const array_task &task = work.task;
     BENCH_CUDA(cudaMallocHost(&work.outcome, sizeof *work.outcome));
@@ -215,13 +256,13 @@ bool set_up(workload &work, bool thrust)
     BENCH_TRY(task.y == PATTERN_NONE || create_input(task, task.y, &work.y));
     BENCH_TRY(yields_scalar(&task) ||
               cuda_allocate(task.length * element_size(task.element), &work.out));
-    if (thrust)
-        work.scratch_bytes = thrust_scratch_bytes;
-    else
-        BENCH_CUDA(call_cub(work));
+    if (is_transform(task))
+        return true;
 
-    /* A null pointer would turn every run into a query. */
-    work.scratch_bytes += 256;
+    size_t narrow = 0, wide = 0;
+    BENCH_CUDA(call_cub<uint32_t>(work, narrow));
+    BENCH_CUDA(call_cub<uint64_t>(work, wide));
+    work.scratch_bytes = std::max({narrow, wide, thrust_scratch_bytes});
     return cuda_allocate(work.scratch_bytes, &work.scratch);
 }
 
@@ -229,9 +270,7 @@ bool set_up(workload &work, bool thrust)
 
 bool cuda_array_peer(const char *device_name, const array_task *task, array_peer *peer)
 {
-    bool thrust = task->operation == OPERATION_MAP || task->operation == OPERATION_AXPY ||
-                  task->operation == OPERATION_DOT;
-    const char *name = thrust ? "thrust" : "cub";
+    const char *name = is_transform(*task) || task->operation == OPERATION_DOT ? "thrust" : "cub";
     if (!bench_wants_peer(name) || task->length > UINT32_MAX)
         return true;
     BENCH_TRY(cuda_select(device_name));
@@ -239,7 +278,7 @@ bool cuda_array_peer(const char *device_name, const array_task *task, array_peer
     workload *work = static_cast<workload *>(bench_allocate(sizeof *work));
     BENCH_TRY(work);
     work->task = *task;
-    BENCH_TRY(set_up(*work, thrust));
-    *peer = {{name, thrust ? run_thrust : run_cub, nullptr, work}, work->outcome, read_output};
-    return !thrust || yields_scalar(task) || choose_bulk(peer->side, *work);
+    BENCH_TRY(set_up(*work));
+    *peer = {{name, run_peer, nullptr, work}, work->outcome, read_output};
+    return choose_form(peer->side, *work);
 }

@@ -15,6 +15,7 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/opencl_mandelbrot.c \
     apps/bench/overhead.c \
     apps/bench/patterns.h \
+    apps/bench/peers.c apps/bench/peers.h \
     apps/bench/report.c \
     apps/bench/scaling.c apps/bench/scaling.h \
     apps/bench/timing.c \

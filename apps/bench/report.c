@@ -4,6 +4,7 @@
 #include "common/job.h"
 #include "common/json.h"
 #include "common/output.h"
+#include "peers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,7 +59,12 @@ static void json_result(const result *measured)
     for (int side = 0; side < measured->row->side_count; side++) {
         const timing *time = &measured->times[side];
         JSON("%s\n    {", side > 0 ? "," : "");
-        json_text("name", measured->row->sides[side].name);
+        const char *name = measured->row->sides[side].name;
+        json_text("name", name);
+        if (peer_version(name))
+            json_text("version", peer_version(name));
+        if (peer_form(name))
+            json_text("form", peer_form(name));
         JSON("\"median\": %.6g, \"lower_quartile\": %.6g, \"upper_quartile\": %.6g, "
              "\"least\": %.6g, \"samples\": %d, \"ratio\": %.4g}",
              time->median, time->lower, time->upper, time->least, time->samples,
@@ -100,9 +106,14 @@ static void print_result(const result *measured)
     for (int side = 1; side < measured->row->side_count; side++) {
         if (side > 1)
             printf("\n%69s", "");
-        printf("  %-15s", measured->row->sides[side].name);
+        const char *name = measured->row->sides[side].name;
+        printf("  %-15s", name);
         print_time(&measured->times[side]);
         printf(" %6.3f", measured->times[0].median / measured->times[side].median);
+        if (peer_version(name))
+            printf("  %s", peer_version(name));
+        if (peer_form(name))
+            printf(" (%s)", peer_form(name));
     }
     printf("\n");
 }
@@ -121,6 +132,15 @@ bool report_open(const char *json_path)
     return report.json || !json_path;
 }
 
+/* MPI libraries go on from their version to how they were built, after a comma or on more lines. */
+static void note_mpi_version(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    if (MPI_Get_library_version(version, &length) == MPI_SUCCESS)
+        bench_note_version("mpi", "%.*s", (int)strcspn(version, ",\n"), version);
+}
+
 bool report_device(const skl_context *context)
 {
     const char *name = NULL, *driver = NULL, *tuning = NULL;
@@ -129,11 +149,14 @@ bool report_device(const skl_context *context)
         !skelter_ok(skl_device_property(context, 0, "tuning", &tuning)))
         return false;
     report.described = true;
+    note_mpi_version();
+    bench_note_version("opencl", "driver %s", driver);
     if (report.table) {
         printf("%s, driver %s, tuning %s; ranks: %d, devices: %d\n", name, driver, tuning,
                job_size(), skl_device_count(context));
-        printf("%-18s %10s %12s %6s %5s %6s %6s  %-15s %12s %6s %6s\n", "case", "size", "Skelter",
-               "spread", "copy", "device", "host", "peer", "time", "spread", "ratio");
+        printf("%-18s %10s %12s %6s %5s %6s %6s  %-15s %12s %6s %6s  %s\n", "case", "size",
+               "Skelter", "spread", "copy", "device", "host", "peer", "time", "spread", "ratio",
+               "version");
     }
     if (report.json) {
         JSON("{\"format\": \"skelter-bench\", \"version\": %d, ", JSON_VERSION);
@@ -153,6 +176,7 @@ void report_result(const result *measured)
         print_result(measured);
     if (report.json)
         json_result(measured);
+    peers_forget_forms();
     (void)fflush(stdout);
 }
 
@@ -168,6 +192,7 @@ static void report_cause(const char *name, uint64_t size, const char *status, co
         json_text("cause", cause);
         JSON("\"sides\": []}");
     }
+    peers_forget_forms();
     (void)fflush(stdout);
 }
 

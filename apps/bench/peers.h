@@ -1,0 +1,30 @@
+/* What the report says of the peers: the version of each, and the form in which it was timed. */
+#ifndef BENCH_PEERS_H
+#define BENCH_PEERS_H
+
+#include "bench.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Call it before the peer's first row. A name such as "opencl-pinned" counts as "opencl". */
+void bench_note_version(const char *peer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Collective. Times a peer with each value of *form from first to last, which its run must obey,
+ * and leaves the fastest there. The next row reports that form's name, which must last until then.
+ */
+bool bench_choose_form(const bench_side *side, int *form, int first, int last,
+                       const char *const *names);
+
+/* For the report. Both give NULL if nothing is known. */
+const char *peer_version(const char *peer);
+const char *peer_form(const char *peer);
+void peers_forget_forms(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
