@@ -10,6 +10,9 @@ EMBEDDED += \
     kernels/prelude.cl \
     kernels/proof.cl \
     kernels/radix.cl \
+    kernels/radix_count.cl \
+    kernels/radix_spans.cl \
+    kernels/radix_tiles.cl \
     kernels/reduce.cl \
     kernels/scan.cl \
     kernels/sort_key.cl \

@@ -52,7 +52,9 @@ SKL_INLINE skl_value skl_warp_scan(SKL_PARAMETERS skl_value value, __local skl_g
     return lane > 0 ? value : SKL_IDENTITY;
 }
 
-/* A bit for each lane that has the same byte. It is also a warp barrier. */
+/* A bit for each lane that has the same byte. It is also a warp barrier. NVIDIA's assembler can run
+ * out of predicates on many of these, unless a barrier of the group comes between them and any loop
+ * that lanes leave at different times. */
 SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
 {
     uint same = ~0u;
@@ -70,6 +72,27 @@ SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
     }
     skl_warp_barrier();
     return same;
+}
+
+/* Replaces a byte of a word, such that the compiler cannot find it again. It would otherwise keep
+ * each byte in a register of its own. */
+SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
+{
+    const uint selector = 0x3210 + ((4 - index) << 4 * index);
+    __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(word) : "r"(byte), "r"(selector));
+    return word;
+}
+
+/* Asks for a line of memory to be brought into the cache that all groups share. */
+SKL_INLINE void skl_prefetch(__global const void *address)
+{
+    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* Between two looks at what another group is to write, so that these leave the cache to others. */
+SKL_INLINE void skl_pause(void)
+{
+    __asm__ volatile("nanosleep.u32 200;");
 }
 
 #else
@@ -104,6 +127,19 @@ SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
                 << 4 * word;
     }
     return same;
+}
+
+SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
+{
+    return (word & ~(255u << 8 * index)) | byte << 8 * index;
+}
+
+SKL_INLINE void skl_prefetch(__global const void *address)
+{
+}
+
+SKL_INLINE void skl_pause(void)
+{
 }
 
 #endif

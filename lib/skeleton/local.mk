@@ -8,11 +8,13 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/filter.c \
     lib/skeleton/launch.c \
     lib/skeleton/map.c lib/skeleton/map.h \
+    lib/skeleton/pairs.c lib/skeleton/pairs.h \
     lib/skeleton/radix.c lib/skeleton/radix.h \
     lib/skeleton/recipe.c lib/skeleton/recipe.h \
     lib/skeleton/reduce.c lib/skeleton/reduce.h \
     lib/skeleton/scan.c lib/skeleton/scan.h \
     lib/skeleton/sort.c \
+    lib/skeleton/sort_items.c lib/skeleton/sort_items.h \
     lib/skeleton/splitters.c lib/skeleton/splitters.h \
     lib/skeleton/stencil.c lib/skeleton/stencil.h \
     lib/skeleton/stencil_kernels.c lib/skeleton/stencil_windows.c \

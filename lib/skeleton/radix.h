@@ -1,23 +1,43 @@
-/* A stable radix sort on one device, eight bits a pass: count, scan, scatter. A digit that is the
- * same in all keys gets no pass, unless the sort is too short to pay for finding that out.
+/* A stable radix sort on one device. Each pass orders the items by one byte of their keys, the
+ * lowest first, and keeps the order of those that agree in it. So after a pass they are sorted by
+ * all bytes so far. A byte that is the same in all keys gets no pass, unless the sort is too short
+ * to pay for finding that out.
  *
- * It sorts items. An item is the element itself if its key is cheap and depends on nothing else;
- * otherwise the key is computed once, and the item is the element tagged with it. */
+ * A pass must know where each tile's items of each digit go. With look-back, one count serves all
+ * passes, and each tile learns the rest from the tiles before it; this is Adinets and Merrill's
+ * Onesweep. Without, each pass counts, scans the counts, and scatters. One tile is sorted by one
+ * work-group, in a single launch. */
 #ifndef SKELETON_RADIX_H
 #define SKELETON_RADIX_H
 
 #include "skeleton/body.h"
 
+/* An item is an element, whose key comes from the call's function, or one tagged with its key. */
 typedef struct {
     const skeleton_call *call;
+    const element_type *element;
     size_t key_size;
     number_kind key_kind;
     bool is_tagged;
-    element_type item;
+
+    /* For tagged items that come from a column of keys and one of elements, and go to two others.
+     */
+    size_t column_key_size; /* 0 if there are no columns */
+    bool has_positions;     /* the positions stand in for the first column of elements */
+    uint64_t zero_bits;     /* are known to be 0 in all keys; then nothing else is found out */
 } radix_sort;
 
-/* `items_travel` says that keys are needed again on other devices. */
-skl_status radix_plan(const skeleton_call *call, bool items_travel, radix_sort *plan);
+size_t radix_item_size(const radix_sort *plan);
+
+/* Items, or else two columns. */
+typedef struct {
+    place items, keys, values;
+} radix_array;
+
+static inline radix_array radix_items_at(place items)
+{
+    return (radix_array){.items = items};
+}
 
 /* The bits that are 1 in some key, and those that are 0 in some key. */
 typedef struct {
@@ -29,20 +49,9 @@ static inline uint64_t key_bits_varying(key_bits seen)
     return seen.ones & seen.zeros;
 }
 
-/* From the input's working part to sorted items. `seen` may be NULL, and is left as it is if there
+/* Items may be sorted in place, but not columns. `seen` may be NULL, and is left as it is if there
  * are no items. */
-skl_status radix_sort_input(const radix_sort *plan, int local, place to, key_bits *seen);
-
-/* `to` may be `from`. */
-skl_status radix_sort_items(const radix_sort *plan, int local, place from, uint64_t count, place to,
-                            key_bits *seen);
-
-/* From tagged items to the output's working part. */
-skl_status radix_untag(const radix_sort *plan, int local, place from);
-
-/* For each of some keys, as ordered bits, replaces it by the number of sorted items below it, or
- * not above it. */
-skl_status radix_count_before(const radix_sort *plan, int local, place sorted, uint64_t count,
-                              bool with_equal, uint64_t *keys, size_t key_count);
+skl_status radix_sort_items(const radix_sort *plan, int local, uint64_t count, radix_array from,
+                            radix_array to, key_bits *seen);
 
 #endif

@@ -1,6 +1,11 @@
-/* Sort. Across devices, each sorts its part, and splits it where the output's cuts fall
- * (splitters.c). The pieces travel once, and each device sorts what it gets. They arrive in the
- * order of their senders, so the sort is stable. */
+/* Sort. On one device it is a radix sort (radix.h) of the elements or of tagged ones
+ * (sort_items.h).
+ *
+ * Across devices, each sorts its part, and splits it where the output's cuts fall (splitters.c). So
+ * no key that a device gets is above one that a later device gets, and each gets exactly its share.
+ * The pieces travel once, and each device sorts what it has got. Equal keys stay in their order:
+ * the splitters deal them out in it, pieces arrive in the order of their senders, and both sorts
+ * are stable. */
 #include <stdlib.h>
 
 #include "exchange/exchange.h"
@@ -36,7 +41,8 @@ static buffer *create_item_buffers(const global_sort *job)
     FOR_EACH_DEVICE (d, call)
         LOCAL(call->entry,
               buffer_create(&call->context->devices[d],
-                            range_count(call_part(call, d)) * job->plan.item.size, &items[d]));
+                            range_count(call_part(call, d)) * radix_item_size(&job->plan),
+                            &items[d]));
     return items;
 }
 
@@ -133,7 +139,7 @@ static void exchange_items(global_sort *job)
         LOCAL(call->entry, check_arrivals(job, d));
     exchange items = {.call = call->entry,
                       .kept = kept_plan_create(call->entry, make_plan, job),
-                      .size = job->plan.item.size,
+                      .size = radix_item_size(&job->plan),
                       .subject = job,
                       .source = start_of_sorted,
                       .target = final_place};
@@ -150,7 +156,7 @@ static bool sort_across(global_sort *job)
     LOCAL(opened, ALLOCATE(seen, (size_t)call->context->local_count));
     job->sorted = create_item_buffers(job);
     FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, radix_sort_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
+        LOCAL(opened, sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
     job->starts = splitters_find(&job->plan, job->sorted, seen);
     bool exchanges = job->starts && exchange_lengths(job);
     if (exchanges)
@@ -161,9 +167,9 @@ static bool sort_across(global_sort *job)
     free(seen);
     FOR_EACH_DEVICE (d, call)
         if (exchanges)
-            LOCAL(opened,
-                  radix_sort_items(&job->plan, d, final_place(job, d),
-                                   range_count(call_part(call, d)), final_place(job, d), NULL));
+            LOCAL(opened, radix_sort_items(&job->plan, d, range_count(call_part(call, d)),
+                                           radix_items_at(final_place(job, d)),
+                                           radix_items_at(final_place(job, d)), NULL));
     return exchanges;
 }
 
@@ -180,17 +186,17 @@ static skl_status sort(const char *name, skl_function *key, skl_vector *x, const
     call_set_input(&call, stored);
     call_set_function(&call, key, &(recipe_head){.open = 1, .types = {type}}, args);
     call_set_output(&call, out, type);
-    SHARED(&opened, radix_plan(&call, travels, &job.plan));
+    SHARED(&opened, sort_items_plan(&call, travels, &job.plan));
     call_prepare(&call);
 
     job.tagged = job.plan.is_tagged ? create_item_buffers(&job) : NULL;
     FOR_EACH_DEVICE (d, &call)
         if (!travels)
-            LOCAL(&opened, radix_sort_input(&job.plan, d, final_place(&job, d), NULL));
+            LOCAL(&opened, sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
     bool is_sorted = !travels || (!opened.stopped && sort_across(&job));
     FOR_EACH_DEVICE (d, &call)
         if (job.tagged && is_sorted)
-            LOCAL(&opened, radix_untag(&job.plan, d, final_place(&job, d)));
+            LOCAL(&opened, sort_items_untag(&job.plan, d, final_place(&job, d)));
     buffers_release(&call, job.tagged);
     if (is_global)
         entry_confirm(&opened);

@@ -1,4 +1,6 @@
-/* The splitter at a cut is the key that will stand first after it: the largest key that has no more
+/* Finds where each device's sorted items must be split, without moving any of them.
+ *
+ * The splitter at a cut is the key that will stand first after it: the largest key that has no more
  * items below it than the cut has. It is found a byte at a time, from the top. For each of the 255
  * values above 0 that the next byte could have, every device counts its items below that key by
  * bisection, and one collective adds the counts up. A byte that is the same in all keys needs none.
@@ -32,8 +34,8 @@ static void count_items(const search *job, int local, bool with_equal, uint64_t 
 {
     const skeleton_call *call = job->call;
     LOCAL(call->entry,
-          radix_count_before(job->plan, local, (place){job->sorted[local], 0},
-                             range_count(call_part(call, local)), with_equal, keys, count));
+          sort_items_count_before(job->plan, local, (place){job->sorted[local], 0},
+                                  range_count(call_part(call, local)), with_equal, keys, count));
     if (call->entry->status != SKL_OK)
         memset(keys, 0, count * sizeof *keys);
 }

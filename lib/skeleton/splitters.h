@@ -3,7 +3,7 @@
 #ifndef SKELETON_SPLITTERS_H
 #define SKELETON_SPLITTERS_H
 
-#include "skeleton/radix.h"
+#include "skeleton/sort_items.h"
 
 /* Collective, with two collectives and one more for each byte in which the keys differ.
  * `sorted` and `seen` have an entry for each of this rank's devices.

@@ -18,6 +18,11 @@ tests_library_suite_SOURCES = \
 tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
 tests_library_suite_LDFLAGS = -no-install
 
+check_PROGRAMS += tests/library/pairs
+tests_library_pairs_LDADD = tests/support/libsupport.la lib/libcore.la $(MPI_LIBS) $(CHECK_LIBS)
+tests_library_pairs_LDFLAGS = -no-install
+TESTS += tests/library/pairs.test
+
 TESTS += tests/library/ranks.test tests/library/tunings.test tests/library/oclgrind.test
 endif
 
@@ -30,6 +35,7 @@ endif
 
 EXTRA_DIST += tests/library/ranks.test tests/library/tunings.test tests/library/oclgrind.test \
     tests/library/standalone.test tests/library/timeline.py
+EXTRA_DIST += tests/library/pairs.test
 
 check_PROGRAMS += tests/library/build_log
 TESTS += tests/library/build_log

@@ -1,6 +1,7 @@
 /* Sorting across ranks and within devices. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fixtures.h"
 
@@ -131,6 +132,61 @@ TEST_EACH(sort_orders_keys_of_each_kind_and_width_with_nans_last, COUNT_OF(key_t
     EXPECT_OK(skl_sort(make_function(source), x, NULL, x));
     qsort_r(records, LENGTH, sizeof *records, compare_records, &type);
     EXPECT_CONTENTS(x, records, ulong2);
+}
+
+/* A CPU skips the constant bytes of any sort. The masks leave 0 to 3 passes, and then 8. */
+TEST_EACH(sort_takes_any_number_of_passes_in_place_or_not, 5)
+{
+    const uint64_t masks[] = {0, 0xff00, 0xff000000000001, 0x10100000100, UINT64_MAX};
+    const uint64_t lengths[] = {77, 2303, 2304, 2305, 20011};
+    key_type type = key_types[3];
+    element ulong2 = {"ulong2", sizeof(record)};
+    skl_function *key = make_function("ulong key(ulong2 r) { return r.x; }");
+    for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++) {
+        uint64_t length = lengths[i / 2], constant = random_bits() & ~masks[row];
+        record *records = test_allocate(length, sizeof *records);
+        for (uint64_t r = 0; r < length; r++)
+            records[r] = (record){constant | (random_bits() & masks[row]), r};
+        skl_vector *x = make_vector(ulong2, length, LAST_RANK, records);
+        skl_vector *out = i % 2 ? x : make_vector(ulong2, length, LAST_RANK, NULL);
+        EXPECT_OK(skl_sort(key, x, NULL, out));
+        qsort_r(records, length, sizeof *records, compare_records, &type);
+        EXPECT_CONTENTS(out, records, ulong2);
+    }
+}
+
+/* The expected order comes from one sweep over the elements for each value of the key. */
+static void expect_sorted_by_first_byte(element type, const char *first_byte)
+{
+    const uint64_t lengths[] = {5, 2049, 4608, 9215, 9216, 9217, 30011};
+    skl_function *key =
+        make_function(test_format("uchar key(%s x) { return %s; }", type.name, first_byte));
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        uint8_t *data = random_elements(type, lengths[i]);
+        uint8_t *expected = test_allocate(lengths[i], type.size), *next = expected;
+        for (int byte = 0; byte < 256; byte++)
+            for (uint64_t at = 0; at < lengths[i] * type.size; at += type.size)
+                if (data[at] == byte)
+                    next = mempcpy(next, data + at, type.size);
+        skl_vector *x = make_vector(type, lengths[i], EVEN, data);
+        EXPECT_OK(skl_sort(key, x, NULL, x));
+        EXPECT_CONTENTS(x, expected, type);
+    }
+}
+
+TEST(sort_moves_elements_of_several_words)
+{
+    expect_sorted_by_first_byte(particle_type(), "as_uint(x.x)");
+}
+
+TEST(sort_moves_elements_of_1_2_3_and_8_bytes)
+{
+    if (!getenv("SKELTER_TEST_THOROUGH"))
+        SKIP("it builds many kernels");
+    expect_sorted_by_first_byte(UCHAR, "x");
+    expect_sorted_by_first_byte((element){"uchar2", 2}, "x.x");
+    expect_sorted_by_first_byte(colour_type(), "x.red");
+    expect_sorted_by_first_byte(interval_type(), "x.first");
 }
 
 TEST(sort_takes_a_view_and_a_key_with_arguments)

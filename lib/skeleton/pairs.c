@@ -1,0 +1,28 @@
+#include "skeleton/pairs.h"
+
+#include <assert.h>
+
+#include "skeleton/radix.h"
+
+skl_status sort_pairs(const skeleton_call *call, int local, uint64_t count, column keys,
+                      column values, uint64_t max_key)
+{
+    assert(keys.type->number == SIGNED_NUMBER || keys.type->number == UNSIGNED_NUMBER);
+    radix_sort plan = {.call = call,
+                       .element = values.type,
+                       .key_size = keys.type->size,
+                       .key_kind = keys.type->number,
+                       .is_tagged = true,
+                       .column_key_size = keys.type->size,
+                       .has_positions = !values.from.in.memory};
+    if (max_key < UINT64_MAX) {
+        plan.key_kind = UNSIGNED_NUMBER;
+        plan.zero_bits = ~UINT64_C(1) << log2_floor(max_key);
+    }
+    /* Between the first pass and the last, a key that fits in half the room travels so. */
+    if (max_key <= UINT32_MAX)
+        plan.key_size = least(plan.key_size, sizeof(cl_uint));
+    return radix_sort_items(&plan, local, count,
+                            (radix_array){.keys = keys.from, .values = values.from},
+                            (radix_array){.keys = keys.to, .values = values.to}, NULL);
+}
