@@ -62,7 +62,6 @@ include apps/common/local.mk
 include apps/info/local.mk
 include apps/examples/local.mk
 include apps/mandelbrot/local.mk
-include apps/osem/engine/local.mk
 include apps/osem/local.mk
 include apps/bench/local.mk
 include apps/bench/pet.mk
@@ -79,7 +78,6 @@ include tests/placement/local.mk
 include tests/faults/local.mk
 include tests/fuzz/local.mk
 include tests/scale/local.mk
-include tests/engine/local.mk
 include tests/pet/local.mk
 include tests/osem/local.mk
 include tests/programs/local.mk

@@ -9,7 +9,6 @@
 enum { FORMAT_VERSION = 1 };
 
 static const char magic[8] = "SKLOSEM\n";
-static const char other_options[] = "was made with other options";
 
 typedef struct {
     char magic[8];
@@ -48,57 +47,67 @@ static bool refuse(const input *file, const char *cause)
     return FAIL("the checkpoint %s %s; remove it to start again", file->path, cause);
 }
 
-static bool read_state(const input *file, checkpoint *state)
+static bool read_header(const input *file, header *start)
 {
-    header start;
-    uint64_t sum = 0;
-    size_t size = state->voxels * sizeof(float);
     if (!input_starts_with(file, magic, sizeof magic))
         return FAIL("%s exists and is not a checkpoint; give --checkpoint another name",
                     file->path);
-    if (file->size < sizeof start || !input_read(file, 0, sizeof start, &start))
+    if (file->size < sizeof *start || !input_read(file, 0, sizeof *start, start))
         return refuse(file, "is cut short");
-    if (start.version != FORMAT_VERSION)
-        return FAIL("the checkpoint %s has version %" PRIu64 ", and this release reads version %d",
-                    file->path, start.version, FORMAT_VERSION);
-    if (start.voxels != state->voxels)
-        return refuse(file, other_options);
-    if (file->size != sizeof start + 2 * size + sizeof sum)
-        return refuse(file, "is cut short or damaged");
+    return start->version == FORMAT_VERSION ||
+           FAIL("the checkpoint %s has version %" PRIu64 ", and this release reads version %d",
+                file->path, start->version, FORMAT_VERSION);
+}
 
-    if (!input_read(file, sizeof start, size, state->sensitivity) ||
-        !input_read(file, sizeof start + size, size, state->image) ||
-        !input_read(file, sizeof start + 2 * size, sizeof sum, &sum))
+static bool read_state(const input *file, const header *start, checkpoint *state)
+{
+    uint64_t sum = 0;
+    size_t size = state->voxels * sizeof(float);
+    if (file->size != sizeof *start + 2 * size + sizeof sum)
+        return refuse(file, "is cut short or damaged");
+    if (!input_read(file, sizeof *start, size, state->sensitivity) ||
+        !input_read(file, sizeof *start + size, size, state->image) ||
+        !input_read(file, sizeof *start + 2 * size, sizeof sum, &sum))
         return false;
-    if (sum != checksum(&start, state))
+    if (sum != checksum(start, state))
         return refuse(file, "is damaged: its checksum is wrong");
-    state->digests = start.digests;
-    state->steps = start.steps;
+    state->digests = start->digests;
+    state->steps = start->steps;
     return true;
 }
 
-static bool find_digests(const input *file, const checkpoint_digests *found,
-                         const checkpoint_digests *accepted, int count, int *match)
+static checkpoint_outcome find_digests(const checkpoint_digests *found,
+                                       const checkpoint_digests *accepted, int count, int *match)
 {
     bool same_input = false;
     for (*match = 0; *match < count; ++*match) {
         if (accepted[*match].input != found->input)
             continue;
         if (accepted[*match].options == found->options)
-            return true;
+            return CHECKPOINT_LOADED;
         same_input = true;
     }
-    return refuse(file, same_input ? other_options : "was made from other input");
+    return same_input ? CHECKPOINT_OTHER_OPTIONS : CHECKPOINT_OTHER_INPUT;
 }
 
-bool checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
-                     checkpoint *state, int *match)
+checkpoint_outcome checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
+                                   checkpoint *state, int *match)
 {
     input file;
     if (!input_open(&file, path))
-        return false;
-    bool ok =
-        read_state(&file, state) && find_digests(&file, &state->digests, accepted, count, match);
+        return CHECKPOINT_UNUSABLE;
+    header start;
+    checkpoint_outcome outcome = CHECKPOINT_UNUSABLE;
+    if (read_header(&file, &start)) {
+        if (start.voxels != state->voxels)
+            outcome = CHECKPOINT_OTHER_OPTIONS;
+        else if (read_state(&file, &start, state))
+            outcome = find_digests(&state->digests, accepted, count, match);
+    }
+    if (outcome == CHECKPOINT_OTHER_INPUT)
+        (void)refuse(&file, "was made from other input");
+    if (outcome == CHECKPOINT_OTHER_OPTIONS)
+        (void)refuse(&file, "was made with other options");
     input_close(&file);
-    return ok;
+    return outcome;
 }

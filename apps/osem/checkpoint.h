@@ -21,9 +21,16 @@ typedef struct {
 
 bool checkpoint_save(const char *path, const checkpoint *state);
 
+typedef enum {
+    CHECKPOINT_LOADED,
+    CHECKPOINT_UNUSABLE, /* it cannot be read, is damaged, or is none of this release's */
+    CHECKPOINT_OTHER_INPUT,
+    CHECKPOINT_OTHER_OPTIONS
+} checkpoint_outcome;
+
 /* Fills in the state, if the file has its voxels and one of the accepted digests. The place of the
- * first such in the list goes to match. */
-bool checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
-                     checkpoint *state, int *match);
+ * first such in the list goes to match. Any other outcome is also described as a failure. */
+checkpoint_outcome checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
+                                   checkpoint *state, int *match);
 
 #endif

@@ -1,7 +1,18 @@
 noinst_LTLIBRARIES += apps/osem/libsimulate.la
 apps_osem_libsimulate_la_SOURCES = \
+    apps/osem/grid.h \
     apps/osem/simulate/emit.c apps/osem/simulate/emit.h \
     apps/osem/simulate/phantom.c apps/osem/simulate/phantom.h
+
+EMBEDDED += \
+    apps/osem/decode/kernels/classify.cl \
+    apps/osem/decode/kernels/decode.cl \
+    apps/osem/decode/kernels/formats.cl \
+    apps/osem/decode/kernels/hash_event.cl \
+    apps/osem/decode/kernels/join_tallies.cl \
+    apps/osem/decode/kernels/layout.cl \
+    apps/osem/decode/kernels/select.cl \
+    apps/osem/decode/kernels/tally_record.cl
 
 if HAVE_APPLICATION_LIBRARIES
 # Everything that reads or writes a file format. It needs neither MPI nor a device.
@@ -27,8 +38,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/scanner/mmr.c \
     apps/osem/scanner/scanner.c apps/osem/scanner/scanner.h \
     apps/osem/events/castor.c \
-    apps/osem/events/census.c apps/osem/events/census.h \
-    apps/osem/events/cursor.c apps/osem/events/cursor.h \
+    apps/osem/events/layout.h \
     apps/osem/events/lmdat.c \
     apps/osem/events/mmr.c \
     apps/osem/events/npy.c \
@@ -37,6 +47,21 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/events/text.c \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
 apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
+
+# From the command line to the events on the devices.
+noinst_LTLIBRARIES += apps/osem/libscan.la
+apps_osem_libscan_la_SOURCES = \
+    apps/osem/decode/columns.c apps/osem/decode/columns.h \
+    apps/osem/decode/decoder.c apps/osem/decode/decoder.h \
+    apps/osem/decode/digest.c \
+    apps/osem/decode/faults.c \
+    apps/osem/decode/feed.c apps/osem/decode/feed.h \
+    apps/osem/decode/functions.c apps/osem/decode/functions.h \
+    apps/osem/decode/sampler.c apps/osem/decode/sampler.h \
+    apps/osem/decode/threads.c apps/osem/decode/threads.h \
+    apps/osem/decode/vectors.h \
+    apps/osem/scan.c apps/osem/scan.h \
+    apps/osem/settings.c apps/osem/settings.h
 
 bin_PROGRAMS += apps/osem/skelter-simulate
 apps_osem_skelter_simulate_SOURCES = apps/osem/simulate/main.c
@@ -56,7 +81,6 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/checks/grid.c \
     apps/osem/checks/pairs.c \
     apps/osem/checks/preview.c apps/osem/checks/preview.h \
-    apps/osem/checks/sample.c apps/osem/checks/sample.h \
     apps/osem/checks/scanner.c \
     apps/osem/checks/sensitivity.c \
     apps/osem/checks/terms.c \
@@ -69,9 +93,7 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/results.c \
     apps/osem/resume.c apps/osem/resume.h \
     apps/osem/run.c apps/osem/run.h \
-    apps/osem/scan.c apps/osem/scan.h \
-    apps/osem/settings.c apps/osem/settings.h \
     apps/osem/views.c apps/osem/views.h
-apps_osem_skelter_osem_LDADD = apps/osem/libformats.la apps/osem/engine/libengine.la \
-    apps/common/libpicture.la apps/common/libcommon.la $(LDADD)
+apps_osem_skelter_osem_LDADD = apps/osem/libscan.la apps/osem/libformats.la \
+    apps/common/libpicture.la apps/common/libcommon.la $(PET_LIBS) $(LDADD)
 endif

@@ -25,19 +25,21 @@ static void list_early_warnings(const skl_context *context)
         job_warnings_record(text);
 }
 
-static bool reconstruct(run *self)
+static bool open_scan(void *state, uint64_t piece)
+{
+    (void)piece;
+    run *self = state;
+    return scan_open(&self->data, &self->given);
+}
+
+static bool reconstruct(run *self, bool is_ready)
 {
     self->started = MPI_Wtime();
     announce_devices(self->context);
     list_early_warnings(self->context);
-    bool ok = run_prepare(self) && run_iterate(self) && run_write_outputs(self);
+    bool ok = all_ok(is_ready) && run_prepare(self) && run_iterate(self) && run_write_outputs(self);
     progress_interrupt();
-    engine_destroy(self->engine);
-    scan_close(&self->data);
-    mu_maps_free(&self->mu_maps);
-    free(self->sample);
-    free(self->state.image);
-    free(self->state.sensitivity);
+    run_close(self);
     return ok;
 }
 
@@ -45,11 +47,18 @@ int main(int argc, char **argv)
 {
     run self = {.given = settings_parse(argc, argv)};
     bool ok = !self.given.checkpoint || resume_hold_signals();
-    if (skelter_ok(skl_init(MPI_COMM_WORLD, "errors=defer", &self.context))) {
-        ok = all_ok(ok) && reconstruct(&self);
+
+    /* Starting MPI and the devices takes most of a second, in which a thread opens the scan. */
+    thread_team opener;
+    team_start(&opener, 1, open_scan, &self);
+    skl_status starting = skl_init(MPI_COMM_WORLD, "errors=defer", &self.context);
+    ok = team_finish(&opener) && ok;
+    if (skelter_ok(starting)) {
+        ok = reconstruct(&self, ok);
         skl_status ending = skl_finalize(self.context);
         ok = ok && skelter_ok(ending);
     } else {
+        scan_close(&self.data);
         ok = false;
     }
     return job_finish(PROGRAM, ok, self.wrong_command_line ? EXIT_USAGE : EXIT_FAILURE);

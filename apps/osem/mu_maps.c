@@ -1,6 +1,6 @@
 #include "mu_maps.h"
 
-#include "common/failure.h"
+#include "common/job.h"
 #include "progress.h"
 
 #include <inttypes.h>
@@ -68,14 +68,15 @@ void mu_maps_free(mu_map_list *self)
     self->count = 0;
 }
 
-bool mu_maps_hand_over(const mu_map_list *self, bool sensitivity_only, engine *solver)
+bool mu_maps_hand_over(const mu_map_list *self, skl_pet_model *model)
 {
-    engine_mu_map maps[COMMAND_LIST_CAPACITY];
+    skl_pet_mu_map maps[COMMAND_LIST_CAPACITY];
     for (int k = 0; k < self->count; k++) {
         const volume *image = &self->at[k].image;
-        maps[k] = (engine_mu_map){.values = image->values, .sensitivity_only = sensitivity_only};
+        maps[k] = (skl_pet_mu_map){.values = image->values};
         memcpy(maps[k].size, image->size, sizeof image->size);
         memcpy(maps[k].affine, image->affine, sizeof image->affine);
     }
-    return self->count == 0 || engine_set_mu_maps(solver, maps, (uint32_t)self->count);
+    return self->count == 0 ||
+           skelter_ok(skl_pet_model_set_mu_maps(model, maps, (uint32_t)self->count));
 }

@@ -22,6 +22,6 @@ bool mu_maps_read(const command_list *paths, mu_map_list *self);
 void mu_maps_free(mu_map_list *self);
 
 /* Collective. Does nothing for an empty list. */
-bool mu_maps_hand_over(const mu_map_list *self, bool sensitivity_only, engine *solver);
+bool mu_maps_hand_over(const mu_map_list *self, skl_pet_model *model);
 
 #endif

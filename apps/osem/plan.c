@@ -14,13 +14,13 @@ static const double enough_crossings = 10;
 static bool check_corrections(const settings *given, const reader *file)
 {
     const char *path = given->events;
-    if (given->columns[COLUMN_TOF] && file->has_tof)
+    if (given->columns[TERM_TOF] && file->has_tof)
         return FAIL("--tof is given, but %s has its own time of flight", path);
-    if (given->columns[COLUMN_ADDITIVE] && file->has_additive)
+    if (given->columns[TERM_ADDITIVE] && file->has_additive)
         return FAIL("--additive is given, but %s has its own randoms or scatter", path);
-    if (given->columns[COLUMN_MULTIPLICATIVE] && (file->has_attenuation || file->has_normalisation))
+    if (given->columns[TERM_MULTIPLICATIVE] && (file->has_attenuation || file->has_normalisation))
         return FAIL("--multiplicative is given, but %s has its own factors", path);
-    if ((given->tof_fwhm > 0 || given->flip_tof) && !given->columns[COLUMN_TOF] && !file->has_tof)
+    if ((given->tof_fwhm > 0 || given->flip_tof) && !given->columns[TERM_TOF] && !file->has_tof)
         return FAIL("%s needs --tof, as %s has no time of flight",
                     given->flip_tof ? "--tof-flip" : "--tof-fwhm", path);
     if (file->has_tof && given->tof_fwhm == 0 && file->tof_fwhm == 0)
@@ -37,8 +37,8 @@ static bool check_corrections(const settings *given, const reader *file)
 }
 
 /* Given only one of size and voxel, the grid covers as much as the scanner's own. A size past the
- * limit stays past it, for the engine to refuse. */
-static bool choose_grid(const settings *given, const engine_grid *usual, engine_grid *grid)
+ * limit stays past it, for the library to refuse. */
+static bool choose_grid(const settings *given, const skl_pet_grid *usual, skl_pet_grid *grid)
 {
     bool has_size = given->size[0] > 0;
     bool has_voxel = given->voxel[0] > 0;
@@ -59,7 +59,7 @@ static bool choose_grid(const settings *given, const engine_grid *usual, engine_
 }
 
 /* A grid beside the z axis has no side face to reach out to. */
-static double default_fov_radius(const engine_grid *grid, const scanner *machine)
+static double default_fov_radius(const skl_pet_grid *grid, const scanner *machine)
 {
     double to_face = INFINITY;
     for (int axis = 0; axis < 2; axis++)
@@ -72,14 +72,8 @@ static bool plan_sensitivity(plan *self, const settings *given, const scanner *m
 {
     if (machine->kind == SCANNER_NONE)
         return FAIL("the sensitivity needs --scanner, --sensitivity FILE or --sensitivity none");
-    engine_scanner pairs = scanner_for_engine(machine);
-    uint64_t wanted = given->sensitivity_pairs > 0
-                          ? given->sensitivity_pairs
-                          : engine_default_sample(&pairs, &self->engine.grid);
-    self->pair_count = engine_pair_count(&pairs);
-    self->sampled_pairs = wanted < self->pair_count ? wanted : self->pair_count;
     if (given->fov_radius == 0)
-        self->engine.fov_radius = default_fov_radius(&self->engine.grid, machine);
+        self->fov_radius = default_fov_radius(&self->model.grid, machine);
     return true;
 }
 
@@ -95,17 +89,27 @@ bool plan_make(plan *self, const settings *given, scan *data)
 {
     const reader *file = &data->file;
     *self = (plan){
-        .engine.projector = (engine_projector)given->projector,
-        .engine.tof_fwhm = MM_PER_PS * timing_fwhm(given, file),
-        .engine.psf_fwhm = given->psf,
-        .engine.fov_radius = given->fov_radius,
-        .engine.event_memory = given->event_memory,
-        .engine.iterations = given->iterations,
+        .model.method = (skl_pet_method)given->projector,
+        .model.tof_fwhm = MM_PER_PS * timing_fwhm(given, file),
+        .model.psf_fwhm = given->psf,
+        .fov_radius = given->fov_radius,
         .scale = file->duration > 0 ? file->calibration / file->duration : 1,
     };
     return reader_set_scanner(&data->file, &data->machine) && check_corrections(given, file) &&
-           choose_grid(given, &data->machine.grid, &self->engine.grid) &&
+           choose_grid(given, &data->machine.grid, &self->model.grid) &&
            (!given->computes_sensitivity || plan_sensitivity(self, given, &data->machine));
+}
+
+void plan_choose_pairs(plan *self, const settings *given, const scanner *machine,
+                       const skl_pet_model *model)
+{
+    if (!given->computes_sensitivity)
+        return;
+    skl_pet_scanner pairs = scanner_pairs(machine);
+    self->pair_count = skl_pet_pair_count(&pairs);
+    self->default_pairs = skl_pet_default_sample(model, &pairs);
+    uint64_t wanted = given->sensitivity_pairs > 0 ? given->sensitivity_pairs : self->default_pairs;
+    self->sampled_pairs = wanted < self->pair_count ? wanted : self->pair_count;
 }
 
 void plan_choose_subsets(plan *self, const settings *given, uint64_t events)
@@ -119,7 +123,7 @@ void plan_choose_subsets(plan *self, const settings *given, uint64_t events)
 
 static void warn_if_sparse(const plan *self, uint64_t events)
 {
-    const uint32_t *size = self->engine.grid.size;
+    const uint32_t *size = self->model.grid.size;
     double per_subset = (double)events / self->subsets;
     double crossings = per_subset * fmax(size[0], size[1]) / (double)voxel_count(size);
     if (self->subsets > 1 && crossings < enough_crossings)
@@ -130,18 +134,18 @@ static void warn_if_sparse(const plan *self, uint64_t events)
 
 void plan_announce(const plan *self, const settings *given, const scan *data)
 {
-    const census *index = &data->index;
-    const engine_grid *grid = &self->engine.grid;
+    const event_counts *counts = &data->counts;
+    const skl_pet_grid *grid = &self->model.grid;
     say("events:      %" PRIu64 " used of %" PRIu64 " prompts and %" PRIu64 " delayed (%s)",
-        index->used, index->prompts, index->delayed, data->file.format->name);
+        counts->used, counts->prompts, counts->delayed, data->file.format->name);
     say("grid:        %" PRIu32 "x%" PRIu32 "x%" PRIu32 " voxels of %g,%g,%g mm around %g,%g,%g",
         grid->size[0], grid->size[1], grid->size[2], grid->voxel[0], grid->voxel[1], grid->voxel[2],
         grid->center[0], grid->center[1], grid->center[2]);
     if (given->computes_sensitivity)
         say("sensitivity: %" PRIu64 " of %" PRIu64 " pairs, within a radius of %g mm",
-            self->sampled_pairs, self->pair_count, self->engine.fov_radius);
+            self->sampled_pairs, self->pair_count, self->fov_radius);
     say("updates:     %" PRIu64 " iteration%s of %" PRIu32 " subset%s", given->iterations,
         plural(given->iterations), self->subsets, plural(self->subsets));
 
-    warn_if_sparse(self, index->used);
+    warn_if_sparse(self, counts->used);
 }

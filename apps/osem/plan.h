@@ -5,15 +5,21 @@
 #include "scan.h"
 
 typedef struct {
-    engine_settings engine;
-    uint64_t pair_count, sampled_pairs; /* 0 unless the sensitivity is computed */
-    double scale;                       /* of the final image */
+    skl_pet_settings model;
+    double fov_radius; /* the sensitivity is 0 farther than this from the z axis; 0 for no limit */
+    uint64_t pair_count, default_pairs, sampled_pairs; /* 0 unless the sensitivity is computed */
+    double scale;                                      /* of the final image */
     uint32_t subsets;
     uint64_t steps;
 } plan;
 
 /* Local. A failure means that the command line does not suit the scan. */
 bool plan_make(plan *self, const settings *given, scan *data);
+
+/* Local. Once the model exists, as the default depends on its devices: sets the numbers of pairs.
+ */
+void plan_choose_pairs(plan *self, const settings *given, const scanner *machine,
+                       const skl_pet_model *model);
 
 /* Local. Once the events are counted: sets subsets and steps. */
 void plan_choose_subsets(plan *self, const settings *given, uint64_t events);

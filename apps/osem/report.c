@@ -44,22 +44,22 @@ bool report_gather_devices(const skl_context *context, char **devices)
 
 static void print_events(FILE *stream, const run *finished)
 {
-    const census *index = &finished->data.index;
+    const event_counts *counts = &finished->data.counts;
     (void)fprintf(stream,
                   "  \"format\": \"%s\",\n"
                   "  \"events\": {\"read\": %" PRIu64 ", \"used\": %" PRIu64 ",\n"
                   "             \"skipped\": {\"delayed\": %" PRIu64 ", \"outside_frame\": %" PRIu64
                   "}},\n"
                   "  \"streamed\": %s,\n",
-                  finished->data.file.format->name, index->prompts + index->delayed, index->used,
-                  index->delayed, index->prompts - index->used,
-                  engine_is_streaming(finished->engine) ? "true" : "false");
+                  finished->data.file.format->name, counts->prompts + counts->delayed, counts->used,
+                  counts->delayed, counts->prompts - counts->used,
+                  skl_pet_osem_is_streaming(finished->osem) ? "true" : "false");
 }
 
 static void print_plan(FILE *stream, const run *finished)
 {
     const plan *chosen = &finished->chosen;
-    const engine_grid *grid = &chosen->engine.grid;
+    const skl_pet_grid *grid = &chosen->model.grid;
     (void)fprintf(stream,
                   "  \"size\": [%" PRIu32 ", %" PRIu32 ", %" PRIu32 "],\n"
                   "  \"voxel\": [%.15g, %.15g, %.15g],\n"
@@ -71,7 +71,7 @@ static void print_plan(FILE *stream, const run *finished)
                   "  \"resumed_after\": %" PRIu64 ",\n",
                   grid->size[0], grid->size[1], grid->size[2], grid->voxel[0], grid->voxel[1],
                   grid->voxel[2], grid->center[0], grid->center[1], grid->center[2],
-                  chosen->engine.fov_radius, chosen->sampled_pairs, chosen->subsets,
+                  chosen->fov_radius, chosen->sampled_pairs, chosen->subsets,
                   finished->given.iterations, finished->resumed_steps);
     const scanner *machine = &finished->data.machine;
     (void)fprintf(stream,
@@ -81,20 +81,21 @@ static void print_plan(FILE *stream, const run *finished)
                   "  \"tof_fwhm\": %.12g,\n",
                   finished->given.initial == INITIAL_MATCHED ? "matched" : "one",
                   machine->max_axial_difference, machine->min_angle * 180 / M_PI,
-                  chosen->engine.tof_fwhm / MM_PER_PS);
+                  chosen->model.tof_fwhm / MM_PER_PS);
 }
 
 static void print_seconds(FILE *stream, const run *finished)
 {
-    engine_seconds spent = engine_get_seconds(finished->engine);
+    skl_pet_seconds spent = skl_pet_osem_seconds(finished->osem);
+    const scan *data = &finished->data;
     const struct {
         const char *phase;
         double seconds;
     } phases[] = {
-        {"index", finished->indexing_seconds},
+        {"index", data->decoding_seconds},
         {"check", finished->checking_seconds},
-        {"sensitivity", spent.sensitivity},
-        {"read", spent.read},
+        {"sensitivity", finished->sensitivity_seconds},
+        {"read", data->reading_seconds + spent.replay},
         {"prepare", spent.prepare},
         {"project", spent.project},
         {"update", spent.update},

@@ -29,7 +29,7 @@ static bool calibrate(const run *self)
 
 static bool write_file(const run *self, int which, const char *devices, output *file)
 {
-    const engine_grid *grid = &self->chosen.engine.grid;
+    const skl_pet_grid *grid = &self->chosen.model.grid;
     switch (which) {
     case IMAGE:
         return volume_write(file, grid, self->state.image);
@@ -61,11 +61,19 @@ static bool write_files(run *self, const char *devices, double start)
     return ok;
 }
 
+static bool fetch_final_image(run *self)
+{
+    double fwhm = self->given.post_filter;
+    return (fwhm == 0 ||
+            skelter_ok(skl_pet_image_blur(self->model, self->image, fwhm, self->image))) &&
+           skelter_ok(skl_pet_image_read(self->model, self->image, self->state.image));
+}
+
 bool run_write_outputs(run *self)
 {
     double start = MPI_Wtime();
     char *devices = NULL;
-    bool ok = engine_get_image(self->engine, self->given.post_filter, self->state.image) &&
+    bool ok = fetch_final_image(self) &&
               (!self->given.report || report_gather_devices(self->context, &devices)) &&
               all_ok(job_rank() != 0 || (calibrate(self) && write_files(self, devices, start)));
     free(devices);

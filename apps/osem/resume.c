@@ -44,7 +44,7 @@ typedef struct {
 static command_reading read_rightly(const run *self)
 {
     return (command_reading){0, self->data.machine.max_axial_difference,
-                             self->chosen.engine.tof_fwhm};
+                             self->chosen.model.tof_fwhm};
 }
 
 /* It kept the last mu-map alone, read no mMR header, and took no account of TOF bins. */
@@ -64,10 +64,10 @@ static command_reading read_as_first_release(const run *self)
 }
 
 /* Contents count, not names: a run may resume on another machine, from copies of its files. */
-static uint64_t digest_input(const run *self, const command_reading *reading, uint64_t of_events)
+static uint64_t digest_input(const run *self, const command_reading *reading)
 {
     const scanner *machine = &self->data.machine;
-    uint64_t digest = of_events;
+    uint64_t digest = self->data.digest;
     if (self->given.computes_sensitivity) {
         const double limits[] = {reading->max_axial_difference, machine->min_angle,
                                  machine->ring_size};
@@ -90,14 +90,14 @@ static uint64_t digest_input(const run *self, const command_reading *reading, ui
 
 /* Both digests are part of the format: later releases must come to the same ones. So a later
  * option enters only when it is not at its default. */
-static uint64_t digest_options(const run *self, const command_reading *reading)
+static uint64_t digest_options(const run *self, const command_reading *reading, uint64_t pairs)
 {
     const plan *chosen = &self->chosen;
-    const engine_settings *model = &chosen->engine;
+    const skl_pet_settings *model = &chosen->model;
     const double numbers[] = {
-        model->projector,  reading->tof_fwhm,       model->psf_fwhm,
-        model->fov_radius, chosen->subsets,         (double)chosen->steps,
-        chosen->scale,     self->given.post_filter, (double)chosen->sampled_pairs,
+        model->method,      reading->tof_fwhm,       model->psf_fwhm,
+        chosen->fov_radius, chosen->subsets,         (double)chosen->steps,
+        chosen->scale,      self->given.post_filter, (double)pairs,
     };
     uint64_t digest = 0;
     mix(&digest, numbers, 1, sizeof numbers);
@@ -115,16 +115,37 @@ static uint64_t digest_options(const run *self, const command_reading *reading)
  * of at every resumption and fits no other command. */
 enum { RIGHT, MISREAD, CORRECTED, CHECKPOINT_KINDS };
 
-static void list_digests(const run *self, uint64_t of_events,
-                         checkpoint_digests digests[CHECKPOINT_KINDS])
+/* The default number of pairs depends on the devices, and earlier releases always took the least
+ * sample. So a command that names no number goes on from a checkpoint with any default. */
+enum { PAIR_CHOICES = 3, DIGEST_COUNT = PAIR_CHOICES * CHECKPOINT_KINDS };
+
+static void list_pair_choices(const run *self, uint64_t pairs[PAIR_CHOICES])
+{
+    const plan *chosen = &self->chosen;
+    pairs[0] = pairs[1] = pairs[2] = chosen->sampled_pairs;
+    if (self->given.computes_sensitivity && self->given.sensitivity_pairs == 0) {
+        skl_pet_scanner machine = scanner_pairs(&self->data.machine);
+        pairs[1] = skl_pet_least_sample(&machine, &chosen->model.grid);
+        pairs[2] = chosen->pair_count;
+    }
+}
+
+/* All the kinds for the first choice of pairs, then for the second, and so on. */
+static void list_digests(const run *self, const uint64_t pairs[PAIR_CHOICES],
+                         checkpoint_digests all[DIGEST_COUNT])
 {
     const command_reading readings[] = {
         [RIGHT] = read_rightly(self), [MISREAD] = read_as_first_release(self)};
-    for (int kind = RIGHT; kind <= MISREAD; kind++)
-        digests[kind] = (checkpoint_digests){digest_input(self, &readings[kind], of_events),
-                                             digest_options(self, &readings[kind])};
-    digests[CORRECTED] = digests[RIGHT];
-    mix(&digests[CORRECTED].options, &digests[MISREAD], 1, sizeof *digests);
+    const uint64_t inputs[] = {[RIGHT] = digest_input(self, &readings[RIGHT]),
+                               [MISREAD] = digest_input(self, &readings[MISREAD])};
+    for (size_t choice = 0; choice < PAIR_CHOICES; choice++) {
+        checkpoint_digests *digests = all + choice * CHECKPOINT_KINDS;
+        for (int kind = RIGHT; kind <= MISREAD; kind++)
+            digests[kind] = (checkpoint_digests){
+                inputs[kind], digest_options(self, &readings[kind], pairs[choice])};
+        digests[CORRECTED] = digests[RIGHT];
+        mix(&digests[CORRECTED].options, &digests[MISREAD], 1, sizeof *digests);
+    }
 }
 
 static void warn_of_wrong_updates(const run *self)
@@ -144,13 +165,18 @@ static void warn_of_wrong_updates(const run *self)
          self->given.checkpoint, causes[0], count > 1 ? " and " : "", causes[1]);
 }
 
-static bool explain_refusal(const run *self)
+/* Local. `match` stays as it is if there is no checkpoint. */
+static bool load_if_present(run *self, const checkpoint_digests accepted[DIGEST_COUNT], int *match)
 {
-    if (self->data.file.time_origin > 0 && strstr(failure_message(), "from other input"))
+    const char *path = self->given.checkpoint;
+    if (access(path, F_OK) != 0)
+        return true;
+    checkpoint_outcome outcome = checkpoint_load(path, accepted, DIGEST_COUNT, &self->state, match);
+    if (outcome == CHECKPOINT_OTHER_INPUT && self->data.time_origin > 0)
         return FAIL("%s. An earlier release counted --frame on the scanner's clock, not from the "
                     "first time tag, and so took other events",
                     failure_message());
-    return false;
+    return outcome == CHECKPOINT_LOADED;
 }
 
 static bool spread(void *data, uint64_t count, MPI_Datatype type)
@@ -162,20 +188,17 @@ bool resume_load(run *self, resumption *found)
 {
     const char *path = self->given.checkpoint;
     checkpoint *state = &self->state;
-    uint64_t of_events = 0;
-    if (!scan_verify(&self->data, &of_events))
-        return false;
-    checkpoint_digests digests[CHECKPOINT_KINDS];
-    list_digests(self, of_events, digests);
-    state->digests = digests[RIGHT];
+    uint64_t pairs[PAIR_CHOICES];
+    checkpoint_digests accepted[DIGEST_COUNT];
+    list_pair_choices(self, pairs);
+    list_digests(self, pairs, accepted);
+    state->digests = accepted[RIGHT];
 
-    int kind = -1;
-    if (!all_ok(job_rank() != 0 || access(path, F_OK) != 0 ||
-                checkpoint_load(path, digests, CHECKPOINT_KINDS, state, &kind) ||
-                explain_refusal(self)) ||
-        !spread(&kind, 1, MPI_INT))
+    int match = -1;
+    if (!all_ok(job_rank() != 0 || load_if_present(self, accepted, &match)) ||
+        !spread(&match, 1, MPI_INT))
         return false;
-    if (kind < 0)
+    if (match < 0)
         return true;
     if (!spread(&state->steps, 1, MPI_UINT64_T) ||
         !spread(state->sensitivity, state->voxels, MPI_FLOAT) ||
@@ -184,6 +207,13 @@ bool resume_load(run *self, resumption *found)
     say("resuming from %s after %" PRIu64 " of %" PRIu64 " updates", path, state->steps,
         self->chosen.steps);
 
+    int kind = match % CHECKPOINT_KINDS;
+    const checkpoint_digests *digests = &accepted[match - kind];
+    if (pairs[match / CHECKPOINT_KINDS] != self->chosen.sampled_pairs) {
+        self->chosen.sampled_pairs = pairs[match / CHECKPOINT_KINDS];
+        say("sensitivity: %" PRIu64 " pairs instead, as in the checkpoint",
+            self->chosen.sampled_pairs);
+    }
     bool has_wrong_updates = kind != RIGHT && state->steps > 0;
     if (has_wrong_updates)
         warn_of_wrong_updates(self);
@@ -207,7 +237,7 @@ bool resume_keep(run *self)
     if (verdict == GO_ON)
         return true;
 
-    if (!engine_get_image(self->engine, 0, self->state.image) ||
+    if (!skelter_ok(skl_pet_image_read(self->model, self->image, self->state.image)) ||
         !all_ok(job_rank() != 0 || checkpoint_save(path, &self->state)))
         return false;
     double now = MPI_Wtime();

@@ -2,8 +2,9 @@
 
 #include "common/job.h"
 
+#include <inttypes.h>
 #include <math.h>
-#include <xxhash.h>
+#include <stdlib.h>
 
 bool scan_open(scan *self, const settings *given)
 {
@@ -24,17 +25,10 @@ bool scan_open(scan *self, const settings *given)
 
 void scan_close(scan *self)
 {
-    cursor_close(&self->events);
-    census_close(&self->index);
+    decoder_close(&self->events);
+    free(self->starts);
     scanner_close(&self->machine);
     reader_close(&self->file);
-}
-
-static uint64_t even_cut(uint64_t length, int rank)
-{
-    uint64_t ranks = (uint64_t)job_size();
-    uint64_t before = (uint64_t)rank;
-    return before * (length / ranks) + (before < length % ranks ? before : length % ranks);
 }
 
 static bool check_same_size(const input *file)
@@ -45,72 +39,188 @@ static bool check_same_size(const input *file)
                    FAIL("%s has another size on rank %d than on rank 0", file->path, job_rank())));
 }
 
-static bool add_tallies(census *index)
+/* ---- A chunk ---------------------------------------------------------------------------- */
+
+typedef struct {
+    event_sink *sink;
+    void *state;
+    bool is_first, takes_digest;
+    double sink_seconds;
+} pass;
+
+static bool columns_cover(const decoder *events, uint64_t prompts)
 {
-    uint64_t fields = index->source->block_count * (sizeof(block_tally) / sizeof(int64_t));
-    return mpi_ok(MPI_Allreduce(MPI_IN_PLACE, index->tallies, (int)fields, MPI_INT64_T, MPI_SUM,
-                                MPI_COMM_WORLD));
+    for (int role = 0; role < TERM_COUNT; role++)
+        if (!column_covers(&events->columns[role], prompts))
+            return false;
+    return true;
 }
 
-static bool count_events(scan *self, const settings *given)
+static bool hand_over(pass *current, const decoded_events *chunk)
 {
-    int rank = job_rank();
-    uint64_t blocks = self->file.block_count;
-    census_close(&self->index);
-    return all_ok(census_open(&self->index, &self->file, given->has_frame ? given->frame : NULL) &&
-                  census_count(&self->index, even_cut(blocks, rank), even_cut(blocks, rank + 1))) &&
-           all_ok(add_tallies(&self->index) && census_conclude(&self->index));
-}
-
-/* A frame that is past the end of the scan, but within it on the scanner's clock, can only mean
- * the clock. Every rank has the same census, so all decide alike. */
-static bool frame_fits_clock(const scan *self, const settings *given)
-{
-    double origin = (double)self->file.time_origin / 1000, end = self->index.span[1];
-    return origin > 0 && self->index.prompts > 0 && given->frame[0] > end &&
-           given->frame[0] >= origin && given->frame[0] <= origin + end;
-}
-
-bool scan_divide(scan *self, const settings *given)
-{
-    int rank = job_rank();
-    bool ok = check_same_size(&self->file.file) && count_events(self, given);
-    self->frame_is_on_clock = !ok && frame_fits_clock(self, given);
-    if (self->frame_is_on_clock) {
-        self->file.time_origin = 0;
-        ok = count_events(self, given);
-    }
-    ok = ok && all_ok(cursor_open(&self->events, &self->index, given->columns, given->flip_tof));
-    self->first = even_cut(self->index.used, rank);
-    self->count = even_cut(self->index.used, rank + 1) - self->first;
+    double start = MPI_Wtime();
+    bool ok = current->sink(current->state, chunk);
+    current->sink_seconds += MPI_Wtime() - start;
     return ok;
 }
 
-bool scan_verify(scan *self, uint64_t *digest)
+/* Moves `at` from the start of the chunk to its end. Past the end of a column, the prompts are only
+ * counted, for the message that refuses it. */
+static bool take_chunk(scan *self, pass *current, uint64_t number, uint64_t next, chunk_start *at)
 {
-    enum { BATCH = 512 };
-    engine_event batch[BATCH];
-    uint64_t sum = 0;
-    uint64_t end = self->first + self->count;
-    bool ok = true;
-    for (uint64_t first = self->first; ok && first < end; first += BATCH) {
-        size_t count = end - first < BATCH ? end - first : BATCH;
-        ok = cursor_read(&self->events, first, 1, count, batch);
-        for (size_t k = 0; ok && digest && k < count; k++)
-            sum += XXH3_64bits_withSeed(&batch[k], sizeof batch[k], first + k);
+    decoder *events = &self->events;
+    if (!decoder_load(events, number, next, &at->records))
+        return false;
+    if (!columns_cover(events, at->records.prompts))
+        return true;
+
+    event_selection wanted = {RECORD_PROMPT, events->settings.tells_time ? &self->frame : NULL,
+                              at->used, .is_sampled = current->is_first};
+    decoded_events chunk;
+    bool ok = decoder_decode(events, &wanted, &chunk);
+    uint64_t count = ok ? skl_vector_length(chunk.events) : 0;
+    if (count > 0)
+        ok = (!current->takes_digest ||
+              decoder_digest(events, chunk.events, at->used, &self->digest)) &&
+             hand_over(current, &chunk);
+    at->used += count;
+    decoded_events_free(&chunk);
+    return ok;
+}
+
+/* ---- The first pass --------------------------------------------------------------------- */
+
+/* The first whole ms that is not before a time. 0.3 s is 300 ms, whichever way it was rounded. */
+static int64_t to_milliseconds(double seconds)
+{
+    double milliseconds = fmax(0, ceil(seconds * 1000 - 1e-6));
+    return milliseconds < 0x1p62 ? (int64_t)milliseconds : INT64_MAX;
+}
+
+static void sum_up(scan *self, const chunk_start *end)
+{
+    const record_tally *all = &end->records;
+    self->counts = (event_counts){all->prompts, all->delayed, end->used, {0, 0}};
+    if (all->first_time == 0)
+        return;
+    self->time_origin = self->frame.counts_from_first_time ? all->first_time - 1 : 0;
+    self->counts.span[0] = (double)(int64_t)(all->first_time - 1 - self->time_origin) / 1000;
+    self->counts.span[1] = (double)(int64_t)(all->last_time - 1 - self->time_origin) / 1000;
+}
+
+/* A chunk that a device failed to count looks empty, and the library reports that only later. So
+ * this comes before the file is blamed for any count. */
+static bool counts_are_sound(const scan *self)
+{
+    return skelter_ok(skl_agree(self->context, SKL_OK));
+}
+
+static bool take_all_chunks(scan *self, pass *first)
+{
+    uint64_t chunks = self->events.input.chunk_count;
+    for (uint64_t number = 0; number < chunks; number++) {
+        self->starts[number + 1] = self->starts[number];
+        if (!take_chunk(self, first, number, number + 1, &self->starts[number + 1]))
+            return false;
     }
-    return all_ok(ok) &&
-           (!digest ||
-            all_ok(mpi_ok(MPI_Allreduce(&sum, digest, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD))));
+    if (!counts_are_sound(self))
+        return false;
+    sum_up(self, &self->starts[chunks]);
+
+    const char *path = self->file.file.path;
+    if (self->counts.prompts == 0)
+        return FAIL("%s has no events to use: no prompts, and %" PRIu64 " delayed", path,
+                    self->counts.delayed);
+    for (int role = 0; role < TERM_COUNT; role++)
+        if (!column_check_length(&self->events.columns[role], self->counts.prompts, path))
+            return false;
+    return true;
 }
 
-static bool read_events(void *state, uint64_t index, uint64_t stride, size_t count,
-                        engine_event *events)
+/* A frame that is past the end of the scan, but within it on the scanner's clock, can only mean
+ * the clock. Every rank has the same counts, so all decide alike. */
+static bool frame_fits_clock(const scan *self, const settings *given)
 {
-    return cursor_read(state, index, stride, count, events);
+    double origin = (double)self->time_origin / 1000, end = self->counts.span[1];
+    return origin > 0 && given->frame[0] > end && given->frame[0] >= origin &&
+           given->frame[0] <= origin + end;
 }
 
-engine_source scan_for_engine(scan *self)
+static bool open_decoder(scan *self, const settings *given)
 {
-    return (engine_source){self->first, self->count, read_events, &self->events};
+    decoder_settings wanted = {.flips_tof = given->flip_tof,
+                               .tells_time = given->has_frame,
+                               .memory = given->event_memory};
+    memcpy(wanted.columns, given->columns, sizeof wanted.columns);
+    if (!check_same_size(&self->file.file) ||
+        !decoder_open(&self->events, self->context, &self->file, &wanted))
+        return false;
+    self->starts =
+        allocate(self->events.input.chunk_count + 1, sizeof *self->starts, "the file's index");
+    return all_ok(self->starts != NULL);
+}
+
+bool scan_read(scan *self, skl_context *context, const settings *given, event_sink *sink,
+               void *state)
+{
+    double start = MPI_Wtime();
+    pass first = {sink, state, .is_first = true, .takes_digest = given->checkpoint != NULL};
+    self->frame = (time_frame){to_milliseconds(given->frame[0]), to_milliseconds(given->frame[1]),
+                               self->file.counts_from_first_time};
+    self->context = context;
+    if (!open_decoder(self, given) || !take_all_chunks(self, &first))
+        return false;
+    self->frame_is_on_clock = self->counts.used == 0 && frame_fits_clock(self, given);
+    if (self->frame_is_on_clock) {
+        self->frame.counts_from_first_time = false;
+        if (!take_all_chunks(self, &first))
+            return false;
+    }
+    self->reading_seconds = self->events.input.waited;
+    self->decoding_seconds = MPI_Wtime() - start - self->reading_seconds - first.sink_seconds;
+    return self->counts.used > 0 ||
+           FAIL("%s has no events within --frame, which is in seconds; it runs from %g to %g s",
+                self->file.file.path, self->counts.span[0], self->counts.span[1]);
+}
+
+/* An event whose ends are one point, such as a row of zeros that pads an array, adds nothing to the
+ * image, and says nothing of the scan. */
+bool scan_sample(const scan *self, skl_pet_event **events, size_t *count)
+{
+    size_t drawn = 0;
+    if (!sampler_gather(&self->events.sample, events, &drawn))
+        return false;
+    *count = 0;
+    for (const skl_pet_event *event = *events; event < *events + drawn; event++)
+        if (event->from[0] != event->to[0] || event->from[1] != event->to[1] ||
+            event->from[2] != event->to[2])
+            (*events)[(*count)++] = *event;
+    return true;
+}
+
+/* ---- Later passes ----------------------------------------------------------------------- */
+
+/* The first chunk from `number` on that has used events, or the number of chunks. */
+static uint64_t find_used_chunk(const scan *self, uint64_t number)
+{
+    while (number < self->events.input.chunk_count &&
+           self->starts[number + 1].used == self->starts[number].used)
+        number++;
+    return number;
+}
+
+bool scan_replay(scan *self, event_sink *sink, void *state)
+{
+    pass later = {sink, state, .is_first = false};
+    for (uint64_t number = find_used_chunk(self, 0), next = 0;
+         number < self->events.input.chunk_count; number = next) {
+        next = find_used_chunk(self, number + 1);
+        chunk_start at = self->starts[number];
+        if (!take_chunk(self, &later, number, next, &at))
+            return false;
+        if (memcmp(&at, &self->starts[number + 1], sizeof at) != 0)
+            return counts_are_sound(self) &&
+                   FAIL("%s changed while it was read", self->file.file.path);
+    }
+    return true;
 }

@@ -59,8 +59,9 @@ static void parse_options(settings *given, int argc, char **argv)
         {.help = "Sensitivity"},
         {"--sensitivity", "FILE|none", "an image on the same grid, or 1 everywhere; by default "
          "computed from the scanner", .text = &given->sensitivity},
-        {"--sensitivity-pairs", "N|all", "compute it from an even sample of N crystal pairs; the "
-         "default depends on the scanner and the grid", .integer = &given->sensitivity_pairs,
+        {"--sensitivity-pairs", "N|all", "compute it from an even sample of N crystal pairs; by "
+         "default all on a GPU where that takes a few seconds, and otherwise a sample that suits "
+         "the grid", .integer = &given->sensitivity_pairs,
          .positive = true, .largest = "all"},
         {"--max-axial-difference", "MM", "the scan has no pairs whose crystals are farther apart "
          "along z; by default as its header says, or no limit",
@@ -77,11 +78,11 @@ static void parse_options(settings *given, int argc, char **argv)
         {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI image on its own grid; give it "
          "again for a bed or a coil, and the maps add up", .list = &given->mu_maps},
         {"--multiplicative", "FILE", "factors such as normalisation; needs --sensitivity",
-         .text = &given->columns[COLUMN_MULTIPLICATIVE]},
+         .text = &given->columns[TERM_MULTIPLICATIVE]},
         {"--additive", "FILE", "expected randoms and scatter; per mm with time of flight",
-         .text = &given->columns[COLUMN_ADDITIVE]},
+         .text = &given->columns[TERM_ADDITIVE]},
         {"--tof", "FILE", "the emission's distance from the middle of the line of response towards "
-         "its second point", .text = &given->columns[COLUMN_TOF]},
+         "its second point", .text = &given->columns[TERM_TOF]},
         {"--tof-fwhm", "PS", "the timing resolution", .real = &given->tof_fwhm,
          .least = shortest, .most = longest},
         {"--tof-flip", NULL, "negate the time of flight", .flag = &given->flip_tof},
@@ -166,9 +167,9 @@ static bool check_combinations(const settings *given)
 {
     if (given->has_frame && given->frame[0] >= given->frame[1])
         return FAIL("--frame %g:%g does not end after it starts", given->frame[0], given->frame[1]);
-    if (given->columns[COLUMN_TOF] && given->tof_fwhm == 0)
+    if (given->columns[TERM_TOF] && given->tof_fwhm == 0)
         return FAIL("--tof needs --tof-fwhm");
-    if (given->columns[COLUMN_MULTIPLICATIVE] && given->computes_sensitivity)
+    if (given->columns[TERM_MULTIPLICATIVE] && given->computes_sensitivity)
         return FAIL("--multiplicative needs --sensitivity, since a computed sensitivity cannot "
                     "know the factors of pairs without events");
     if (given->sensitivity_pairs > 0 && !given->computes_sensitivity)
@@ -179,7 +180,7 @@ static bool check_combinations(const settings *given)
 
 settings settings_parse(int argc, char **argv)
 {
-    settings given = {.format = READER_RECOGNISE, .iterations = 3, .projector = ENGINE_JOSEPH};
+    settings given = {.format = READER_RECOGNISE, .iterations = 3, .projector = SKL_PET_JOSEPH};
     parse_options(&given, argc, argv);
     given.computes_sensitivity = !given.sensitivity;
     if (given.sensitivity && strcasecmp(given.sensitivity, "none") == 0)

@@ -3,7 +3,7 @@
 #define OSEM_SETTINGS_H
 
 #include "common/command_line.h"
-#include "events/cursor.h"
+#include "events/reader.h"
 
 #define PROGRAM "skelter-osem"
 
@@ -13,7 +13,7 @@ typedef struct {
     const char *events, *scanner;
     command_list mu_maps;
     int format;
-    const char *columns[COLUMN_COUNT];
+    const char *columns[TERM_COUNT];
     double frame[2];
     bool has_frame;
 

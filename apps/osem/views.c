@@ -18,7 +18,7 @@ static const double point_share = 0.005;
 static const int view_axes[3][2] = {{0, 1}, {0, 2}, {1, 2}};
 
 typedef struct {
-    const engine_grid *grid;
+    const skl_pet_grid *grid;
     const float *image, *sensitivity;
     uint32_t through[3]; /* the voxel that the slices share */
     uint32_t pixels[3];  /* along each axis */
@@ -52,7 +52,7 @@ static void find_centre(slices *self)
 
 static void choose_pixels(slices *self)
 {
-    const engine_grid *grid = self->grid;
+    const skl_pet_grid *grid = self->grid;
     double longest = 0;
     double pixel = INFINITY;
     for (int axis = 0; axis < 3; axis++) {
@@ -119,7 +119,7 @@ static void draw(const slices *self, picture *canvas)
     }
 }
 
-bool views_write(output *file, const engine_grid *grid, const float *image,
+bool views_write(output *file, const skl_pet_grid *grid, const float *image,
                  const float *sensitivity)
 {
     slices self = {.grid = grid, .image = image, .sensitivity = sensitivity};

@@ -7,7 +7,7 @@
 /* The slices are x-y, x-z and y-z, with the first axis to the right and the second up. They and
  * the grey scale are chosen by the counts, sensitivity times image, which the noise at the edges
  * of the field of view does not sway. */
-bool views_write(output *file, const engine_grid *grid, const float *image,
+bool views_write(output *file, const skl_pet_grid *grid, const float *image,
                  const float *sensitivity);
 
 #endif

@@ -1,51 +1,100 @@
-/* Writes what skelter-osem's readers make of a file to standard output, as float32. It starts
- * neither MPI nor a device, so that a test takes milliseconds. */
-#include "common/command_line.h"
-#include "osem/events/cursor.h"
+/* Tells what skelter-osem's readers and decoder make of files.
+ *
+ * It serves one request after another, since starting MPI and the devices takes far longer than a
+ * test. A request is a line in the file that it is given: a folder and the words of a command, with
+ * tabs between them. The answer on standard output is a line "STATUS BYTES", and then so many
+ * bytes: the values for a status of 0, and otherwise the message. */
+#include "common/job.h"
 #include "osem/files/volume.h"
+#include "osem/scan.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { EVENTS, CRYSTALS, VOLUME };
-enum { BATCH = 1000 };
+enum { EVENTS, REPLAYED, SAMPLE, DIGEST, ROWS, DELAYED, LAST_CHUNK, CRYSTALS, VOLUME };
+enum { MAX_LINE = 8192, MAX_WORDS = 64 };
 
-typedef struct {
-    int what, format;
-    const char *path, *scanner, *columns[COLUMN_COUNT];
-    double frame[2];
-    bool has_frame;
-    uint64_t first, stride;
-} request;
+static skl_context *context;
+static FILE *answer;
 
 static bool put(const void *data, size_t count, size_t size)
 {
-    return fwrite(data, size, count, stdout) == count || FAIL("cannot write");
+    return fwrite(data, size, count, answer) == count || FAIL("cannot write");
 }
 
-static bool dump_events(const request *asked)
+static bool put_vector(skl_vector *vector, size_t size)
 {
-    reader file = {0};
-    scanner machine = {0};
-    census index = {0};
-    cursor events = {0};
-    bool ok = reader_open(asked->path, asked->format, &file);
-    const char *name = asked->scanner ? asked->scanner : file.default_scanner;
-    ok = ok && (!name || scanner_open(name, &machine)) && reader_set_scanner(&file, &machine) &&
-         (!asked->has_frame || reader_set_frame(&file, asked->frame)) &&
-         census_open(&index, &file, asked->has_frame ? asked->frame : NULL) &&
-         census_count(&index, 0, file.block_count) && census_conclude(&index) &&
-         cursor_open(&events, &index, asked->columns, false);
-    for (uint64_t k = asked->first; ok && k < index.used; k += BATCH * asked->stride) {
-        engine_event batch[BATCH];
-        uint64_t left = (index.used - k - 1) / asked->stride + 1;
-        size_t count = left < BATCH ? left : BATCH;
-        ok = cursor_read(&events, k, asked->stride, count, batch) &&
-             put(batch, count, sizeof *batch);
-    }
-    cursor_close(&events);
-    census_close(&index);
-    scanner_close(&machine);
-    reader_close(&file);
+    uint64_t count = skl_vector_length(vector);
+    void *values = allocate(count, size, "a chunk");
+    bool ok = all_ok(values != NULL) && skelter_ok(skl_vector_read(vector, 0, count, values)) &&
+              put(values, count, size);
+    free(values);
+    return ok;
+}
+
+/* The state says what is asked for. */
+static bool put_chunk(void *state, const decoded_events *chunk)
+{
+    int what = *(int *)state;
+    return what == EVENTS ? put_vector(chunk->events, sizeof(skl_pet_event))
+           : what == ROWS ? put_vector(chunk->crystals, sizeof(uint32_t[2]))
+                          : true;
+}
+
+static bool put_sample(const scan *data)
+{
+    skl_pet_event *events = NULL;
+    size_t count = 0;
+    bool ok = scan_sample(data, &events, &count) && put(events, count, sizeof *events);
+    free(events);
+    return ok;
+}
+
+static bool put_selection(decoder *events, const event_selection *wanted)
+{
+    decoded_events chunk;
+    bool ok = decoder_decode(events, wanted, &chunk) && put_chunk(&(int){EVENTS}, &chunk);
+    decoded_events_free(&chunk);
+    return ok;
+}
+
+static bool put_delayed(scan *data, const settings *given)
+{
+    event_selection wanted = {RECORD_DELAYED, .frame = given->has_frame ? &data->frame : NULL};
+    record_tally tally = {0};
+    bool ok = true;
+    for (uint64_t number = 0; ok && number < data->events.input.chunk_count; number++)
+        ok = decoder_load(&data->events, number, number + 1, &tally) &&
+             put_selection(&data->events, &wanted);
+    return ok;
+}
+
+/* Of a file whose records are all prompts, without the minutes that billions of them take. */
+static bool put_last_chunk(scan *data, const settings *given)
+{
+    decoder *events = &data->events;
+    decoder_settings wanted = {0};
+    memcpy(wanted.columns, given->columns, sizeof wanted.columns);
+    if (!decoder_open(events, context, &data->file, &wanted))
+        return false;
+    uint64_t last = events->input.chunk_count - 1;
+    record_tally tally = {.prompts = last * events->input.devices * events->input.part_length};
+    return decoder_load(events, last, last + 1, &tally) &&
+           put_selection(events, &(event_selection){.kind = RECORD_PROMPT});
+}
+
+static bool dump_scan(int what, settings *given)
+{
+    scan data = {0};
+    given->checkpoint = what == DIGEST ? "state" : NULL;
+    bool ok = all_ok(scan_open(&data, given) && reader_set_scanner(&data.file, &data.machine)) &&
+              (what == LAST_CHUNK ? put_last_chunk(&data, given)
+                                  : scan_read(&data, context, given, put_chunk, &what)) &&
+              (what != REPLAYED || scan_replay(&data, put_chunk, &(int){EVENTS})) &&
+              (what != SAMPLE || put_sample(&data)) &&
+              (what != DIGEST || put(&data.digest, 1, sizeof data.digest)) &&
+              (what != DELAYED || put_delayed(&data, given));
+    scan_close(&data);
     return ok;
 }
 
@@ -70,27 +119,63 @@ static bool dump_volume(const char *path)
     return ok;
 }
 
-int main(int argc, char **argv)
+static bool serve(char *line)
 {
-    request asked = {.format = READER_RECOGNISE, .stride = 1};
+    char *words[MAX_WORDS + 1] = {0};
+    int count = 0, what = EVENTS;
+    for (char *word = strtok(line, "\t\n"); word && count < MAX_WORDS; word = strtok(NULL, "\t\n"))
+        words[count++] = word;
+    settings given = {.format = READER_RECOGNISE};
     const command_option options[] = {
-        {"WHAT", "events|crystals|volume", "", .choice = &asked.what, .required = true},
-        {"FILE", NULL, "", .text = &asked.path, .required = true},
-        {"--format", READER_FORMAT_NAMES, "", .choice = &asked.format},
-        {"--scanner", "FILE", "", .text = &asked.scanner},
-        {"--frame", "START:END", "", .real = asked.frame, .count = 2, .given = &asked.has_frame},
-        {"--tof", "FILE", "", .text = &asked.columns[COLUMN_TOF]},
-        {"--multiplicative", "FILE", "", .text = &asked.columns[COLUMN_MULTIPLICATIVE]},
-        {"--additive", "FILE", "", .text = &asked.columns[COLUMN_ADDITIVE]},
-        {"--first", "N", "", .integer = &asked.first},
-        {"--stride", "N", "", .integer = &asked.stride, .positive = true},
+        {"WHAT", "events|replayed|sample|digest|rows|delayed|last-chunk|crystals|volume", "",
+         .choice = &what, .required = true},
+        {"FILE", NULL, "", .text = &given.events, .required = true},
+        {"--format", READER_FORMAT_NAMES, "", .choice = &given.format},
+        {"--scanner", "FILE", "", .text = &given.scanner},
+        {"--frame", "START:END", "", .real = given.frame, .count = 2, .given = &given.has_frame},
+        {"--tof", "FILE", "", .text = &given.columns[TERM_TOF]},
+        {"--multiplicative", "FILE", "", .text = &given.columns[TERM_MULTIPLICATIVE]},
+        {"--additive", "FILE", "", .text = &given.columns[TERM_ADDITIVE]},
+        {"--event-memory", "BYTES", "", .integer = &given.event_memory},
         {0},
     };
-    command_line_parse(&(command_line){"dump", "WHAT FILE", "", options, NULL}, argc, argv);
-    bool ok = asked.what == EVENTS     ? dump_events(&asked)
-              : asked.what == CRYSTALS ? dump_crystals(asked.path)
-                                       : dump_volume(asked.path);
-    if (!ok)
-        (void)fprintf(stderr, "%s\n", failure_message());
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    command_line_parse(&(command_line){"dump", "WHAT FILE", "", options, NULL}, count, words);
+    if (chdir(words[0]) != 0)
+        abort();
+    return what == CRYSTALS ? dump_crystals(given.events)
+           : what == VOLUME ? dump_volume(given.events)
+                            : dump_scan(what, &given);
+}
+
+static bool receive(FILE *requests, char line[MAX_LINE])
+{
+    if (job_rank() == 0 && !fgets(line, MAX_LINE, requests))
+        *line = '\0';
+    return mpi_ok(MPI_Bcast(line, MAX_LINE, MPI_CHAR, 0, MPI_COMM_WORLD)) && *line;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2 || skl_init(MPI_COMM_WORLD, "errors=defer", &context) != SKL_OK)
+        abort();
+    FILE *requests = job_rank() == 0 ? fopen(argv[1], "r") : NULL;
+    if (job_rank() == 0 && !requests)
+        abort();
+    for (char line[MAX_LINE] = ""; receive(requests, line);) {
+        char *bytes = NULL;
+        size_t size = 0;
+        answer = open_memstream(&bytes, &size);
+        bool ok = answer && serve(line);
+        if (!answer || fclose(answer) != 0)
+            abort();
+        size = ok ? size : strlen(failure_message());
+        if (job_rank() == 0 && (printf("%d %zu\n", !ok, size) < 0 ||
+                                fwrite(ok ? bytes : failure_message(), 1, size, stdout) != size ||
+                                fflush(stdout) != 0))
+            abort();
+        free(bytes);
+    }
+    if (requests)
+        (void)fclose(requests);
+    return job_finish("dump", skelter_ok(skl_finalize(context)), EXIT_FAILURE);
 }

@@ -1,11 +1,25 @@
 /* A libFuzzer target for every parser of skelter-osem. An input is a letter that says what it is,
- * a file, and optionally SEPARATOR and the binary file that a header describes. */
+ * a file, and optionally SEPARATOR and the binary file that a header describes.
+ *
+ * The kernels that decode records are compiled here as C, so that the sanitizers watch them too. */
 #include "fuzz/target.h"
 #include "osem/checkpoint.h"
-#include "osem/events/cursor.h"
+#include "osem/events/reader.h"
 #include "osem/files/volume.h"
 
+#include <limits.h>
 #include <math.h>
+
+/* What OpenCL C has and C lacks. */
+#define __global
+#define real double
+#define as_uint(value) LOAD(uint32_t, &(float){value})
+#define as_float(bits) LOAD(float, &(uint32_t){bits})
+#define ldexp ldexpf
+typedef unsigned char uchar;
+
+#include "osem/decode/kernels/classify.cl"
+#include "osem/decode/kernels/formats.cl"
 
 #define SEPARATOR "@@@@"
 
@@ -32,28 +46,47 @@ static const scanner *scanner_for(const reader *file)
     return file->format == &mmr_format ? &mmr : &map;
 }
 
-static bool read_events(int format, const double *frame)
+static void decode_part(const reader *file, const uint64_t *part, size_t count)
 {
-    static const char *const no_columns[COLUMN_COUNT] = {0};
-    reader file = {0};
-    census index = {0};
-    cursor events = {0};
-    engine_event batch[MOST_EVENTS];
-    bool ok = reader_open("first", format, &file) &&
-              reader_set_scanner(&file, scanner_for(&file)) &&
-              (!frame || reader_set_frame(&file, frame)) && census_open(&index, &file, frame) &&
-              census_count(&index, 0, file.block_count) && census_conclude(&index) &&
-              cursor_open(&events, &index, no_columns, true);
-    size_t count = index.used < MOST_EVENTS ? index.used : MOST_EVENTS;
-    ok = ok && cursor_read(&events, 0, 1, count, batch);
-    for (const engine_event *event = batch; ok && event < batch + count; event++) {
+    const scanner *machine = file->scanner;
+    scanner_tables tables = {scanner_measure(machine), (const float *)machine->crystals,
+                             (const uint *)machine->sinogram, (const uint *)machine->ring_pairs,
+                             (const ulong *)machine->addresses};
+    castor_units units = {file->duration, file->tof_range, MM_PER_PS};
+    for (uint k = 0; k < count; k++) {
+        const uchar *record = record_at(part, &file->layout, k);
+        if (classify(record, &file->layout, &(ulong){0}) == RECORD_OTHER)
+            continue;
+        decoded_record out = decode_record(record, &file->layout, &tables, units);
+        check_event(&out);
+        if (out.fault.cause != FAULT_NONE)
+            continue;
+        const skl_pet_event *event = &out.event;
         for (int axis = 0; axis < 3; axis++)
             require(isfinite(event->from[axis]) && isfinite(event->to[axis]), "ends are finite");
         require(isfinite(event->tof) && event->multiplicative >= 0 && event->additive >= 0,
                 "terms are in range");
     }
-    cursor_close(&events);
-    census_close(&index);
+}
+
+static bool read_events(int format, const double *frame)
+{
+    reader file = {0};
+    uint64_t *part = NULL;
+    bool ok = reader_open("first", format, &file) &&
+              reader_set_scanner(&file, scanner_for(&file)) &&
+              (!frame || reader_set_frame(&file, frame));
+    if (ok) {
+        /* There is just the room that the devices' parts have, so that an overrun shows. */
+        uint64_t most = MOST_EVENTS * file.min_record_length;
+        uint64_t length = file.length < most ? file.length : most;
+        size_t count = (length + file.min_record_length - 1) / file.min_record_length;
+        part = allocate(PART_HEADER_WORDS * sizeof *part + count * file.layout.size, 1, "records");
+        ok = part && reader_load(&file, 0, length, part + PART_HEADER_WORDS, &count);
+        if (ok)
+            decode_part(&file, part, count);
+    }
+    free(part);
     reader_close(&file);
     return ok;
 }
@@ -84,12 +117,13 @@ static bool parse(uint8_t kind)
     case 'S':
         return read_scanner();
     case 'V':
-        return volume_read_on_grid("first", &(engine_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0],
+        return volume_read_on_grid("first", &(skl_pet_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0],
                                    &(uint64_t){0});
     case 'C':
         return checkpoint_load(
-            "first", &(checkpoint_digests){0}, 1,
-            &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]}, &(int){0});
+                   "first", &(checkpoint_digests){0}, 1,
+                   &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]},
+                   &(int){0}) == CHECKPOINT_LOADED;
     case 'F':
         return read_events(READER_RECOGNISE, (double[]){0.001, 2});
     default:

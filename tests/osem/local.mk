@@ -7,7 +7,7 @@ EXTRA_DIST += $(osem_tests) tests/osem/pytest.sh tests/osem/fuzz.c tests/osem/fu
     tests/osem/test_castor.py tests/osem/test_command_line.py tests/osem/test_events.py \
     tests/osem/test_images.py tests/osem/test_long_jobs.py tests/osem/test_physics.py \
     tests/osem/test_real_scans.py tests/osem/test_reconstruction.py tests/osem/test_text.py \
-    tests/osem/scenes.py tests/osem/test_model.py tests/osem/test_warnings.py
+    tests/osem/scenes.py tests/osem/test_decoding.py tests/osem/test_model.py tests/osem/test_warnings.py
 osem_tests = tests/osem/program.test tests/osem/physics.test tests/osem/readers.test \
     tests/osem/warnings.test tests/osem/fallback.test tests/osem/fuzz.test
 
@@ -15,9 +15,10 @@ if HAVE_APPLICATION_LIBRARIES
 if HAVE_PYTHON
 TESTS += $(osem_tests)
 check_PROGRAMS += tests/osem/dump tests/osem/sequential
-tests_osem_dump_LDADD = apps/osem/libformats.la apps/common/libcommon.la $(LDADD)
+tests_osem_dump_LDADD = apps/osem/libscan.la apps/osem/libformats.la apps/common/libcommon.la \
+    $(LDADD)
 tests_osem_dump_LDFLAGS = -no-install
-tests_osem_sequential_LDADD = tests/engine/libreference.la -lm
+tests_osem_sequential_LDADD = tests/pet/libreference.la -lm
 tests_osem_sequential_LDFLAGS = -no-install
 endif
 endif

@@ -1,8 +1,11 @@
 """Running the programs, and reading what they write with other people's readers."""
 
+import atexit
+import functools
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import nibabel
@@ -70,19 +73,49 @@ def brightest(path):
     return positions(path).reshape(-1, 3)[voxels(path).argmax()]
 
 
-def dump(what, *arguments):
-    done = subprocess.run(
-        words([HELPERS / "dump", what, *arguments]), capture_output=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    columns = {"events": 9, "crystals": 3, "volume": 1}[what]
-    return np.frombuffer(done.stdout, np.float32).reshape(-1, columns)
+class DumpServer:
+    """Requests go through a named pipe, as a launcher need not pass standard input on."""
+
+    def __init__(self, launcher=""):
+        with tempfile.TemporaryDirectory() as folder:
+            pipe = Path(folder, "requests")
+            os.mkfifo(pipe)
+            self.requests = os.open(pipe, os.O_RDWR)
+            command = words([launcher, HELPERS / "dump", pipe])
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE)
+            self.ask(["crystals", "mmr"], 0)  # it has opened the pipe once it answers
+
+    def ask(self, arguments, status):
+        os.write(self.requests, "\t".join([os.getcwd(), *words(arguments)]).encode() + b"\n")
+        answers = self.process.stdout
+        assert answers
+        outcome, size = map(int, answers.readline().split())
+        answer = answers.read(size)
+        assert outcome == status, answer[:1000]
+        return answer
+
+    def close(self):
+        os.close(self.requests)
+        self.process.communicate()
+        assert self.process.returncode == 0
 
 
-def dump_refusal(*arguments):
-    done = subprocess.run(words([HELPERS / "dump", *arguments]), capture_output=True, check=False)
-    assert done.returncode == 1, done.stderr
-    return done.stderr.decode(errors="replace")
+@functools.cache
+def usual_server():
+    server = DumpServer()
+    atexit.register(server.close)
+    return server
+
+
+def dump(what, *arguments, server=None):
+    kinds = {"rows": ("u4", 2), "digest": ("u8", 1), "crystals": ("f4", 3), "volume": ("f4", 1)}
+    kind, columns = kinds.get(what, ("f4", 9))
+    answer = (server or usual_server()).ask([what, *arguments], 0)
+    return np.frombuffer(answer, kind).reshape(-1, columns)
+
+
+def dump_refusal(*arguments, server=None):
+    return (server or usual_server()).ask(arguments, 1).decode(errors="replace")
 
 
 def real_data(name):

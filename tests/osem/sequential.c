@@ -1,6 +1,6 @@
 /* The double-precision reference as a filter, for reference.py: it reads a problem as a stream of
  * doubles, and writes the sensitivity and the image. */
-#include "engine/reference.h"
+#include "pet/reference.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,24 +29,24 @@ static void *next_floats(size_t count)
     return values;
 }
 
-static engine_settings next_settings(void)
+static reference_settings next_settings(void)
 {
-    engine_settings settings = {0};
+    reference_settings settings = {0};
     for (int axis = 0; axis < 3; axis++) {
         settings.grid.size[axis] = (uint32_t)next();
         settings.grid.voxel[axis] = next();
         settings.grid.center[axis] = next();
     }
-    settings.projector = next() > 0 ? ENGINE_SIDDON : ENGINE_JOSEPH;
+    settings.method = next() > 0 ? SKL_PET_SIDDON : SKL_PET_JOSEPH;
     settings.tof_fwhm = next();
     settings.psf_fwhm = next();
     settings.fov_radius = next();
     return settings;
 }
 
-static engine_mu_map next_mu_map(void)
+static reference_mu_map next_mu_map(void)
 {
-    engine_mu_map map = {0};
+    reference_mu_map map = {0};
     for (int axis = 0; axis < 3; axis++)
         map.size[axis] = (uint32_t)next();
     for (int k = 0; k < 12; k++)
@@ -59,7 +59,7 @@ static engine_mu_map next_mu_map(void)
 /* From crystals, or, if there are none, as given. */
 static void next_sensitivity(const reference_problem *problem, double *sensitivity)
 {
-    engine_scanner scanner = {.crystal_count = (uint32_t)next()};
+    skl_pet_scanner scanner = {.crystal_count = (uint32_t)next()};
     if (scanner.crystal_count == 0) {
         for (size_t k = 0; k < reference_voxels(&problem->settings->grid); k++)
             sensitivity[k] = next();
@@ -76,8 +76,8 @@ static void next_sensitivity(const reference_problem *problem, double *sensitivi
 
 int main(void)
 {
-    engine_settings settings = next_settings();
-    engine_mu_map map = next_mu_map();
+    reference_settings settings = next_settings();
+    reference_mu_map map = next_mu_map();
     size_t voxels = reference_voxels(&settings.grid);
     double *images = need(2 * voxels, sizeof *images);
     reference_problem problem = {
@@ -85,7 +85,7 @@ int main(void)
     next_sensitivity(&problem, images);
 
     problem.event_count = (size_t)next();
-    void *events = next_floats(problem.event_count * (sizeof(engine_event) / sizeof(float)));
+    void *events = next_floats(problem.event_count * (sizeof(skl_pet_event) / sizeof(float)));
     problem.events = events;
     problem.subsets = (uint32_t)next();
     reference_reconstruct(&problem, (int)next(), images + voxels);

@@ -29,11 +29,11 @@ LAST_OFFSET = 344 * 252 * 4084 - 1
 @pytest.mark.parametrize("shape", [(6,), (2, 3)], ids=["6", "2x3"])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("kind", ["<f4", ">f4", "<f8", ">f8"])
-def test_end_points_in_any_layout_across_blocks(kind, order, shape):
+def test_end_points_in_any_layout_across_chunks(kind, order, shape):
     ends = small_ends(50_000)
     np.save("scan.npy", np.array(ends.reshape(-1, *shape), kind, order=order))
     assert_array_equal(dump("events", "scan.npy"), as_events(ends))
-    assert_array_equal(dump("events", "scan.npy --first 2 --stride 9"), as_events(ends[2::9]))
+    assert_array_equal(dump("events", "scan.npy --event-memory 1"), as_events(ends))
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
@@ -97,10 +97,13 @@ def test_indices_past_32_bits_find_their_events():
     count = 2**32 + 5
     np.save("ring.npy", small_ring())
     pairs = np.lib.format.open_memmap("scan.npy", "w+", np.uint8, (count, 2))
-    additive = np.lib.format.open_memmap("b.npy", "w+", np.uint8, (count,))
+    additive = np.lib.format.open_memmap("b.npy", "w+", np.int8, (count,))
     pairs[-1], additive[-1] = (3, 200), 7
-    last = dump("events", f"scan.npy --scanner ring.npy --additive b.npy --first {count - 1}")
+    last = dump("last-chunk", "scan.npy --scanner ring.npy --additive b.npy")[-1:]
     assert_array_equal(last, as_events(small_ring()[[3, 200]].reshape(1, 6), additive=7))
+    additive[-1] = -7
+    message = dump_refusal("last-chunk scan.npy --scanner ring.npy --additive b.npy")
+    assert f"b.npy, prompt {count - 1} (from 0)" in message
 
 
 def test_a_file_past_the_limit_is_refused_at_once():
@@ -150,8 +153,8 @@ def test_a_frame_counts_from_the_first_tag_and_leaves_out_its_end(frame, kept, c
     assert_allclose(dump("events", "scan.l --frame", frame)[:, :6], mmr_ends(kept), atol=1e-4)
 
 
-@pytest.mark.parametrize("stride", [1, 7])
-def test_times_and_terms_carry_across_blocks(stride):
+@pytest.mark.parametrize("what", ["events", "replayed"])
+def test_times_and_terms_carry_across_chunks(what):
     random = np.random.default_rng(2)
     words = random.integers(0, LAST_OFFSET, 1_500_000)
     prompts = random.random(len(words)) < 0.01
@@ -166,9 +169,9 @@ def test_times_and_terms_carry_across_blocks(stride):
     np.save("b.npy", terms[2].reshape(-1, 1))
 
     wanted = as_events(mmr_ends(words[prompts] - MMR_PROMPT), terms[0] - 0.5, *terms[1:])
-    wanted = wanted[(times[prompts] >= 10) & (times[prompts] < 30)][3::stride]
-    options = f"--tof t.npy --multiplicative m.npy --additive b.npy --first 3 --stride {stride}"
-    assert_allclose(dump("events", "scan.l --frame 0.01:0.03", options), wanted, atol=1e-4)
+    wanted = wanted[(times[prompts] >= 10) & (times[prompts] < 30)]
+    options = "--tof t.npy --multiplicative m.npy --additive b.npy"
+    assert_allclose(dump(what, "scan.l --frame 0.01:0.03", options), wanted, atol=1e-4)
 
 
 def test_wrong_mmr_files_are_refused():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from formats import small_ends, small_ring
+from formats import MMR_PROMPT, MMR_TIME, small_ends, small_ring, write_mmr
 from programs import osem, reconstruct, refusal, report, words
 from reference import Grid
 
@@ -172,6 +172,55 @@ def test_a_stored_checkpoint_of_version_1_resumes():
     resumed = reconstruct(command, "--checkpoint state")
     assert report()["resumed_after"] == steps > 0 and unbroken.max() > 0
     np.testing.assert_allclose(resumed, unbroken, rtol=1e-4)
+
+
+def test_a_checkpoint_keeps_a_sensitivity_that_is_another_device_s_default():
+    def stop_at_once():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        os.kill(os.getpid(), signal.SIGUSR1)
+
+    write_inputs()
+    np.save("ring.npy", np.vstack([small_ring() + [0, 0, 0.8 * k] for k in range(6)]))
+    command = "scan.npy --scanner ring.npy --size 2x2x1 --voxel 40"
+    all_pairs = reconstruct(command, "--sensitivity-pairs all")
+    pair_count = report()["sensitivity_pairs"]
+    saving = words([command, "-o image.nii --checkpoint state"])
+    stopping = ["skelter-osem", *saving, "--sensitivity-pairs", "all"]
+    assert subprocess.run(stopping, preexec_fn=stop_at_once, check=False).returncode == 1
+
+    assert "other options" in refusal(*saving, "--sensitivity-pairs 5000")
+    np.testing.assert_array_equal(reconstruct(command, "--checkpoint state"), all_pairs)
+    assert report()["sensitivity_pairs"] == pair_count
+    assert "sampling leaves an error of about" in osem(*saving, "--report report.json").stdout
+    assert report()["sensitivity_pairs"] < pair_count
+
+
+def write_mmr_scan(count):
+    write_mmr("scan.l", np.resize([MMR_TIME, MMR_PROMPT | 172, 172, 172], count))
+    return "scan.l --format mmr --sensitivity none --size 4x4x4 --subsets 2 -o image.nii"
+
+
+def test_the_file_is_read_once():
+    def bytes_read(count):
+        command = f"skelter-osem {write_mmr_scan(count)} --frame 0:1 --checkpoint state"
+        counters = subprocess.check_output(f"{command} >log && cat /proc/$$/io", shell=True)
+        return int(counters.split()[1])
+
+    # The first run may have to compile kernels.
+    few = min(bytes_read(1000), bytes_read(1000))
+    assert 0.9 < (bytes_read(1_001_000) - few) / 4e6 < 1.1
+
+
+def test_a_file_that_changes_under_a_streamed_run_is_refused():
+    command = ["skelter-osem", write_mmr_scan(1000), "--event-memory 1 --iterations 1000000"]
+    job = subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    try:
+        assert job.stdout and any(b"do not fit" in line for line in job.stdout)
+        np.memmap("scan.l", "<u4")[1] = MMR_TIME
+        assert b"scan.l changed while it was read" in job.communicate(timeout=300)[1]
+        assert job.returncode == 1
+    finally:
+        job.kill()
 
 
 def test_memory_does_not_grow_with_streamed_events():

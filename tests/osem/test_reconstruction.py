@@ -144,8 +144,15 @@ def test_the_files_are_the_same_on_any_ranks_and_devices():
     assert report()["streamed"]
 
 
-@pytest.mark.parametrize("options", ["", "--psf 6", "--event-memory 1"])
-def test_an_update_makes_four_collectives_at_most_and_one_image_on_any_transport(options):
+# Streaming adds one collective to agree on the replay, and three for each chunk: to agree that it
+# was read, to count its prompts, and to look for a bad one. A device's least part has 4096 events.
+STREAMING_COLLECTIVES = 1 + 3 * -(-COUNT // (3 * 4096))
+
+
+@pytest.mark.parametrize(
+    "options, more", [("", 0), ("--psf 6", 0), ("--event-memory 1", STREAMING_COLLECTIVES)]
+)
+def test_an_update_makes_four_collectives_at_most_and_one_image_on_any_transport(options, more):
     def run_on(transport, iterations):
         profiling = HELPERS.parent / "exchange/.libs/libprofiling.so"
         done = run(
@@ -157,7 +164,7 @@ def test_an_update_makes_four_collectives_at_most_and_one_image_on_any_transport
 
     # Two more iterations are eight more updates. Only MPI's transport merges by collectives.
     before = run_on("mpi", 1)
-    assert run_on("mpi", 3) - before == 8 * 4
+    assert run_on("mpi", 3) - before == 8 * (4 + more)
     if options == "--psf 6":
         for transport in "peer", "host":
             assert run_on(transport, 3) < before + 8 * 2
@@ -169,13 +176,13 @@ def test_a_saved_sensitivity_gives_the_same_image():
     assert_array_equal(reconstruct(EVERYTHING, "--sensitivity s.nii.gz"), image)
 
 
-def test_ranks_share_text_of_several_blocks():
+def test_ranks_share_a_text():
     np.savetxt("scan.csv", ENDS, delimiter=",", header="x1,y1,z1,x2,y2,z2", comments="")
     options = "--sensitivity none --subsets 3 --iterations 1 " + GRID.options()
     assert_array_equal(reconstruct("scan.csv", options, ranks=3), reconstruct("scan.npy", options))
 
 
-def test_ranks_share_a_frame_that_lies_in_one_rank_s_blocks():
+def test_ranks_share_a_frame_that_lies_in_one_rank_s_part():
     words = np.zeros(1_000_000, np.int64)
     offsets = 344 * np.arange(20_000) + 172 + np.arange(20_000) % 9
     words[::50] = offsets | MMR_PROMPT

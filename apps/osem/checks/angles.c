@@ -89,8 +89,7 @@ static double outermost_radius(const evidence *found)
 static bool seems_cut(const evidence *found, double radius)
 {
     const preview *activity = &found->activity;
-    return radius < found->input.chosen->engine.fov_radius &&
-           is_whole_ring(&found->input.data->machine) &&
+    return radius < found->input.chosen->fov_radius && is_whole_ring(&found->input.data->machine) &&
            (has_object_beyond(activity, radius + preview_blur(activity, 0)) ||
             stop_abruptly(found));
 }

@@ -52,7 +52,7 @@ static double line_integral(const mu_map *map, const segment *line)
     return 0.1 * sum * spacing * line->length;
 }
 
-double attenuation_along(const mu_map_list *maps, const engine_event *event)
+double attenuation_along(const mu_map_list *maps, const skl_pet_event *event)
 {
     segment line = segment_of(event);
     double sum = 0;

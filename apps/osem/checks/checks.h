@@ -16,7 +16,7 @@ typedef struct {
     const mu_map_list *maps;
     const float *given_sensitivity; /* NULL unless it comes from a file */
 
-    const engine_event *events; /* the sample */
+    const skl_pet_event *events; /* the sample */
     size_t count;
 } check_input;
 

@@ -23,7 +23,7 @@ static const interpretation interpretations[] = {
 static const char proper_ends[] =
     "end points are x1 y1 z1 x2 y2 z2 in mm, unless titles say otherwise";
 
-static void end_of(const engine_event *event, const interpretation *way, size_t end,
+static void end_of(const skl_pet_event *event, const interpretation *way, size_t end,
                    double point[3])
 {
     for (size_t axis = 0; axis < 3; axis++) {
@@ -69,7 +69,7 @@ static bool stay_within_length(const evidence *found, const box *crystals)
     double margin = 1.5 * found->input.data->machine.pitch;
     size_t beyond = 0;
     for (size_t k = 0; k < found->input.count; k++) {
-        const engine_event *event = &found->input.events[k];
+        const skl_pet_event *event = &found->input.events[k];
         beyond += fmaxf(event->from[2], event->to[2]) > crystals->high[2] + margin ||
                   fminf(event->from[2], event->to[2]) < crystals->low[2] - margin;
     }
@@ -134,7 +134,7 @@ bool ends_are_plausible(const evidence *found)
     }
 
     box ring = has_scanner ? box_of_crystals(machine) : box_of_ends(input->events, input->count);
-    box grid = box_of_grid(&input->chosen->engine.grid);
+    box grid = box_of_grid(&input->chosen->model.grid);
     if (box_width(&grid) <= 3 * fmax(box_width(&ring), box_side(&ring, 2)))
         return true;
     warn("the grid is %.4g mm across, and %s only %.3g mm, as if their unit were cm or m; lengths "

@@ -36,10 +36,10 @@ void check_sensitivity(const evidence *found);
 
 /* The number-th of a fixed random sequence of the scanner's candidate pairs. Returns whether the
  * scan could record it. */
-bool draw_pair(const evidence *found, uint64_t number, engine_event *pair);
+bool draw_pair(const evidence *found, uint64_t number, skl_pet_event *pair);
 
 /* The sum of all maps' line integrals: the transmission is exp(-this). */
-double attenuation_along(const mu_map_list *maps, const engine_event *event);
+double attenuation_along(const mu_map_list *maps, const skl_pet_event *event);
 
 static inline double share_of_sample(const evidence *found, size_t count)
 {
@@ -48,7 +48,7 @@ static inline double share_of_sample(const evidence *found, size_t count)
 
 static inline bool has_additive_terms(const check_input *input)
 {
-    return input->given->columns[COLUMN_ADDITIVE] || input->data->file.has_additive;
+    return input->given->columns[TERM_ADDITIVE] || input->data->file.has_additive;
 }
 
 #endif

@@ -15,16 +15,16 @@ static void check_skipped_lines(const char *path, const skipped_lines *skipped, 
 }
 
 /* Times are those of events or of tags, so the scan is a little longer than they show. */
-static double clock_slack(const census *index)
+static double clock_slack(const event_counts *counts)
 {
-    return 0.002 + (index->span[1] - index->span[0]) * (0.01 + 5 / (double)index->prompts);
+    return 0.002 + (counts->span[1] - counts->span[0]) * (0.01 + 5 / (double)counts->prompts);
 }
 
 static void check_frame(const settings *given, const scan *data)
 {
     const reader *file = &data->file;
-    const double *frame = given->frame, *span = data->index.span;
-    double start = span[0], end = span[1], slack = clock_slack(&data->index);
+    const double *frame = given->frame, *span = data->counts.span;
+    double start = span[0], end = span[1], slack = clock_slack(&data->counts);
     if (file->scan_duration > 0) {
         start = file->scan_start;
         end = start + file->scan_duration;

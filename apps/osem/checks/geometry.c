@@ -25,7 +25,7 @@ box box_of_crystals(const scanner *machine)
     return all;
 }
 
-box box_of_ends(const engine_event *events, size_t count)
+box box_of_ends(const skl_pet_event *events, size_t count)
 {
     box all = box_empty();
     for (size_t k = 0; k < count; k++) {
@@ -35,7 +35,7 @@ box box_of_ends(const engine_event *events, size_t count)
     return all;
 }
 
-box box_of_grid(const engine_grid *grid)
+box box_of_grid(const skl_pet_grid *grid)
 {
     box all;
     for (int axis = 0; axis < 3; axis++) {
@@ -70,7 +70,7 @@ bool box_clip(const box *self, const double from[3], const double step[3], doubl
     return range[0] < range[1];
 }
 
-segment segment_of(const engine_event *event)
+segment segment_of(const skl_pet_event *event)
 {
     segment line = {0};
     for (int axis = 0; axis < 3; axis++) {

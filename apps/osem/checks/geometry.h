@@ -13,8 +13,8 @@ typedef struct {
 box box_empty(void);
 void box_include(box *self, const float point[3]);
 box box_of_crystals(const scanner *machine);
-box box_of_ends(const engine_event *events, size_t count);
-box box_of_grid(const engine_grid *grid);
+box box_of_ends(const skl_pet_event *events, size_t count);
+box box_of_grid(const skl_pet_grid *grid);
 
 static inline double box_side(const box *self, int axis)
 {
@@ -48,7 +48,7 @@ typedef struct {
     double from[3], step[3], length;
 } segment;
 
-segment segment_of(const engine_event *event);
+segment segment_of(const skl_pet_event *event);
 
 /* How near to the z axis the segment comes, for t from first to last. */
 double segment_radius(const segment *line, double first, double last);

@@ -32,12 +32,12 @@ static double share_left_out(const preview *activity, const box *grid, double ra
 
 void check_grid(const evidence *found)
 {
-    const engine_settings *model = &found->input.chosen->engine;
+    const plan *chosen = found->input.chosen;
     const preview *activity = &found->activity;
-    box grid = box_of_grid(&model->grid);
-    double radius = model->fov_radius > 0 ? model->fov_radius : INFINITY;
+    box grid = box_of_grid(&chosen->model.grid);
+    double radius = chosen->fov_radius > 0 ? chosen->fov_radius : INFINITY;
     char limit[64] = "";
-    if (model->fov_radius > 0)
+    if (chosen->fov_radius > 0)
         (void)snprintf(limit, sizeof limit, ", within %.4g mm of the z axis", radius);
 
     double missing = share_that_misses(found, &grid, radius);

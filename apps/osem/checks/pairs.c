@@ -3,12 +3,12 @@
 
 #include <xxhash.h>
 
-static double rise_of(const engine_event *event)
+static double rise_of(const skl_pet_event *event)
 {
     return fabs((double)event->to[2] - event->from[2]);
 }
 
-bool draw_pair(const evidence *found, uint64_t number, engine_event *pair)
+bool draw_pair(const evidence *found, uint64_t number, skl_pet_event *pair)
 {
     const scanner *machine = &found->input.data->machine;
     uint64_t bits = XXH3_64bits(&number, sizeof number);
@@ -17,8 +17,9 @@ bool draw_pair(const evidence *found, uint64_t number, engine_event *pair)
     for (int end = 0; machine->ring_size > 0 && end < 2; end++)
         rows[end] = machine->ring_pairs[one % machine->ring_pair_count][end] * machine->ring_size +
                     machine->detector_pairs[other % machine->detector_pair_count][end];
-    if (!scanner_join(machine, rows[0], rows[1], pair) || rows[0] == rows[1] ||
-        rise_of(pair) > found->axial_limit + 1e-3)
+    memcpy(pair->from, machine->crystals[rows[0]], sizeof pair->from);
+    memcpy(pair->to, machine->crystals[rows[1]], sizeof pair->to);
+    if (rows[0] == rows[1] || rise_of(pair) > found->axial_limit + 1e-3)
         return false;
     return machine->min_angle == 0 ||
            machine->min_angle - 1e-4 <=
@@ -55,7 +56,7 @@ static bool stop_short(const evidence *found, double steepest)
     double well_beyond = 1.2 * steepest + 1.01 * found->axial_gap;
     size_t with_room = 0, steep = 0;
     for (size_t k = 0; k < found->input.count; k++) {
-        const engine_event *event = &found->input.events[k];
+        const skl_pet_event *event = &found->input.events[k];
         double room = fmin(crystals.high[2] - fmaxf(event->from[2], event->to[2]),
                            fminf(event->from[2], event->to[2]) - crystals.low[2]);
         if (rise_of(event) >= 0.85 * steepest) {

@@ -29,7 +29,7 @@ static bool choose_cells(preview *self, const box *ends, size_t count)
     return true;
 }
 
-static void trace(const preview *self, const engine_event *event, uint32_t *path)
+static void trace(const preview *self, const skl_pet_event *event, uint32_t *path)
 {
     segment line = segment_of(event);
     memset(path, 0, PREVIEW_POINTS * sizeof *path);
@@ -149,7 +149,7 @@ static void measure_object(preview *self)
     }
 }
 
-bool preview_create(const engine_event *events, size_t count, preview *self)
+bool preview_create(const skl_pet_event *events, size_t count, preview *self)
 {
     *self = (preview){0};
     box ends = box_of_ends(events, count);

@@ -29,7 +29,7 @@ typedef struct {
 } preview;
 
 /* Destroy it whether or not this succeeds. */
-bool preview_create(const engine_event *events, size_t count, preview *self);
+bool preview_create(const skl_pet_event *events, size_t count, preview *self);
 void preview_destroy(preview *self);
 
 /* How far from its true place the preview may put a part of the object, along an axis. */

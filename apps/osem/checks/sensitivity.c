@@ -16,7 +16,7 @@ typedef struct {
     int points;
 } block;
 
-static bool find_voxel(const engine_grid *grid, const double point[3], uint32_t index[3])
+static bool find_voxel(const skl_pet_grid *grid, const double point[3], uint32_t index[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         double place = (point[axis] - grid_position(grid, axis, -0.5)) / grid->voxel[axis];
@@ -29,14 +29,14 @@ static bool find_voxel(const engine_grid *grid, const double point[3], uint32_t 
 
 static double given_at(const check_input *input, const uint32_t index[3])
 {
-    const uint32_t *size = input->chosen->engine.grid.size;
+    const uint32_t *size = input->chosen->model.grid.size;
     return input->given_sensitivity[((size_t)index[2] * size[1] + index[1]) * size[0] + index[0]];
 }
 
 /* NULL for a voxel out of view, or so near the crystals that their pattern shows. */
 static block *block_of(const check_input *input, const uint32_t index[3], block *blocks)
 {
-    const engine_grid *grid = &input->chosen->engine.grid;
+    const skl_pet_grid *grid = &input->chosen->model.grid;
     double x = grid_position(grid, 0, index[0]), y = grid_position(grid, 1, index[1]);
     double radius = 0.8 * input->data->machine.inner_radius;
     if (given_at(input, index) == 0 || x * x + y * y > radius * radius)
@@ -45,9 +45,9 @@ static block *block_of(const check_input *input, const uint32_t index[3], block 
     return &blocks[slab * SLAB + row * ACROSS + index[0] * ACROSS / grid->size[0]];
 }
 
-static void add_pair(const check_input *input, const engine_event *pair, block *blocks)
+static void add_pair(const check_input *input, const skl_pet_event *pair, block *blocks)
 {
-    const engine_grid *grid = &input->chosen->engine.grid;
+    const skl_pet_grid *grid = &input->chosen->model.grid;
     box extent = box_of_grid(grid);
     segment line = segment_of(pair);
     double range[2];
@@ -72,7 +72,7 @@ static void add_pair(const check_input *input, const engine_event *pair, block *
 static void fill_blocks(const evidence *found, block *blocks)
 {
     const check_input *input = &found->input;
-    const uint32_t *size = input->chosen->engine.grid.size;
+    const uint32_t *size = input->chosen->model.grid.size;
     uint32_t index[3];
     for (index[2] = 0; index[2] < size[2]; index[2]++) {
         for (index[1] = 0; index[1] < size[1]; index[1]++) {
@@ -86,7 +86,7 @@ static void fill_blocks(const evidence *found, block *blocks)
         }
     }
     for (uint64_t k = 0; k < DRAWS; k++) {
-        engine_event pair;
+        skl_pet_event pair;
         if (draw_pair(found, k, &pair))
             add_pair(input, &pair, blocks);
     }
@@ -133,8 +133,8 @@ static misfit compare(const block *blocks, bool attenuated)
 static void check_scale(const evidence *found, const misfit *fit)
 {
     const check_input *input = &found->input;
-    engine_scanner pairs = scanner_for_engine(&input->data->machine);
-    double implied = exp(fit->mean) * DRAWS / (double)engine_pair_count(&pairs), factor = 0;
+    skl_pet_scanner pairs = scanner_pairs(&input->data->machine);
+    double implied = exp(fit->mean) * DRAWS / (double)skl_pet_pair_count(&pairs), factor = 0;
     for (size_t k = 0; k < input->count; k++)
         factor += input->events[k].multiplicative / (double)input->count;
     if (has_additive_terms(input) && factor > 0 && fabs(log(implied / factor)) > log(20))
@@ -161,7 +161,7 @@ static void check_against_scanner(const evidence *found)
     }
 
     /* Attenuation that the model lacks shows across the slabs, and varies along the axis too. */
-    bool has_factors = input->given->columns[COLUMN_MULTIPLICATIVE] || file->has_normalisation;
+    bool has_factors = input->given->columns[TERM_MULTIPLICATIVE] || file->has_normalisation;
     double allowed = fit.across > 0.12 ? 6 : has_factors ? 2.5 : 1.6;
     if (fit.along > log(allowed))
         warn("--sensitivity %s is not this scan's: along z it differs %.2g-fold from what the "
@@ -185,7 +185,7 @@ static double share_in_the_dark(const evidence *found)
             uint32_t index[3];
             for (int axis = 0, rest = probe; axis < 3; axis++, rest /= 3)
                 point[axis] = part->center[axis] + (rest % 3 - 1) * preview_blur(activity, axis);
-            if (find_voxel(&found->input.chosen->engine.grid, point, index)) {
+            if (find_voxel(&found->input.chosen->model.grid, point, index)) {
                 in_grid |= probe == 27 / 2;
                 seen |= given_at(&found->input, index) > 0;
             }
@@ -197,12 +197,12 @@ static double share_in_the_dark(const evidence *found)
 
 static void check_sampling(const check_input *input)
 {
-    engine_scanner pairs = scanner_for_engine(&input->data->machine);
-    uint64_t usual = engine_default_sample(&pairs, &input->chosen->engine.grid);
+    skl_pet_scanner pairs = scanner_pairs(&input->data->machine);
+    uint64_t usual = skl_pet_least_sample(&pairs, &input->chosen->model.grid);
     if (input->chosen->sampled_pairs < usual / 1000)
         warn("--sensitivity-pairs %" PRIu64 " leaves the sensitivity, and so the image, noisy on "
              "this grid; the default is %" PRIu64,
-             input->chosen->sampled_pairs, usual);
+             input->chosen->sampled_pairs, input->chosen->default_pairs);
 }
 
 void check_sensitivity(const evidence *found)

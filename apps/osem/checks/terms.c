@@ -2,7 +2,7 @@
  * event without an additive term, unless it is 0. */
 #include "evidence.h"
 
-static const char *source_of(const check_input *input, column_role role)
+static const char *source_of(const check_input *input, term_role role)
 {
     return input->given->columns[role] ? input->given->columns[role] : input->given->events;
 }
@@ -14,7 +14,7 @@ static double slope_with_attenuation(const check_input *input)
     size_t lines = input->count < MAX_LINES ? input->count : MAX_LINES;
     double n = 0, x = 0, y = 0, xx = 0, xy = 0;
     for (size_t k = 0; k < lines; k++) {
-        const engine_event *event = &input->events[k * input->count / lines];
+        const skl_pet_event *event = &input->events[k * input->count / lines];
         if (event->multiplicative > 0) {
             double depth = attenuation_along(input->maps, event);
             double factor = log((double)event->multiplicative);
@@ -32,7 +32,7 @@ static double slope_with_attenuation(const check_input *input)
 static void check_factors(const evidence *found)
 {
     const check_input *input = &found->input;
-    const char *path = input->given->columns[COLUMN_MULTIPLICATIVE];
+    const char *path = input->given->columns[TERM_MULTIPLICATIVE];
     if (!path)
         return;
     size_t zeros = 0;
@@ -74,14 +74,14 @@ static double pairs_in_range(const evidence *found)
     }
     double radius = quantile(found->scratch, input->count, 0.99), within = 0;
     for (uint64_t k = 0; k < DRAWS; k++) {
-        engine_event pair;
+        skl_pet_event pair;
         if (draw_pair(found, k, &pair)) {
             segment line = segment_of(&pair);
             within += segment_radius(&line, 0, 1) <= radius;
         }
     }
-    engine_scanner pairs = scanner_for_engine(&input->data->machine);
-    return within / DRAWS * (double)engine_pair_count(&pairs);
+    skl_pet_scanner pairs = scanner_pairs(&input->data->machine);
+    return within / DRAWS * (double)skl_pet_pair_count(&pairs);
 }
 
 /* A pair with an additive term b expects at least b events, so its events' 1 / b add up to at
@@ -100,16 +100,16 @@ static void check_additive(const evidence *found)
         reciprocals += 1 / (double)input->events[k].additive;
         found->scratch[k] = input->events[k].tof;
     }
-    if (input->chosen->engine.tof_fwhm > 0)
+    if (input->chosen->model.tof_fwhm > 0)
         window = quantile(found->scratch, input->count, 0.99) -
                  quantile(found->scratch, input->count, 0.01);
-    reciprocals *= (double)input->data->index.used / (double)input->count;
+    reciprocals *= (double)input->data->counts.used / (double)input->count;
     double excess = pairs_in_range(found) * window / reciprocals;
     if (excess > 1.4)
         warn("the additive terms in %s promise at least %.3g times the events that there are; "
              "--additive takes the expected randoms and scatter of one pair during the frame%s",
-             source_of(input, COLUMN_ADDITIVE), excess,
-             input->chosen->engine.tof_fwhm > 0 ? ", per mm of its line" : "");
+             source_of(input, TERM_ADDITIVE), excess,
+             input->chosen->model.tof_fwhm > 0 ? ", per mm of its line" : "");
 }
 
 void check_terms(const evidence *found)
@@ -124,11 +124,11 @@ void check_initial_image(const check_input *input, double matched_level)
 {
     if (matched_level < 20)
         return;
-    const engine_settings *model = &input->chosen->engine;
+    const skl_pet_settings *model = &input->chosen->model;
     box grid = box_of_grid(&model->grid);
     size_t crossing = 0, drowned = 0;
     for (size_t k = 0; k < input->count; k++) {
-        const engine_event *event = &input->events[k];
+        const skl_pet_event *event = &input->events[k];
         segment line = segment_of(event);
         double range[2];
         if (box_clip(&grid, line.from, line.step, range)) {

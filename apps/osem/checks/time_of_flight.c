@@ -37,7 +37,7 @@ typedef struct {
 static double density_of(const timing *self, size_t k, double scale, double widening)
 {
     const preview *activity = &self->found->activity;
-    const engine_event *event = &self->found->input.events[k];
+    const skl_pet_event *event = &self->found->input.events[k];
     double spacing = segment_of(event).length / PREVIEW_POINTS;
     double sigma = hypot(widening * self->sigma, fmax(spacing, activity->cell[0]));
     /* Rounded times repeat. Without this, a large scale would make a time of 0 more than certain.
@@ -126,7 +126,7 @@ static double median_offset(const evidence *found)
             total += activity->counts[activity->paths[k][point]];
             moment += activity->counts[activity->paths[k][point]] * (point + 0.5);
         }
-        const engine_event *event = &found->input.events[k];
+        const skl_pet_event *event = &found->input.events[k];
         found->scratch[k] =
             event->tof - (moment / total / PREVIEW_POINTS - 0.5) * segment_of(event).length;
     }
@@ -170,7 +170,7 @@ static const char *find_mistake(timing *self)
 void check_time_of_flight(const evidence *found)
 {
     const settings *given = found->input.given;
-    double fwhm = found->input.chosen->engine.tof_fwhm;
+    double fwhm = found->input.chosen->model.tof_fwhm;
     if (fwhm == 0)
         return;
     if (fwhm < 5 * MM_PER_PS) {
@@ -182,12 +182,12 @@ void check_time_of_flight(const evidence *found)
     if (found->input.count < MIN_EVENTS)
         return;
 
-    const char *path = given->columns[COLUMN_TOF] ? given->columns[COLUMN_TOF] : given->events;
+    const char *path = given->columns[TERM_TOF] ? given->columns[TERM_TOF] : given->events;
     timing times = {.found = found, .sigma = fwhm / FWHM_PER_SIGMA};
     const char *mistake = find_mistake(&times);
     if (mistake)
         warn("the times of flight in %s do not fit the events: %s; %s", path, mistake,
-             given->columns[COLUMN_TOF]
+             given->columns[TERM_TOF]
                  ? "--tof takes mm from the middle of the line, where 1 ps is 0.1499 mm"
                  : "CASToR's are in ps, as is --tof-fwhm");
     else if (found->activity.counts && fit_better_negated(&times))

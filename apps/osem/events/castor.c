@@ -34,12 +34,12 @@ static bool refuse_unknown_flags(key_list *keys)
     return true;
 }
 
-static bool read_layout(key_list *keys, castor_layout *layout)
+static bool read_layout(key_list *keys, record_layout *layout)
 {
-    size_t kind = 0;
+    uint32_t kind = 0;
     const struct {
         const char *flag;
-        size_t size, *offset;
+        uint32_t size, *offset;
     } fields[] = {
         {"Attenuation correction flag", sizeof(float), &layout->attenuation},
         {"Coincidence kind flag", sizeof(uint8_t), &kind},
@@ -48,8 +48,8 @@ static bool read_layout(key_list *keys, castor_layout *layout)
         {"Normalization correction flag", sizeof(float), &layout->normalisation},
         {"TOF information flag", sizeof(float), &layout->tof},
     };
-    *layout = (castor_layout){.max_pairs = 1, .tof_range = 1};
-    size_t offset = sizeof(uint32_t);
+    layout->encoding = ENCODING_CASTOR;
+    uint32_t offset = sizeof(uint32_t);
     for (size_t k = 0; k < sizeof fields / sizeof *fields; k++) {
         bool present = false;
         if (!keys_flag(keys, fields[k].flag, &present))
@@ -57,12 +57,14 @@ static bool read_layout(key_list *keys, castor_layout *layout)
         *fields[k].offset = present ? offset : 0;
         offset += present ? fields[k].size : 0;
     }
-    if (!keys_count(keys, "Maximum number of lines per event", UINT16_MAX, &layout->max_pairs))
+    uint64_t max_pairs = 1;
+    if (!keys_count(keys, "Maximum number of lines per event", UINT16_MAX, &max_pairs))
         return false;
-    if (layout->max_pairs == 0)
+    if (max_pairs == 0)
         return FAIL("%s: \"Maximum number of lines per event\" is 0", keys->path);
-    layout->pair_count = layout->max_pairs > 1 ? offset : 0;
-    layout->pairs = offset + (layout->max_pairs > 1 ? sizeof(uint16_t) : 0);
+    layout->max_pairs = (uint32_t)max_pairs;
+    layout->pair_count = max_pairs > 1 ? offset : 0;
+    layout->ends = offset + (max_pairs > 1 ? (uint32_t)sizeof(uint16_t) : 0);
     return refuse_unknown_flags(keys);
 }
 
@@ -76,7 +78,7 @@ static bool read_positive(key_list *keys, const char *key, bool required, double
 
 static bool read_acquisition(key_list *keys, reader *self)
 {
-    castor_layout *layout = &self->layout.castor;
+    const record_layout *layout = &self->layout;
     self->has_attenuation = layout->attenuation > 0;
     self->has_normalisation = layout->normalisation > 0;
     self->has_additive = layout->scatter > 0 || layout->randoms > 0;
@@ -101,7 +103,7 @@ static bool read_acquisition(key_list *keys, reader *self)
         !keys_number(keys, "List TOF quantization bin size (ps)", &self->tof_bin))
         return false;
     self->tof_bin = fmax(self->tof_bin, 0); /* CASToR writes -1 for none */
-    layout->tof_range = MM_PER_PS * range;
+    self->tof_range = MM_PER_PS * range;
     return true;
 }
 
@@ -130,7 +132,7 @@ static bool open_data(key_list *keys, reader *self)
     if (!opened)
         return FAIL("%s: %s", keys->path, failure_message());
 
-    size_t record_size = self->layout.castor.pairs + self->layout.castor.max_pairs * PAIR_SIZE;
+    size_t record_size = self->layout.ends + (size_t)self->layout.max_pairs * PAIR_SIZE;
     uint64_t whole = self->file.size / record_size;
     if (whole != count || self->file.size % record_size != 0)
         return FAIL("%s is %s: %s promises %" PRIu64 " events of %zu bytes, and it has %" PRIu64
@@ -147,58 +149,12 @@ static bool open_header(reader *self)
     reader_expect_numbered_prompts(self);
     key_list keys;
     bool ok = keys_read(&header, &keys) && check_word(&keys, "Data mode", "list-mode", "0") &&
-              check_word(&keys, "Data type", "PET", "0") &&
-              read_layout(&keys, &self->layout.castor) && open_data(&keys, self) &&
-              read_acquisition(&keys, self) && find_scanner(&keys, self);
+              check_word(&keys, "Data type", "PET", "0") && read_layout(&keys, &self->layout) &&
+              open_data(&keys, self) && read_acquisition(&keys, self) && find_scanner(&keys, self);
     self->damage = keys_find_damage(&keys, &header);
     keys_free(&keys);
     input_close(&header);
     return ok;
-}
-
-static double field(const uint8_t *record, size_t offset, double absent)
-{
-    return offset > 0 ? LOAD(float, record + offset) : absent;
-}
-
-static bool average_pairs(const reader *self, const uint8_t *record, engine_event *event)
-{
-    const castor_layout *layout = &self->layout.castor;
-    unsigned count = layout->pair_count > 0 ? LOAD(uint16_t, record + layout->pair_count) : 1;
-    if (count == 0 || count > layout->max_pairs)
-        return FAIL("it has %u lines, not 1 to %" PRIu64, count, layout->max_pairs);
-    double sums[2][3] = {{0}};
-    const uint8_t *pair = record + layout->pairs;
-    for (unsigned k = 0; k < count; k++, pair += PAIR_SIZE) {
-        if (!scanner_join(self->scanner, LOAD(uint32_t, pair),
-                          LOAD(uint32_t, pair + sizeof(uint32_t)), event))
-            return false;
-        for (int axis = 0; axis < 3; axis++) {
-            sums[0][axis] += event->from[axis];
-            sums[1][axis] += event->to[axis];
-        }
-    }
-    for (int axis = 0; count > 1 && axis < 3; axis++) {
-        event->from[axis] = (float)(sums[0][axis] / count);
-        event->to[axis] = (float)(sums[1][axis] / count);
-    }
-    return true;
-}
-
-static bool decode(const reader *self, const uint8_t *record, engine_event *event)
-{
-    const castor_layout *layout = &self->layout.castor;
-    double attenuation = field(record, layout->attenuation, 1);
-    double normalisation = field(record, layout->normalisation, 1);
-    if (!(attenuation > 0 && normalisation > 0))
-        return FAIL("its attenuation and normalization corrections, %g and %g, must be above 0",
-                    attenuation, normalisation);
-    double rate =
-        field(record, layout->scatter, 0) + field(record, layout->randoms, 0) / layout->tof_range;
-    event->multiplicative = (float)(1 / (attenuation * normalisation));
-    event->additive = (float)(self->duration * rate);
-    event->tof = (float)(MM_PER_PS * field(record, layout->tof, 0));
-    return average_pairs(self, record, event);
 }
 
 const reader_format castor_format = {
@@ -206,6 +162,4 @@ const reader_format castor_format = {
     .endings = {".cdh"},
     .recognise = recognise,
     .open = open_header,
-    .classify = reader_classify_timed_prompt,
-    .decode = decode,
 };

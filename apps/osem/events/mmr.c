@@ -8,9 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* What a word's top three bits are for a time, and the bits below them. */
-enum { TIME_TAG = 4, TIME_MASK = (1 << 29) - 1, OFFSET_MASK = (1 << 30) - 1 };
-
 /* The keys up to FIXED_KEYS decide what a word means, and only one value of each can be decoded. */
 enum { FIXED_KEYS = 7, DATA_FILE = FIXED_KEYS, DATA_OFFSET, DATA_FORMAT, RING_DIFFERENCE };
 static const char *const header_keys[] = {
@@ -122,44 +119,11 @@ static bool open_words(reader *self)
     self->scanner_kinds = 1U << SCANNER_MMR;
     self->scanner_hint = "mmr, which is the default";
     self->default_scanner = strdup("mmr");
+    self->layout.encoding = ENCODING_MMR;
+    self->has_delayed = self->has_times = self->counts_from_first_time = true;
     uint64_t offset = 0;
     return (self->default_scanner || FAIL("out of memory")) && read_header(self, &offset) &&
            reader_set_records(self, offset, sizeof(uint32_t));
-}
-
-/* The scanner's clock need not start with the scan. A tag comes every ms, so this reads little. */
-static bool find_first_tag(reader *self)
-{
-    uint32_t *words = allocate(self->block_capacity, sizeof *words, "reading events");
-    bool ok = words != NULL, found = false;
-    for (uint64_t block = 0; ok && !found && block < self->block_count; block++) {
-        size_t count = 0;
-        ok = reader_load(self, block, words, &count);
-        for (size_t k = 0; ok && !found && k < count; k++) {
-            found = words[k] >> 29 == TIME_TAG;
-            if (found)
-                self->time_origin = words[k] & TIME_MASK;
-        }
-    }
-    free(words);
-    return ok;
-}
-
-static record_kind classify(const uint8_t *record, int64_t *time)
-{
-    uint32_t word = LOAD(uint32_t, record);
-    if (word >> 31 == 0)
-        return word >> 30 ? RECORD_PROMPT : RECORD_DELAYED;
-    if (word >> 29 == TIME_TAG)
-        *time = word & TIME_MASK;
-    return RECORD_TAG;
-}
-
-static bool decode(const reader *self, const uint8_t *record, engine_event *event)
-{
-    uint32_t rows[2];
-    return mmr_decode_offset(self->scanner, LOAD(uint32_t, record) & OFFSET_MASK, rows) &&
-           scanner_join(self->scanner, rows[0], rows[1], event);
 }
 
 const reader_format mmr_format = {
@@ -167,7 +131,4 @@ const reader_format mmr_format = {
     .endings = {".l"},
     .recognise = is_header,
     .open = open_words,
-    .classify = classify,
-    .find_time_origin = find_first_tag,
-    .decode = decode,
 };

@@ -35,7 +35,7 @@ static bool refuse_unknown(const input *file)
 
 bool reader_open(const char *path, int format, reader *self)
 {
-    *self = (reader){0};
+    *self = (reader){.min_record_length = 1, .tof_range = 1};
     if (!input_open(&self->file, path))
         return false;
     if (self->file.size == 0)
@@ -45,9 +45,9 @@ bool reader_open(const char *path, int format, reader *self)
         return refuse_unknown(&self->file);
     if (!self->format->open(self))
         return false;
-    if (self->block_count == 0)
+    if (self->length == 0)
         return FAIL("%s has no events", self->file.path);
-    return self->block_count <= READER_MAX_BLOCKS ||
+    return self->file.size <= UINT64_C(1) << 42 ||
            FAIL("%s is too large: the limit is 4 TiB", self->file.path);
 }
 
@@ -68,10 +68,8 @@ bool reader_set_scanner(reader *self, const scanner *machine)
 
 bool reader_set_frame(reader *self, const double frame[2])
 {
-    if (!self->format->classify)
+    if (!self->has_times)
         return FAIL("--frame needs the events' times, and %s has none", self->file.path);
-    if (self->format->find_time_origin && !self->format->find_time_origin(self))
-        return false;
     if (self->duration == 0)
         return true;
     double end = self->start + self->duration;
@@ -93,26 +91,18 @@ bool reader_set_records(reader *self, uint64_t offset, size_t record_size)
         return FAIL("%s is cut short: its last record has %" PRIu64 " of %zu bytes",
                     self->file.path, bytes % record_size, record_size);
     self->data_offset = offset;
-    self->record_size = record_size;
-    self->record_count = bytes / record_size;
-    self->block_capacity = (READER_BLOCK_BYTES + record_size - 1) / record_size;
-    self->block_count = (self->record_count + self->block_capacity - 1) / self->block_capacity;
+    self->layout.size = (uint32_t)record_size;
+    self->length = bytes / record_size;
     return true;
 }
 
-size_t reader_records_in(const reader *self, uint64_t block)
-{
-    uint64_t rest = self->record_count - block * self->block_capacity;
-    return rest < self->block_capacity ? rest : self->block_capacity;
-}
-
-bool reader_load(const reader *self, uint64_t block, void *records, size_t *count)
+bool reader_load(const reader *self, uint64_t first, uint64_t end, void *records, size_t *count)
 {
     if (self->format->load)
-        return self->format->load(self, block, records, count);
-    *count = reader_records_in(self, block);
-    uint64_t offset = self->data_offset + block * self->block_capacity * self->record_size;
-    return input_read(&self->file, offset, *count * self->record_size, records);
+        return self->format->load(self, first, end, records, count);
+    size_t size = self->layout.size;
+    *count = end - first;
+    return input_read(&self->file, self->data_offset + first * size, *count * size, records);
 }
 
 void reader_expect_numbered_prompts(reader *self)
@@ -120,11 +110,6 @@ void reader_expect_numbered_prompts(reader *self)
     /* The built-in mMR counts its gaps as crystals, which these numbers do not. */
     self->scanner_kinds = ~(1U << SCANNER_NONE | 1U << SCANNER_MMR);
     self->scanner_hint = "a .hscan or a table of its crystals";
-    self->only_prompts = true;
-}
-
-record_kind reader_classify_timed_prompt(const uint8_t *record, int64_t *time)
-{
-    *time = LOAD(uint32_t, record);
-    return RECORD_PROMPT;
+    self->has_times = true;
+    self->layout.starts_with_time = true;
 }

@@ -1,4 +1,4 @@
-/* Text with rows of x1 y1 z1 x2 y2 z2. A block is the rows that start in a range of bytes. */
+/* Text with rows of x1 y1 z1 x2 y2 z2. The host parses it into records of six floats. */
 #include "reader.h"
 
 enum { COLUMNS = 6, SHORTEST_ROW = 2 * COLUMNS };
@@ -29,12 +29,12 @@ static bool recognise(const input *file)
 
 static bool open_text(reader *self)
 {
-    self->only_prompts = true;
-    self->record_size = sizeof(text_record);
-    self->block_capacity = READER_BLOCK_BYTES / SHORTEST_ROW + 1;
-    self->block_count = (self->file.size + READER_BLOCK_BYTES - 1) / READER_BLOCK_BYTES;
-    bool ok = rows_find(&self->file, &end_point_columns, &self->layout.text);
-    self->skipped = self->layout.text.skipped;
+    self->layout = (record_layout){
+        .encoding = ENCODING_POINTS, .size = sizeof(text_record), .number_size = sizeof(float)};
+    self->length = self->file.size;
+    self->min_record_length = SHORTEST_ROW;
+    bool ok = rows_find(&self->file, &end_point_columns, &self->table.text);
+    self->skipped = self->table.text.skipped;
     return ok;
 }
 
@@ -47,21 +47,12 @@ static bool take_row(void *state, const double *values)
     return true;
 }
 
-static bool load(const reader *self, uint64_t block, void *records, size_t *count)
+static bool load(const reader *self, uint64_t first, uint64_t end, void *records, size_t *count)
 {
     text_record *next = records;
-    bool ok = rows_visit(&self->file, &self->layout.text, block * READER_BLOCK_BYTES,
-                         (block + 1) * READER_BLOCK_BYTES, take_row, &next);
+    bool ok = rows_visit(&self->file, &self->table.text, first, end, take_row, &next);
     *count = (size_t)(next - (text_record *)records);
     return ok;
-}
-
-static bool decode(const reader *self, const uint8_t *record, engine_event *event)
-{
-    (void)self;
-    memcpy(event->from, record, sizeof event->from);
-    memcpy(event->to, record + sizeof event->from, sizeof event->to);
-    return true;
 }
 
 const reader_format text_format = {
@@ -70,5 +61,4 @@ const reader_format text_format = {
     .recognise = recognise,
     .open = open_text,
     .load = load,
-    .decode = decode,
 };

@@ -67,12 +67,6 @@ bool input_starts_with(const input *file, const void *magic, size_t size)
            memcmp(start, magic, size) == 0;
 }
 
-void input_expect(const input *file, uint64_t offset, uint64_t size)
-{
-    /* Only a hint: reading works without it. */
-    (void)posix_fadvise(file->descriptor, (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
-}
-
 bool path_ends_with(const char *path, const char *ending)
 {
     size_t length = strlen(path);

@@ -20,9 +20,6 @@ void input_close(input *file);
 bool input_read(const input *file, uint64_t offset, size_t size, void *data);
 bool input_starts_with(const input *file, const void *magic, size_t size);
 
-/* Lets the system fetch these bytes while the caller does something else. */
-void input_expect(const input *file, uint64_t offset, uint64_t size);
-
 /* In either letter case. */
 bool path_ends_with(const char *path, const char *ending);
 

@@ -3,7 +3,7 @@
 #define OSEM_VOLUME_H
 
 #include "common/output.h"
-#include "osem/engine/engine.h"
+#include "osem/grid.h"
 
 /* Row r of the affine gives world coordinate r, in mm, of (i, j, k, 1). */
 typedef struct {
@@ -18,12 +18,12 @@ bool volume_read(const char *path, volume *image);
 
 /* Reads an image that must have the grid's voxels, though its axes may be flipped or in another
  * order, into the grid's order. */
-bool volume_read_on_grid(const char *path, const engine_grid *grid, float *values,
+bool volume_read_on_grid(const char *path, const skl_pet_grid *grid, float *values,
                          uint64_t *nan_count);
 
 bool volume_is_named_well(const char *path);
 
 /* NIfTI-1 float32, gzipped if the name says so. The same image always gives the same bytes. */
-bool volume_write(output *file, const engine_grid *grid, const float *values);
+bool volume_write(output *file, const skl_pet_grid *grid, const float *values);
 
 #endif

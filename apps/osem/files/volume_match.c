@@ -13,7 +13,7 @@ typedef struct {
     int image_axis;
 } walk;
 
-static bool match_axis(const volume *image, const engine_grid *grid, int axis, walk *along)
+static bool match_axis(const volume *image, const skl_pet_grid *grid, int axis, walk *along)
 {
     const double *row = image->affine[axis];
     int longest = 0;
@@ -40,7 +40,7 @@ static bool match_axis(const volume *image, const engine_grid *grid, int axis, w
                                                                            : "");
 }
 
-bool volume_read_on_grid(const char *path, const engine_grid *grid, float *values,
+bool volume_read_on_grid(const char *path, const skl_pet_grid *grid, float *values,
                          uint64_t *nan_count)
 {
     volume image;

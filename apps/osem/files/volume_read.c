@@ -131,14 +131,14 @@ static bool find_size(const reader *source, volume *image)
         int64_t side = axis < dimensions ? source->header.dim[axis + 1] : 1;
         if (axis >= 3 && side != 1)
             return FAIL("it holds several volumes, not one");
-        if (side < 1 || side > ENGINE_MAX_SIDE)
-            return FAIL("a side of %" PRId64 " voxels is not from 1 to %d", side, ENGINE_MAX_SIDE);
+        if (side < 1 || side > SKL_PET_MAX_SIDE)
+            return FAIL("a side of %" PRId64 " voxels is not from 1 to %d", side, SKL_PET_MAX_SIDE);
         if (axis < 3)
             image->size[axis] = (uint32_t)side;
     }
     uint64_t count = voxel_count(image->size);
-    if (count > ENGINE_MAX_VOXELS)
-        return FAIL("it has more than %d voxels", ENGINE_MAX_VOXELS);
+    if (count > SKL_PET_MAX_VOXELS)
+        return FAIL("it has more than %d voxels", SKL_PET_MAX_VOXELS);
     uint64_t room = source->file.size * (gzdirect(source->stream) ? 1 : MAX_COMPRESSION);
     return (uint64_t)source->header.vox_offset + count * source->type.size <= room ||
            FAIL("it is cut short");

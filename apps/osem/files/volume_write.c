@@ -12,7 +12,7 @@ bool volume_is_named_well(const char *path)
     return path_ends_with(path, ".nii") || path_ends_with(path, ".nii.gz");
 }
 
-static nifti_1_header make_header(const engine_grid *grid)
+static nifti_1_header make_header(const skl_pet_grid *grid)
 {
     nifti_1_header header = {
         .sizeof_hdr = sizeof header,
@@ -40,7 +40,7 @@ static nifti_1_header make_header(const engine_grid *grid)
     return header;
 }
 
-bool volume_write(output *file, const engine_grid *grid, const float *values)
+bool volume_write(output *file, const skl_pet_grid *grid, const float *values)
 {
     nifti_1_header header = make_header(grid);
     nifti1_extender no_extensions = {{0}};

@@ -89,16 +89,3 @@ bool crystal_map_read(const input *file, scanner *self)
     }
     return true;
 }
-
-bool crystal_map_find(const scanner *self, unsigned ring, unsigned detector, unsigned layer,
-                      uint32_t *row)
-{
-    crystal_entry wanted = {.address = crystal_address(ring, detector, layer)};
-    const crystal_entry *found =
-        bsearch(&wanted, self->addresses, self->crystal_count, sizeof wanted, compare_entries);
-    if (!found)
-        return FAIL("unknown crystal: ring %u, detector %u, layer %u is not in the crystal map",
-                    ring, detector, layer);
-    *row = found->row;
-    return true;
-}

@@ -64,19 +64,19 @@ static bool read_layers(key_list *keys, uint64_t crystal_count, layer_list *laye
     return true;
 }
 
-static bool read_grid(key_list *keys, engine_grid *grid)
+static bool read_grid(key_list *keys, skl_pet_grid *grid)
 {
     uint64_t across = 0;
     uint64_t along = 0;
     double width = 0;
     double length = 0;
-    if (!keys_count(keys, "voxels number transaxial", ENGINE_MAX_SIDE, &across) ||
-        !keys_count(keys, "voxels number axial", ENGINE_MAX_SIDE, &along) ||
+    if (!keys_count(keys, "voxels number transaxial", SKL_PET_MAX_SIDE, &across) ||
+        !keys_count(keys, "voxels number axial", SKL_PET_MAX_SIDE, &along) ||
         !keys_number(keys, "field of view transaxial", &width) ||
         !keys_number(keys, "field of view axial", &length))
         return false;
     if (across > 0 && along > 0 && width > 0 && length > 0)
-        *grid = (engine_grid){
+        *grid = (skl_pet_grid){
             .size = {(uint32_t)across, (uint32_t)across, (uint32_t)along},
             .voxel = {width / (double)across, width / (double)across, length / (double)along},
         };

@@ -1,7 +1,6 @@
 /* The Siemens Biograph mMR. An LOR's offset counts bins fastest, then views, then planes. */
 #include "scanner.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -38,9 +37,11 @@ static void list_detector_pairs(scanner *self)
 {
     for (uint32_t view = 0; view < MMR_VIEWS; view++) {
         for (uint32_t bin = 0; bin < MMR_BINS; bin++) {
-            uint32_t *pair = self->detector_pairs[self->detector_pair_count];
+            uint32_t *pair = self->sinogram[self->sinogram_bins++];
             find_detectors(bin, view, pair);
-            self->detector_pair_count += pair[0] % BLOCK != 0 && pair[1] % BLOCK != 0;
+            if (pair[0] % BLOCK != 0 && pair[1] % BLOCK != 0)
+                memcpy(self->detector_pairs[self->detector_pair_count++], pair,
+                       sizeof(uint32_t[2]));
         }
     }
 }
@@ -49,11 +50,13 @@ bool mmr_build(scanner *self)
 {
     self->kind = SCANNER_MMR;
     self->ring_size = DETECTORS;
-    self->grid = (engine_grid){.size = {172, 172, 127}, .voxel = {4.17252, 4.17252, 2.03125}};
+    self->grid = (skl_pet_grid){.size = {172, 172, 127}, .voxel = {4.17252, 4.17252, 2.03125}};
     self->ring_pairs = allocate(PLANES, sizeof *self->ring_pairs, "the mMR's planes");
     self->detector_pairs =
         allocate((uint64_t)MMR_BINS * MMR_VIEWS, sizeof *self->detector_pairs, "the mMR's bins");
-    if (!self->ring_pairs || !self->detector_pairs ||
+    self->sinogram =
+        allocate((uint64_t)MMR_BINS * MMR_VIEWS, sizeof *self->sinogram, "the mMR's bins");
+    if (!self->ring_pairs || !self->detector_pairs || !self->sinogram ||
         !scanner_reserve(self, (uint64_t)MMR_RINGS * DETECTORS, "mmr"))
         return false;
 
@@ -66,16 +69,5 @@ bool mmr_build(scanner *self)
     }
     list_planes(self);
     list_detector_pairs(self);
-    return true;
-}
-
-bool mmr_decode_offset(const scanner *self, uint32_t offset, uint32_t rows[2])
-{
-    uint32_t plane = offset / (MMR_BINS * MMR_VIEWS);
-    if (plane >= PLANES)
-        return FAIL("unknown crystal: offset %" PRIu32 " is past the mMR's last plane", offset);
-    find_detectors(offset % MMR_BINS, offset / MMR_BINS % MMR_VIEWS, rows);
-    rows[0] += self->ring_pairs[plane][0] * DETECTORS;
-    rows[1] += self->ring_pairs[plane][1] * DETECTORS;
     return true;
 }

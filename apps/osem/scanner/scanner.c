@@ -112,14 +112,15 @@ void scanner_close(scanner *self)
     free(self->crystals);
     free(self->detector_pairs);
     free(self->ring_pairs);
+    free(self->sinogram);
     free(self->azimuths);
     free(self->addresses);
     *self = (scanner){0};
 }
 
-engine_scanner scanner_for_engine(const scanner *self)
+skl_pet_scanner scanner_pairs(const scanner *self)
 {
-    return (engine_scanner){
+    return (skl_pet_scanner){
         .crystals = (const float(*)[3])self->crystals,
         .crystal_count = self->crystal_count,
         .ring_size = self->ring_size,
@@ -133,13 +134,8 @@ engine_scanner scanner_for_engine(const scanner *self)
     };
 }
 
-bool scanner_join(const scanner *self, int64_t first, int64_t second, engine_event *event)
+scanner_sizes scanner_measure(const scanner *self)
 {
-    bool first_known = first >= 0 && first < self->crystal_count;
-    if (!first_known || second < 0 || second >= self->crystal_count)
-        return FAIL("unknown crystal %" PRId64 "; the scanner has 0 to %" PRIu32,
-                    first_known ? second : first, self->crystal_count - 1);
-    memcpy(event->from, self->crystals[first], sizeof event->from);
-    memcpy(event->to, self->crystals[second], sizeof event->to);
-    return true;
+    return (scanner_sizes){self->crystal_count, self->ring_size, self->sinogram_bins,
+                           self->ring_pair_count};
 }

@@ -2,9 +2,10 @@
 #ifndef OSEM_SCANNER_H
 #define OSEM_SCANNER_H
 
-#include "osem/engine/engine.h"
+#include "osem/events/layout.h"
 #include "osem/files/keys.h"
 #include "osem/files/rows.h"
+#include "osem/grid.h"
 
 enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
 
@@ -15,8 +16,8 @@ enum { MMR_RINGS = 64, MMR_BINS = 344, MMR_VIEWS = 252, MMR_MAX_RING_DIFFERENCE 
 typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN } scanner_kind;
 
 typedef struct {
-    uint64_t address; /* see crystal_address */
-    uint32_t row;
+    uint64_t address; /* the ring, the detector and the layer, in 16 bits each */
+    uint64_t row;
 } crystal_entry;
 
 /* Zeroed, it is no scanner. It owns every array. */
@@ -25,11 +26,14 @@ typedef struct {
     uint32_t crystal_count;
     float (*crystals)[3];
 
-    /* As in engine_scanner. */
+    /* As in skl_pet_scanner. */
     uint32_t ring_size, detector_pair_count, ring_pair_count;
     uint32_t (*detector_pairs)[2], (*ring_pairs)[2];
     double max_axial_difference, min_angle;
     float *azimuths;
+
+    /* The mMR's: the detectors of each bin of a sinogram, gaps included. */
+    uint32_t sinogram_bins, (*sinogram)[2];
 
     crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
     skipped_lines skipped;    /* of a crystal map */
@@ -37,10 +41,10 @@ typedef struct {
 
     double pitch;        /* the usual distance from a crystal to the nearest other one */
     double inner_radius; /* the least distance of a crystal from the z axis */
-    engine_grid grid;    /* the default; its size is 0 if the crystals enclose no volume */
+    skl_pet_grid grid;   /* the default; its size is 0 if the crystals enclose no volume */
 } scanner;
 
-/* max_axial_difference for a limit in mm. To the engine 0 is no limit, and here it is one ring. */
+/* max_axial_difference for a limit in mm. To the library 0 is no limit, and here it is one ring. */
 static inline double scanner_axial_limit(double limit)
 {
     return limit > 1e-3 ? limit : 1e-3;
@@ -50,17 +54,9 @@ static inline double scanner_axial_limit(double limit)
 bool scanner_open(const char *name, scanner *self);
 void scanner_close(scanner *self);
 
-engine_scanner scanner_for_engine(const scanner *self);
-
-/* Sets the event's ends to two rows of the crystal table. */
-bool scanner_join(const scanner *self, int64_t first, int64_t second, engine_event *event);
-
-/* The row of a crystal in a crystal map. */
-bool crystal_map_find(const scanner *self, unsigned ring, unsigned detector, unsigned layer,
-                      uint32_t *row);
-
-/* The rows of the crystals at the ends of the mMR's LOR with this offset. */
-bool mmr_decode_offset(const scanner *self, uint32_t offset, uint32_t rows[2]);
+/* What the PET library, and what the decoder, needs to know of it. */
+skl_pet_scanner scanner_pairs(const scanner *self);
+scanner_sizes scanner_measure(const scanner *self);
 
 /* ---- For scanner_open ------------------------------------------------------------------- */
 

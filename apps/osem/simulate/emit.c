@@ -147,7 +147,7 @@ static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
     return true;
 }
 
-static double distance_from_middle(const engine_event *event, const double point[3])
+static double distance_from_middle(const skl_pet_event *event, const double point[3])
 {
     double along = 0;
     double square = 0;
@@ -160,12 +160,12 @@ static double distance_from_middle(const engine_event *event, const double point
 }
 
 /* Randoms are spread evenly over all pairs and, with time of flight, over the ring's diameter. */
-static engine_event draw_event(generator *self)
+static skl_pet_event draw_event(generator *self)
 {
     const emission *scan = self->scan;
     double crystal_count = phantom_crystal_count(scan->object);
     double window = scan->tof_fwhm > 0 ? 2 * scan->object->ring_radius : 1;
-    engine_event event = {
+    skl_pet_event event = {
         .multiplicative = 1,
         .additive = (float)(scan->random_share * (double)scan->count /
                             (crystal_count * (crystal_count - 1) / 2) / window),
@@ -191,7 +191,7 @@ static engine_event draw_event(generator *self)
     return event;
 }
 
-bool emit_events(const emission *scan, uint64_t first, size_t count, engine_event *events)
+bool emit_events(const emission *scan, uint64_t first, size_t count, skl_pet_event *events)
 {
     const phantom *object = scan->object;
     double shortest_chord =

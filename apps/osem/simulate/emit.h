@@ -15,6 +15,6 @@ typedef struct {
 
 /* Events first to first + count - 1 of the scan. Each depends on its index alone, so any rank can
  * make any of them. The additive term is the expected randoms. False if memory runs out. */
-bool emit_events(const emission *scan, uint64_t first, size_t count, engine_event *events);
+bool emit_events(const emission *scan, uint64_t first, size_t count, skl_pet_event *events);
 
 #endif

@@ -15,7 +15,7 @@ enum { BATCH = 1 << 19 };
 
 typedef struct {
     emission scan;
-    engine_grid grid;
+    skl_pet_grid grid;
     const char *paths[FILE_COUNT];
 } simulation;
 
@@ -42,8 +42,8 @@ static bool check_combinations(const simulation *self, double tof_fwhm)
             if (paths[other] && output_same_file(paths[which], paths[other]))
                 return FAIL("%s is named for two outputs", paths[which]);
     }
-    return voxel_count(self->grid.size) <= ENGINE_MAX_VOXELS ||
-           FAIL("--size has more than %d voxels", ENGINE_MAX_VOXELS);
+    return voxel_count(self->grid.size) <= SKL_PET_MAX_VOXELS ||
+           FAIL("--size has more than %d voxels", SKL_PET_MAX_VOXELS);
 }
 
 static simulation parse(int argc, char **argv)
@@ -80,7 +80,7 @@ static simulation parse(int argc, char **argv)
         {"--truth", "FILE", "the activity, 1 in the background (NIfTI)",
          .text = &self.paths[TRUTH]},
         {"--size", "NXxNYxNZ", "default 64x64x32, or 150x150x280 for the reference",
-         .integer = size, .count = 3, .least = 1, .most = ENGINE_MAX_SIDE},
+         .integer = size, .count = 3, .least = 1, .most = SKL_PET_MAX_SIDE},
         {"--voxel", "V|VX,VY,VZ", "default 4, or 2 for the reference", .real = voxel, .count = 3,
          .one_for_all = true, .least = 1e-4, .most = 1e6},
         {0},
@@ -110,12 +110,12 @@ static const struct {
     size_t offset;
     unsigned columns;
 } fields[] = {
-    [EVENTS] = {offsetof(engine_event, from), 6},
-    [TOF] = {offsetof(engine_event, tof), 1},
-    [ADDITIVE] = {offsetof(engine_event, additive), 1},
+    [EVENTS] = {offsetof(skl_pet_event, from), 6},
+    [TOF] = {offsetof(skl_pet_event, tof), 1},
+    [ADDITIVE] = {offsetof(skl_pet_event, additive), 1},
 };
 
-static bool write_field(output *file, int which, const engine_event *events, size_t count,
+static bool write_field(output *file, int which, const skl_pet_event *events, size_t count,
                         float *packed)
 {
     size_t size = fields[which].columns * sizeof(float);
@@ -126,7 +126,7 @@ static bool write_field(output *file, int which, const engine_event *events, siz
 
 static bool write_events(const emission *scan, output files[FILE_COUNT])
 {
-    engine_event *events = allocate(BATCH, sizeof *events, "the events");
+    skl_pet_event *events = allocate(BATCH, sizeof *events, "the events");
     float *packed = allocate(BATCH, fields[EVENTS].columns * sizeof *packed, "the events");
     bool ok = events && packed;
     for (int which = EVENTS; ok && which <= ADDITIVE; which++)

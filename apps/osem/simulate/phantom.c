@@ -88,13 +88,13 @@ double phantom_attenuation(const phantom *self, const double point[3])
     return is_inside(self, point) ? PHANTOM_MU : 0;
 }
 
-static double sample_position(const engine_grid *grid, int axis, uint32_t sample)
+static double sample_position(const skl_pet_grid *grid, int axis, uint32_t sample)
 {
     return grid_position(grid, axis, (sample + 0.5) / SAMPLES - 0.5);
 }
 
 void phantom_sample(const phantom *self, double (*quantity)(const phantom *, const double[3]),
-                    const engine_grid *grid, float *values)
+                    const skl_pet_grid *grid, float *values)
 {
     const uint32_t *size = grid->size;
     for (uint64_t voxel = 0; voxel < voxel_count(size); voxel++) {

@@ -3,7 +3,7 @@
 #ifndef OSEM_PHANTOM_H
 #define OSEM_PHANTOM_H
 
-#include "osem/engine/engine.h"
+#include "osem/grid.h"
 
 #define PHANTOM_NAMES "spheres|cylinder|reference"
 typedef enum { PHANTOM_SPHERES, PHANTOM_CYLINDER, PHANTOM_REFERENCE } phantom_name;
@@ -21,7 +21,7 @@ typedef struct {
     double radius, length;
     const phantom_sphere *spheres;
     size_t sphere_count;
-    engine_grid grid; /* one that suits it */
+    skl_pet_grid grid; /* one that suits it */
 } phantom;
 
 const phantom *phantom_get(phantom_name name);
@@ -38,6 +38,6 @@ double phantom_attenuation(const phantom *self, const double point[3]);
 
 /* The mean of one of the two functions above over each voxel. */
 void phantom_sample(const phantom *self, double (*quantity)(const phantom *, const double[3]),
-                    const engine_grid *grid, float *values);
+                    const skl_pet_grid *grid, float *values);
 
 #endif

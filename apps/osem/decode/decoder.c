@@ -1,0 +1,288 @@
+/* A chunk goes through up to three skeletons:
+ *
+ *   scan     gives each slot the last time before it and the number of events up to it. It is
+ *            needed only for frames.
+ *   filter   keeps the numbers of the slots that hold the wanted records, in order.
+ *   map      decodes and checks the record in each of these slots.
+ *
+ * The scan and the filter serve every format, by branches that all work-items take alike. */
+#include "decoder.h"
+
+#include "vectors.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#define BY_VALUE(variable) skl_value(&(variable), sizeof(variable))
+
+_Static_assert(sizeof(record_fault) <= sizeof(skl_pet_event), "a fault takes its event's place");
+_Static_assert(sizeof(crystal_entry) == sizeof(uint64_t[2]), "the devices read two words");
+
+/* ---- Set-up ----------------------------------------------------------------------------- */
+
+/* A GPU needs millions of records to hide the waits between kernels. A CPU gains nothing from more
+ * than fit in its caches. The PET library leaves a tenth of a device's memory free, which ranks may
+ * have to share. */
+static bool choose_part_size(skl_context *context, const reader *source, uint64_t memory,
+                             uint64_t *records)
+{
+    enum { ON_GPU = 1 << 22, ON_CPU = 1 << 17, FEWEST = 1 << 12, SHARE_OF_DEVICE = 64 };
+    enum { WORKING_BYTES = 128 }; /* a record's tally, slots, terms, event and crystals */
+    uint64_t whole = 0;
+    const char *type = "";
+    if (!all_ok(skelter_ok(skl_device_limit(context, "global_memory", &whole)) &&
+                skelter_ok(skl_device_property(context, 0, "type", &type))))
+        return false;
+    uint64_t bytes = lesser(whole / SHARE_OF_DEVICE, memory > 0 ? memory : UINT64_MAX);
+    uint64_t fitting = bytes / (2 * (uint64_t)source->layout.size + WORKING_BYTES);
+    *records =
+        lesser(fitting > FEWEST ? fitting : FEWEST, strcmp(type, "cpu") == 0 ? ON_CPU : ON_GPU);
+    return mpi_ok(MPI_Allreduce(MPI_IN_PLACE, records, 1, MPI_UINT64_T, MPI_MIN, job_ranks()));
+}
+
+/* A kernel needs an argument also for a table that the scanner lacks. */
+static bool make_table(skl_context *context, const char *type, uint64_t count, const void *values,
+                       skl_vector **table)
+{
+    return skelter_ok(skl_vector_create(context, type, values ? count : 1, table)) &&
+           skelter_ok(skl_vector_distribute(*table, SKL_COPY)) &&
+           (!values || skelter_ok(skl_vector_write(*table, 0, count, values)));
+}
+
+static bool copy_scanner(decoder *self, const scanner *machine)
+{
+    skl_context *context = self->functions.context;
+    uint64_t crystals = machine->crystal_count;
+    self->sizes = scanner_measure(machine);
+    return make_table(context, "float", 3 * crystals, machine->crystals, &self->crystals) &&
+           make_table(context, "uint", 2 * (uint64_t)machine->sinogram_bins, machine->sinogram,
+                      &self->sinogram) &&
+           make_table(context, "uint", 2 * (uint64_t)machine->ring_pair_count, machine->ring_pairs,
+                      &self->ring_pairs) &&
+           make_table(context, "ulong", 2 * crystals, machine->addresses, &self->addresses);
+}
+
+static bool open_columns(decoder *self)
+{
+    for (int role = 0; role < TERM_COUNT; role++) {
+        const char *path = self->settings.columns[role];
+        if (path && !column_open(&self->columns[role], path))
+            return false;
+    }
+    return true;
+}
+
+bool decoder_open(decoder *self, skl_context *context, const reader *source,
+                  const decoder_settings *settings)
+{
+    *self = (decoder){.settings = *settings,
+                      .functions = {context, .encoding = source->layout.encoding}};
+    const feed *input = &self->input;
+    uint64_t max_records = 0;
+    self->noted = allocate((uint64_t)skl_device_count(context), sizeof *self->noted, "decoding");
+    return all_ok(self->noted && open_columns(self)) &&
+           skelter_ok(SKL_DEFINE(context, skl_pet_event)) &&
+           choose_part_size(context, source, settings->memory, &max_records) &&
+           feed_open(&self->input, context, source, max_records) &&
+           sampler_open(&self->sample, context) && copy_scanner(self, source->scanner) &&
+           skelter_ok(skl_index_view(context, input->devices * input->capacity, &self->slots)) &&
+           create_per_device(context, "ulong4", settings->tells_time ? input->capacity : 1,
+                             &self->tallies) &&
+           create_per_device(context, "float", 1, &self->no_terms) &&
+           create_per_device(context, "uint2", 1, &self->notes);
+}
+
+static void unload(loaded_chunk *chunk)
+{
+    discard(&chunk->of_kind[RECORD_PROMPT]);
+    discard(&chunk->of_kind[RECORD_DELAYED]);
+    for (int role = 0; role < TERM_COUNT; role++)
+        discard(&chunk->terms[role]);
+}
+
+void decoder_close(decoder *self)
+{
+    unload(&self->chunk);
+    skl_vector **vectors[] = {&self->crystals, &self->sinogram, &self->ring_pairs, &self->addresses,
+                              &self->slots,    &self->tallies,  &self->no_terms,   &self->notes};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        discard(vectors[k]);
+    for (int role = 0; role < TERM_COUNT; role++)
+        column_close(&self->columns[role]);
+    sampler_close(&self->sample);
+    feed_close(&self->input);
+    functions_free(&self->functions);
+    free(self->noted);
+    *self = (decoder){0};
+}
+
+/* ---- Loading a chunk -------------------------------------------------------------------- */
+
+static bool select_slots(decoder *self, record_selection wanted, skl_vector **slots)
+{
+    return functions_need(&self->functions, IS_SELECTED) &&
+           skelter_ok(skl_filter(self->functions.at[IS_SELECTED], self->slots,
+                                 SKL_ARGS(skl_own(self->chunk.records),
+                                          BY_VALUE(self->input.source->layout), BY_VALUE(wanted),
+                                          skl_own(self->tallies)),
+                                 slots));
+}
+
+static bool select_kind(decoder *self, record_kind kind, uint64_t *count)
+{
+    skl_vector **slots = &self->chunk.of_kind[kind];
+    bool ok =
+        kind == RECORD_DELAYED && !self->input.source->has_delayed
+            ? skelter_ok(skl_vector_create(self->functions.context, "ulong", 0, slots))
+            : select_slots(self, (record_selection){.capacity = self->input.capacity, .kind = kind},
+                           slots);
+    *count += ok ? skl_vector_length(*slots) : 0;
+    return ok;
+}
+
+static bool tell_times(decoder *self, record_tally *tally)
+{
+    function_set *functions = &self->functions;
+    skl_vector *each = NULL;
+    record_tally last;
+    bool ok =
+        functions_need(functions, TALLY_RECORD) && functions_need(functions, JOIN_TALLIES) &&
+        skelter_ok(skl_map_view(functions->at[TALLY_RECORD], self->slots,
+                                SKL_ARGS(skl_own(self->chunk.records),
+                                         BY_VALUE(self->input.source->layout),
+                                         skl_uint(self->input.capacity),
+                                         skl_uint(tally->first_time), skl_uint(tally->last_time)),
+                                &each)) &&
+        skelter_ok(skl_scan_inclusive(functions->at[JOIN_TALLIES], each, NULL, self->tallies)) &&
+        skelter_ok(skl_vector_read(self->tallies, skl_vector_length(each) - 1, 1, &last));
+    discard(&each);
+    if (ok) {
+        tally->first_time = last.first_time;
+        tally->last_time = last.last_time;
+    }
+    return ok;
+}
+
+bool decoder_load(decoder *self, uint64_t number, uint64_t next, record_tally *tally)
+{
+    unload(&self->chunk);
+    self->chunk.before = *tally;
+    return feed_take(&self->input, number, next, &self->chunk.records) &&
+           select_kind(self, RECORD_PROMPT, &tally->prompts) &&
+           select_kind(self, RECORD_DELAYED, &tally->delayed) &&
+           (!self->settings.tells_time || tell_times(self, tally));
+}
+
+/* ---- Decoding a selection --------------------------------------------------------------- */
+
+static record_selection describe(const decoder *self, const event_selection *wanted)
+{
+    record_selection selection = {.first_index = wanted->first_index,
+                                  .capacity = self->input.capacity,
+                                  .kind = wanted->kind,
+                                  .has_frame = wanted->frame != NULL,
+                                  .is_sampled = wanted->is_sampled,
+                                  .flips_tof = self->settings.flips_tof};
+    if (wanted->frame)
+        selection.frame = *wanted->frame;
+    for (int role = 0; role < TERM_COUNT; role++)
+        selection.has_column[role] = wanted->kind == RECORD_PROMPT && self->columns[role].file.path;
+    return selection;
+}
+
+/* A prompt's terms go to the device that has its record. */
+static bool load_terms(decoder *self, const record_selection *selection,
+                       skl_vector *terms[TERM_COUNT])
+{
+    loaded_chunk *chunk = &self->chunk;
+    for (int role = 0; role < TERM_COUNT; role++) {
+        if (selection->has_column[role] && !chunk->terms[role] &&
+            !column_load(&self->columns[role], chunk->before.prompts, chunk->of_kind[RECORD_PROMPT],
+                         &chunk->terms[role]))
+            return false;
+        terms[role] = selection->has_column[role] ? chunk->terms[role] : self->no_terms;
+    }
+    return true;
+}
+
+static bool decode_slots(decoder *self, record_selection selection, skl_vector *slots,
+                         const decoded_events *result)
+{
+    static const uint32_t nothing_noted[2] = {UINT32_MAX, 0};
+    const reader *source = self->input.source;
+    skl_vector *terms[TERM_COUNT], *positions = NULL;
+    bool ok =
+        load_terms(self, &selection, terms) && functions_need(&self->functions, DECODE_EVENT) &&
+        skelter_ok(skl_vector_fill(self->notes, nothing_noted, sizeof nothing_noted)) &&
+        skelter_ok(skl_index_view_like(slots, &positions)) &&
+        skelter_ok(skl_zip(
+            self->functions.at[DECODE_EVENT], slots, positions,
+            SKL_ARGS(skl_each(result->crystals), skl_own(self->chunk.records),
+                     BY_VALUE(source->layout), BY_VALUE(selection), skl_own(self->tallies),
+                     BY_VALUE(self->sizes), skl_whole(self->crystals), skl_whole(self->sinogram),
+                     skl_whole(self->ring_pairs), skl_whole(self->addresses),
+                     skl_real(source->duration), skl_real(source->tof_range), skl_real(MM_PER_PS),
+                     skl_own(terms[TERM_TOF]), skl_own(terms[TERM_MULTIPLICATIVE]),
+                     skl_own(terms[TERM_ADDITIVE]),
+                     skl_own_first(self->chunk.of_kind[RECORD_PROMPT]), skl_own(self->notes),
+                     skl_own(self->sample.events), skl_own(self->sample.positions)),
+            result->events));
+    discard(&positions);
+    return ok;
+}
+
+static bool report_first_fault(const decoder *self, record_kind kind, skl_vector *events)
+{
+    for (uint64_t device = 0; device < self->input.devices; device++) {
+        uint32_t position = self->noted[device][0];
+        if (position == UINT32_MAX)
+            continue;
+        union {
+            skl_pet_event event;
+            record_fault fault;
+        } bad;
+        return skelter_ok(skl_vector_read(events, position, 1, &bad.event)) &&
+               decoder_fail(self, kind, &bad.fault);
+    }
+    return true;
+}
+
+static bool collect_sample(decoder *self, const record_selection *selection)
+{
+    const feed *input = &self->input;
+    bool ok = true;
+    sampler_narrow(&self->sample, selection->sample_limit);
+    for (uint64_t k = 0, device = input->first_device; ok && k < input->local_devices;
+         k++, device++)
+        ok = sampler_collect(&self->sample, device, self->noted[device][1], selection->first_index);
+    return all_ok(ok);
+}
+
+bool decoder_decode(decoder *self, const event_selection *wanted, decoded_events *result)
+{
+    assert(wanted->kind != RECORD_OTHER && (!wanted->frame || self->settings.tells_time));
+    *result = (decoded_events){0};
+    record_selection selection = describe(self, wanted);
+    skl_vector *framed = NULL;
+    if (wanted->frame && !select_slots(self, selection, &framed))
+        return false;
+    skl_vector *slots = framed ? framed : self->chunk.of_kind[wanted->kind];
+    uint64_t count = skl_vector_length(slots);
+    selection.sample_limit = sampler_limit(wanted->first_index + count);
+
+    bool ok = skelter_ok(skl_vector_create_like(slots, "skl_pet_event", &result->events)) &&
+              skelter_ok(skl_vector_create_like(slots, "uint2", &result->crystals));
+    if (ok && count > 0)
+        ok = decode_slots(self, selection, slots, result) &&
+             skelter_ok(skl_vector_read(self->notes, 0, self->input.devices, self->noted)) &&
+             report_first_fault(self, wanted->kind, result->events) &&
+             (!wanted->is_sampled || collect_sample(self, &selection));
+    discard(&framed);
+    return ok;
+}
+
+void decoded_events_free(decoded_events *self)
+{
+    discard(&self->events);
+    discard(&self->crystals);
+}

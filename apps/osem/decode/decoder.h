@@ -1,0 +1,81 @@
+/* Turns an event file's records into events, on the devices, a chunk at a time.
+ *
+ * Loading a chunk sorts its records by kind. Any number of selections can then be decoded from it:
+ * the prompts or the delayed events, of any frame. Every call is collective, and fails on all ranks
+ * alike. */
+#ifndef OSEM_DECODER_H
+#define OSEM_DECODER_H
+
+#include "columns.h"
+#include "functions.h"
+#include "sampler.h"
+
+typedef struct {
+    const char *columns[TERM_COUNT]; /* NULL for one that is not given */
+    bool flips_tof;
+    bool tells_time; /* whether a selection may have a frame */
+    uint64_t memory; /* the bytes of each device that a chunk should keep within; 0 for any */
+} decoder_settings;
+
+/* The loaded chunk. */
+typedef struct {
+    skl_vector *records;
+    skl_vector *of_kind[RECORD_OTHER]; /* the slots of its prompts, and of its delayed events */
+    skl_vector *terms[TERM_COUNT];     /* of its prompts, once a selection has needed them */
+    record_tally before;               /* of the chunks before it */
+} loaded_chunk;
+
+/* Zeroed, it is closed. It must not move. */
+typedef struct {
+    decoder_settings settings;
+    function_set functions;
+    feed input;
+    column columns[TERM_COUNT];
+    sampler sample;
+
+    scanner_sizes sizes;
+    skl_vector *crystals, *sinogram, *ring_pairs, *addresses;
+    skl_vector *slots;    /* a view of every slot's number */
+    skl_vector *tallies;  /* each slot's, if the decoder tells the time */
+    skl_vector *no_terms; /* stands for a column that is not used */
+    skl_vector *notes;    /* see decode.cl */
+    uint32_t (*noted)[2]; /* their copy on the host */
+    loaded_chunk chunk;
+} decoder;
+
+/* The reader has its scanner, and outlives the decoder. Close the decoder either way. */
+bool decoder_open(decoder *self, skl_context *context, const reader *source,
+                  const decoder_settings *settings);
+void decoder_close(decoder *self);
+
+/* `tally` is that of the file up to the chunk, and becomes that up to its end. Its times stay 0
+ * unless the decoder tells the time. `next` is as in feed_take. */
+bool decoder_load(decoder *self, uint64_t number, uint64_t next, record_tally *tally);
+
+typedef struct {
+    record_kind kind;
+    const time_frame *frame; /* NULL for any time */
+    uint64_t first_index;    /* how many events it has selected from earlier chunks */
+    bool is_sampled;         /* only one selection of a pass over the file may be */
+} event_selection;
+
+/* Block vectors with the same cuts. An event lies on the device that had its record. */
+typedef struct {
+    skl_vector *events;
+    skl_vector *crystals; /* uint2: rows of the scanner's table, or UINT32_MAX for mere points */
+} decoded_events;
+
+/* The selected events of the loaded chunk, in the file's order. The columns, which cover the
+ * chunk, apply to prompts alone. The first bad event is a failure that names it. Free the result
+ * either way. */
+bool decoder_decode(decoder *self, const event_selection *wanted, decoded_events *result);
+void decoded_events_free(decoded_events *self);
+
+/* Adds the events' hashes to a digest, which so depends on the events and on their order, but not
+ * on the chunks or the ranks. */
+bool decoder_digest(decoder *self, skl_vector *events, uint64_t first_index, uint64_t *digest);
+
+/* For decoder.c, from faults.c. Local: describes the fault of an event of the loaded chunk. */
+bool decoder_fail(const decoder *self, record_kind kind, const record_fault *fault);
+
+#endif
