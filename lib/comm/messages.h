@@ -6,7 +6,7 @@
 #include "comm/collective.h"
 
 /* Messages with one tag between two ranks arrive in the order in which they were sent. */
-typedef enum { TAG_TRACE, TAG_DATA, TAG_READY, TAG_READ, TAG_SHIFT } message_tag;
+typedef enum { TAG_TRACE, TAG_DATA, TAG_READY, TAG_READ, TAG_SHIFT, TAG_VOTE } message_tag;
 
 /* Communication that has been started. The array has room for all that the caller starts. */
 typedef struct {

@@ -114,12 +114,10 @@ static void send(const exchange *moving, uint64_t round)
     }
 }
 
-/* Kernels that unpack by index need buffers from the pool, which only the first queue may use. */
 static void swap_queues(const exchange *moving)
 {
     transport *links = transport_of(moving);
-    bool uses_copy_queue = moving->overlaps && moving->kept->plan.index_count == 0;
-    for (int d = 0; uses_copy_queue && d < links->local_count; d++)
+    for (int d = 0; moving->overlaps && d < links->local_count; d++)
         copy_queue_swap(&links->devices[d], &links->ports[d].second);
 }
 
@@ -267,4 +265,25 @@ void exchange_end(exchange *moving)
         run_rounds(moving);
     if (entered == SKL_OK)
         cuda_leave(mapping);
+}
+
+void exchange_warn_receivers(const exchange *moved)
+{
+    if (moved->call->stopped || !moved->call->context->confirms)
+        return;
+    skl_context *context = moved->call->context;
+    comm *group = &context->comm;
+    kept_plan *kept = moved->kept;
+    const stream_list *sent = &kept->plan.sent, *received = &kept->plan.received;
+    uint64_t vote = comm_vote(group, moved->call->status);
+    for (size_t i = 0; i < received->stream_count; i++)
+        comm_start_receive(group, context_rank_of(context, received->streams[i].sender), TAG_VOTE,
+                           &kept->votes[i], sizeof vote, &kept->travelling);
+    for (size_t i = 0; i < sent->stream_count; i++)
+        comm_start_send(group, context_rank_of(context, sent->streams[i].receiver), TAG_VOTE, &vote,
+                        sizeof vote, &kept->travelling);
+    comm_finish(group, &kept->travelling);
+    for (size_t i = 0; moved->call->status == SKL_OK && i < received->stream_count; i++)
+        if (kept->votes[i] != 0)
+            comm_defer_foreign(group, kept->votes[i]);
 }

@@ -69,6 +69,11 @@ void exchange_begin(exchange *moving);
 /* Returns when the last unpacking has been queued. Work that is queued later finds all in place. */
 void exchange_end(exchange *moving);
 
+/* After an exchange that no agreement follows. With errors=return, a rank that has failed or has
+ * heard of a failure tells the ranks that it has sent to. They keep that as a deferred failure, so
+ * that no acquire gives them undefined elements without a word. */
+void exchange_warn_receivers(const exchange *moved);
+
 static inline void exchange_run(exchange *moving)
 {
     exchange_begin(moving);

@@ -14,12 +14,11 @@ typedef struct {
 
 struct plan_cache {
     owned link;
-    skl_context *context;
     size_t count;
     cached_plan plans[KEPT_PLANS]; /* the latest to be used first */
 };
 
-void kept_plan_destroy(skl_context *context, kept_plan *destroyed)
+void kept_plan_destroy(kept_plan *destroyed)
 {
     if (!destroyed)
         return;
@@ -28,9 +27,7 @@ void kept_plan_destroy(skl_context *context, kept_plan *destroyed)
             free(destroyed->parcels[slot][way]);
             free(destroyed->tables[slot][way]);
         }
-    for (int d = 0; destroyed->indices && d < context->local_count; d++)
-        buffer_release(&context->devices[d], &destroyed->indices[d]);
-    free(destroyed->indices);
+    free(destroyed->votes);
     free(destroyed->arrivals);
     free(destroyed->travelling.requests);
     plan_free(&destroyed->plan);
@@ -48,7 +45,7 @@ static skl_status allocate_workspace(const skl_context *context, kept_plan *kept
                 TRY(ALLOCATE(kept->tables[slot][way], TABLES * (size_t)context->comm.size));
         }
     TRY(ALLOCATE(kept->arrivals, streams[INCOMING]));
-    TRY(ALLOCATE(kept->indices, (size_t)context->local_count));
+    TRY(ALLOCATE(kept->votes, streams[INCOMING]));
     return ALLOCATE(kept->travelling.requests, streams[OUTGOING] + streams[INCOMING] + 1);
 }
 
@@ -66,7 +63,7 @@ static skl_status build(skl_context *context, plan_maker *make, const void *subj
     if (status == SKL_OK)
         *built = kept;
     else
-        kept_plan_destroy(context, kept);
+        kept_plan_destroy(kept);
     return status;
 }
 
@@ -81,14 +78,13 @@ static void destroy_cache(owned *link)
 {
     struct plan_cache *cache = (struct plan_cache *)link;
     for (size_t i = 0; i < cache->count; i++)
-        kept_plan_destroy(cache->context, cache->plans[i].kept);
+        kept_plan_destroy(cache->plans[i].kept);
     free(cache);
 }
 
 static skl_status create_cache(skl_context *context)
 {
     TRY(ALLOCATE(context->plans, 1));
-    context->plans->context = context;
     context_own(context, &context->plans->link, destroy_cache);
     return SKL_OK;
 }
@@ -109,7 +105,7 @@ kept_plan *kept_plan_find(entry *call, plan_maker *make, const void *subject, di
         if (!made)
             return NULL;
         if (cache->count == KEPT_PLANS)
-            kept_plan_destroy(call->context, cache->plans[--cache->count].kept);
+            kept_plan_destroy(cache->plans[--cache->count].kept);
         at = cache->count++;
         cache->plans[at] = (cached_plan){make, key, made};
     }

@@ -31,8 +31,8 @@ typedef struct {
     parcel *parcels[SLOTS][DIRECTIONS]; /* one for each stream */
     int *tables[SLOTS][DIRECTIONS];     /* a collective's counts and offsets, and scratch */
     arrival *arrivals;                  /* one for each stream that is received */
+    uint64_t *votes;                    /* likewise */
     pending travelling;
-    buffer *indices; /* the plan's, on each device that has needed them */
 } kept_plan;
 
 /* Fills in a plan that has only `own` set. */
@@ -43,7 +43,7 @@ typedef skl_status plan_maker(const void *subject, plan *made);
 
 /* For a plan that its caller keeps, or uses once. kept_plan_destroy accepts NULL. */
 kept_plan *kept_plan_create(entry *call, plan_maker *make, const void *subject);
-void kept_plan_destroy(skl_context *context, kept_plan *destroyed);
+void kept_plan_destroy(kept_plan *destroyed);
 
 /* The plan is made only if the context has none with that maker and key, which stands for the
  * subject. It is borrowed until the next plan is looked for. */

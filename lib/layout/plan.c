@@ -30,31 +30,9 @@ skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t 
     if (sender == receiver)
         return is_own(to, sender) ? add_kept(to, (kept_piece){sender, from, at, count}) : SKL_OK;
     if (is_own(to, sender))
-        TRY(add_piece(&to->sent, (piece){sender, receiver, from, count, 0, false}));
+        TRY(add_piece(&to->sent, (piece){sender, receiver, from, count, 0}));
     if (is_own(to, receiver))
-        TRY(add_piece(&to->received, (piece){sender, receiver, at, count, 0, false}));
-    return SKL_OK;
-}
-
-static skl_status add_indexed(plan *to, stream_list *list, piece added, const uint64_t *offsets)
-{
-    added.offset = to->index_count;
-    for (uint64_t i = 0; i < added.count; i++) {
-        TRY(RESERVE(to->indices, to->index_count, to->index_capacity));
-        to->indices[to->index_count++] = offsets[i];
-    }
-    return add_piece(list, added);
-}
-
-skl_status plan_add_indices(plan *to, int sender, const uint64_t *from, int receiver,
-                            const uint64_t *at, uint64_t count)
-{
-    assert(sender != receiver);
-    piece added = {sender, receiver, .count = count, .is_indexed = true};
-    if (count > 0 && is_own(to, sender))
-        TRY(add_indexed(to, &to->sent, added, from));
-    if (count > 0 && is_own(to, receiver))
-        TRY(add_indexed(to, &to->received, added, at));
+        TRY(add_piece(&to->received, (piece){sender, receiver, at, count, 0}));
     return SKL_OK;
 }
 
@@ -72,9 +50,8 @@ static bool have_same_elements(const stream *a, const stream *b)
 {
     bool same = a->sender == b->sender && a->piece_count == b->piece_count;
     for (size_t i = 0; same && i < a->piece_count; i++)
-        same = a->pieces[i].offset == b->pieces[i].offset &&
-               a->pieces[i].count == b->pieces[i].count &&
-               a->pieces[i].is_indexed == b->pieces[i].is_indexed;
+        same =
+            a->pieces[i].offset == b->pieces[i].offset && a->pieces[i].count == b->pieces[i].count;
     return same;
 }
 
@@ -113,7 +90,6 @@ void plan_free(plan *freed)
     free(freed->received.pieces);
     free(freed->received.streams);
     free(freed->kept);
-    free(freed->indices);
     *freed = (plan){0};
 }
 

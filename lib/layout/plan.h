@@ -2,7 +2,7 @@
  * bytes, so it serves vectors of any type. lib/exchange runs it.
  *
  * All that one device sends to another is a stream. Both ends list a stream's elements in the same
- * order, as ranges or one by one, and each end knows only where they lie in its own buffer. */
+ * order, as ranges, and each end knows only where they lie in its own buffer. */
 #ifndef LAYOUT_PLAN_H
 #define LAYOUT_PLAN_H
 
@@ -14,7 +14,6 @@ typedef struct {
     uint64_t offset;      /* in the buffer at this end */
     uint64_t count;
     uint64_t position; /* in the stream; until the plan is finished, the order of adding */
-    bool is_indexed;   /* the offsets are the plan's `count` indices from `offset` on */
 } piece;
 
 typedef struct {
@@ -45,8 +44,6 @@ typedef struct {
     stream_list sent, received;
     kept_piece *kept;
     size_t kept_count, kept_capacity;
-    uint64_t *indices;
-    size_t index_count, index_capacity;
 
     /* Whoever makes the plan sets these, alike on all ranks. They fix the size of a round. */
     uint64_t max_streams; /* no device of the job sends more, or receives more */
@@ -60,11 +57,6 @@ typedef struct {
 /* Adds `count` elements to a stream, from one offset at the sender to another at the receiver. An
  * end that is not this rank's is ignored, and so is its offset. */
 skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t at, uint64_t count);
-
-/* The same for elements that lie anywhere. A list may be NULL if its end is not this rank's. The
- * offsets at a receiver must be distinct. The sender is not the receiver. */
-skl_status plan_add_indices(plan *to, int sender, const uint64_t *from, int receiver,
-                            const uint64_t *at, uint64_t count);
 
 /* Joins the pieces into streams. Nothing may be added afterwards. */
 skl_status plan_finish(plan *finished);

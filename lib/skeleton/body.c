@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "kernels/gather.cl.h"
+#include "skeleton/gather.h"
+#include "skeleton/pattern.h"
+
 /* An input, a function and an operator, each of bounded weight; every binding leaves two words. */
 enum { MOST_SLOTS = 3 * MOST_WEIGHT, MOST_WORDS = 4 * MOST_SLOTS + 16 };
 
@@ -11,12 +15,20 @@ typedef struct {
     int position;
     const skl_vector *stream; /* NULL for plain elements */
     const element_type *type; /* a stream's; NULL for the first index */
+
+    /* For what a gather view reads: an array of `type`, or else the number in the place's offset.
+     */
+    bool is_given, is_read_by_index;
+    place given;
 } slot;
 
 /* One walk over a body. It always yields the slots and the words of a key; given parts, it also
  * writes the source, which happens only when the kernel is not in memory. */
 typedef struct {
+    const skeleton_call *call;
+    int local;
     const kernel_body *body;
+    bool gathers;
     const skl_vector *in_place; /* the output, if the template asks and its memory is read too */
     kernel_parts *parts;
     size_t slot_count, word_count;
@@ -37,8 +49,8 @@ static size_t shared_slot(walk *state, const skl_vector *stream, const element_t
 {
     size_t index = 0;
     while (index < state->slot_count &&
-           (state->slots[index].of || state->slots[index].stream != stream ||
-            state->slots[index].type != type))
+           (state->slots[index].of || state->slots[index].is_given ||
+            state->slots[index].stream != stream || state->slots[index].type != type))
         index++;
     if (index == state->slot_count)
         state->slots[state->slot_count++] = (slot){.stream = stream, .type = type};
@@ -48,18 +60,72 @@ static size_t shared_slot(walk *state, const skl_vector *stream, const element_t
 
 static void walk_recipe(walk *state, const recipe *of);
 
+static size_t given_slot(walk *state, const element_type *type, place given)
+{
+    state->slots[state->slot_count] = (slot){.type = type, .is_given = true, .given = given};
+    return state->slot_count++;
+}
+
+/* Writes the number of the current position's slot in the pattern. */
+static void walk_pattern(walk *state, const skl_pattern *pattern)
+{
+    const pattern_side *side = &pattern->sides[state->local];
+    const element_type *type = pattern->index_type;
+    if (pattern->is_of_runs) {
+        size_t starts = given_slot(state, type, side->groups.levels[0].starts.at);
+        size_t blocks = given_slot(state, type, side->block_starts.at);
+        WRITE(state, "skl_run_at_%s(skl_a%zu, skl_a%zu, %d, skl_i)", type->name, starts, blocks,
+              POSITIONS_PER_BLOCK);
+    } else {
+        size_t slots = given_slot(state, type, side->slots.at);
+        state->slots[slots].is_read_by_index = true;
+        WRITE(state, "AT(skl_a%zu)", slots);
+    }
+}
+
+/* Takes GATHER_WEIGHT parameters at most. */
+static void walk_gather(walk *state, const skl_vector *view)
+{
+    const skl_pattern *pattern = view->pattern;
+    const operand *used = call_operand(state->call, view, BY_INDEX);
+    const element_type *type = view->store.type;
+    slot_counts counts = pattern->sides[state->local].counts;
+    uint64_t first = cuts_start(&pattern->target, pattern->context->first_device + state->local);
+    size_t own = given_slot(
+        state, type, counts.own > 0 ? storage_place(used->store, state->local, first) : (place){0});
+    state->gathers = true;
+    note(state, (uintptr_t)pattern->index_type, (uintptr_t)type);
+    note(state, pattern->is_of_runs, !used->ghosts);
+    if (used->ghosts) {
+        size_t ghosts = given_slot(state, type, used->ghosts[state->local].at);
+        size_t below = given_slot(state, NULL, (place){.offset = counts.below});
+        size_t own_count = given_slot(state, NULL, (place){.offset = counts.own});
+        WRITE(state, "SKL_IN_SLOT(%s, skl_a%zu, skl_a%zu, skl_a%zu, skl_a%zu, ", type->name, own,
+              ghosts, below, own_count);
+    } else {
+        WRITE(state, "skl_a%zu[", own);
+    }
+    walk_pattern(state, pattern);
+    WRITE(state, "%s", used->ghosts ? ")" : "]");
+}
+
 static void walk_elements(walk *state, const skl_vector *vector)
 {
     if (vector->recipe) {
         walk_recipe(state, vector->recipe);
         return;
     }
-    size_t index = vector->is_view ? shared_slot(state, NULL, NULL)
-                                   : shared_slot(state, vector, vector->store.type);
+    if (gathers_in_place(state->call, vector)) {
+        walk_gather(state, vector);
+        return;
+    }
+    bool is_index = vector->is_view && !vector->pattern;
+    size_t index =
+        is_index ? shared_slot(state, NULL, NULL) : shared_slot(state, vector, vector->store.type);
     /* An index that is known to be small makes the function's own arithmetic on it cheaper. */
-    bool is_small = vector->is_view && vector->store.length <= UINT32_MAX;
+    bool is_small = is_index && vector->store.length <= UINT32_MAX;
     state->words[state->word_count - 1] += is_small;
-    if (vector->is_view)
+    if (is_index)
         WRITE(state, "(ulong)(%s)(skl_a%zu + skl_i)", is_small ? "uint" : "ulong", index);
     else
         WRITE(state, "AT(skl_a%zu)", index);
@@ -142,6 +208,7 @@ static void walk_body(walk *state, const kernel_body *body, kernel_parts *parts)
 {
     state->body = body;
     state->parts = parts;
+    state->gathers = false;
     state->slot_count = state->word_count = 0;
     const element_type *x_type = body->x ? body->x->store.type : body->x_type;
     note(state, (uintptr_t)x_type, (uintptr_t)body->sum_type);
@@ -226,7 +293,8 @@ static void declare_slot(parameter_lists *lists, size_t index, const slot *next)
                 points);
     } else if (next->type) {
         declare(lists, index, "__global", true, next->type->name, true);
-        text_format(&lists->streams, " DO(%s, skl_a%zu)", next->type->name, index);
+        if (!next->is_given || next->is_read_by_index)
+            text_format(&lists->streams, " DO(%s, skl_a%zu)", next->type->name, index);
     } else {
         declare(lists, index, "", false, "ulong", false);
     }
@@ -248,6 +316,8 @@ static void write_parts(const void *subject, kernel_parts *parts)
     parameter_lists lists = {0};
     for (size_t index = 0; index < state->slot_count; index++)
         declare_slot(&lists, index, &state->slots[index]);
+    if (state->gathers)
+        text_add(&parts->glue, gather_cl);
     define(&parts->glue, "SKL_PARAMETERS", &lists.parameters);
     define(&parts->glue, "SKL_ARGUMENTS", &lists.arguments);
     define(&parts->glue, "SKL_BIND", &lists.offsets);
@@ -297,6 +367,8 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
                       const uint64_t *settings, const kernel_body *body, launch *started)
 {
     walk state;
+    state.call = call;
+    state.local = local;
     const operand *output = body->finds_in_place ? call->output : NULL;
     const operand *also_read = output ? call_operand(call, output->vector, BY_INDEX) : NULL;
     state.in_place = also_read && also_read->store == output->store ? output->vector : NULL;
@@ -315,6 +387,10 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
             launch_buffer(started, body->windows[next->position].halo);
         } else if (next->of)
             body_set_argument(call, local, next->of, next->position, true, started);
+        else if (next->is_given && next->type)
+            launch_place(started, next->given);
+        else if (next->is_given)
+            launch_ulong(started, next->given.offset);
         else if (next->stream)
             launch_place(
                 started,

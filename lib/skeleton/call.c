@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "function/stack.h"
+#include "skeleton/gather.h"
 #include "vector/redistribute.h"
 
 enum {
@@ -53,6 +54,14 @@ const operand *call_operand(const skeleton_call *call, const skl_vector *vector,
         if (call->operands[i].vector == vector && call->operands[i].role == role)
             return &call->operands[i];
     return NULL;
+}
+
+bool call_uses(const skeleton_call *call, const skl_vector *vector)
+{
+    for (int i = 0; i < call->operand_count; i++)
+        if (view_reads(call->operands[i].vector, vector))
+            return true;
+    return false;
 }
 
 static operand *add_operand(skeleton_call *call, skl_vector *vector, operand_role role, bool writes)
@@ -110,6 +119,10 @@ static void collect_elements(skeleton_call *call, skl_vector *vector)
         return;
     if (vector->recipe) {
         collect_recipe(call, vector->recipe);
+    } else if (vector->pattern) {
+        vector_require(call->entry, vector->gathered, TO_COMPUTE, "the input of a gather view");
+        add_operand(call, vector, BY_INDEX, false);
+        call->widest = most(call->widest, most(vector->store.type->size, sizeof(cl_uint)));
     } else if (!vector->is_view) {
         add_operand(call, vector, BY_INDEX, false);
         call->widest = most(call->widest, vector->store.type->size);
@@ -170,6 +183,11 @@ void call_set_input(skeleton_call *call, skl_vector *x)
     collect_elements(call, x);
 }
 
+void call_add_input(skeleton_call *call, skl_vector *stored)
+{
+    collect_elements(call, stored);
+}
+
 void call_set_function(skeleton_call *call, skl_function *f, const recipe_head *head,
                        const skl_arg *args)
 {
@@ -227,10 +245,14 @@ void call_set_result(skeleton_call *call, skl_vector *out)
 
 static skl_status check_accumulation(const skeleton_call *call, const operand *used)
 {
-    if (used->role != AS_WHOLE && used->vector->merging_op &&
-        call_operand(call, used->vector, AS_WHOLE))
-        return FAIL(SKL_ERR_STATE, "an SKL_REDUCE vector cannot be updated through skl_whole and "
-                                   "read in the same call, since reading merges it");
+    if (used->role != AS_WHOLE || !used->vector->merging_op)
+        return SKL_OK;
+    for (const operand *other = call->operands; other != call->operands + call->operand_count;
+         other++)
+        if (other != used && view_reads(other->vector, used->vector))
+            return FAIL(SKL_ERR_STATE,
+                        "an SKL_REDUCE vector cannot be updated through skl_whole and "
+                        "read in the same call, since reading merges it");
     return SKL_OK;
 }
 
@@ -291,8 +313,10 @@ static void match_cuts(skeleton_call *call, operand *used)
     entry *opened = call->entry;
     skl_vector *vector = used->vector;
     storage *own = &vector->store;
+    if (vector->is_view)
+        return;
     used->store = used->role == AS_WHOLE && vector->merging_op ? &vector->copies : own;
-    if (opened->stopped || used->role == AS_OWN || used->role == AS_WHOLE || vector->is_view ||
+    if (opened->stopped || used->role == AS_OWN || used->role == AS_WHOLE ||
         storage_covers(own, call->cuts))
         return;
     if (used->role == AS_OUTPUT && own->distribution == SKL_BLOCK && !vector->is_wrapped) {
@@ -336,9 +360,7 @@ void call_prepare(skeleton_call *call)
         SHARED(opened, check_indices(call, call->x->recipe));
 
     for (operand *used = call->operands; used != end && !opened->stopped; used++)
-        if (used->role == AS_OUTPUT)
-            vector_abandon_copies(used->vector);
-        else if (used->role != AS_WHOLE)
+        if (used->role != AS_OUTPUT && used->role != AS_WHOLE)
             vector_merge(opened, used->vector);
     if (opened->stopped)
         return;
@@ -346,6 +368,11 @@ void call_prepare(skeleton_call *call)
         call->cuts = choose_cuts(call);
     FOR_EACH_DEVICE (d, call)
         LOCAL(opened, stack_check(&call->context->devices[d], private_total(call), 1));
+    for (operand *used = call->operands; used != end; used++)
+        if (used->vector->pattern && !opened->stopped)
+            gather_prepare(call, used);
+    if (call->output && !opened->stopped)
+        vector_abandon_copies(call->output->vector);
     for (operand *used = call->operands; used != end; used++)
         match_cuts(call, used);
     for (operand *used = call->operands; used != end; used++)
@@ -374,5 +401,7 @@ void call_finish(skeleton_call *call)
         if (used->temporary)
             storage_free(used->temporary);
         free(used->temporary);
+        if (used->held)
+            gather_finish(call, used);
     }
 }

@@ -27,6 +27,10 @@ typedef struct {
     bool writes, is_pointed_into;
     storage *store;     /* what the kernels use */
     storage *temporary; /* the same, if the vector's own layout would not do */
+
+    /* For a gather view: the vector that `store` belongs to, and each device's ghosts. */
+    skl_vector *held;
+    struct list *ghosts;
 } operand;
 
 typedef struct {
@@ -60,6 +64,7 @@ void call_begin(skeleton_call *call, entry *opened);
 
 /* Steps that only check, in this order. A refused call has changed nothing. */
 void call_set_input(skeleton_call *call, skl_vector *x);
+void call_add_input(skeleton_call *call, skl_vector *stored); /* a further one, already checked */
 void call_set_function(skeleton_call *call, skl_function *f, const recipe_head *head,
                        const skl_arg *args);
 void call_set_operator(skeleton_call *call, skl_function *op, const element_type *elements,
@@ -96,6 +101,9 @@ static inline place call_place(const skeleton_call *call, const storage *in, int
 {
     return storage_place(in, local, call_part(call, local).first);
 }
+
+/* Whether a vector is an operand in any role, or is read through a gather view. */
+bool call_uses(const skeleton_call *call, const skl_vector *vector);
 
 const operand *call_operand(const skeleton_call *call, const skl_vector *vector, operand_role role);
 

@@ -6,13 +6,24 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/call.c lib/skeleton/call.h \
     lib/skeleton/copy.c \
     lib/skeleton/filter.c \
+    lib/skeleton/gather.c lib/skeleton/gather.h \
+    lib/skeleton/grouping.c lib/skeleton/grouping.h \
     lib/skeleton/launch.c \
+    lib/skeleton/lists.c lib/skeleton/lists.h \
     lib/skeleton/map.c lib/skeleton/map.h \
     lib/skeleton/pairs.c lib/skeleton/pairs.h \
+    lib/skeleton/migrate.c \
+    lib/skeleton/pattern.c lib/skeleton/pattern.h \
+    lib/skeleton/pattern_indices.c \
+    lib/skeleton/pattern_runs.c \
     lib/skeleton/radix.c lib/skeleton/radix.h \
     lib/skeleton/recipe.c lib/skeleton/recipe.h \
     lib/skeleton/reduce.c lib/skeleton/reduce.h \
+    lib/skeleton/reduce_by_key.c \
+    lib/skeleton/runs.c lib/skeleton/runs.h \
     lib/skeleton/scan.c lib/skeleton/scan.h \
+    lib/skeleton/scatter.c \
+    lib/skeleton/slots.h \
     lib/skeleton/sort.c \
     lib/skeleton/sort_items.c lib/skeleton/sort_items.h \
     lib/skeleton/splitters.c lib/skeleton/splitters.h \

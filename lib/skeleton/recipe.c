@@ -175,6 +175,23 @@ static skl_status bind_argument(const skl_context *context, recipe_use use, cons
 
 /* ---- The whole function ---- */
 
+int view_weight(const skl_vector *vector)
+{
+    if (vector && vector->pattern)
+        return GATHER_WEIGHT + view_weight(vector->gathered);
+    return vector && vector->recipe ? vector->recipe->weight : 0;
+}
+
+bool view_reads(const skl_vector *view, const skl_vector *vector)
+{
+    if (!view || view == vector)
+        return view;
+    for (int i = 0; view->recipe && i < view->recipe->function->signature.count; i++)
+        if (view_reads(view->recipe->bindings[i].vector, vector))
+            return true;
+    return view_reads(view->gathered, vector);
+}
+
 static skl_status check_head(const skl_function *function, const recipe_head *head,
                              const skl_arg *args)
 {
@@ -228,8 +245,7 @@ static skl_status bind_all(const skl_context *context, const recipe_head *head, 
             status = bind_argument(context, head->use, &args[i - leading], to, next);
         }
         TRY(recipe_blame(bound, i, status));
-        bound->weight +=
-            1 + (next->vector && next->vector->recipe ? next->vector->recipe->weight : 0);
+        bound->weight += 1 + view_weight(next->vector);
     }
     if (bound->weight > MOST_WEIGHT)
         return FAIL(SKL_ERR_ARGUMENT,

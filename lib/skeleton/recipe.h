@@ -38,7 +38,13 @@ typedef struct recipe {
 } recipe;
 
 /* A bound on a recipe's weight, and so on how deeply views nest. */
-enum { MOST_WEIGHT = 240 };
+enum { MOST_WEIGHT = 240, GATHER_WEIGHT = 6 };
+
+/* 0 for NULL, or for a stored vector. */
+int view_weight(const skl_vector *vector);
+
+/* Whether it is that vector, or a view that reads it, however indirectly. */
+bool view_reads(const skl_vector *view, const skl_vector *vector);
 
 /* What a function may be given. */
 typedef enum { IN_SKELETON, IN_VIEW, IN_OPERATOR, IN_KERNEL } recipe_use;

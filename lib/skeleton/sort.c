@@ -144,7 +144,7 @@ static void exchange_items(global_sort *job)
                       .source = start_of_sorted,
                       .target = final_place};
     exchange_run(&items);
-    kept_plan_destroy(call->context, items.kept);
+    kept_plan_destroy(items.kept);
 }
 
 /* False if the items have not been exchanged, because a rank has failed. */

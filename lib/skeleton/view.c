@@ -5,15 +5,13 @@
 #include <string.h>
 
 #include "skeleton/map.h"
+#include "vector/redistribute.h"
 
-static void free_recipe(recipe *kept, bool releases_references)
+static void release_inputs(skl_vector *view)
 {
-    if (releases_references) {
-        for (int i = 0; i < kept->function->signature.count; i++)
-            vector_release(kept->bindings[i].vector);
-        function_release(kept->function);
-    }
-    free(kept);
+    for (int i = 0; i < view->recipe->function->signature.count; i++)
+        vector_release(view->recipe->bindings[i].vector);
+    function_release(view->recipe->function);
 }
 
 /* One allocation holds the recipe, its bindings and their values. */
@@ -42,7 +40,7 @@ static skl_status copy_recipe(const recipe *bound, recipe **copy)
 static void adopt_recipe(skl_vector *view, recipe *kept)
 {
     view->recipe = kept;
-    view->free_recipe = free_recipe;
+    view->release_inputs = release_inputs;
     function_retain(kept->function);
     for (int i = 0; i < kept->function->signature.count; i++) {
         skl_vector *input = kept->bindings[i].vector;
@@ -142,25 +140,46 @@ skl_status skl_index_view_like(skl_vector *model, skl_vector **view)
                              model ? vector_block_cuts(model) : NULL, view);
 }
 
+/* Without working cuts, the call chooses them. */
+static skl_vector *store_copy(entry *opened, skl_vector *vector, const struct cuts *working)
+{
+    const element_type *type = vector->store.type;
+    skl_vector *stored = vector_create(opened, type, vector->store.length,
+                                       working ? working : vector_block_cuts(vector), false);
+    if (vector->is_view) {
+        skeleton_call copy;
+        call_begin(&copy, opened);
+        call_set_input(&copy, vector);
+        call_set_output(&copy, stored, type);
+        copy.cuts = working;
+        map_run(&copy);
+    } else if (stored) {
+        storage_assign(opened, &vector->store, &stored->store);
+    }
+    if (!opened->stopped)
+        return stored;
+    vector_release(stored);
+    return NULL;
+}
+
 skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)
 {
     vector_require(opened, vector, TO_COMPUTE, what);
     if (opened->stopped)
         return NULL;
-    if (!vector->is_view) {
-        vector->references++;
-        return vector;
-    }
-    const element_type *type = vector->store.type;
-    skl_vector *stored =
-        vector_create(opened, type, vector->store.length, vector_block_cuts(vector), false);
-    skeleton_call copy;
-    call_begin(&copy, opened);
-    call_set_input(&copy, vector);
-    call_set_output(&copy, stored, type);
-    map_run(&copy);
-    if (!opened->stopped)
-        return stored;
-    vector_release(stored);
-    return NULL;
+    if (vector->is_view)
+        return store_copy(opened, vector, NULL);
+    vector->references++;
+    return vector;
+}
+
+skl_vector *view_store_in(entry *opened, skl_vector *vector, const struct cuts *cuts, bool copies)
+{
+    vector_merge(opened, vector);
+    if (opened->stopped)
+        return NULL;
+    if (copies || vector->is_view || !storage_covers(&vector->store, cuts))
+        return store_copy(opened, vector, cuts);
+    vector->references++;
+    return vector;
 }

@@ -7,8 +7,9 @@ static void free_vector(skl_vector *vector, bool releases_references)
 {
     storage_free(&vector->store);
     storage_free(&vector->copies);
-    if (vector->recipe)
-        vector->free_recipe(vector->recipe, releases_references);
+    if (releases_references && vector->release_inputs)
+        vector->release_inputs(vector);
+    free(vector->recipe);
     if (releases_references)
         function_release(vector->merging_op);
     free(vector);

@@ -20,13 +20,16 @@ struct skl_vector {
     skl_function *merging_op;
     storage copies;
 
-    /* A view's recipe is lib/skeleton's business; an index view has none. */
+    /* What a view computes is lib/skeleton's business. A map or a zip has a recipe, in memory that
+     * is freed with it. A gather has a pattern and a vector. An index view has neither. */
     bool is_view;
     struct recipe *recipe;
+    skl_pattern *pattern;
+    skl_vector *gathered;
     /* Whose cuts it has: its own, if it was given some; else those of the first such view or stored
      * vector that it is computed from; NULL if there is none. */
     const skl_vector *cut_like;
-    void (*free_recipe)(struct recipe *, bool releases_references);
+    void (*release_inputs)(skl_vector *view);
 };
 
 static inline entry vector_entry(const skl_vector *vector, const char *name)

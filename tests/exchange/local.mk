@@ -4,14 +4,12 @@ tests_exchange_libprofiling_la_LDFLAGS = -avoid-version -shared -rpath /nowhere
 tests_exchange_libprofiling_la_LIBADD = $(MPI_LIBS)
 
 if HAVE_CHECK
-check_PROGRAMS += tests/exchange/suite tests/exchange/indices
+check_PROGRAMS += tests/exchange/suite
 tests_exchange_suite_SOURCES = tests/exchange/counts.c tests/exchange/deferring.c \
     tests/exchange/merging.c tests/exchange/transports.c
 tests_exchange_suite_LDADD = tests/exchange/libprofiling.la tests/library/libfixtures.la \
     $(SUPPORT_LIBS) $(OPENCL_LIBS)
 tests_exchange_suite_LDFLAGS = -no-install
-tests_exchange_indices_LDADD = tests/support/libsupport.la lib/libcore.la $(MPI_LIBS) $(CHECK_LIBS)
-tests_exchange_indices_LDFLAGS = -no-install
 
 check_LTLIBRARIES += tests/exchange/obstacles.la
 tests_exchange_obstacles_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere

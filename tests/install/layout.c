@@ -23,6 +23,11 @@ SIZE(skl_axis, 16);
 FIELD(skl_axis, extent, 0, 8);
 FIELD(skl_axis, radius, 8, 4);
 FIELD(skl_axis, boundary, 12, 4);
+SIZE(skl_scale, 24);
+FIELD(skl_scale, extent, 0, 8);
+FIELD(skl_scale, step, 8, 4);
+FIELD(skl_scale, offset, 12, 4);
+FIELD(skl_scale, repeat, 16, 4);
 
 SIZE(skl_cl_device, 24);
 FIELD(skl_cl_device, id, 0, 8);
@@ -72,3 +77,4 @@ VALUE(SKL_CONSTANT, 0);
 VALUE(SKL_CLAMP, 1);
 VALUE(SKL_PERIODIC, 2);
 VALUE(SKL_MIRROR, 3);
+VALUE(SKL_REFLECT, 4);

@@ -1,7 +1,8 @@
 if HAVE_CHECK
 check_LTLIBRARIES += tests/library/libfixtures.la
 tests_library_libfixtures_la_SOURCES = tests/library/fixtures.h tests/library/fixtures.c \
-    tests/library/stencil_fixtures.h tests/library/stencil_fixtures.c
+    tests/library/stencil_fixtures.h tests/library/stencil_fixtures.c \
+    tests/library/pattern_fixtures.h tests/library/pattern_fixtures.c
 
 check_PROGRAMS += tests/library/suite
 tests_library_suite_SOURCES = \
@@ -14,6 +15,7 @@ tests_library_suite_SOURCES = \
     tests/library/reduce.c tests/library/scan.c tests/library/sort.c tests/library/source.c \
     tests/library/resample.c tests/library/stencil_windows.c \
     tests/library/stencil.c tests/library/vector.c tests/library/view.c \
+    tests/library/by_index.c tests/library/gather.c tests/library/keys.c \
     tests/library/cuts.c tests/library/endurance.c tests/library/kernels.c
 tests_library_suite_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) $(OPENCL_LIBS)
 tests_library_suite_LDFLAGS = -no-install

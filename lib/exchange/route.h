@@ -1,0 +1,47 @@
+/* For exchanges that the data decide, as in sort and migration. Each device has a buffer with a
+ * piece for every device, one after another, and at first only the sender knows a piece's length.
+ * The pieces arrive in the order of their senders.
+ *
+ *     route pieces = {.call = call};
+ *     route_begin(&pieces);
+ *     ... unless this rank has failed, fill in route_leaving for each of its devices ...
+ *     if (route_tell(&pieces))
+ *         ... run an exchange on route_plan(&pieces, FORWARDS) ...
+ *     route_free(&pieces);
+ */
+#ifndef EXCHANGE_ROUTE_H
+#define EXCHANGE_ROUTE_H
+
+#include "exchange/kept_plan.h"
+
+typedef struct {
+    entry *call;
+    uint64_t *lengths;
+    uint64_t max_streams, max_length; /* as in a plan */
+} route;
+
+/* All lengths start as 0. */
+void route_begin(route *of);
+void route_free(route *of);
+
+/* The lengths of the pieces that one of this rank's devices sends, or gets: one for each device. */
+uint64_t *route_leaving(const route *of, int local);
+const uint64_t *route_arriving(const route *of, int local);
+
+/* The same lengths, added up over the devices before `end`. */
+uint64_t route_sum(const uint64_t *lengths, int end);
+
+/* One collective, which tells every device the lengths that arrive. False on all ranks if one has
+ * failed, or if the call has stopped. */
+bool route_tell(route *of);
+
+/* Optional, after route_tell, and false likewise. One more collective gives the cuts of all that
+ * arrives, for the caller to release, and lets an exchange with few neighbours use larger rounds.
+ */
+bool route_gather_cuts(route *of, struct cuts *arrived);
+
+/* Backwards, each piece returns to where it came from. Destroy the plan with kept_plan_destroy. */
+typedef enum { FORWARDS, BACKWARDS } route_way;
+kept_plan *route_plan(const route *of, route_way way);
+
+#endif

@@ -1,0 +1,18 @@
+/* The parts of a pattern that a device works out by itself, when a call first needs them. Each call
+ * here is local, does nothing if its part is there already, and leaves none of it after a failure.
+ */
+#ifndef SKELETON_GROUPING_H
+#define SKELETON_GROUPING_H
+
+#include "skeleton/pattern.h"
+
+/* For a reduction: `groups`, `order` and `arrivals`. */
+skl_status pattern_require_groups(device_work work, skl_pattern *pattern);
+
+/* For a scatter: `last` and `arrivals`. */
+skl_status pattern_require_last(device_work work, skl_pattern *pattern);
+
+/* For a gather: `block_starts`, if the pattern is of runs. */
+skl_status pattern_require_blocks(device_work work, skl_pattern *pattern);
+
+#endif

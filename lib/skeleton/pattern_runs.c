@@ -1,0 +1,231 @@
+/* Makes a pattern from the lengths of runs. The device that holds a count scans it to find where
+ * that run ends in the source. Where its runs reach into another device's part of the source, it
+ * serves those runs to that device, and tells it where each ends. Empty runs never travel. */
+#include <stdlib.h>
+
+#include "exchange/gather.h"
+#include "skeleton/pattern.h"
+#include "skeleton/scan.h"
+
+/* What one device knows of the runs whose counts it holds. */
+typedef struct {
+    device_work work;
+    skl_pattern *pattern;
+    list ends;     /* of each run, counted from the start of the first */
+    range covered; /* the positions of them all, in the whole source */
+} held_runs;
+
+static skl_status describe_bad_count(device_work work, list bad, uint64_t source_length)
+{
+    const skeleton_call *call = work.call;
+    list first = list_slice(bad, (range){0, 1}), value;
+    uint64_t position, count;
+    TRY(list_create_taken(work, (kernel_body){.x = call->x}, first,
+                          type_find(call->context, "ulong"), &value));
+    skl_status status = list_read(work.on, value, &count);
+    list_release(work.on, &value);
+    TRY(status);
+    TRY(list_read(work.on, first, &position));
+    bool is_negative = count & sign_flip(call->x->store.type);
+    return FAIL(SKL_ERR_ARGUMENT,
+                "the count at position %" PRIu64 " is %s%" PRIu64 ", but the source has %" PRIu64
+                " elements",
+                call_part(call, work.local).first + position, is_negative ? "-" : "",
+                is_negative ? -count : count, source_length);
+}
+
+/* No count is above 2^63, so a sum that overflows makes the ends fall. Its total is then the
+ * largest number. */
+static skl_status find_ends(device_work work, const skl_pattern *pattern, list *ends,
+                            uint64_t *total)
+{
+    const element_type *wide = type_find(pattern->context, "ulong");
+    uint64_t count = pattern->sides[work.local].counts.own, length = pattern->source.length;
+    kernel_body input = {.x = work.call->x};
+    list bad;
+    bool is_sorted;
+    *total = 0;
+    if (count == 0)
+        return SKL_OK;
+    TRY(list_outside(work, input, count, (range){0, length + 1}, pattern->index_type, &bad));
+    skl_status status = bad.count > 0 ? describe_bad_count(work, bad, length) : SKL_OK;
+    list_release(work.on, &bad);
+    TRY(status);
+    TRY(list_create_taken(work, input, positions_up_to(pattern->index_type, count), wide, ends));
+    TRY(scan_sums(work.call, work.local, wide, ends->at.in, count, true));
+    TRY(list_read(work.on, list_slice(*ends, (range){count - 1, count}), total));
+    TRY(list_is_sorted(work, *ends, &is_sorted));
+    *total = is_sorted ? *total : UINT64_MAX;
+    return SKL_OK;
+}
+
+static skl_status check_total(const skl_pattern *pattern, const uint64_t *totals)
+{
+    uint64_t sum = 0;
+    for (int number = 0; number < pattern->context->device_count; number++)
+        sum += least(totals[number], UINT64_MAX - sum);
+    if (sum != pattern->source.length)
+        return FAIL(SKL_ERR_ARGUMENT,
+                    "the counts add up to %s%" PRIu64 ", but the source has %" PRIu64 " elements",
+                    sum == UINT64_MAX ? "at least " : "", sum, pattern->source.length);
+    return SKL_OK;
+}
+
+/* Collective. Gives the positions that each device's runs cover, unless the call stops. */
+static void scan_counts(const skeleton_call *call, const skl_pattern *pattern, list *ends,
+                        struct cuts *covered)
+{
+    gather sums = {.call = call->entry, .size = sizeof(uint64_t)};
+    uint64_t *own = gather_begin(&sums);
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(call->entry, find_ends(work_on(call, d), pattern, &ends[d], &own[d]));
+    uint64_t *totals = gather_end(&sums);
+    if (totals) {
+        SHARED(call->entry, check_total(pattern, totals));
+        ESSENTIAL(call->entry, cuts_from_counts(call->context->device_count, totals, covered));
+    } else {
+        entry_agree(call->entry);
+    }
+    free(totals);
+}
+
+/* Takes from `rest` the next piece of the source that another device holds. */
+static bool next_foreign_piece(const held_runs *held, range *rest, int *receiver, range *piece)
+{
+    const skl_pattern *pattern = held->pattern;
+    while (cuts_next_piece(&pattern->source, rest, receiver, piece))
+        if (*receiver != pattern->context->first_device + held->work.local)
+            return true;
+    return false;
+}
+
+/* The runs that reach into a piece: from the first that ends after its start, to the first that
+ * ends with it or later. `ends` has no empty runs. */
+static skl_status find_runs_of_piece(const held_runs *held, list ends, range piece, range *found)
+{
+    uint64_t keys[] = {piece.first - held->covered.first + 1, piece.end - held->covered.first};
+    TRY(list_count_below(held->work, ends, keys, COUNT_OF(keys)));
+    *found = (range){keys[0], keys[1] + 1};
+    return SKL_OK;
+}
+
+/* `offsets` and `ends` are those of the runs that are not empty. One walk counts, and one lists. */
+static skl_status list_served(const held_runs *held, list offsets, list ends, uint64_t *lengths,
+                              list *told)
+{
+    device_work work = held->work;
+    const skl_pattern *pattern = held->pattern;
+    list *served = &pattern->sides[work.local].served;
+    range piece, found;
+    int receiver;
+    uint64_t at = 0;
+    for (range rest = held->covered; next_foreign_piece(held, &rest, &receiver, &piece);) {
+        TRY(find_runs_of_piece(held, ends, piece, &found));
+        lengths[receiver] = range_count(found);
+    }
+    uint64_t count = route_sum(lengths, pattern->source.parts);
+    TRY(list_create(work.on, pattern->index_type, count, served));
+    TRY(list_create(work.on, pattern->index_type, count, told));
+    for (range rest = held->covered; next_foreign_piece(held, &rest, &receiver, &piece);) {
+        range to = {at, at + lengths[receiver]};
+        TRY(find_runs_of_piece(held, ends, piece, &found));
+        TRY(list_copy(work.on, list_slice(offsets, found), list_slice(*served, to)));
+        TRY(pattern_clip(work, pattern, list_slice(ends, found), held->covered.first,
+                         cuts_part(&pattern->source, receiver), list_slice(*told, to)));
+        at = to.end;
+    }
+    return SKL_OK;
+}
+
+static skl_status serve_runs(const held_runs *held, uint64_t *lengths, list *told)
+{
+    device_work work = held->work;
+    range rest = held->covered, piece;
+    int receiver;
+    if (!next_foreign_piece(held, &rest, &receiver, &piece))
+        return SKL_OK;
+    list offsets = {0}, ends = {0};
+    skl_status status = list_outside(work, (kernel_body){.x = work.call->x}, held->ends.count,
+                                     (range){0, 1}, held->pattern->index_type, &offsets);
+    THEN(status, list_create_taken(work, list_body(&held->ends), offsets, held->ends.type, &ends));
+    THEN(status, list_served(held, offsets, ends, lengths, told));
+    list_release(work.on, &offsets);
+    list_release(work.on, &ends);
+    return status;
+}
+
+/* A slot starts where the one before it ends. Own runs that lie elsewhere are clipped to nothing.
+ */
+static skl_status list_starts(const held_runs *held, list ghost_ends)
+{
+    device_work work = held->work;
+    const skl_pattern *pattern = held->pattern;
+    pattern_side *side = &pattern->sides[work.local];
+    run_level *level = &side->groups.levels[0];
+    slot_counts counts = side->counts;
+    range part = cuts_part(&pattern->source, pattern->context->first_device + work.local);
+    range own = {1 + counts.below, 1 + counts.below + counts.own};
+    level->length = range_count(part);
+    TRY(list_create(work.on, pattern->index_type, count_slots(counts) + 1, &level->starts));
+    list starts = level->starts;
+    TRY(buffer_fill(work.on, starts.at.in, 0, starts.type->size, NULL, 0));
+    TRY(list_copy(work.on, list_slice(ghost_ends, (range){0, counts.below}),
+                  list_slice(starts, (range){1, own.first})));
+    TRY(pattern_clip(work, pattern, held->ends, held->covered.first, part,
+                     list_slice(starts, own)));
+    return list_copy(work.on, list_slice(ghost_ends, (range){counts.below, count_ghosts(counts)}),
+                     list_slice(starts, (range){own.end, starts.count}));
+}
+
+static held_runs held_by(const skeleton_call *call, int local, skl_pattern *pattern,
+                         const list *ends, const struct cuts *covered)
+{
+    return (held_runs){work_on(call, local), pattern, ends[local],
+                       cuts_part(covered, call->context->first_device + local)};
+}
+
+static void build(const skeleton_call *call, skl_pattern *pattern)
+{
+    entry *opened = call->entry;
+    list *ends = lists_create(call), *told = lists_create(call), *ghost_ends = lists_create(call);
+    struct cuts covered = {0};
+    route pieces = {.call = opened};
+    scan_counts(call, pattern, ends, &covered);
+    route_begin(&pieces);
+    FOR_EACH_DEVICE (d, call) {
+        held_runs held = held_by(call, d, pattern, ends, &covered);
+        LOCAL(opened, serve_runs(&held, route_leaving(&pieces, d), &told[d]));
+    }
+    pattern_connect(pattern, &pieces, FORWARDS);
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, list_create(&call->context->devices[d], pattern->index_type,
+                                  count_ghosts(pattern->sides[d].counts), &ghost_ends[d]));
+    if (pattern->to_ghosts)
+        lists_exchange(opened, pattern->to_ghosts, pattern->index_type->size, told, ghost_ends);
+    FOR_EACH_DEVICE (d, call) {
+        held_runs held = held_by(call, d, pattern, ends, &covered);
+        LOCAL(opened, list_starts(&held, ghost_ends[d]));
+    }
+    route_free(&pieces);
+    cuts_release(&covered);
+    lists_release(call, ends);
+    lists_release(call, told);
+    lists_release(call, ghost_ends);
+}
+
+skl_status skl_pattern_create_runs(skl_vector *counts, skl_vector *source, skl_pattern **pattern)
+{
+    entry opened =
+        skeleton_entry("skl_pattern_create_runs", NULL, NULL, counts, source, NULL, NULL, "");
+    skeleton_call call;
+    pattern_begin_creation(&call, &opened, counts, "the vector of counts", source, "the source");
+    LOCAL(&opened, REQUIRED(pattern, "the place for the pattern"));
+    skl_pattern *made =
+        opened.stopped ? NULL : pattern_create(&opened, vector_block_cuts(source), call.cuts);
+    if (made) {
+        made->is_of_runs = true;
+        build(&call, made);
+    }
+    call_finish(&call);
+    return pattern_hand_over(&opened, made, pattern);
+}

@@ -1,0 +1,275 @@
+/* Reduce by key. Each device sorts its elements by key and folds each run of equal keys. On several
+ * devices, samples of the remaining keys give each device a range of keys. The partial results go
+ * there, in the order of their senders, and the same step folds them again. The sorts are stable,
+ * so a key's elements are folded in order, and the ranges do not change any result. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "exchange/gather.h"
+#include "skeleton/runs.h"
+#include "skeleton/view.h"
+
+enum { SAMPLES = 32, MAX_PAIR_VALUE = 16 /* bytes, for sort_pairs */ };
+
+/* A list of each on each of this rank's devices. */
+typedef struct {
+    list *keys, *values;
+} keyed_lists;
+
+static keyed_lists keyed_create(const skeleton_call *call)
+{
+    list *keys = lists_create(call);
+    return (keyed_lists){keys, lists_create(call)};
+}
+
+static void keyed_release(const skeleton_call *call, keyed_lists released)
+{
+    lists_release(call, released.keys);
+    lists_release(call, released.values);
+}
+
+/* ---- On one device ---- */
+
+static skl_status fold_sorted(device_work work, list keys, kernel_body input, list order,
+                              keyed_lists out)
+{
+    runs equal = {0};
+    list *starts = &equal.levels[0].starts, *values = &out.values[work.local];
+    equal.levels[0].length = keys.count;
+    TRY(list_run_starts(work, keys, index_type_for(work.call->context, keys.count), starts));
+    uint64_t count = starts->count - 1;
+    skl_status status =
+        list_create_taken(work, list_body(&keys), list_slice(*starts, (range){0, count}), keys.type,
+                          &out.keys[work.local]);
+    THEN(status, list_create(work.on, work.call->x->store.type, count, values));
+    THEN(status,
+         runs_fold(work, &equal, input, order, (slot_places){{0, count, 0}, values->at, {0}}));
+    runs_release(work.on, &equal);
+    return status;
+}
+
+/* Values without a buffer are the call's input, which is a view. Small stored values are sorted
+ * with their keys; of any others only the positions are. */
+static skl_status fold_keys(device_work work, list keys, list values, keyed_lists out)
+{
+    if (keys.count == 0)
+        return SKL_OK;
+    bool is_stored = values.at.in.memory, moves = is_stored && values.type->size <= MAX_PAIR_VALUE;
+    list positions = positions_up_to(index_type_for(work.call->context, keys.count), keys.count);
+    list sorted_keys, sorted;
+    TRY(sort_lists(work, keys, moves ? values : positions, UINT64_MAX, &sorted_keys, &sorted));
+    kernel_body input = moves       ? list_body(&sorted)
+                        : is_stored ? list_body(&values)
+                                    : (kernel_body){.x = work.call->x};
+    skl_status status = fold_sorted(work, sorted_keys, input, moves ? (list){0} : sorted, out);
+    list_release(work.on, &sorted_keys);
+    list_release(work.on, &sorted);
+    return status;
+}
+
+static list working_part(const skeleton_call *call, const skl_vector *vector, int local)
+{
+    list part = {vector->store.type, .count = range_count(call_part(call, local))};
+    if (!vector->is_view)
+        part.at = call_place(call, call_operand(call, vector, BY_INDEX)->store, local);
+    return part;
+}
+
+/* ---- Between devices ---- */
+
+/* Keys are widened and flipped to order like unsigned integers. Each stands for `weight` keys. */
+typedef struct {
+    uint64_t key;
+    double weight;
+} weighted_key;
+
+typedef struct {
+    uint64_t count;
+    uint64_t keys[SAMPLES];
+} key_samples;
+
+/* Evenly spaced, at an offset that grows with the device's number. Devices whose keys are alike
+ * then sample different ones. */
+static skl_status sample_keys(device_work work, list keys, key_samples *found)
+{
+    const skl_context *context = work.call->context;
+    const element_type *wide = type_find(context, "ulong");
+    double offset = (context->first_device + work.local + 0.5) / context->device_count;
+    found->count = keys.count;
+    if (keys.count == 0)
+        return SKL_OK;
+    for (int i = 0; i < SAMPLES; i++)
+        found->keys[i] =
+            least((uint64_t)((i + offset) / SAMPLES * (double)keys.count), keys.count - 1);
+    list positions, samples = {0};
+    TRY(list_create(work.on, wide, SAMPLES, &positions));
+    skl_status status = buffer_write(work.on, positions.at.in, 0, sizeof found->keys, found->keys);
+    THEN(status, list_create_taken(work, list_body(&keys), positions, wide, &samples));
+    THEN(status, list_read(work.on, samples, found->keys));
+    list_release(work.on, &positions);
+    list_release(work.on, &samples);
+    for (int i = 0; i < SAMPLES; i++)
+        found->keys[i] ^= sign_flip(keys.type);
+    return status;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    uint64_t a = ((const weighted_key *)left)->key, b = ((const weighted_key *)right)->key;
+    return (a > b) - (a < b);
+}
+
+/* Each device but the last gets the keys below its splitter. Every rank finds the same ones. */
+static skl_status choose_splitters(const key_samples *all, size_t devices, uint64_t *splitters)
+{
+    weighted_key *sorted;
+    size_t count = devices * SAMPLES, next = 0;
+    double total = 0, passed = 0;
+    TRY(ALLOCATE(sorted, count));
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] =
+            (weighted_key){all[i / SAMPLES].keys[i % SAMPLES], (double)all[i / SAMPLES].count};
+        total += sorted[i].weight;
+    }
+    qsort(sorted, count, sizeof *sorted, by_key);
+    for (size_t number = 0; number + 1 < devices; number++) {
+        while (next + 1 < count && passed < total * (double)(number + 1) / (double)devices)
+            passed += sorted[next++].weight;
+        splitters[number] = sorted[next].key;
+    }
+    free(sorted);
+    return SKL_OK;
+}
+
+static skl_status measure_pieces(device_work work, list keys, const uint64_t *splitters,
+                                 uint64_t *lengths)
+{
+    size_t last = (size_t)work.call->context->device_count - 1;
+    memcpy(lengths, splitters, last * sizeof *lengths);
+    TRY(list_count_below(work, keys, lengths, last));
+    lengths[last] = keys.count;
+    for (size_t number = last; number > 0; number--)
+        lengths[number] -= lengths[number - 1];
+    return SKL_OK;
+}
+
+/* Collective. False if a rank has failed. */
+static bool route_keys(const skeleton_call *call, const list *keys, route *pieces)
+{
+    entry *opened = call->entry;
+    size_t devices = (size_t)call->context->device_count;
+    gather samples = {.call = opened, .size = sizeof(key_samples)};
+    key_samples *own = gather_begin(&samples);
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, sample_keys(work_on(call, d), keys[d], &own[d]));
+    key_samples *all = gather_end(&samples);
+    if (!all)
+        return false;
+    uint64_t *splitters = NULL;
+    route_begin(pieces);
+    LOCAL(opened, ALLOCATE(splitters, devices));
+    LOCAL(opened, choose_splitters(all, devices, splitters));
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened,
+              measure_pieces(work_on(call, d), keys[d], splitters, route_leaving(pieces, d)));
+    free(splitters);
+    free(all);
+    return route_tell(pieces);
+}
+
+/* Replaces the devices' partial results by whole ones. False if a rank has failed before that. */
+static bool fold_across(const skeleton_call *call, const element_type *key_type,
+                        keyed_lists *folded)
+{
+    route pieces = {.call = call->entry};
+    bool is_routed = route_keys(call, folded->keys, &pieces);
+    if (is_routed) {
+        keyed_lists arrived = keyed_create(call);
+        lists_send(call, &pieces, key_type, folded->keys, arrived.keys);
+        lists_send(call, &pieces, call->x->store.type, folded->values, arrived.values);
+        keyed_release(call, *folded);
+        *folded = keyed_create(call);
+        FOR_EACH_DEVICE (d, call)
+            LOCAL(call->entry,
+                  fold_keys(work_on(call, d), arrived.keys[d], arrived.values[d], *folded));
+        keyed_release(call, arrived);
+    }
+    route_free(&pieces);
+    return is_routed;
+}
+
+/* ---- The call ---- */
+
+/* Collective. The cuts stay as they are if a rank has failed. */
+static bool gather_cuts(const skeleton_call *call, const list *keys, struct cuts *cuts)
+{
+    gather lengths = {.call = call->entry, .size = sizeof(uint64_t)};
+    uint64_t *own = gather_begin(&lengths);
+    FOR_EACH_DEVICE (d, call)
+        own[d] = keys[d].count;
+    uint64_t *all = gather_end(&lengths);
+    bool is_whole = all != NULL;
+    if (is_whole)
+        ESSENTIAL(call->entry, cuts_from_counts(call->context->device_count, all, cuts));
+    free(all);
+    return is_whole;
+}
+
+/* If a rank has failed and the call goes on, the new vectors are empty. */
+static void reduce_by_key(const skeleton_call *call, const skl_vector *keys, skl_vector **distinct,
+                          skl_vector **out)
+{
+    entry *opened = call->entry;
+    keyed_lists folded = keyed_create(call);
+    FOR_EACH_DEVICE (d, call)
+        LOCAL(opened, fold_keys(work_on(call, d), working_part(call, keys, d),
+                                working_part(call, call->x, d), folded));
+    struct cuts cuts = cuts_even(call->context->device_count, 0);
+    bool is_whole = (cuts.parts == 1 || fold_across(call, keys->store.type, &folded)) &&
+                    gather_cuts(call, folded.keys, &cuts);
+    *distinct = vector_create(opened, keys->store.type, cuts.length, &cuts, false);
+    *out = vector_create(opened, call->x->store.type, cuts.length, &cuts, false);
+    if (is_whole && !opened->stopped) {
+        lists_give_to_vector(call, folded.keys, *distinct);
+        lists_give_to_vector(call, folded.values, *out);
+    }
+    cuts_release(&cuts);
+    keyed_release(call, folded);
+}
+
+static skl_status check_keys(const skl_vector *keys, const skl_vector *x)
+{
+    TRY(check_integers(keys, "the keys"));
+    if (keys->store.length != x->store.length)
+        return FAIL(SKL_ERR_ARGUMENT, "there are %" PRIu64 " keys for %" PRIu64 " elements",
+                    keys->store.length, x->store.length);
+    return SKL_OK;
+}
+
+skl_status skl_reduce_by_key(skl_function *op, skl_vector *keys, skl_vector *x, const skl_arg *args,
+                             skl_vector **distinct, skl_vector **out)
+{
+    entry opened = skeleton_entry("skl_reduce_by_key", NULL, op, keys, x, args, NULL, "");
+    skeleton_call call;
+    call_begin(&call, &opened);
+    vector_require(&opened, keys, TO_COMPUTE, "the vector of keys");
+    call_set_input(&call, x);
+    SHARED(&opened, check_keys(keys, x));
+    call_set_operator(&call, op, x ? x->store.type : NULL, args);
+    LOCAL(&opened, REQUIRED(distinct, "the place for the distinct keys"));
+    LOCAL(&opened, REQUIRED(out, "the place for the output"));
+    skl_vector *stored = view_store(&opened, keys, "the vector of keys"), *found = NULL,
+               *folded = NULL;
+    call_add_input(&call, stored);
+    call_prepare(&call);
+    if (!opened.stopped)
+        reduce_by_key(&call, stored, &found, &folded);
+    call_finish(&call);
+    vector_release(stored);
+    skl_status status = vector_hand_over(&opened, folded, out);
+    if (status != SKL_OK)
+        vector_release(found);
+    else if (distinct)
+        *distinct = found;
+    return status;
+}

@@ -1,0 +1,37 @@
+/* A device numbers the target elements that it deals with from 0, in the target's order. These are
+ * its slots: first the ghosts that belong to earlier devices, then its own part of the target, and
+ * then the ghosts of later devices. The ghosts have a buffer of their own. */
+#ifndef SKELETON_SLOTS_H
+#define SKELETON_SLOTS_H
+
+#include "device/launch.h"
+
+typedef struct {
+    uint64_t below, own, above;
+} slot_counts;
+
+static inline uint64_t count_slots(slot_counts of)
+{
+    return of.below + of.own + of.above;
+}
+
+static inline uint64_t count_ghosts(slot_counts of)
+{
+    return of.below + of.above;
+}
+
+typedef struct {
+    slot_counts counts;
+    place own;
+    buffer ghosts;
+} slot_places;
+
+static inline void launch_slots(launch *to, slot_places given)
+{
+    launch_place(to, given.own);
+    launch_buffer(to, given.ghosts);
+    launch_ulong(to, given.counts.below);
+    launch_ulong(to, given.counts.own);
+}
+
+#endif
