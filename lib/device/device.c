@@ -7,7 +7,7 @@
 #include "device/staging.h"
 #include "device/timing.h"
 
-enum { QUERY_NVIDIA_MAJOR = 0x4000, FIRST_WITH_WARP_SYNC = 7 };
+enum { QUERY_NVIDIA_MAJOR = 0x4000, FIRST_WITH_WARP_SYNC = 7, FIRST_WITH_LARGE_CACHE = 9 };
 
 /* NVIDIA's launches are so cheap that frequent marks might show beside them. */
 enum { COMMANDS_PER_MARK = 2048, NVIDIA_COMMANDS_PER_MARK = 16384 };
@@ -52,6 +52,7 @@ static skl_status choose_tuning(device *on, const options *settings)
         OPENCL(on, clGetDeviceInfo, on->identity.id, QUERY_NVIDIA_MAJOR, sizeof major, &major,
                NULL);
     on->ptx = major >= FIRST_WITH_WARP_SYNC;
+    on->has_large_cache = major >= FIRST_WITH_LARGE_CACHE;
     /* OpenCL promises no progress between work-groups. These two keep a started one running. */
     on->look_back = on->ptx || (on->identity.kind == DEVICE_CPU && platform == PLATFORM_POCL);
     return SKL_OK;

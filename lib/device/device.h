@@ -26,6 +26,7 @@ typedef struct device {
     bool ptx;        /* inline PTX works, and warps have 32 lanes */
     bool look_back;  /* a work-group may wait for one that started before it */
 
+    bool has_large_cache; /* of tens of megabytes, which NVIDIA's driver does not report */
     bool splits_launches; /* the driver may refuse 2^32 work-items or more in one launch */
 
     /* These bound the queue: see device_count_command. */
