@@ -1,4 +1,5 @@
 EMBEDDED += \
+    kernels/all_pairs.cl \
     kernels/atomic.cl \
     kernels/filter.cl \
     kernels/gather.cl \
