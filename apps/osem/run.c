@@ -125,7 +125,7 @@ static bool compute_sensitivity(run *self)
                                              self->sensitivity, &error));
     self->sensitivity_seconds = MPI_Wtime() - start;
     if (ok && self->chosen.sampled_pairs < self->chosen.pair_count)
-        say("sampling leaves an error of about %.1f%% in a voxel of the sensitivity; "
+        say("sampling leaves an error of about %.2g%% in a voxel of the sensitivity; "
             "--sensitivity-pairs all removes it",
             100 * error);
     return ok;
