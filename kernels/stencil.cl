@@ -1,9 +1,8 @@
 /* Stencil and resampling: which cells a work-item computes, and where their windows are centred.
  * A stencil is a resampling whose scales change nothing. window.cl reads the neighbours. */
 
-/* Small radii and scales are constants, with four bits for each number. Others are arguments, so
- * that one kernel serves all. A step and an offset are stored plus 8. */
-#define SKL_RADIUS(axis, argument) (SKL_FIXED_RADII ? SKL_RADII >> 4 * (axis)&15 : (argument))
+/* Small scales are constants, with four bits for each number; a step and an offset are stored plus
+ * 8. Others are arguments, so that one kernel serves all. */
 #define SKL_SCALE(axis, field, bias, argument) \
     (SKL_SCALES ? (int)((long)SKL_SCALES >> (12 * (axis) + 4 * (field)) & 15) - (bias) : (argument))
 
@@ -22,15 +21,19 @@
 /* A launch computes the output's cells from `from` to before `to`. The vectors have an entry for
  * each axis. */
 #define SKL_GRID_PARAMETERS                                                                        \
-    __global const skl_x *SKL_X_RESTRICT x, ulong x_at, __global const skl_x *halo,                \
+    __global const skl_x *SKL_X_RESTRICT skl_part, ulong x_at, __global const skl_x *skl_halo,     \
         __global skl_result *SKL_OUT_RESTRICT out, ulong out_at, __global int *stray,              \
         long4 extents, long4 out_extents, int4 radii, int4 steps, int4 offsets, int4 repeats,      \
         long4 halo_starts, long4 halo_shifts, long x_first, long x_end, long out_first, long from, \
         long to
 
+/* The input's pointers go from call to call by themselves. In a struct, the compiler would lose
+ * sight of their being only read. */
+#define SKL_INPUTS SKL_PARAMETERS __global const skl_x *skl_part, __global const skl_x *skl_halo,
+#define SKL_PASSED SKL_ARGUMENTS skl_part, skl_halo,
+
 typedef struct {
     struct skl_frame frame;
-    __global const skl_x *x, *halo;
     long x_first, out_first;
     skl_index out_extent[3];
     int step[3], offset[3], repeat[3];
@@ -50,13 +53,13 @@ typedef struct {
 #define SKL_NEW_TILE                                                                               \
     {                                                                                              \
         {{extents.x, extents.y, extents.z},                                                        \
-         {SKL_RADIUS(0, radii.x), SKL_RADIUS(1, radii.y), SKL_RADIUS(2, radii.z)},                 \
+         {radii.x, radii.y, radii.z},                                                              \
          stray,                                                                                    \
          x_end - x_first,                                                                          \
-         halo_starts,                                                                              \
-         halo_shifts,                                                                              \
+         &halo_starts,                                                                             \
+         &halo_shifts,                                                                             \
          .span = {SKL_PACK, 1, 1}},                                                                \
-            x + x_at, halo, x_first, out_first,                                                    \
+            x_first, out_first,                                                                    \
             {SKL_RESAMPLES ? out_extents.x : extents.x, SKL_RESAMPLES ? out_extents.y : extents.y, \
              SKL_RESAMPLES ? out_extents.z : extents.z},                                           \
             SKL_SCALES_OF(0, 8, steps), SKL_SCALES_OF(1, 8, offsets), SKL_SCALES_OF(2, 0, repeats) \
@@ -73,12 +76,13 @@ typedef struct {
 SKL_INLINE long skl_aim_axis(skl_tile *tile, int axis, long corner)
 {
     const int repeat = tile->repeat[axis];
-    const long scaled = corner * tile->step[axis] + tile->offset[axis];
-    const long centre = SKL_DIVIDE(scaled, repeat);
+    const long scaled = SKL_RESAMPLES ? corner * tile->step[axis] + tile->offset[axis] : corner;
+    const long centre = SKL_RESAMPLES ? SKL_DIVIDE(scaled, repeat) : corner;
     tile->corner[axis] = corner;
     tile->frame.at[axis] = centre;
-    tile->remainder[axis] =
-        repeat == 2 || repeat == 4 ? scaled & (repeat - 1) : scaled - centre * repeat;
+    if (SKL_RESAMPLES && SKL_IS_TILED)
+        tile->remainder[axis] =
+            repeat == 2 || repeat == 4 ? scaled & (repeat - 1) : scaled - centre * repeat;
     return centre;
 }
 
@@ -101,11 +105,13 @@ SKL_INLINE long skl_cell(const skl_tile *tile, int i, int j, int k)
 SKL_INLINE void skl_shift_axis(const skl_tile *tile, int axis, int lane, struct skl_frame *frame)
 {
     const skl_index scaled = tile->remainder[axis] + (skl_index)lane * tile->step[axis];
-    frame->shift[axis] = lane == 0 ? 0 : SKL_DIVIDE(scaled, tile->repeat[axis]);
+    if (SKL_IS_TILED)
+        frame->shift[axis] =
+            !SKL_RESAMPLES || lane == 0 ? lane : SKL_DIVIDE(scaled, tile->repeat[axis]);
     frame->position[axis] = tile->corner[axis] + lane;
 }
 
-SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const skl_tile *skl_of, int skl_column, int skl_row,
+SKL_INLINE skl_result skl_apply(SKL_INPUTS const skl_tile *skl_of, int skl_column, int skl_row,
                                 int skl_layer)
 {
     struct skl_frame skl_here = skl_of->frame;
@@ -113,7 +119,7 @@ SKL_INLINE skl_result skl_apply(SKL_PARAMETERS const skl_tile *skl_of, int skl_c
     skl_shift_axis(skl_of, 1, skl_row, &skl_here);
     skl_shift_axis(skl_of, 2, skl_layer, &skl_here);
     const long skl_i = skl_cell(skl_of, skl_column, skl_row, skl_layer);
-    const skl_window skl_w = {&skl_here, skl_of->x, skl_of->halo, true};
+    const skl_window skl_w = {&skl_here, skl_part, skl_halo, true};
     return SKL_F(SKL_DIRECTLY, skl_w);
 }
 
@@ -130,12 +136,12 @@ typedef char skl_stored;
 #define SKL_KEEP(result)
 #endif
 
-SKL_INLINE void skl_apply_to_packet(SKL_PARAMETERS const skl_tile *tile, int row, int layer,
+SKL_INLINE void skl_apply_to_packet(SKL_INPUTS const skl_tile *tile, int row, int layer,
                                     skl_stored *results)
 {
 #pragma unroll
     for (int lane = 0; lane < SKL_PACK; lane++)
-        SKL_KEEP(results[lane]) skl_apply(SKL_ARGUMENTS tile, lane, row, layer);
+        SKL_KEEP(results[lane]) skl_apply(SKL_PASSED tile, lane, row, layer);
 }
 
 SKL_INLINE void skl_store_packet(__global skl_result *out, long cell, const skl_stored *results)
@@ -155,6 +161,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
                                   uint outer_count, uint width_levels, uint band_levels)
 {
     SKL_BIND
+    skl_part += x_at;
     skl_tile tile = SKL_NEW_TILE;
     const skl_index *size = tile.out_extent;
     const uint item = get_local_id(0), group = get_group_id(0), width = 1u << width_levels;
@@ -197,7 +204,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
             if (SKL_DIMS == 1)
                 skl_aim(&tile, i + packet * hop, 0, 0);
             cells[packet] = skl_cell(&tile, 0, row, layer);
-            skl_apply_to_packet(SKL_ARGUMENTS & tile, row, layer, results[packet]);
+            skl_apply_to_packet(SKL_PASSED & tile, row, layer, results[packet]);
         }
 #pragma unroll
         for (int packet = 0; packet < SKL_PACKETS; packet++)
@@ -213,7 +220,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
         if (row >= size[1] || tile.cell < from || tile.cell >= to)
             continue;
         SKL_PACKET(skl_stored, results);
-        skl_apply_to_packet(SKL_ARGUMENTS & tile, 0, 0, results);
+        skl_apply_to_packet(SKL_PASSED & tile, 0, 0, results);
         skl_store_packet(out, tile.cell, results);
     }
 }
@@ -235,6 +242,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment,
                                long clear_end)
 {
     SKL_BIND
+    skl_part += x_at;
     SKL_BIND_OUTPUT(out + out_at)
     skl_tile tile = SKL_NEW_TILE;
     const long start = from + get_global_id(0) * segment, stop = min(start + segment, to);
@@ -245,7 +253,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment,
         for (long i = max(start - row * width, 0L); i < end;) {
             if (SKL_READS_HALO || i < clear_first || i >= loop_end) {
                 skl_aim(&tile, i++, j, k);
-                SKL_STORE(tile) skl_apply(SKL_ARGUMENTS & tile, 0, 0, 0);
+                SKL_STORE(tile) skl_apply(SKL_PASSED & tile, 0, 0, 0);
                 continue;
             }
             SKL_VECTOR_LOOP
@@ -253,7 +261,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment,
                 skl_tile inner = tile;
                 inner.frame.is_clear_of_ends = true;
                 skl_aim(&inner, column, j, k);
-                SKL_STORE(inner) skl_apply(SKL_ARGUMENTS & inner, 0, 0, 0);
+                SKL_STORE(inner) skl_apply(SKL_PASSED & inner, 0, 0, 0);
             }
             i = loop_end;
         }

@@ -21,6 +21,14 @@ typedef int skl_index;
 #define SKL_REFLECT 4
 #define SKL_OUTER (SKL_DIMS - 1)
 
+/* Whatever the settings decide is said here, where the compiler drops it soonest. Small radii are
+ * constants of four bits each. Others are arguments, so that one kernel serves all. */
+#define SKL_RADIUS(frame, axis) \
+    (SKL_FIXED_RADII ? SKL_RADII >> 4 * (axis)&15 : (frame)->radius[axis])
+#define SKL_IS_TILED (SKL_PACK * SKL_ROWS * SKL_LAYERS > 1)
+#define SKL_SHIFT(frame, axis) (SKL_IS_TILED ? (frame)->shift[axis] : 0)
+#define SKL_IS_CLEAR(frame) (!SKL_GPU && (frame)->is_clear_of_ends)
+
 /* What all of a call's windows share. Indices count from the start of the device's part. */
 struct skl_frame {
     skl_index extent[3];
@@ -30,7 +38,7 @@ struct skl_frame {
     /* The halo is up to four ranges in ascending order. An index less its range's shift is its
      * place in the halo's buffer. */
     long part_length;
-    long4 halo_starts, halo_shifts;
+    const long4 *halo_starts, *halo_shifts;
 
     skl_index at[3];       /* the centre of the tile's first cell */
     long index;            /* and its index */
@@ -79,18 +87,20 @@ SKL_INLINE skl_index skl_fold(int boundary, skl_index to, skl_index extent, bool
 SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offset, bool *is_outside)
 {
     const int boundary = SKL_BOUNDARIES >> 4 * axis & 15;
-    const skl_index step = frame->shift[axis] + offset, extent = frame->extent[axis];
+    const skl_index step = SKL_SHIFT(frame, axis) + offset, extent = frame->extent[axis];
     const skl_index to = frame->at[axis] + step;
-    if (axis >= SKL_DIMS || (axis == 0 && frame->is_clear_of_ends))
+    if (axis >= SKL_DIMS || (axis == 0 && SKL_IS_CLEAR(frame)))
         return step;
-    /* A stencil can leave the grid only where it leaves the tile, and only on that side. */
-    const bool is_low = (SKL_RESAMPLES || step < 0) && to < 0;
-    const bool is_high = (SKL_RESAMPLES || step >= frame->span[axis]) && to >= extent;
+    /* A stencil can leave the grid only where it leaves the tile, and only on its offset's side. */
+    const bool is_low = (SKL_RESAMPLES || (offset < 0 && step < 0)) && to < 0;
+    const bool is_high =
+        (SKL_RESAMPLES || (offset > 0 && (!SKL_IS_TILED || step >= frame->span[axis]))) &&
+        to >= extent;
     if (boundary == SKL_CONSTANT) {
         *is_outside |= is_low || is_high;
         return step;
     }
-    const bool leans_low = SKL_RESAMPLES ? is_low : step < 0;
+    const bool leans_low = SKL_RESAMPLES ? is_low : offset < 0;
     return is_low || is_high ? skl_fold(boundary, to, extent, leans_low) - frame->at[axis] : step;
 }
 
@@ -105,9 +115,9 @@ typedef struct {
 SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz, skl_place *place)
 {
     /* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
-    const int x = skl_clamp(dx, -frame->radius[0], frame->radius[0]);
-    const int y = skl_clamp(dy, -frame->radius[1], frame->radius[1]);
-    const int z = skl_clamp(dz, -frame->radius[2], frame->radius[2]);
+    const int x = skl_clamp(dx, -SKL_RADIUS(frame, 0), SKL_RADIUS(frame, 0));
+    const int y = skl_clamp(dy, -SKL_RADIUS(frame, 1), SKL_RADIUS(frame, 1));
+    const int z = skl_clamp(dz, -SKL_RADIUS(frame, 2), SKL_RADIUS(frame, 2));
 #if SKL_CHECKS
     if ((x != dx || y != dy || z != dz) && atomic_xchg(frame->stray, 1) == 0)
         vstore3((int3)(dx, dy, dz), 0, frame->stray + 1);
@@ -117,7 +127,7 @@ SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz
                                 skl_step(frame, 1, y, &is_outside),
                                 skl_step(frame, 2, z, &is_outside)};
     const skl_index layer = frame->extent[0] * (SKL_DIMS > 2 ? frame->extent[1] : 1);
-    const skl_index lane = frame->shift[0] + x;
+    const skl_index lane = SKL_SHIFT(frame, 0) + x;
     *place = (skl_place){SKL_DIMS > 1 ? (long)steps[SKL_OUTER] * layer : 0,
                          SKL_DIMS > 2 ? steps[1] * frame->extent[0] : 0, steps[0], is_outside,
                          !SKL_RESAMPLES && SKL_PACK > 1 && lane >= 0 && lane < SKL_PACK};
@@ -125,7 +135,7 @@ SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz
 
 SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
 {
-    const long4 starts = frame->halo_starts, shifts = frame->halo_shifts;
+    const long4 starts = *frame->halo_starts, shifts = *frame->halo_shifts;
     return index - (index >= starts.w   ? shifts.w
                     : index >= starts.z ? shifts.z
                     : index >= starts.y ? shifts.y

@@ -18,10 +18,11 @@ static const double restriction[4] = {1.0 / 2, 1.0 / 4, 1.0 / 8, 1.0 / 16};
 static const char add_weighted_source[] =
     "double add_weighted(skl_window(double) w, double sum, double4 by) {\n"
     "    double shells[4] = {0};\n"
-    "    for (int dz = -1; dz <= 1; dz++)\n"
-    "        for (int dy = -1; dy <= 1; dy++)\n"
-    "            for (int dx = -1; dx <= 1; dx++)\n"
-    "                shells[dx * dx + dy * dy + dz * dz] += skl_at(w, dx, dy, dz);\n"
+    "    #pragma unroll\n"
+    "    for (int k = 0; k < 27; k++) {\n"
+    "        int dx = k % 3 - 1, dy = k / 3 % 3 - 1, dz = k / 9 - 1;\n"
+    "        shells[dx * dx + dy * dy + dz * dz] += skl_at(w, dx, dy, dz);\n"
+    "    }\n"
     "    return sum + by.x * shells[0] + by.y * shells[1] + by.z * shells[2] + by.w * shells[3];\n"
     "}";
 
