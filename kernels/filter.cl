@@ -65,6 +65,7 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
     const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
 #if SKL_CHAINED
     skl_announce(scratch, tile, total);
+    skl_fetch_ahead(SKL_ARGUMENTS tile, count);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
     /* Survivors close up in local memory, so that they leave in whole lines. */

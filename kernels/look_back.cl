@@ -74,9 +74,8 @@ SKL_INLINE skl_value skl_await(__global volatile ulong *entry)
     skl_words read;
     for (int w = 0; w < SKL_WORDS; w++) {
         ulong word;
-        do
-            word = entry[w];
-        while (word >> 32 == 0);
+        while ((word = entry[w]) >> 32 == 0)
+            skl_pause();
         read.words[w] = word;
     }
     return read.value;
@@ -109,6 +108,24 @@ SKL_INLINE void skl_announce(__global ulong *board, uint tile, skl_value total)
 {
     if (get_local_id(0) == 0 && tile + 1 < get_num_groups(0))
         skl_publish(skl_entry(board, 0, tile), total);
+}
+
+/* A group that waits for earlier tiles asks nothing of the memory. So it first has the input of a
+ * later tile fetched into the cache, about SKL_BYTES_AHEAD further on. */
+SKL_INLINE void skl_fetch_ahead(SKL_PARAMETERS uint tile, ulong count)
+{
+#define SKL_LINE_BYTES 128
+#define SKL_PLUS_SIZE(type, name) +sizeof(type)
+#define SKL_FETCH_TILE(type, name)                                                 \
+    for (uint at = get_local_id(0) * SKL_LINE_BYTES; at < SKL_TILE * sizeof(type); \
+         at += SKL_GROUP * SKL_LINE_BYTES)                                         \
+        skl_prefetch((__global const char *)(name + first) + at);
+
+    const ulong size = max((ulong)sizeof(skl_x), (ulong)(0 SKL_STREAMS(SKL_PLUS_SIZE)));
+    const ulong first = (tile + SKL_BYTES_AHEAD / (SKL_TILE * size)) * SKL_TILE;
+    if (SKL_BYTES_AHEAD > 0 && first + SKL_TILE <= count) {
+        SKL_STREAMS(SKL_FETCH_TILE)
+    }
 }
 
 /* The fold of all tiles before this one, which has been announced. It ends with a barrier. */

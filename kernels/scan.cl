@@ -52,6 +52,7 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
     const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
 #if SKL_CHAINED
     skl_announce(board, tile, total);
+    skl_fetch_ahead(SKL_ARGUMENTS tile, count);
     skl_value before = skl_look_back(SKL_ARGUMENTS board, tile, total, &memory);
     if (flags & SKL_HAS_CARRIES)
         before = SKL_OP(carries[carries_at], before);

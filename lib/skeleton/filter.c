@@ -1,4 +1,5 @@
-/* Filter: stable compaction, built on scan. Survivors stay on their devices. */
+/* Filter: stable compaction. A survivor's place is the number of survivors before it, which is a
+ * scan of the verdicts. Survivors stay on their devices, so only their counts travel. */
 #include <stdlib.h>
 
 #include "kernels/filter.cl.h"
@@ -16,11 +17,12 @@ enum {
     SPARSE = 4 /* survivors that fill less than this share of their buffer get a smaller one */
 };
 
-static const kernel_template filter_tiles = {"filter_tiles",
-                                             {packet_cl, warp_cl, look_back_cl, filter_cl},
-                                             {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
-                                             true,
-                                             NULL};
+static const kernel_template filter_tiles = {
+    "filter_tiles",
+    {packet_cl, warp_cl, look_back_cl, filter_cl},
+    {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED", "SKL_BYTES_AHEAD"},
+    true,
+    NULL};
 static const kernel_template filter_spans = {
     "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true, NULL};
 
@@ -64,8 +66,9 @@ static skl_status run_pass(const filter_plan *plan, bool only_counts)
     launch run;
     TRY(plan->on->gpu_shapes
             ? body_start(call, plan->local, &filter_tiles,
-                         SETTINGS(shape.group, shape.pack, shape.rows, plan->on->look_back), &body,
-                         &run)
+                         SETTINGS(shape.group, shape.pack, shape.rows, plan->on->look_back,
+                                  bytes_ahead(plan->on)),
+                         &body, &run)
             : body_start(call, plan->local, &filter_spans, SETTINGS(1), &body, &run));
     launch_ulong(&run, plan->count);
     launch_uint(&run, only_counts);

@@ -1,4 +1,8 @@
-/* Exclusive and inclusive scan. */
+/* Exclusive and inclusive scan. A tile is scanned by itself, and the fold of everything before it
+ * is joined to each result from the left, which needs only associativity. With look-back a tile
+ * learns that fold from the earlier ones as they run (look_back.cl); otherwise a first pass finds
+ * the tiles' totals. Across devices, each part is reduced first, and starts from the totals of
+ * those before. */
 #include "skeleton/scan.h"
 
 #include <stdlib.h>
@@ -23,11 +27,12 @@ enum {
 /* As in scan.cl. */
 enum { WANTS_TOTALS = 1, IS_INCLUSIVE = 2, HAS_CARRIES = 4 };
 
-static const kernel_template scan_tiles = {"scan_tiles",
-                                           {packet_cl, warp_cl, look_back_cl, scan_cl},
-                                           {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED"},
-                                           false,
-                                           NULL};
+static const kernel_template scan_tiles = {
+    "scan_tiles",
+    {packet_cl, warp_cl, look_back_cl, scan_cl},
+    {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED", "SKL_BYTES_AHEAD"},
+    false,
+    NULL};
 static const kernel_template scan_spans = {
     "scan_spans", {packet_cl, scan_cl}, {"SKL_PACK"}, false, NULL};
 
@@ -70,7 +75,8 @@ static skl_status run_pass(const scan_plan *plan, uint64_t flags, place carries,
     tile_shape shape = plan->shape;
     launch run;
     TRY(on->gpu_shapes ? body_start(plan->call, plan->local, &scan_tiles,
-                                    SETTINGS(shape.group, shape.pack, shape.rows, on->look_back),
+                                    SETTINGS(shape.group, shape.pack, shape.rows, on->look_back,
+                                             bytes_ahead(on)),
                                     plan->body, &run)
                        : body_start(plan->call, plan->local, &scan_spans, SETTINGS(shape.pack),
                                     plan->body, &run));

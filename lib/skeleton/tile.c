@@ -11,6 +11,7 @@ enum {
     USUAL_GROUP = 128,
     MOST_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
     DRIVERS_LOCAL_MEMORY = 256,
+    BYTES_AHEAD_PER_UNIT = 64 << 10,
     BANKS = 32,
     SPARE_ITEMS = 8
 };
@@ -65,6 +66,12 @@ skl_status tile_fit(const device *on, uint64_t budget, size_t per_packet, size_t
         *(shape->rows > 1 ? &shape->rows : &shape->group) /= 2;
     }
     return SKL_OK;
+}
+
+/* From much further ahead, lines would leave the cache again before they are used. */
+uint64_t bytes_ahead(const device *on)
+{
+    return on->has_large_cache ? on->limits[LIMIT_COMPUTE_UNITS] * BYTES_AHEAD_PER_UNIT : 0;
 }
 
 uint64_t span_length(const device *on, uint64_t count, uint64_t spans_per_unit, uint64_t shortest)

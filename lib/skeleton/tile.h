@@ -39,6 +39,10 @@ uint64_t local_budget(const device *on, size_t taken);
 skl_status tile_fit(const device *on, uint64_t budget, size_t per_packet, size_t per_item,
                     tile_shape *shape);
 
+/* How far ahead of its own tile a group may have memory fetched into the cache; 0 for not at all.
+ */
+uint64_t bytes_ahead(const device *on);
+
 uint64_t span_length(const device *on, uint64_t count, uint64_t spans_per_unit, uint64_t shortest);
 
 #endif
