@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "exchange/exchange.h"
+#include "exchange/route.h"
 #include "skeleton/buffers.h"
 #include "skeleton/splitters.h"
 #include "skeleton/view.h"
@@ -16,10 +17,9 @@
 typedef struct {
     const skeleton_call *call;
     radix_sort plan;
-    buffer *sorted;   /* each device's own items */
-    buffer *tagged;   /* where tagged items end up before they are stripped */
-    uint64_t *starts; /* of the pieces, as splitters_find gives them */
-    uint64_t *told;   /* from each rank: its vote, and the lengths of its pieces for this rank */
+    buffer *sorted; /* each device's own items */
+    buffer *tagged; /* where tagged items end up before they are stripped */
+    route pieces;
 } global_sort;
 
 static place start_of_sorted(const void *subject, int local)
@@ -46,86 +46,25 @@ static buffer *create_item_buffers(const global_sort *job)
     return items;
 }
 
-static range piece_for(const global_sort *job, int local, int receiver)
+/* Tells every device how long its pieces are. `starts` is as splitters_find gives it. False if a
+ * rank has failed. */
+static bool tell_lengths(global_sort *job, const uint64_t *starts)
 {
-    const uint64_t *row =
-        job->starts + (size_t)local * ((size_t)job->call->context->device_count + 1);
-    return (range){row[receiver], row[receiver + 1]};
-}
-
-/* The message between this rank and another has a vote, and then a length for each pair of their
- * devices, the sender's changing slowest. This is where the one for a rank starts, in words. */
-static size_t message_start(const skl_context *context, int rank)
-{
-    return (size_t)rank + cuts_start(&context->ranks, rank) * (size_t)context->local_count;
-}
-
-/* Tells every device how long its pieces are. False if a rank has failed. */
-static bool exchange_lengths(global_sort *job)
-{
-    entry *opened = job->call->entry;
-    skl_context *context = job->call->context;
-    int ranks = context->comm.size;
-    size_t words = message_start(context, ranks);
-    job->told = entry_allocate(opened, (2 * words + (size_t)ranks) * sizeof *job->told,
-                               2 * context->ranks.length * cuts_longest(&context->ranks) *
-                                   sizeof *job->told);
-    if (!job->told)
-        return false;
-    uint64_t *telling = job->told + words, *next = telling, vote = entry_vote(opened, false);
-    int *counts = (int *)(void *)(telling + words), *offsets = counts + ranks;
-    for (int rank = 0; rank < ranks; rank++) {
-        range receivers = cuts_part(&context->ranks, rank);
-        offsets[rank] = (int)(message_start(context, rank) * sizeof *next);
-        counts[rank] = (int)(message_start(context, rank + 1) * sizeof *next) - offsets[rank];
-        *next++ = vote;
-        for (int d = 0; d < context->local_count; d++)
-            for (uint64_t receiver = receivers.first; receiver < receivers.end; receiver++)
-                *next++ = range_count(piece_for(job, d, (int)receiver));
+    size_t devices = (size_t)job->call->context->device_count;
+    route_begin(&job->pieces);
+    FOR_EACH_DEVICE (d, job->call) {
+        const uint64_t *row = starts + (size_t)d * (devices + 1);
+        for (size_t receiver = 0; receiver < devices; receiver++)
+            route_leaving(&job->pieces, d)[receiver] = row[receiver + 1] - row[receiver];
     }
-    comm_all_to_all(&context->comm, &(parcels){(char *)telling, counts, offsets},
-                    &(parcels){(char *)job->told, counts, offsets});
-    for (int rank = 0; rank < ranks; rank++)
-        vote = most(vote, job->told[message_start(context, rank)]);
-    return entry_conclude(opened, vote, false);
-}
-
-static uint64_t arriving_length(const global_sort *job, int sender, int local)
-{
-    const skl_context *context = job->call->context;
-    size_t votes = (size_t)context_rank_of(context, sender) + 1;
-    return job->told[votes + (size_t)sender * (size_t)context->local_count + (size_t)local];
-}
-
-static skl_status make_plan(const void *subject, plan *made)
-{
-    const global_sort *job = subject;
-    const skl_context *context = job->call->context;
-    made->max_streams = (uint64_t)context->device_count - 1;
-    for (int d = 0; d < context->local_count; d++) {
-        int own = context->first_device + d;
-        uint64_t at = 0;
-        for (int other = 0; other < context->device_count; other++) {
-            int local = other - context->first_device;
-            bool is_here = local >= 0 && local < context->local_count;
-            uint64_t length = arriving_length(job, other, d);
-            TRY(plan_add(made, other, is_here ? piece_for(job, local, own).first : 0, own, at,
-                         length));
-            at += length;
-            range leaving = piece_for(job, d, other);
-            if (!is_here)
-                TRY(plan_add(made, own, leaving.first, other, 0, range_count(leaving)));
-        }
-    }
-    return SKL_OK;
+    return route_tell(&job->pieces);
 }
 
 /* The pieces fit unless the key gave different answers for one element. */
 static skl_status check_arrivals(const global_sort *job, int local)
 {
-    uint64_t total = 0;
-    for (int sender = 0; sender < job->call->context->device_count; sender++)
-        total += arriving_length(job, sender, local);
+    uint64_t total =
+        route_sum(route_arriving(&job->pieces, local), job->call->context->device_count);
     if (total != range_count(call_part(job->call, local)))
         return FAIL(SKL_ERR_ARGUMENT, "\"%s\" must always give the same key for an element",
                     function_name(job->call->f.function));
@@ -138,7 +77,7 @@ static void exchange_items(global_sort *job)
     FOR_EACH_DEVICE (d, call)
         LOCAL(call->entry, check_arrivals(job, d));
     exchange items = {.call = call->entry,
-                      .kept = kept_plan_create(call->entry, make_plan, job),
+                      .kept = route_plan(&job->pieces, FORWARDS),
                       .size = radix_item_size(&job->plan),
                       .subject = job,
                       .source = start_of_sorted,
@@ -157,13 +96,13 @@ static bool sort_across(global_sort *job)
     job->sorted = create_item_buffers(job);
     FOR_EACH_DEVICE (d, call)
         LOCAL(opened, sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
-    job->starts = splitters_find(&job->plan, job->sorted, seen);
-    bool exchanges = job->starts && exchange_lengths(job);
+    uint64_t *starts = splitters_find(&job->plan, job->sorted, seen);
+    bool exchanges = starts && tell_lengths(job, starts);
     if (exchanges)
         exchange_items(job);
     buffers_release(call, job->sorted);
-    free(job->told);
-    free(job->starts);
+    route_free(&job->pieces);
+    free(starts);
     free(seen);
     FOR_EACH_DEVICE (d, call)
         if (exchanges)
@@ -181,7 +120,7 @@ static skl_status sort(const char *name, skl_function *key, skl_vector *x, const
     const element_type *type = stored ? stored->store.type : NULL;
     bool travels = is_global && skl_device_count(opened.context) > 1;
     skeleton_call call;
-    global_sort job = {.call = &call};
+    global_sort job = {.call = &call, .pieces.call = &opened};
     call_begin(&call, &opened);
     call_set_input(&call, stored);
     call_set_function(&call, key, &(recipe_head){.open = 1, .types = {type}}, args);
