@@ -40,6 +40,7 @@ typedef struct {
 /* Each list ends with a zeroed case. */
 extern const bench_case bench_array_cases[];
 extern const bench_case bench_grid_cases[];
+extern const bench_case bench_sparse_cases[];
 extern const bench_case bench_mandelbrot_cases[];
 extern const bench_case bench_overhead_cases[];
 extern const bench_case bench_transfer_cases[];
@@ -102,7 +103,7 @@ typedef struct {
     bench_side sides[BENCH_MAX_SIDES]; /* Skelter first */
 } bench_row;
 
-/* Whether --peers allows this one: thrust, cub, cuda, boost, opencl, mpi or parallelproj. */
+/* Whether --peers allows the peer of this name. */
 bool bench_wants_peer(const char *name);
 
 /* Collective. The least time of a few warm runs, for choosing a peer's best settings. */

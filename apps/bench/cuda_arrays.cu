@@ -4,6 +4,7 @@
 #include "arrays.h"
 
 #include "cuda_device.cuh"
+#include "cuda_scratch.cuh"
 #include "patterns.h"
 
 #include <algorithm>
@@ -13,7 +14,6 @@
 #include <cub/device/device_select.cuh>
 #include <cuda/functional>
 #include <exception>
-#include <new>
 #include <thrust/execution_policy.h>
 #include <thrust/inner_product.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -66,28 +66,6 @@ bool create_input(const array_task &task, int pattern, void **data)
 }
 
 /* ---- Thrust ----------------------------------------------------------------------------- */
-
-/* Thrust has no way to ask how much it needs; a reduction takes a value for each block. */
-constexpr size_t thrust_scratch_bytes = size_t(16) << 20;
-
-/* Hands out the scratch memory, so that no run pays for cudaMalloc. */
-struct scratch_allocator {
-    using value_type = char;
-    char *next, *end;
-
-    char *allocate(std::ptrdiff_t bytes)
-    {
-        if (bytes > end - next)
-            throw std::bad_alloc();
-        char *block = next;
-        next += (bytes + 255) / 256 * 256;
-        return block;
-    }
-
-    void deallocate(char *, size_t)
-    {
-    }
-};
 
 struct affine {
     float a;

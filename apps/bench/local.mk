@@ -18,6 +18,7 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/peers.c apps/bench/peers.h \
     apps/bench/report.c \
     apps/bench/scaling.c apps/bench/scaling.h \
+    apps/bench/sparse.c apps/bench/sparse.h apps/bench/sparse_data.c \
     apps/bench/timing.c \
     apps/bench/transfer.c
 apps_bench_skelter_bench_LDADD = apps/mandelbrot/librender.la apps/common/libcommon.la \
@@ -26,7 +27,8 @@ apps_bench_skelter_bench_LDADD = apps/mandelbrot/librender.la apps/common/libcom
 if HAVE_NVCC
 AM_CPPFLAGS += -DWITH_CUDA
 apps_bench_skelter_bench_SOURCES += \
-    apps/bench/cuda_arrays.cu apps/bench/cuda_device.cuh apps/bench/cuda_mandelbrot.cu
+    apps/bench/cuda_arrays.cu apps/bench/cuda_device.cuh apps/bench/cuda_mandelbrot.cu \
+    apps/bench/cuda_scratch.cuh apps/bench/cuda_sparse.cu
 apps_bench_skelter_bench_LDADD += $(CUDA_LIBS)
 endif
 

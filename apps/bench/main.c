@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const char program[] = "skelter-bench";
-static const char peer_names[] = "thrust,cub,cuda,boost,opencl,mpi,parallelproj,none";
+static const char peer_names[] = "thrust,cub,cusparse,cuda,boost,opencl,mpi,parallelproj,none";
 
 static const bench_case scaling_cases[] = {
     {"scaling-osem", "a pass of osem-joseph on 1, 2, 4... devices", 10000000, ON_MORE_AND_MORE,
@@ -23,8 +23,9 @@ static const bench_case scaling_cases[] = {
 };
 
 static const bench_case *const lists[] = {
-    bench_array_cases,    bench_grid_cases,  bench_mandelbrot_cases, bench_overhead_cases,
-    bench_transfer_cases, bench_merge_cases, bench_pet_cases,        scaling_cases,
+    bench_array_cases,      bench_grid_cases,     bench_sparse_cases,
+    bench_mandelbrot_cases, bench_overhead_cases, bench_transfer_cases,
+    bench_merge_cases,      bench_pet_cases,      scaling_cases,
 };
 
 /* NULL past the last. */
@@ -140,8 +141,9 @@ int main(int argc, char **argv)
          .help = "with commas between them: a number, a power such as 2^20, or a multiple of each "
                  "case's usual size such as 10x. Default: 1x"},
         {"--peers", "NAMES", .text = &settings.peers,
-         .help = "none, or some of thrust, cub, cuda, boost, opencl, mpi and parallelproj. "
-                 "Default: all that were built and suit the device, but boost on no GPU"},
+         .help =
+             "none, or some of thrust, cub, cusparse, cuda, boost, opencl, mpi and parallelproj. "
+             "Default: all that were built and suit the device, but boost on no GPU"},
         {"--parallelproj", "PATH", .text = &settings.parallelproj,
          .help = "the shared library of the PET cases' peer"},
         {"--seconds", "S", .real = &settings.seconds, .least = 0, .most = 3600,
