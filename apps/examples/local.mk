@@ -9,7 +9,9 @@ noinst_PROGRAMS += \
     apps/examples/heat \
     apps/examples/k_means \
     apps/examples/n_body \
+    apps/examples/nas_cg \
     apps/examples/nas_mg \
+    apps/examples/particle_in_cell \
     apps/examples/shallow_water \
     apps/examples/osem \
     apps/examples/pet

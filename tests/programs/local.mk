@@ -3,8 +3,9 @@ EXTRA_DIST += tests/programs/bench.test tests/programs/compare_mandelbrot.py \
     tests/programs/examples.test tests/programs/mandelbrot.test tests/programs/oclgrind.test \
     scripts/count-lines.py
 
-TESTS += tests/programs/grids.test
-EXTRA_DIST += tests/programs/grids.test tests/programs/shallow_water.awk
+TESTS += tests/programs/grids.test tests/programs/sparse.test
+EXTRA_DIST += tests/programs/grids.test tests/programs/shallow_water.awk \
+    tests/programs/sparse.test tests/programs/particle_in_cell.awk tests/programs/traffic.sh
 
 if HAVE_PYTHON
 TESTS += tests/programs/bench.test tests/programs/mandelbrot.test
