@@ -1,8 +1,8 @@
 ! Skelter for Fortran. Every call is a function with the name, arguments and result that skelter.h
 ! gives it. This file has those that need their strings, arrays or communicator converted.
 module skelter
-    use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, &
-        c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
+    use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_float, &
+        c_int, c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
     use mpi_f08, only: MPI_Comm
     use skelter_c
     implicit none
@@ -14,11 +14,11 @@ module skelter
         module procedure from_float, from_double
     end interface
 
-    private :: c_char, c_double, c_f_pointer, c_float, c_int, &
-        c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
+    private :: c_associated, c_char, c_double, c_f_pointer, c_float, &
+        c_int, c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
     private :: MPI_Comm, c_create, c_create_per_device, c_wrap, c_wrap_const, c_load, c_save, &
         c_counter, c_device_limit, c_error_message, c_version, from_int32, from_int64, from_float, &
-        from_double, to_c, from_c, address_of
+        from_double, to_c, from_c, address_of, c_create_cut, c_wrap_cut, c_vector_type
 
 contains
 
@@ -38,9 +38,10 @@ contains
                 type(c_ptr), value :: string
             end function
         end interface
+        text = ""
+        if (.not. c_associated(address)) return
         call c_f_pointer(address, letters, [strlen(address)])
-        allocate (character(size(letters)) :: text)
-        text = transfer(letters, text)
+        text = transfer(letters, repeat(" ", size(letters)))
     end function
 
     integer function skl_init(comm, options, context)
@@ -130,6 +131,26 @@ contains
         skl_vector_create_like = create(model, to_c(type), vector)
     end function
 
+    ! An array of another size than the devices need reaches the library as a missing one, which it
+    ! refuses. So does one for skl_vector_wrap_cut.
+    integer function skl_vector_create_cut(context, type, cuts, vector)
+        type(skl_context), intent(in) :: context
+        character(*), intent(in) :: type
+        integer(c_int64_t), intent(in) :: cuts(:)
+        type(skl_vector), intent(inout) :: vector
+        if (size(cuts) == skl_device_count(context) + 1) then
+            skl_vector_create_cut = c_create_cut(context, to_c(type), cuts, vector)
+        else
+            skl_vector_create_cut = c_create_cut(context, to_c(type), vector=vector)
+        end if
+    end function
+
+    function skl_vector_type(vector) result(text)
+        type(skl_vector), intent(in) :: vector
+        character(:), allocatable :: text
+        text = from_c(c_vector_type(vector))
+    end function
+
     ! The array is not declared contiguous, for the compiler would then wrap a passing copy of it.
     type(c_ptr) function address_of(data)
         type(*), intent(in), target :: data(..)
@@ -155,6 +176,19 @@ contains
         integer(c_int64_t), intent(in) :: count
         type(skl_vector), intent(inout) :: vector
         skl_vector_wrap_const = c_wrap_const(context, to_c(type), address_of(data), count, vector)
+    end function
+
+    integer function skl_vector_wrap_cut(context, type, data, counts, vector)
+        type(skl_context), intent(in) :: context
+        character(*), intent(in) :: type
+        type(*), target :: data(..)
+        integer(c_int64_t), intent(in) :: counts(:)
+        type(skl_vector), intent(inout) :: vector
+        if (size(counts) == skl_local_device_count(context)) then
+            skl_vector_wrap_cut = c_wrap_cut(context, to_c(type), address_of(data), counts, vector)
+        else
+            skl_vector_wrap_cut = c_wrap_cut(context, to_c(type), address_of(data), vector=vector)
+        end if
     end function
 
     integer function skl_vector_load(vector, path, offset)

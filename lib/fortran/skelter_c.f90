@@ -15,6 +15,9 @@ module skelter_c
     type, bind(C) :: skl_function
         type(c_ptr) :: handle = c_null_ptr
     end type
+    type, bind(C) :: skl_pattern
+        type(c_ptr) :: handle = c_null_ptr
+    end type
 
     type, bind(C) :: skl_arg
         integer(c_int) :: kind = 0
@@ -284,6 +287,78 @@ module skelter_c
             type(skl_arg), intent(in), optional :: args(*)
             type(skl_vector), intent(inout) :: out
         end function
+
+        integer(c_size_t) function skl_vector_element_size(vector) bind(C)
+            import
+            type(skl_vector), value :: vector
+        end function
+        integer(c_int) function skl_vector_cuts(vector, cuts) bind(C)
+            import
+            type(skl_vector), value :: vector
+            integer(c_int64_t), intent(inout) :: cuts(*)
+        end function
+        integer(c_int) function skl_index_view_like(model, out) bind(C)
+            import
+            type(skl_vector), value :: model
+            type(skl_vector), intent(inout) :: out
+        end function
+        integer(c_int) function skl_vector_copy_range(from, first, count, to, to_first) bind(C)
+            import
+            type(skl_vector), value :: from, to
+            integer(c_int64_t), value :: first, count, to_first
+        end function
+
+        integer(c_int) function skl_pattern_create(indices, target, pattern) bind(C)
+            import
+            type(skl_vector), value :: indices, target
+            type(skl_pattern), intent(inout) :: pattern
+        end function
+        integer(c_int) function skl_pattern_create_runs(counts, source, pattern) bind(C)
+            import
+            type(skl_vector), value :: counts, source
+            type(skl_pattern), intent(inout) :: pattern
+        end function
+        integer(c_int) function skl_pattern_destroy(pattern) bind(C)
+            import
+            type(skl_pattern), value :: pattern
+        end function
+        integer(c_int) function skl_gather(pattern, x, out) bind(C)
+            import
+            type(skl_pattern), value :: pattern
+            type(skl_vector), value :: x, out
+        end function
+        integer(c_int) function skl_gather_view(pattern, x, out) bind(C)
+            import
+            type(skl_pattern), value :: pattern
+            type(skl_vector), value :: x
+            type(skl_vector), intent(inout) :: out
+        end function
+        integer(c_int) function skl_scatter(pattern, x, out) bind(C)
+            import
+            type(skl_pattern), value :: pattern
+            type(skl_vector), value :: x, out
+        end function
+        integer(c_int) function skl_reduce_by_index(op, pattern, x, args, out) bind(C)
+            import
+            type(skl_function), value :: op
+            type(skl_pattern), value :: pattern
+            type(skl_vector), value :: x, out
+            type(skl_arg), intent(in), optional :: args(*)
+        end function
+        integer(c_int) function skl_reduce_by_key(op, keys, x, args, distinct, out) bind(C)
+            import
+            type(skl_function), value :: op
+            type(skl_vector), value :: keys, x
+            type(skl_arg), intent(in), optional :: args(*)
+            type(skl_vector), intent(inout) :: distinct, out
+        end function
+        integer(c_int) function skl_migrate(index, x, args, model, out) bind(C)
+            import
+            type(skl_function), value :: index
+            type(skl_vector), value :: x, model
+            type(skl_arg), intent(in), optional :: args(*)
+            type(skl_vector), intent(inout) :: out
+        end function
     end interface
 
     ! These are for the module skelter to wrap.
@@ -321,6 +396,27 @@ module skelter_c
             type(c_ptr), value :: data
             integer(c_int64_t), value :: count
             type(skl_vector), intent(inout) :: vector
+        end function
+        integer(c_int) function c_create_cut(context, type, cuts, vector) &
+            bind(C, name="skl_vector_create_cut")
+            import
+            type(skl_context), value :: context
+            character(kind=c_char), intent(in) :: type(*)
+            integer(c_int64_t), intent(in), optional :: cuts(*)
+            type(skl_vector), intent(inout) :: vector
+        end function
+        integer(c_int) function c_wrap_cut(context, type, data, counts, vector) &
+            bind(C, name="skl_vector_wrap_cut")
+            import
+            type(skl_context), value :: context
+            character(kind=c_char), intent(in) :: type(*)
+            type(c_ptr), value :: data
+            integer(c_int64_t), intent(in), optional :: counts(*)
+            type(skl_vector), intent(inout) :: vector
+        end function
+        type(c_ptr) function c_vector_type(vector) bind(C, name="skl_vector_type")
+            import
+            type(skl_vector), value :: vector
         end function
         integer(c_int) function c_load(vector, path, offset) bind(C, name="skl_vector_load")
             import

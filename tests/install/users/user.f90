@@ -28,6 +28,9 @@ program user
     call wrapped_arrays()
     call other_skeletons()
     call grids()
+    call chosen_cuts()
+    call patterns()
+    call keys_and_owners()
     call errors()
 
     call ok(skl_finalize(context))
@@ -129,6 +132,75 @@ contains
         call expect_values(coarse, [16, (6*i + 14, i=1, n/2 - 1)], "the resampling")
         call expect(skl_resample(both, x, axes, [skl_scale ::], out=coarse) == SKL_ERR_ARGUMENT, &
                     "a missing scale")
+    end subroutine
+
+    ! The last device holds all of z, and the first device of each rank all of its array.
+    subroutine chosen_cuts()
+        real(c_double), target, save :: own(2)
+        integer(i8) :: cuts(skl_device_count(context) + 1), found(size(cuts))
+        integer(i8) :: counts(skl_local_device_count(context))
+        type(skl_vector) :: z, indices, wrapped
+        integer :: i
+        cuts = 0
+        cuts(size(cuts)) = 3
+        call ok(skl_vector_create_cut(context, "double", cuts, z))
+        call ok(skl_index_view_like(z, indices))
+        call ok(skl_vector_cuts(indices, found))
+        call expect(all(found == cuts), "the cuts")
+        call expect(skl_vector_type(indices) == "ulong", "the type")
+        call expect(skl_vector_element_size(z) == 8, "the size")
+        call ok(skl_vector_copy_range(x, 2_i8, 2_i8, z, 1_i8))
+        call expect_values(z, [0, 3, 4], "the range")
+        call expect(skl_vector_create_cut(context, "double", cuts(2:), z) == SKL_ERR_ARGUMENT, &
+                    "a missing cut")
+
+        counts = 0
+        counts(1) = 2
+        own = [2*rank, 2*rank + 1]
+        call ok(skl_vector_wrap_cut(context, "double", own, counts, wrapped))
+        call expect_values(wrapped, [(i, i=0, 2*ranks - 1)], "the wrapped array")
+    end subroutine
+
+    ! One pattern reverses x, and the other has its first element and the rest as runs.
+    subroutine patterns()
+        type(skl_function) :: from_end
+        type(skl_pattern) :: reversal, runs
+        type(skl_vector) :: indices, view, z, counts, sums
+        integer :: i
+        call ok(skl_function_create(context, "int f(double x, int n) { return n - x; }", from_end))
+        call ok(skl_map_view(from_end, x, skl_args([skl_int(n)]), indices))
+        call ok(skl_pattern_create(indices, x, reversal))
+        call ok(skl_vector_create_like(x, "double", z))
+        call ok(skl_gather(reversal, x, z))
+        call expect_values(z, [(i, i=n, 1, -1)], "the gather")
+        call ok(skl_gather_view(reversal, x, view))
+        call ok(skl_scatter(reversal, view, z))
+        call expect_values(z, [(i, i=1, n)], "the scatter")
+        call ok(skl_pattern_destroy(reversal))
+
+        call ok(skl_vector_create(context, "int", 2_i8, counts))
+        call ok(skl_vector_write(counts, 0_i8, 2_i8, [1, n - 1]))
+        call ok(skl_pattern_create_runs(counts, x, runs))
+        call ok(skl_vector_create_like(counts, "double", sums))
+        call ok(skl_reduce_by_index(sum, runs, x, out=sums))
+        call expect_values(sums, [1, n*(n + 1)/2 - 1], "the runs")
+    end subroutine
+
+    subroutine keys_and_owners()
+        type(skl_function) :: parity, opposite
+        type(skl_vector) :: keys, distinct, sums, moved
+        integer :: i, other
+        call ok(skl_function_create(context, "int f(double x) { return (int)x % 2; }", parity))
+        call ok(skl_map_view(parity, x, out=keys))
+        call ok(skl_reduce_by_key(sum, keys, x, distinct=distinct, out=sums))
+        call expect_values(sums, [n/2*(n/2 + 1), n*n/4], "the keys")
+
+        ! The ranks swap their four elements, which all go to one device.
+        call ok(skl_function_create(context, &
+                                    "int f(double x, int n) { return (int)(n - x) & ~3; }", &
+                                    opposite))
+        call ok(skl_migrate(opposite, x, skl_args([skl_int(n)]), x, moved))
+        call expect_values(moved, [((4*other + i, i=1, 4), other=ranks - 1, 0, -1)], "migration")
     end subroutine
 
     subroutine errors()
