@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "library/fixtures.h"
+#include "library/pattern_fixtures.h"
 #include "profiling.h"
 
 enum { WIDTH = 100, ROWS_EACH = 30 };
@@ -35,6 +35,13 @@ static uint64_t grid_length(void)
     return (uint64_t)WIDTH * ROWS_EACH * (uint64_t)skl_device_count(test_context());
 }
 
+static void expect_only_neighbours_were_sent_to(void)
+{
+    for (int rank = 0; rank < test_ranks(); rank++)
+        if (rank != test_rank())
+            ck_assert_int_eq(was_sent_to[rank], abs(rank - test_rank()) == 1);
+}
+
 TEST(stencil_talks_to_its_neighbours_alone)
 {
     uint32_t *values = NULL;
@@ -47,10 +54,30 @@ TEST(stencil_talks_to_its_neighbours_alone)
         EXPECT_COLLECTIVES(
             skl_stencil(f, x, 2, axes, NULL, SKL_ARGS(skl_int(1), skl_int(2), skl_int(0)), out), 0,
             1);
-    for (int rank = 0; rank < test_ranks(); rank++)
-        if (rank != test_rank())
-            ck_assert_int_eq(was_sent_to[rank], abs(rank - test_rank()) == 1);
+    expect_only_neighbours_were_sent_to();
     EXPECT_CONTENTS(out, window_hashes(values, 2, axes, 0), UINT);
+}
+
+/* Even positions point WIDTH back and odd ones WIDTH on, so each rank needs both its neighbours. */
+TEST(patterns_talk_to_the_devices_concerned_alone)
+{
+    uint64_t length = grid_length();
+    known_pattern pattern = {NULL, counting(length), length, length};
+    for (uint32_t i = WIDTH; i + WIDTH < length; i++)
+        pattern.index[i] = i % 2 ? i + WIDTH : i - WIDTH;
+    uint32_t *values = NULL;
+    skl_vector *x = computed_vector(length, EVEN, &values);
+    skl_vector *y = make_vector(UINT, length, EVEN, NULL);
+    skl_vector *out = make_vector(UINT, length, EVEN, NULL);
+    skl_function *add = add_operator();
+    pattern.handle = make_pattern(make_vector(UINT, length, EVEN, pattern.index), x);
+    skl_vector *view = make_gather_view(pattern.handle, x);
+    memset(was_sent_to, 0, sizeof was_sent_to);
+    EXPECT_COLLECTIVES(skl_gather(pattern.handle, x, y), 0, 0);
+    EXPECT_COLLECTIVES(skl_scatter(pattern.handle, x, out), 0, 0);
+    EXPECT_COLLECTIVES(skl_reduce_by_index(add, pattern.handle, view, NULL, out), 0, 0);
+    expect_only_neighbours_were_sent_to();
+    EXPECT_CONTENTS(y, gathered(pattern, values, sizeof *values), UINT);
 }
 
 TEST(reduce_scan_filter_read_and_wait_make_one)

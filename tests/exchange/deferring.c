@@ -7,6 +7,7 @@ typedef struct {
     skl_context *context;
     skl_function *add, *key, *neighbours;
     skl_vector *x, *y;
+    skl_pattern *reversal;
 } scene;
 
 static scene set_up(const char *options)
@@ -19,6 +20,12 @@ static scene set_up(const char *options)
     EXPECT_OK(skl_vector_create(on.context, "uint", LENGTH, &on.x));
     EXPECT_OK(skl_vector_create(on.context, "uint", LENGTH, &on.y));
     EXPECT_OK(skl_vector_write(on.x, 0, LENGTH, counting(LENGTH)));
+
+    uint32_t backwards[LENGTH];
+    for (uint32_t i = 0; i < LENGTH; i++)
+        backwards[i] = LENGTH - 1 - i;
+    EXPECT_OK(skl_vector_write(on.y, 0, LENGTH, backwards));
+    EXPECT_OK(skl_pattern_create(on.y, on.x, &on.reversal));
     return on;
 }
 
@@ -43,9 +50,15 @@ static void expect_working(const scene *on)
 /* Every call that communicates, but is not one of the three. */
 static void communicate(const scene *on)
 {
-    skl_vector *made = NULL;
+    skl_vector *made = NULL, *keys = NULL;
     EXPECT_OK(skl_stencil(on->neighbours, on->x, 1, &(skl_axis){LENGTH, 1, SKL_PERIODIC}, NULL,
                           NULL, on->y));
+    EXPECT_OK(skl_gather(on->reversal, on->x, on->y));
+    EXPECT_OK(skl_scatter(on->reversal, on->x, on->y));
+    EXPECT_OK(skl_reduce_by_index(on->add, on->reversal, on->x, NULL, on->y));
+    EXPECT_OK(skl_reduce_by_key(on->add, on->x, on->x, NULL, &keys, &made));
+    EXPECT_OK(skl_migrate(on->key, on->x, NULL, on->x, &made));
+    EXPECT_OK(skl_vector_copy_range(on->x, 0, LENGTH / 2, on->y, LENGTH / 2));
     EXPECT_OK(skl_scan(on->add, on->x, NULL, on->y));
     EXPECT_OK(skl_sort(on->key, on->x, NULL, on->y));
     EXPECT_OK(skl_all_pairs(on->add, on->add, on->x, on->x, NULL, on->y));
@@ -90,6 +103,23 @@ TEST(a_rank_that_fails_in_every_call_keeps_in_step)
     EXPECT_ERROR(SKL_ERR_STATE, skl_vector_acquire(on.y, SKL_READ, &part),
                  test_format("rank %d", test_ranks() - 1));
     EXPECT_ERROR(SKL_ERR_STATE, skl_wait(on.context), "skl_stencil failed");
+    expect_working(&on);
+}
+
+/* Using a pattern makes no agreement, so the message that carries the elements must tell. The
+ * first rank's elements all come from the last. */
+TEST(a_failure_reaches_those_who_gather_from_its_rank)
+{
+    if (test_ranks() == 1)
+        SKIP("one rank reports at once");
+    scene on = set_up("errors=return");
+    skl_part part;
+    fail_on_last_rank(&on);
+    EXPECT_OK(skl_gather(on.reversal, on.y, on.x));
+    if (test_rank() == 0)
+        EXPECT_ERROR(SKL_ERR_ARGUMENT, skl_vector_acquire(on.x, SKL_READ, &part),
+                     test_format("rank %d", test_ranks() - 1));
+    EXPECT_ERROR(SKL_ERR_ARGUMENT, skl_wait(on.context), "skl_map failed");
     expect_working(&on);
 }
 

@@ -5,7 +5,8 @@ tests_exchange_libprofiling_la_LIBADD = $(MPI_LIBS)
 
 if HAVE_CHECK
 check_PROGRAMS += tests/exchange/suite
-tests_exchange_suite_SOURCES = tests/exchange/counts.c tests/exchange/deferring.c \
+tests_exchange_suite_SOURCES = tests/exchange/counts.c tests/exchange/crossings.c \
+    tests/exchange/deferring.c \
     tests/exchange/merging.c tests/exchange/transports.c
 tests_exchange_suite_LDADD = tests/exchange/libprofiling.la tests/library/libfixtures.la \
     $(SUPPORT_LIBS) $(OPENCL_LIBS)

@@ -10,7 +10,7 @@ tests_faults_shim_la_LIBADD = -ldl
 
 check_PROGRAMS += tests/faults/faults
 tests_faults_faults_SOURCES = tests/faults/injection.h tests/faults/injection.c \
-    tests/faults/lifetime.c tests/faults/skeletons.c tests/faults/vectors.c
+    tests/faults/lifetime.c tests/faults/patterns.c tests/faults/skeletons.c tests/faults/vectors.c
 tests_faults_faults_LDADD = tests/library/libfixtures.la $(SUPPORT_LIBS) -ldl
 tests_faults_faults_LDFLAGS = -no-install
 

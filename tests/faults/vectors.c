@@ -50,6 +50,22 @@ FAULT_TEST(fill_write_copy_and_read)
         EXPECT_SAME(found, expected, LENGTH, particle_type());
 }
 
+FAULT_TEST(chosen_cuts_and_a_copied_range)
+{
+    enum { COUNT = LENGTH / 2 };
+    uint32_t *values = NULL, *expected = test_allocate(LENGTH, sizeof *expected);
+    skl_vector *x = computed_vector(LENGTH, EVEN, &values), *y = NULL, *indices = NULL;
+    uint64_t *cuts = cuts_of(make_vector(UINT, LENGTH, RAGGED, NULL));
+    memcpy(expected + COUNT, values + 1, COUNT * sizeof *values);
+    if (SUCCEEDS(skl_vector_create_cut(test_context(), "uint", cuts, &y)) &&
+        SUCCEEDS(skl_index_view_like(y, &indices)) &&
+        SUCCEEDS(skl_vector_copy_range(x, 1, COUNT, y, COUNT)))
+        EXPECT_CONTENTS(y, expected, UINT);
+    adopt(y);
+    adopt(indices);
+    EXPECT_CONTENTS(x, values, UINT);
+}
+
 FAULT_TEST(acquire_fails_on_its_rank_alone)
 {
     uint32_t *values = NULL;

@@ -1,6 +1,6 @@
 /* Every kernel once, over a few work-groups: small enough for Oclgrind's simulator. Buffers are
  * allocated in steps of 256 bytes, so the lengths are chosen to leave an overrun no slack. */
-#include "fixtures.h"
+#include "pattern_fixtures.h"
 
 enum { LENGTH = 2 * 64 * 131, SHORT = 2 * 64 * 9 };
 
@@ -83,4 +83,27 @@ TEST(merge_kernels)
     EXPECT_OK(skl_map(tally_function(), make_vector(UINT, SHORT, EVEN, counting(SHORT)),
                       SKL_ARGS(skl_whole(bins), skl_uint(SHORT)), NULL));
     EXPECT_CONTENTS(bins, counting(SHORT + 1) + 1, UINT);
+}
+
+TEST_EACH(pattern_kernels, 2)
+{
+    enum { TARGET = 128 };
+    known_pattern pattern = random_pattern(row ? RUNS : ANYWHERE, SHORT, EVEN, TARGET, EVEN);
+    uint32_t *maps = random_maps(SHORT), *expected = composed_by_index(pattern, maps);
+    skl_vector *x = make_vector(UINT, SHORT, EVEN, maps);
+    skl_vector *out = make_vector(UINT, TARGET, EVEN, NULL);
+    EXPECT_OK(skl_reduce_by_index(compose_operator(), pattern.handle, x, NULL, out));
+    EXPECT_CONTENTS(out, expected, UINT);
+    EXPECT_OK(skl_scatter(pattern.handle, x, out));
+    expected = scattered(pattern, maps, expected, sizeof *maps);
+    EXPECT_OK(skl_gather(pattern.handle, out, x));
+    EXPECT_CONTENTS(x, gathered(pattern, expected, sizeof *maps), UINT);
+}
+
+TEST(migration_kernels)
+{
+    uint32_t *data = random_elements(UINT, SHORT);
+    skl_vector *x = make_vector(UINT, SHORT, EVEN, data), *moved = NULL;
+    EXPECT_OK(skl_migrate(remainder_function(), x, SKL_ARGS(skl_uint(SHORT)), x, &moved));
+    EXPECT_CONTENTS(adopt(moved), migrated(data, SHORT, cuts_of(x)), UINT);
 }

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixtures.h"
+#include "pattern_fixtures.h"
 
-enum { PROGRAMS = 12, STEPS = 80, VECTORS = 3 };
+enum { PROGRAMS = 12, STEPS = 100, VECTORS = 3 };
 
 typedef struct {
     skl_vector *vector;
@@ -210,6 +210,87 @@ static void map_with_each(operands on)
     on.out->model = blended(on.x->model, on.out->model, on.length);
 }
 
+/* The pattern's cuts have nothing to do with those of the vectors. */
+static known_pattern any_pattern(operands on)
+{
+    pattern_kind kind = (pattern_kind)random_below(PATTERN_KINDS);
+    layout source = (layout)random_below(LAYOUTS);
+    return random_pattern(kind, on.length, source, on.length, (layout)random_below(LAYOUTS));
+}
+
+static void gather(operands on)
+{
+    known_pattern pattern = any_pattern(on);
+    if (on.x == on.out)
+        return;
+    EXPECT_OK(skl_gather(pattern.handle, on.x->vector, on.out->vector));
+    on.out->model = gathered(pattern, on.x->model, sizeof(uint32_t));
+}
+
+static void zip_with_gathered(operands on)
+{
+    known_pattern pattern = any_pattern(on);
+    EXPECT_OK(skl_zip(blend_function(), on.x->vector,
+                      make_gather_view(pattern.handle, on.y->vector), NULL, on.out->vector));
+    on.out->model =
+        blended(on.x->model, gathered(pattern, on.y->model, sizeof(uint32_t)), on.length);
+}
+
+static void scatter(operands on)
+{
+    known_pattern pattern = any_pattern(on);
+    EXPECT_OK(skl_scatter(pattern.handle, on.x->vector, on.out->vector));
+    on.out->model = scattered(pattern, on.x->model, on.out->model, sizeof(uint32_t));
+}
+
+static void reduce_by_index(operands on)
+{
+    known_pattern pattern = any_pattern(on);
+    EXPECT_OK(skl_reduce_by_index(compose_operator(), pattern.handle, on.x->vector, NULL,
+                                  on.out->vector));
+    on.out->model = composed_by_index(pattern, on.x->model);
+}
+
+static void reduce_by_key(operands on)
+{
+    int64_t *keys = test_allocate(on.length, sizeof *keys), *expected_keys;
+    uint32_t *expected;
+    for (uint64_t i = 0; i < on.length; i++)
+        keys[i] = on.y->model[i];
+    uint64_t count = composed_by_key(keys, on.x->model, on.length, &expected_keys, &expected);
+    skl_vector *distinct = NULL, *out = NULL;
+    EXPECT_OK(
+        skl_reduce_by_key(compose_operator(), on.y->vector, on.x->vector, NULL, &distinct, &out));
+    ck_assert_uint_eq(skl_vector_length(adopt(out)), count);
+    EXPECT_CONTENTS(out, expected, UINT);
+    const uint32_t *found = contents(adopt(distinct), UINT);
+    for (uint64_t k = 0; k < count; k++)
+        EXPECT(found[k] == expected_keys[k], "key %" PRIu64 " is wrong", k);
+}
+
+/* The result takes the output's place, so later steps meet its cuts. */
+static void migrate(operands on)
+{
+    uint64_t places = 1 + random_below(100);
+    skl_vector *model = make_vector(UCHAR, places, (layout)random_below(BLOCK_LAYOUTS), NULL);
+    skl_vector *moved = NULL;
+    uint64_t *cuts = cuts_of(model);
+    EXPECT_OK(
+        skl_migrate(remainder_function(), on.x->vector, SKL_ARGS(skl_uint(places)), model, &moved));
+    *on.out = (tracked){adopt(moved), migrated(on.x->model, on.length, cuts), false};
+    ck_assert(same_cuts(cuts_of(moved), cuts));
+}
+
+static void copy_range(operands on)
+{
+    uint64_t count = random_below(on.length + 1) >> random_below(4);
+    uint64_t from = random_below(on.length - count + 1), to = random_below(on.length - count + 1);
+    if (on.x == on.out && from < to + count && to < from + count)
+        return;
+    EXPECT_OK(skl_vector_copy_range(on.x->vector, from, count, on.out->vector, to));
+    memcpy(on.out->model + to, on.x->model + from, count * sizeof(uint32_t));
+}
+
 static void start_anew(operands on)
 {
     layout where = (layout)random_below(LAYOUTS + 1);
@@ -236,7 +317,7 @@ static const struct {
     STEP(acquire),     STEP(distribute),    STEP(distribute),  STEP(balance), STEP(accumulate),
     STEP(accumulate),  STEP(map),           STEP(map_a_view),  STEP(zip),     STEP(reduce),
     STEP(scan),        STEP(sort),          STEP(filter),      STEP(stencil), STEP(start_anew),
-    STEP(launch),      STEP(map_with_each), STEP(two_windows),
+    STEP(launch),      STEP(map_with_each), STEP(two_windows), STEP(gather), STEP(zip_with_gathered), STEP(scatter), STEP(reduce_by_index), STEP(reduce_by_key), STEP(migrate), STEP(copy_range),
 };
 
 TEST_EACH(random_programs_agree_with_the_model, PROGRAMS)
