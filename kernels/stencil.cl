@@ -155,10 +155,10 @@ SKL_INLINE void skl_store_packet(__global skl_result *out, long cell, const skl_
 #define SKL_AROUND_RESTRICT restrict
 
 /* A work-group is 2^width_levels tiles wide, and takes several lines of tiles. Lines go through all
- * layers in a band of 2^band_levels rows of tiles before the next band, so that what two layers of
+ * layers in a band of band_rows rows of tiles before the next band, so that what two layers of
  * tiles both read is still in the cache. */
 __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_outer,
-                                  uint outer_count, uint width_levels, uint band_levels)
+                                  uint outer_count, uint width_levels, uint band_rows)
 {
     SKL_BIND
     skl_part += x_at;
@@ -177,8 +177,9 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
 #if SKL_DIMS == 2
     const skl_index j = (skl_index)(first_outer + line) * SKL_ROWS, k = 0;
 #else
-    const uint strip = line >> band_levels, in_band = line - (strip << band_levels);
-    const skl_index j = (((skl_index)(strip / outer_count) << band_levels) + in_band) * SKL_ROWS;
+    const uint strip = line / band_rows;
+    const skl_index j =
+        ((skl_index)(strip / outer_count) * band_rows + line % band_rows) * SKL_ROWS;
     const skl_index k = (skl_index)(first_outer + strip % outer_count) * SKL_LAYERS;
 #endif
 #endif

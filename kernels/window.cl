@@ -14,6 +14,13 @@ typedef long skl_index;
 typedef int skl_index;
 #endif
 
+/* Holds the distance between any two cells that one tile reads. */
+#if SKL_LONG_DISTANCE
+typedef long skl_distance;
+#else
+typedef int skl_distance;
+#endif
+
 #define SKL_CONSTANT 0
 #define SKL_CLAMP 1
 #define SKL_PERIODIC 2
@@ -106,7 +113,7 @@ SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offse
 
 /* Where a neighbour is. Its index is the sum of the frame's and these three. */
 typedef struct {
-    long layers;
+    skl_distance layers;
     skl_index rows, columns;
     bool is_outside;
     bool is_in_packet; /* `columns` is a lane of the tile's own packet */
@@ -128,7 +135,7 @@ SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz
                                 skl_step(frame, 2, z, &is_outside)};
     const skl_index layer = frame->extent[0] * (SKL_DIMS > 2 ? frame->extent[1] : 1);
     const skl_index lane = SKL_SHIFT(frame, 0) + x;
-    *place = (skl_place){SKL_DIMS > 1 ? (long)steps[SKL_OUTER] * layer : 0,
+    *place = (skl_place){SKL_DIMS > 1 ? (skl_distance)steps[SKL_OUTER] * layer : 0,
                          SKL_DIMS > 2 ? steps[1] * frame->extent[0] : 0, steps[0], is_outside,
                          !SKL_RESAMPLES && SKL_PACK > 1 && lane >= 0 && lane < SKL_PACK};
 }
@@ -143,27 +150,27 @@ SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
 }
 
 /* `outside` may use `zero`. */
-#define SKL_DEFINE_AT(cell, window, outside)                                            \
-    SKL_OVERLOAD cell skl_at(window w, int dx, int dy, int dz)                          \
-    {                                                                                   \
-        skl_place place;                                                                \
-        skl_locate(w.frame, dx, dy, dz, &place);                                        \
-        if (place.is_outside) {                                                         \
-            const union {                                                               \
-                uchar bytes[sizeof(cell)];                                              \
-                cell value;                                                             \
-            } zero = {{0}};                                                             \
-            return outside;                                                             \
-        }                                                                               \
-        const long index = w.frame->index + place.rows + place.layers + place.columns;  \
-        if (SKL_READS_HALO && w.halo && (ulong)index >= (ulong)w.frame->part_length)    \
-            return w.halo[skl_halo_place(w.frame, index)];                              \
-        __global const cell *row = w.part + w.frame->index + place.rows + place.layers; \
-        if (!place.is_in_packet)                                                        \
-            return row[place.columns];                                                  \
-        SKL_PACKET(cell, packet);                                                       \
-        SKL_MOVE(cell, __private, packet, __global, row)                                \
-        return packet[place.columns];                                                   \
+#define SKL_DEFINE_AT(cell, window, outside)                                              \
+    SKL_OVERLOAD cell skl_at(window w, int dx, int dy, int dz)                            \
+    {                                                                                     \
+        skl_place place;                                                                  \
+        skl_locate(w.frame, dx, dy, dz, &place);                                          \
+        if (place.is_outside) {                                                           \
+            const union {                                                                 \
+                uchar bytes[sizeof(cell)];                                                \
+                cell value;                                                               \
+            } zero = {{0}};                                                               \
+            return outside;                                                               \
+        }                                                                                 \
+        const long index = w.frame->index + place.rows + place.layers + place.columns;    \
+        if (SKL_READS_HALO && w.halo && (ulong)index >= (ulong)w.frame->part_length)      \
+            return w.halo[skl_halo_place(w.frame, index)];                                \
+        __global const cell *centre = w.part + w.frame->index;                            \
+        if (!place.is_in_packet)                                                          \
+            return centre[place.rows + place.layers + place.columns];                     \
+        SKL_PACKET(cell, packet);                                                         \
+        SKL_MOVE(cell, __private, packet, __global, centre + (place.rows + place.layers)) \
+        return packet[place.columns];                                                     \
     }
 
 SKL_DEFINE_AT(skl_x, skl_window, w.is_input ? skl_outside() : zero.value)

@@ -22,11 +22,11 @@ enum {
     LARGEST_SHORT_INDEX = INT32_MAX / 4
 };
 
-#define STENCIL_SETTINGS                                                                       \
-    {                                                                                          \
-        "SKL_PACK", "SKL_ROWS", "SKL_LAYERS", "SKL_DIMS", "SKL_BOUNDARIES", "SKL_FIXED_RADII", \
-            "SKL_RADII", "SKL_RESAMPLES", "SKL_SCALES", "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX",   \
-            "SKL_READS_HALO", "SKL_CHECKS", "SKL_INDEPENDENT", "SKL_WRITES_X"                  \
+#define STENCIL_SETTINGS                                                                           \
+    {                                                                                              \
+        "SKL_PACK", "SKL_ROWS", "SKL_LAYERS", "SKL_DIMS", "SKL_BOUNDARIES", "SKL_FIXED_RADII",     \
+            "SKL_RADII", "SKL_RESAMPLES", "SKL_SCALES", "SKL_WRAPS_OFTEN", "SKL_LONG_INDEX",       \
+            "SKL_LONG_DISTANCE", "SKL_READS_HALO", "SKL_CHECKS", "SKL_INDEPENDENT", "SKL_WRITES_X" \
     }
 static const kernel_template stencil_columns = {
     "stencil_columns", {packet_cl, window_cl, stencil_cl}, STENCIL_SETTINGS, false, NULL};
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     uint64_t boundaries, radii;
     uint64_t scales; /* 0 if they are arguments */
-    bool fixed_radii, wraps_often, long_index;
+    bool fixed_radii, wraps_often, long_index, long_distance;
 } grid_traits;
 
 static bool fits_biased(int value)
@@ -98,6 +98,12 @@ static grid_traits find_traits(const stencil *job)
         uint64_t in_tile =
             GPU_CELLS_PER_ITEM * (uint64_t)llabs(scale.step) + (uint64_t)scale.repeat;
         found.long_index |= most(most(farthest, scale.extent), in_tile) >= LARGEST_SHORT_INDEX;
+        /* So do those across layers, unless the grid is huge. A stencil that does not wrap around
+         * reads only near its tile. */
+        uint64_t steps = job->resamples || along.boundary == SKL_PERIODIC
+                             ? along.extent + beyond + in_tile
+                             : 2 * beyond + in_tile;
+        found.long_distance = found.long_index || steps >= LARGEST_SHORT_INDEX / most(layer, 1);
         layer *= along.extent;
     }
     found.radii = found.fixed_radii ? found.radii : 0;
@@ -170,12 +176,13 @@ static skl_status run_columns(const stencil *job, range cells, cell_tile tile, l
     uint64_t outer_count = divide_up(cells.end, outer) - first_outer;
     uint64_t rows = dims == 3 ? divide_up(scales[1].extent, tile.rows) : 1;
     uint64_t row_bytes = scales[0].extent * tile.rows * widest_element(job);
-    uint64_t band = power_of_two_floor(least(GPU_BAND_BYTES / row_bytes, 2 * rows - 1));
+    /* Bands are about equally high, since a short last one would still take its work-groups. */
+    uint64_t band = divide_up(rows, divide_up(rows, most(GPU_BAND_BYTES / row_bytes, 1)));
     uint64_t lines = round_up(rows, band) * outer_count;
     launch_ulong(run, first_outer);
     launch_uint(run, outer_count);
     launch_uint(run, (uint64_t)log2_floor(width));
-    launch_uint(run, (uint64_t)log2_floor(band));
+    launch_uint(run, band);
     return launch_run(run,
                       dims == 1 ? divide_up(outer_count, width * tile.rows)
                                 : divide_up(across, width) * divide_up(lines, tile.group / width),
@@ -213,8 +220,9 @@ static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bo
     return body_start(call, local, in_rows ? &stencil_rows : &stencil_columns,
                       SETTINGS(tile.pack, tile.rows, tile.layers, (uint64_t)job->shape.input.dims,
                                traits.boundaries, traits.fixed_radii, traits.radii, job->resamples,
-                               traits.scales, traits.wraps_often, traits.long_index, reads_halo,
-                               checks, !call->writes_arguments && !checks, writes_x(job)),
+                               traits.scales, traits.wraps_often, traits.long_index,
+                               traits.long_distance, reads_halo, checks,
+                               !call->writes_arguments && !checks, writes_x(job)),
                       &(kernel_body){.x_type = job->vectors[0].store->type,
                                      .f = &call->f,
                                      .outside = job->outside,
