@@ -1,6 +1,7 @@
 EMBEDDED += \
     kernels/all_pairs.cl \
     kernels/atomic.cl \
+    kernels/cache.cl \
     kernels/filter.cl \
     kernels/gather.cl \
     kernels/index.cl \

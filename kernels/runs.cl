@@ -56,7 +56,7 @@ __kernel void skl_find_tiles(__global const skl_index *starts, ulong runs, ulong
 #if SKL_IS_ORDERED
 #define SKL_ELEMENT(i) skl_x_at(SKL_ARGUMENTS order[i])
 #else
-#define SKL_ELEMENT(i) skl_x_at(SKL_ARGUMENTS i)
+#define SKL_ELEMENT(i) skl_x_once(SKL_ARGUMENTS i)
 #endif
 
 #endif
@@ -71,7 +71,7 @@ typedef struct {
     skl_index to;
     ushort first;
     uchar last, is_partial; /* `last` is the length less one */
-} skl_piece;
+} __attribute__((aligned(8))) skl_piece;
 
 /* A piece of a run that is not short has more than SKL_SHORT elements, or follows a whole one. */
 #define SKL_MAX_PIECES (SKL_CAPACITY / (SKL_SHORT + 1) + 2)
@@ -84,6 +84,24 @@ SKL_INLINE skl_value skl_fold_held(SKL_PARAMETERS __local const skl_value *held,
     for (uint i = first + step; i < end; i += step)
         sum = SKL_OP(sum, SKL_HELD(i));
     return sum;
+}
+
+/* Copies a tile to local memory. The first `full_rows` rows are known to lie within it. In the
+ * others, the last element stands in for those past the end: without branches, all loads overlap.
+ */
+SKL_INLINE void skl_hold_tile(SKL_PARAMETERS ulong first, uint count, uint full_rows,
+                              __local skl_value *held)
+{
+    const uint item = get_local_id(0);
+    skl_value loaded[SKL_ROWS];
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++)
+        loaded[row] = SKL_ELEMENT(row < full_rows ? first + item + row * SKL_GROUP
+                                                  : first + min(row * SKL_GROUP + item, count - 1));
+    held = &SKL_HELD(item);
+#pragma unroll
+    for (uint row = 0; row < SKL_ROWS; row++)
+        SKL_HELD(row * SKL_GROUP) = loaded[row];
 }
 
 /* A work-group copies its tile to local memory, with neighbouring work-items on neighbouring
@@ -105,33 +123,33 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
     /* Asked for now, so that they arrive with the elements. */
     ulong run = from.x + item;
     skl_index start = run < end_run ? starts[run] : 0, stop = run < end_run ? starts[run + 1] : 0;
+    skl_index next_start = run < end_run && next_starts ? next_starts[run] : 0;
 
 #if SKL_IS_COSTLY
     for (uint i = item; i < count; i += SKL_GROUP)
         SKL_HELD(i) = SKL_ELEMENT(first + i);
 #else
-    /* The last element stands in for those past the end: without branches, all loads overlap. */
-    if (count > 0) {
-        skl_value loaded[SKL_ROWS];
-#pragma unroll
-        for (uint row = 0; row < SKL_ROWS; row++)
-            loaded[row] = SKL_ELEMENT(first + min(row * SKL_GROUP + item, count - 1));
-#pragma unroll
-        for (uint row = 0; row < SKL_ROWS; row++)
-            SKL_HELD(row * SKL_GROUP + item) = loaded[row];
-    }
+    /* Arithmetic on indices limits this kernel, and most tiles can do without much of it. */
+    const uint usual_rows = SKL_ROWS * 3 / 4;
+    if (count >= usual_rows * SKL_GROUP)
+        skl_hold_tile(SKL_ARGUMENTS first, count, usual_rows, held);
+    else if (count > 0)
+        skl_hold_tile(SKL_ARGUMENTS first, count, 0, held);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
 
     while (run < end_run) {
         const skl_index length = stop - start;
         if (length > SKL_SHORT) {
-            for (ulong piece = max(start, first); piece < min(stop, end); piece += SKL_PIECE) {
-                const bool is_partial = length > SKL_PIECE;
-                pieces[atomic_inc(&listed)] =
-                    (skl_piece){is_partial ? next_starts[run] + (piece - start) / SKL_PIECE : run,
-                                piece - first, min(stop - piece, (ulong)SKL_PIECE) - 1, is_partial};
-            }
+            const bool is_partial = length > SKL_PIECE;
+            const skl_index begin = max(start, first);
+            const skl_index first_to = is_partial ? next_start + (begin - start) / SKL_PIECE : run;
+            const uint at = begin - first, in_tile = min(stop, end) - begin;
+            const uint place = atomic_add(&listed, (in_tile + SKL_PIECE - 1) / SKL_PIECE);
+            for (uint k = 0; k * SKL_PIECE < in_tile; k++)
+                pieces[place + k] =
+                    (skl_piece){first_to + k, at + k * SKL_PIECE,
+                                min(in_tile - k * SKL_PIECE, (uint)SKL_PIECE) - 1, is_partial};
         } else if (run < to.x && length > 0) {
             SKL_SLOT(run) = skl_fold_held(SKL_ARGUMENTS held, start - first, stop - first, 1);
         } else if (run < to.x && is_first_level) {
@@ -141,6 +159,7 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
         if (run < end_run) {
             start = starts[run];
             stop = starts[run + 1];
+            next_start = stop - start > SKL_PIECE ? next_starts[run] : 0;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,6 +1,6 @@
-/* What work-items do together. A warp is 32 consecutive ones. This is the only file with vendor
- * paths: each has a portable twin, which uses local memory and barriers. So all work-items of a
- * group must reach these functions together. */
+/* What work-items do together. A warp is 32 consecutive ones. Each vendor path has a portable
+ * twin, which uses local memory and barriers. So all work-items of a group must reach these
+ * functions together. */
 
 #define SKL_WARPS ((SKL_GROUP + 31) / 32)
 #define SKL_IN_PTX (SKL_PTX && SKL_GROUP >= 32)
@@ -83,12 +83,6 @@ SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
     return word;
 }
 
-/* Asks for a line of memory to be brought into the cache that all groups share. */
-SKL_INLINE void skl_prefetch(__global const void *address)
-{
-    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 /* Between two looks at what another group is to write, so that these leave the cache to others. */
 SKL_INLINE void skl_pause(void)
 {
@@ -132,10 +126,6 @@ SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
 SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
 {
     return (word & ~(255u << 8 * index)) | byte << 8 * index;
-}
-
-SKL_INLINE void skl_prefetch(__global const void *address)
-{
 }
 
 SKL_INLINE void skl_pause(void)

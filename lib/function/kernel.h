@@ -4,7 +4,7 @@
 
 #include "function/function.h"
 
-enum { MOST_SETTINGS = 16, MOST_FILES = 4, MOST_FUNCTIONS = 512 };
+enum { MOST_SETTINGS = 16, MOST_FILES = 5, MOST_FUNCTIONS = 512 };
 
 /* One kernel of a template. It is built alone, with SKL_KERNEL_<name> defined. */
 typedef struct {

@@ -2,6 +2,7 @@
  * scan of the verdicts. Survivors stay on their devices, so only their counts travel. */
 #include <stdlib.h>
 
+#include "kernels/cache.cl.h"
 #include "kernels/filter.cl.h"
 #include "kernels/look_back.cl.h"
 #include "kernels/packet.cl.h"
@@ -19,7 +20,7 @@ enum {
 
 static const kernel_template filter_tiles = {
     "filter_tiles",
-    {packet_cl, warp_cl, look_back_cl, filter_cl},
+    {packet_cl, cache_cl, warp_cl, look_back_cl, filter_cl},
     {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED", "SKL_BYTES_AHEAD"},
     true,
     NULL};

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "kernels/cache.cl.h"
 #include "kernels/index.cl.h"
 #include "kernels/packet.cl.h"
 #include "kernels/runs.cl.h"
@@ -22,7 +23,7 @@ enum {
 
 #define RUN_KERNEL(name)                                                                   \
     {                                                                                      \
-        name, {packet_cl, index_cl, runs_cl},                                              \
+        name, {packet_cl, cache_cl, index_cl, runs_cl},                                    \
             {"SKL_PACK",       "SKL_SHORT", "SKL_PIECE", "SKL_LANES",    "SKL_LONG_INDEX", \
              "SKL_IS_ORDERED", "SKL_GROUP", "SKL_ROWS",  "SKL_IS_COSTLY"},                 \
             false, NULL                                                                    \

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cache.cl.h"
 #include "kernels/look_back.cl.h"
 #include "kernels/packet.cl.h"
 #include "kernels/scan.cl.h"
@@ -29,7 +30,7 @@ enum { WANTS_TOTALS = 1, IS_INCLUSIVE = 2, HAS_CARRIES = 4 };
 
 static const kernel_template scan_tiles = {
     "scan_tiles",
-    {packet_cl, warp_cl, look_back_cl, scan_cl},
+    {packet_cl, cache_cl, warp_cl, look_back_cl, scan_cl},
     {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED", "SKL_BYTES_AHEAD"},
     false,
     NULL};
