@@ -80,6 +80,30 @@ TEST(patterns_talk_to_the_devices_concerned_alone)
     EXPECT_CONTENTS(y, gathered(pattern, values, sizeof *values), UINT);
 }
 
+TEST(new_patterns_keys_and_migration_make_a_fixed_number)
+{
+    uint64_t length = grid_length();
+    uint32_t *backwards = counting(length), *ones = counting(length);
+    for (uint64_t i = 0; i < length; i++) {
+        backwards[i] = (uint32_t)(length - 1 - i);
+        ones[i] = 1;
+    }
+    skl_vector *x = make_vector(UINT, length, EVEN, backwards), *keys = NULL, *made = NULL;
+    skl_vector *counts = make_vector(UINT, length, RAGGED, ones);
+    skl_function *add = add_operator(), *index = make_function("uint f(uint x) { return x; }");
+    skl_pattern *pattern = NULL;
+    uint64_t reports = !option_is("errors", "abort"); /* nothing could use a pattern that failed */
+    EXPECT_COLLECTIVES(skl_pattern_create(x, x, &pattern), 2 + reports, 0);
+    EXPECT_OK(skl_pattern_destroy(pattern));
+    EXPECT_COLLECTIVES(skl_pattern_create_runs(counts, x, &pattern), 3 + reports, 0);
+    EXPECT_OK(skl_pattern_destroy(pattern));
+    EXPECT_COLLECTIVES(skl_reduce_by_key(add, x, x, NULL, &keys, &made), 3, 1);
+    adopt(keys);
+    adopt(made);
+    EXPECT_COLLECTIVES(skl_migrate(index, x, NULL, x, &made), 2, 1);
+    adopt(made);
+}
+
 TEST(reduce_scan_filter_read_and_wait_make_one)
 {
     uint32_t *values = NULL, total = 0;

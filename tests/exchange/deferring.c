@@ -24,8 +24,10 @@ static scene set_up(const char *options)
     uint32_t backwards[LENGTH];
     for (uint32_t i = 0; i < LENGTH; i++)
         backwards[i] = LENGTH - 1 - i;
-    EXPECT_OK(skl_vector_write(on.y, 0, LENGTH, backwards));
-    EXPECT_OK(skl_pattern_create(on.y, on.x, &on.reversal));
+    skl_vector *indices = NULL;
+    EXPECT_OK(skl_vector_create(on.context, "uint", LENGTH, &indices));
+    EXPECT_OK(skl_vector_write(indices, 0, LENGTH, backwards));
+    EXPECT_OK(skl_pattern_create(indices, on.x, &on.reversal));
     return on;
 }
 

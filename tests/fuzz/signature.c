@@ -4,6 +4,7 @@
 #include "function/build_options.h"
 #include "function/emit.h"
 #include "function/preprocess.h"
+#include "function/window_types.h"
 #include "target.h"
 
 static void require_spelt(const declared_type *type)
@@ -60,6 +61,8 @@ static skl_status read_source(const char *source, const char *identity,
     if (identity)
         THEN(status, preprocess(&state, identity, "identity", &unit.tokens));
     THEN(status, unit_read(&unit));
+    size_t count = unit.tokens.count;
+    THEN(status, window_types_join(&unit, NULL, &state.memory));
     THEN(status, signature_read(&unit, NULL, "_scope", identity != NULL, &read));
     if (status == SKL_OK) {
         require(read.name[0] && strstr(text_string(&read.scoped), read.name),
@@ -68,7 +71,8 @@ static skl_status read_source(const char *source, const char *identity,
         require_spelt(&read.result);
         for (int i = 0; i < read.count; i++)
             require_spelt(&read.parameters[i]);
-        require_same_when_written(&unit.tokens);
+        if (unit.tokens.count == count) /* a typed window is one word, but is written as several */
+            require_same_when_written(&unit.tokens);
     }
     signature_free(&read);
     unit_free(&unit);
