@@ -89,8 +89,8 @@ SKL_INLINE skl_value skl_fold_held(SKL_PARAMETERS __local const skl_value *held,
 /* Copies a tile to local memory. The first `full_rows` rows are known to lie within it. In the
  * others, the last element stands in for those past the end: without branches, all loads overlap.
  */
-SKL_INLINE void skl_hold_tile(SKL_PARAMETERS ulong first, uint count, uint full_rows,
-                              __local skl_value *held)
+SKL_INLINE void skl_hold_tile(SKL_PARAMETERS __global const skl_index *order, ulong first,
+                              uint count, uint full_rows, __local skl_value *held)
 {
     const uint item = get_local_id(0);
     skl_value loaded[SKL_ROWS];
@@ -132,9 +132,9 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
     /* Arithmetic on indices limits this kernel, and most tiles can do without much of it. */
     const uint usual_rows = SKL_ROWS * 3 / 4;
     if (count >= usual_rows * SKL_GROUP)
-        skl_hold_tile(SKL_ARGUMENTS first, count, usual_rows, held);
+        skl_hold_tile(SKL_ARGUMENTS order, first, count, usual_rows, held);
     else if (count > 0)
-        skl_hold_tile(SKL_ARGUMENTS first, count, 0, held);
+        skl_hold_tile(SKL_ARGUMENTS order, first, count, 0, held);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
 
