@@ -14,7 +14,7 @@ enum {
     GPU_WIDTH_IN_3D = 64, /* the rest of a group spans rows, which then share loads in cache */
     GPU_BYTES_PER_ITEM = 64,
     GPU_CELLS_PER_ITEM = 16,
-    GPU_BAND_BYTES = 1 << 20, /* of one layer; a few such must fit in the cache */
+    GPU_BAND_BYTES = 2 << 20, /* of one layer; eight such should fit in the cache */
     CPU_SEGMENT = 16384,
     CPU_COSTLY_SEGMENT = 2048,
     LARGEST_FIXED = 15, /* radius or repeat: they have four bits */
@@ -153,6 +153,8 @@ static cell_tile choose_tile(const stencil *job, int local, range cells, bool re
         return tile;
     tile.pack = choose_pack(job, local, cells);
     uint64_t cell_count = least(GPU_BYTES_PER_ITEM / widest_element(job), GPU_CELLS_PER_ITEM);
+    if (tile.pack == 1) /* each window's loads then need an address each, in registers */
+        cell_count /= (uint64_t)job->vector_count;
     uint64_t packets = power_of_two_floor(cell_count / tile.pack);
     tile.layers = job->shape.input.dims == 3 ? least(packets, 4) : 1;
     tile.rows = packets / tile.layers;
