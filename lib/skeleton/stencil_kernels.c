@@ -218,6 +218,9 @@ static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bo
         if (call->f.bindings[i].kind == ARG_AROUND)
             windows[i] = memory_of(stencil_find(job, call->f.bindings[i].vector), local);
     grid_traits traits = find_traits(job);
+    /* Short distances save registers. One window without packets is faster if NVIDIA's assembler
+     * spends more of them, since it then overlaps more loads. */
+    traits.long_distance |= tile.pack == 1 && job->vector_count == 1 && !job->resamples;
     bool in_rows = !call->context->devices[local].gpu_shapes, checks = job->strays != NULL;
     return body_start(call, local, in_rows ? &stencil_rows : &stencil_columns,
                       SETTINGS(tile.pack, tile.rows, tile.layers, (uint64_t)job->shape.input.dims,
