@@ -127,8 +127,8 @@ static skl_status choose_splitters(const key_samples *all, size_t devices, uint6
     double total = 0, passed = 0;
     TRY(ALLOCATE(sorted, count));
     for (size_t i = 0; i < count; i++) {
-        sorted[i] =
-            (weighted_key){all[i / SAMPLES].keys[i % SAMPLES], (double)all[i / SAMPLES].count};
+        const key_samples *of_device = &all[i / SAMPLES];
+        sorted[i] = (weighted_key){of_device->keys[i % SAMPLES], (double)of_device->count};
         total += sorted[i].weight;
     }
     qsort(sorted, count, sizeof *sorted, by_key);

@@ -10,12 +10,12 @@ static uint64_t devices(void)
 }
 
 /* Nothing but small results comes to the host either. */
-#define EXPECT_TRAFFIC(call, bytes)                                                      \
-    do {                                                                                 \
+#define EXPECT_TRAFFIC(call, bytes)                                                   \
+    do {                                                                              \
         uint64_t sent = counter("bytes_sent"), downloaded = counter("bytes_to_host"); \
-        uint64_t allowed = (bytes) + WORDS_BYTES * devices();                            \
-        EXPECT_OK(call);                                                                 \
-        ck_assert_uint_le(counter("bytes_sent") - sent, allowed);                        \
+        uint64_t allowed = (bytes) + WORDS_BYTES * devices();                         \
+        EXPECT_OK(call);                                                              \
+        ck_assert_uint_le(counter("bytes_sent") - sent, allowed);                     \
         ck_assert_uint_le(counter("bytes_to_host") - downloaded, allowed);            \
     } while (0)
 
@@ -63,7 +63,8 @@ TEST(runs_take_no_memory_for_each_position)
     skl_function *add = NULL;
     skl_pattern *pattern = NULL;
     uint64_t runs = RUNS_EACH * devices(), last = 0, peak = 0;
-    EXPECT_OK(skl_operator_create(context, "ulong f(ulong x, ulong y) { return x + y; }", "0", &add));
+    EXPECT_OK(
+        skl_operator_create(context, "ulong f(ulong x, ulong y) { return x + y; }", "0", &add));
     EXPECT_OK(skl_index_view(context, runs * RUN, &indices));
     EXPECT_OK(skl_vector_create(context, "uint", runs, &counts));
     EXPECT_OK(skl_vector_fill(counts, &(uint32_t){RUN}, sizeof(uint32_t)));

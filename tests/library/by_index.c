@@ -12,8 +12,9 @@ TEST_EACH(scatter_and_reduce_by_index_keep_order_in_any_layouts, LAYOUTS *PATTER
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         size_t mark = test_mark();
         test_note("%" PRIu64 " positions into %" PRIu64, lengths[i][0], lengths[i][1]);
-        known_pattern pattern = random_pattern(row / LAYOUTS, lengths[i][0], row % LAYOUTS,
-                                               lengths[i][1], (layout)random_below(LAYOUTS));
+        known_pattern pattern =
+            random_pattern((pattern_kind)(row / LAYOUTS), lengths[i][0], row % LAYOUTS,
+                           lengths[i][1], (layout)random_below(LAYOUTS));
         uint32_t *data = random_maps(pattern.source_length);
         uint32_t *expected = random_elements(UINT, pattern.target_length);
         skl_vector *x =

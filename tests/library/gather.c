@@ -8,8 +8,9 @@ TEST_EACH(gather_reads_any_pattern_in_any_layouts, LAYOUTS *PATTERN_KINDS)
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         size_t mark = test_mark();
         test_note("%" PRIu64 " positions into %" PRIu64, lengths[i][0], lengths[i][1]);
-        known_pattern pattern = random_pattern(row / LAYOUTS, lengths[i][0], row % LAYOUTS,
-                                               lengths[i][1], (layout)random_below(LAYOUTS));
+        known_pattern pattern =
+            random_pattern((pattern_kind)(row / LAYOUTS), lengths[i][0], row % LAYOUTS,
+                           lengths[i][1], (layout)random_below(LAYOUTS));
         uint32_t *data = random_elements(UINT, pattern.target_length);
         skl_vector *x =
             make_vector(UINT, pattern.target_length, (layout)random_below(LAYOUTS), data);
