@@ -2,7 +2,9 @@ noinst_LTLIBRARIES += apps/osem/libsimulate.la
 apps_osem_libsimulate_la_SOURCES = \
     apps/osem/grid.h \
     apps/osem/simulate/emit.c apps/osem/simulate/emit.h \
-    apps/osem/simulate/phantom.c apps/osem/simulate/phantom.h
+    apps/osem/simulate/phantom.c apps/osem/simulate/phantom.h \
+    apps/osem/simulate/random.h \
+    apps/osem/simulate/source.c apps/osem/simulate/source.h
 
 EMBEDDED += \
     apps/osem/decode/kernels/classify.cl \
@@ -64,7 +66,11 @@ apps_osem_libscan_la_SOURCES = \
     apps/osem/settings.c apps/osem/settings.h
 
 bin_PROGRAMS += apps/osem/skelter-simulate
-apps_osem_skelter_simulate_SOURCES = apps/osem/simulate/main.c
+apps_osem_skelter_simulate_SOURCES = \
+    apps/osem/simulate/acquisition.c apps/osem/simulate/acquisition.h \
+    apps/osem/simulate/coincidences.c apps/osem/simulate/coincidences.h \
+    apps/osem/simulate/main.c \
+    apps/osem/simulate/photons.c apps/osem/simulate/photons.h
 apps_osem_skelter_simulate_LDADD = apps/osem/libsimulate.la apps/osem/libformats.la \
     apps/common/libcommon.la $(LDADD)
 

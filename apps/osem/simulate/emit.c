@@ -1,8 +1,10 @@
 #include "emit.h"
 
+#include "random.h"
+#include "source.h"
+
 #include "common/failure.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -11,7 +13,7 @@ typedef struct {
     const emission *scan;
     float (*crystals)[3];
     double steepest;
-    double background, total; /* activity times volume: of a plain cylinder, and with hot spheres */
+    source decays;
     uint64_t state;
 } generator;
 
@@ -20,77 +22,6 @@ typedef struct {
 typedef struct {
     double point[3], direction[2], slope;
 } line;
-
-/* Steele, Lea and Flood's SplitMix. */
-static double uniform(generator *self)
-{
-    uint64_t bits = self->state += UINT64_C(0x9E3779B97F4A7C15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94D049BB133111EB);
-    return (double)(int64_t)(bits >> 11) * 0x1p-53;
-}
-
-static double symmetric(generator *self)
-{
-    return 2 * uniform(self) - 1;
-}
-
-/* Returns the square of the point's distance from the centre, which is not 0. */
-static double draw_in_disc(generator *self, double point[2])
-{
-    double square = 0;
-    while (square == 0 || square > 1) {
-        point[0] = symmetric(self);
-        point[1] = symmetric(self);
-        square = point[0] * point[0] + point[1] * point[1];
-    }
-    return square;
-}
-
-static double draw_normal(generator *self)
-{
-    double point[2];
-    double square = draw_in_disc(self, point);
-    return point[0] * sqrt(-2 * log(square) / square);
-}
-
-/* What a sphere emits beyond the background. */
-static double excess(const phantom_sphere *sphere)
-{
-    double cube = sphere->radius * sphere->radius * sphere->radius;
-    return sphere->activity > 1 ? (sphere->activity - 1) * 4 / 3 * M_PI * cube : 0;
-}
-
-static void draw_in_sphere(generator *self, const phantom_sphere *sphere, double point[3])
-{
-    double square = 2;
-    while (square > 1) {
-        square = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            double offset = symmetric(self);
-            point[axis] = sphere->center[axis] + sphere->radius * offset;
-            square += offset * offset;
-        }
-    }
-}
-
-/* From the plain cylinder or a hot sphere's excess; cold spheres are left to rejection. */
-static void draw_point(generator *self, double point[3])
-{
-    const phantom *object = self->scan->object;
-    double beyond = uniform(self) * self->total - self->background;
-    for (size_t k = 0; beyond > 0 && k < object->sphere_count; k++) {
-        beyond -= excess(&object->spheres[k]);
-        if (beyond <= 0) {
-            draw_in_sphere(self, &object->spheres[k], point);
-            return;
-        }
-    }
-    draw_in_disc(self, point);
-    point[0] *= object->radius;
-    point[1] *= object->radius;
-    point[2] = symmetric(self) * object->length / 2;
-}
 
 /* Where the line meets a cylinder about the z axis that holds its point. */
 static void intersect(const line *path, double radius, double ends[2])
@@ -120,9 +51,9 @@ static double survival(const phantom *object, const line *path)
 static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
 {
     const phantom *object = self->scan->object;
-    draw_point(self, path->point);
-    path->slope = symmetric(self) * self->steepest;
-    double norm = sqrt(draw_in_disc(self, path->direction));
+    source_draw(&self->decays, &self->state, path->point);
+    path->slope = draw_symmetric(&self->state) * self->steepest;
+    double norm = sqrt(draw_in_disc(&self->state, path->direction));
     path->direction[0] /= norm;
     path->direction[1] /= norm;
 
@@ -134,7 +65,7 @@ static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
     double weight = sqrt((1 + path->slope * path->slope) / (1 + self->steepest * self->steepest));
     if (self->scan->attenuation)
         weight *= survival(object, path);
-    double draw = uniform(self);
+    double draw = draw_uniform(&self->state);
     if (draw >= weight || draw >= weight * phantom_activity(object, path->point))
         return false;
 
@@ -171,12 +102,12 @@ static skl_pet_event draw_event(generator *self)
                             (crystal_count * (crystal_count - 1) / 2) / window),
     };
 
-    bool is_random = uniform(self) < scan->random_share;
+    bool is_random = draw_uniform(&self->state) < scan->random_share;
     line path = {0};
     uint32_t crystals[2] = {0};
     while (is_random && crystals[0] == crystals[1]) {
-        crystals[0] = (uint32_t)(uniform(self) * crystal_count);
-        crystals[1] = (uint32_t)(uniform(self) * crystal_count);
+        crystals[0] = (uint32_t)(draw_uniform(&self->state) * crystal_count);
+        crystals[1] = (uint32_t)(draw_uniform(&self->state) * crystal_count);
     }
     while (!is_random && !draw_detected(self, &path, crystals))
         continue;
@@ -185,9 +116,9 @@ static skl_pet_event draw_event(generator *self)
 
     double sigma = scan->tof_fwhm / sqrt(8 * M_LN2);
     if (sigma > 0)
-        event.tof = (float)(is_random ? symmetric(self) * window / 2
+        event.tof = (float)(is_random ? draw_symmetric(&self->state) * window / 2
                                       : distance_from_middle(&event, path.point) +
-                                            sigma * draw_normal(self));
+                                            sigma * draw_normal(&self->state));
     return event;
 }
 
@@ -199,16 +130,13 @@ bool emit_events(const emission *scan, uint64_t first, size_t count, skl_pet_eve
     generator self = {
         .scan = scan,
         .crystals = allocate(phantom_crystal_count(object), sizeof *self.crystals, "the crystals"),
-        .background = M_PI * object->radius * object->radius * object->length,
+        .decays = source_of(object),
         .steepest = object->ring_length / shortest_chord,
     };
     if (!self.crystals)
         return false;
     for (uint32_t crystal = 0; crystal < phantom_crystal_count(object); crystal++)
         phantom_crystal(object, crystal, self.crystals[crystal]);
-    self.total = self.background;
-    for (size_t k = 0; k < object->sphere_count; k++)
-        self.total += excess(&object->spheres[k]);
 
     for (size_t k = 0; k < count; k++) {
         uint64_t index = first + k;

@@ -1,5 +1,7 @@
 /* Events of a phantom, between the centres of crystals whose pairs are all equally efficient.
- * There is no scatter and no blur other than a crystal's size. */
+ * There is no scatter and no blur other than a crystal's size. That is the reconstruction's own
+ * model, so these events serve for timing and for testing its arithmetic; photons.h tests the
+ * model. */
 #ifndef OSEM_EMIT_H
 #define OSEM_EMIT_H
 

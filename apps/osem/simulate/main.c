@@ -1,5 +1,5 @@
 /* skelter-simulate: events of a known phantom, and what is needed to reconstruct and judge them. */
-#include "emit.h"
+#include "coincidences.h"
 
 #include "common/command_line.h"
 #include "common/job.h"
@@ -10,11 +10,25 @@
 
 #define PROGRAM "skelter-simulate"
 
-enum { EVENTS, TOF, ADDITIVE, SCANNER, TRUTH, MU_MAP, FILE_COUNT };
+enum {
+    EVENTS,
+    TOF,
+    ADDITIVE,
+    KINDS,
+    EFFICIENCIES,
+    SCANNER,
+    CRYSTAL_MAP,
+    TRUTH,
+    MU_MAP,
+    FILE_COUNT
+};
 enum { BATCH = 1 << 19 };
 
 typedef struct {
     emission scan;
+    bool photons;
+    photon_physics physics;
+    timing clock;
     skl_pet_grid grid;
     const char *paths[FILE_COUNT];
 } simulation;
@@ -25,10 +39,29 @@ static const char epilogue[] =
     "             length 96, within a ring of radius 200 and length 128\n"
     "  cylinder   the same without the spheres\n"
     "  reference  a cylinder of radius 120 and length 500, within a ring of radius 400\n"
-    "             and length 560\n\n"
+    "             and length 560\n"
+    "  insert     a cold sphere of radius 40 in a cylinder of radius 110 and length 200,\n"
+    "             within a coarse ring of radius 200 and length 240\n\n"
     "Example:\n"
-    "  " PROGRAM " -o scan.npy --save-scanner ring.npy --truth truth.nii\n"
-    "  skelter-osem scan.npy --scanner ring.npy -o image.nii --size 64x64x32 --voxel 4";
+    "  " PROGRAM " --photons -o scan.safir --save-crystal-map ring.txt \\\n"
+    "      --mu-map mu.nii --scatter --randoms 0.2\n"
+    "  skelter-osem scan.safir --scanner ring.txt --solid-angle --mu-map mu.nii \\\n"
+    "      --estimate-scatter --estimate-randoms --size 64x64x32 --voxel 4 -o image.nii";
+
+static bool check_photons(const simulation *self, bool options_given)
+{
+    const char *const *paths = self->paths;
+    if (!self->photons)
+        return !options_given || FAIL("the options under \"Photons\" in --help need --photons");
+    if (paths[ADDITIVE])
+        return FAIL("--photons has no formula for --additive; write a .safir file, and reconstruct "
+                    "it with --estimate-randoms");
+    if (self->physics.scatter && !paths[MU_MAP])
+        return FAIL("--scatter needs the water of --mu-map");
+    const double *window = self->physics.energy_window;
+    return (window[0] < PHOTON_KEV && PHOTON_KEV < window[1]) ||
+           FAIL("--energy-window %g:%g does not hold 511 keV", window[0], window[1]);
+}
 
 static bool check_combinations(const simulation *self, double tof_fwhm)
 {
@@ -48,7 +81,12 @@ static bool check_combinations(const simulation *self, double tof_fwhm)
 
 static simulation parse(int argc, char **argv)
 {
-    simulation self = {.scan = {.seed = 1, .count = 1000000}};
+    simulation self = {
+        .scan = {.seed = 1, .count = 1000000},
+        .physics = {.energy_window = {430, 610}, .energy_resolution = 0.145},
+        .clock = {.duration = 60, .branching = 1},
+    };
+    bool photon_option = false;
     int name = PHANTOM_SPHERES;
     uint64_t size[3] = {0};
     double voxel[3] = {0};
@@ -56,7 +94,8 @@ static simulation parse(int argc, char **argv)
     /* clang-format off */
     const command_option options[] = {
         {.help = "Scan"},
-        {"-o", "FILE", "the events' end points (.npy, N x 6)", .text = &self.paths[EVENTS],
+        {"-o", "FILE", "the events' end points (.npy, N x 6); with --photons, a name that ends in "
+         ".safir gets list mode with times and delayed events", .text = &self.paths[EVENTS],
          .required = true},
         {"--phantom", PHANTOM_NAMES, "see below (default spheres)", .choice = &name},
         {"--events", "N", "how many prompts (default 1000000)", .integer = &self.scan.count,
@@ -64,6 +103,8 @@ static simulation parse(int argc, char **argv)
         {"--seed", "N", "of the random numbers (default 1)", .integer = &self.scan.seed},
         {"--save-scanner", "FILE", "the ring's crystals (.npy, M x 3)",
          .text = &self.paths[SCANNER]},
+        {"--save-crystal-map", "FILE", "the same as text, for a .safir file",
+         .text = &self.paths[CRYSTAL_MAP]},
 
         {.help = "Physics"},
         {"--mu-map", "FILE", "fill the phantom with water, and write its attenuation (NIfTI)",
@@ -76,13 +117,36 @@ static simulation parse(int argc, char **argv)
          .text = &self.paths[TOF]},
         {"--tof-fwhm", "PS", "the timing resolution", .real = &tof_fwhm, .least = 1, .most = 1e4},
 
+        {.help = "Photons"},
+        {"--photons", NULL, "follow isotropic photons to the crystals, and print the counts and "
+         "the activity; without it, events follow skelter-osem's plainest model",
+         .flag = &self.photons},
+        {"--scatter", NULL, "follow them through Compton scatter too; needs --mu-map",
+         .flag = &self.physics.scatter, .given = &photon_option},
+        {"--energy-window", "LOW:HIGH", "in keV (default 430:610)",
+         .real = self.physics.energy_window, .count = 2, .least = 200, .most = 1000,
+         .given = &photon_option},
+        {"--energy-resolution", "FRACTION", "the FWHM at 511 keV (default 0.145)",
+         .real = &self.physics.energy_resolution, .most = 0.5, .given = &photon_option},
+        {"--efficiencies", "FILE", "make the crystals uneven, and write their efficiencies (.npy)",
+         .text = &self.paths[EFFICIENCIES], .given = &photon_option},
+        {"--duration", "SECONDS", "of the scan (default 60)", .real = &self.clock.duration,
+         .least = 1e-3, .most = 1e6, .given = &photon_option},
+        {"--half-life", "SECONDS", "of the activity (default: no decay)",
+         .real = &self.clock.half_life, .least = 1e-3, .most = 1e18, .given = &photon_option},
+        {"--branching", "SHARE", "of the decays that give a positron (default 1)",
+         .real = &self.clock.branching, .least = 1e-6, .most = 1, .given = &photon_option},
+        {"--kinds", "FILE", "write how often each prompt's photons scattered, or -1 for a random "
+         "(.npy)", .text = &self.paths[KINDS], .given = &photon_option},
+
         {.help = "Images"},
         {"--truth", "FILE", "the activity, 1 in the background (NIfTI)",
          .text = &self.paths[TRUTH]},
-        {"--size", "NXxNYxNZ", "default 64x64x32, or 150x150x280 for the reference",
+        {"--size", "NXxNYxNZ", "default 64x64x32; 150x150x280 for the reference, and 28x28x24 for "
+         "the insert",
          .integer = size, .count = 3, .least = 1, .most = SKL_PET_MAX_SIDE},
-        {"--voxel", "V|VX,VY,VZ", "default 4, or 2 for the reference", .real = voxel, .count = 3,
-         .one_for_all = true, .least = 1e-4, .most = 1e6},
+        {"--voxel", "V|VX,VY,VZ", "default 4; 2 for the reference, and 10 for the insert",
+         .real = voxel, .count = 3, .one_for_all = true, .least = 1e-4, .most = 1e6},
         {0},
     };
     /* clang-format on */
@@ -94,13 +158,15 @@ static simulation parse(int argc, char **argv)
 
     self.scan.object = phantom_get((phantom_name)name);
     self.scan.attenuation = self.paths[MU_MAP] != NULL;
+    self.physics.water = self.scan.attenuation;
+    self.physics.uneven = self.paths[EFFICIENCIES] != NULL;
     self.scan.tof_fwhm = MM_PER_PS * tof_fwhm;
     self.grid = self.scan.object->grid;
     for (int axis = 0; axis < 3; axis++) {
         self.grid.size[axis] = size[0] > 0 ? (uint32_t)size[axis] : self.grid.size[axis];
         self.grid.voxel[axis] = voxel[0] > 0 ? voxel[axis] : self.grid.voxel[axis];
     }
-    if (!check_combinations(&self, tof_fwhm))
+    if (!check_combinations(&self, tof_fwhm) || !check_photons(&self, photon_option))
         command_line_refuse(PROGRAM, "%s", failure_message());
     return self;
 }
@@ -156,6 +222,20 @@ static bool write_scanner(const phantom *object, output *file)
     return ok;
 }
 
+/* Errors in writing are found when the file is committed. */
+static void write_crystal_map(const phantom *object, output *file)
+{
+    if (!file->stream)
+        return;
+    (void)fprintf(file->stream, "ring detector layer x y z\n");
+    for (uint32_t crystal = 0; crystal < phantom_crystal_count(object); crystal++) {
+        float at[3];
+        phantom_crystal(object, crystal, at);
+        (void)fprintf(file->stream, "%u %u 0 %.9g %.9g %.9g\n", crystal / object->ring_size,
+                      crystal % object->ring_size, at[0], at[1], at[2]);
+    }
+}
+
 static bool write_image(const simulation *self, output *file,
                         double (*quantity)(const phantom *, const double[3]))
 {
@@ -176,10 +256,23 @@ static bool simulate(const simulation *self)
     bool ok = true;
     for (int which = 0; ok && which < FILE_COUNT; which++)
         ok = !self->paths[which] || output_open(&files[which], self->paths[which]);
+    write_crystal_map(self->scan.object, &files[CRYSTAL_MAP]);
     ok = ok && write_scanner(self->scan.object, &files[SCANNER]) &&
          write_image(self, &files[TRUTH], phantom_activity) &&
-         write_image(self, &files[MU_MAP], phantom_attenuation) && write_events(&self->scan, files);
-    return output_finish_all(files, FILE_COUNT, ok);
+         write_image(self, &files[MU_MAP], phantom_attenuation);
+    if (!self->photons)
+        return output_finish_all(files, FILE_COUNT, ok && write_events(&self->scan, files));
+
+    acquisition scan = {0};
+    const coincidence_files targets = {&files[EVENTS], &files[TOF], &files[KINDS],
+                                       &files[EFFICIENCIES]};
+    ok = ok && acquisition_open(&scan, &self->scan, &self->physics, &self->clock) &&
+         coincidences_write(&scan, &targets);
+    ok = output_finish_all(files, FILE_COUNT, ok);
+    if (ok)
+        acquisition_print(&scan);
+    acquisition_close(&scan);
+    return ok;
 }
 
 int main(int argc, char **argv)

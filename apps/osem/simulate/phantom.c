@@ -14,6 +14,8 @@ static const phantom_sphere spheres[] = {
     {{0, 0, 24}, 11, 4},        {{0, 0, -24}, 14, 0},
 };
 
+static const phantom_sphere cold_insert = {{45, 0, 0}, 40, 0};
+
 #define SMALL_RING                                                                            \
     .ring_radius = 200, .ring_length = 128, .ring_size = 320, .ring_count = 32, .radius = 90, \
     .length = 96, .grid = {.size = {64, 64, 32}, .voxel = {4, 4, 4}}
@@ -29,6 +31,15 @@ static const phantom phantoms[] = {
                            .radius = 120,
                            .length = 500,
                            .grid = {.size = {150, 150, 280}, .voxel = {2, 2, 2}}},
+    [PHANTOM_INSERT] = {.ring_radius = 200,
+                        .ring_length = 240,
+                        .ring_size = 128,
+                        .ring_count = 24,
+                        .radius = 110,
+                        .length = 200,
+                        .spheres = &cold_insert,
+                        .sphere_count = 1,
+                        .grid = {.size = {28, 28, 24}, .voxel = {10, 10, 10}}},
 };
 
 const phantom *phantom_get(phantom_name name)
@@ -62,15 +73,9 @@ uint32_t phantom_crystal_at(const phantom *self, const double point[3])
            cell_of(atan2(point[1], point[0]) / (2 * M_PI), self->ring_size);
 }
 
-static bool is_inside(const phantom *self, const double point[3])
-{
-    return point[0] * point[0] + point[1] * point[1] <= self->radius * self->radius &&
-           fabs(point[2]) <= self->length / 2;
-}
-
 double phantom_activity(const phantom *self, const double point[3])
 {
-    if (!is_inside(self, point))
+    if (!phantom_contains(self, point))
         return 0;
     for (size_t k = 0; k < self->sphere_count; k++) {
         const phantom_sphere *sphere = &self->spheres[k];
@@ -85,7 +90,7 @@ double phantom_activity(const phantom *self, const double point[3])
 
 double phantom_attenuation(const phantom *self, const double point[3])
 {
-    return is_inside(self, point) ? PHANTOM_MU : 0;
+    return phantom_contains(self, point) ? PHANTOM_MU : 0;
 }
 
 static double sample_position(const skl_pet_grid *grid, int axis, uint32_t sample)

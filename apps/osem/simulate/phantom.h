@@ -5,8 +5,10 @@
 
 #include "osem/grid.h"
 
-#define PHANTOM_NAMES "spheres|cylinder|reference"
-typedef enum { PHANTOM_SPHERES, PHANTOM_CYLINDER, PHANTOM_REFERENCE } phantom_name;
+#include <math.h>
+
+#define PHANTOM_NAMES "spheres|cylinder|reference|insert"
+typedef enum { PHANTOM_SPHERES, PHANTOM_CYLINDER, PHANTOM_REFERENCE, PHANTOM_INSERT } phantom_name;
 
 /* Water at 511 keV, in 1/cm. */
 #define PHANTOM_MU 0.096
@@ -30,6 +32,12 @@ const phantom *phantom_get(phantom_name name);
 uint32_t phantom_crystal_count(const phantom *self);
 void phantom_crystal(const phantom *self, uint32_t crystal, float position[3]);
 uint32_t phantom_crystal_at(const phantom *self, const double point[3]);
+
+static inline bool phantom_contains(const phantom *self, const double point[3])
+{
+    return point[0] * point[0] + point[1] * point[1] <= self->radius * self->radius &&
+           fabs(point[2]) <= self->length / 2;
+}
 
 double phantom_activity(const phantom *self, const double point[3]);
 
