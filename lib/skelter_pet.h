@@ -1,5 +1,5 @@
-/* Skelter's PET library: list-mode projection, sensitivity images and OSEM on every device of a
- * Skelter context. Link with `pkg-config --libs skelter-pet`.
+/* Skelter's PET library: list-mode projection, sensitivity images, corrections and OSEM on every
+ * device of a Skelter context. Link with `pkg-config --libs skelter-pet`.
  *
  * The rules of skelter.h hold here too. Every call is collective unless it says "local", every rank
  * gets the same status, skl_error_message describes a failure, and the option `errors` decides
@@ -19,6 +19,8 @@ extern "C" {
 typedef struct skl_pet_model skl_pet_model;
 typedef struct skl_pet_projector skl_pet_projector;
 typedef struct skl_pet_osem skl_pet_osem;
+typedef struct skl_pet_randoms skl_pet_randoms;
+typedef struct skl_pet_scatter skl_pet_scatter;
 
 /* ---- The model -------------------------------------------------------------------------- */
 
@@ -146,10 +148,10 @@ typedef struct {
 } skl_pet_progress;
 
 /* sensitivity[j] becomes the sum over the scanner's lines of a_ij, without time of flight, times
- * the line's attenuation factor. It is estimated from `sample` candidates, or exact if that is
- * skl_pet_pair_count or more. error, unless NULL, becomes an estimate of what sampling costs: the
- * relative error of a voxel, as a root mean square over the voxels, weighted by their sensitivity.
- * It is 0 for all candidates. progress may be NULL. */
+ * the line's attenuation factor and normalisation. It is estimated from `sample` candidates, or
+ * exact if that is skl_pet_pair_count or more. error, unless NULL, becomes an estimate of what
+ * sampling costs: the relative error of a voxel, as a root mean square over the voxels, weighted by
+ * their sensitivity. It is 0 for all candidates. progress may be NULL. */
 skl_status skl_pet_sensitivity(skl_pet_model *model, const skl_pet_scanner *scanner,
                                uint64_t sample, const skl_pet_progress *progress,
                                skl_vector *sensitivity, double *error);
@@ -216,6 +218,127 @@ typedef struct {
 
 /* Local. */
 skl_pet_seconds skl_pet_osem_seconds(const skl_pet_osem *osem);
+
+/* ---- Normalisation ---------------------------------------------------------------------- */
+
+/* The corrections change a vector of skl_pet_event in place. Some also need each event's crystals:
+ * `pairs` has a uint2 for each event, with two rows of the scanner's crystals. */
+
+enum { SKL_PET_MMR_FLOATS = 80851 };
+
+/* A pair's normalisation is the product of those of these factors that are not NULL or 0. All
+ * numbers are finite and not negative. */
+typedef struct {
+    const float *efficiencies; /* one for each crystal; a pair gets the product of its two */
+
+    /* At most one of these two. The first is the SKL_PET_MMR_FLOATS of a Siemens mMR's
+     * normalisation file, for 64 rings of 504 crystals, gaps included. The second has the factor of
+     * crystals a > b at a * (a - 1) / 2 + b. */
+    const float *mmr, *pair_factors;
+
+    /* cos(t1) cos(t2) / L^2, for crystals L apart whose normals make the angles t with their line.
+     * It is scaled to 1 across the scanner's least diameter, and is 4 at most. A measured
+     * normalisation holds it already. Without normals, the crystals face the z axis. */
+    int solid_angle;
+    const float (*normals)[3];
+} skl_pet_normalisation;
+
+/* It is copied, and enters skl_pet_normalise and the sensitivities of that scanner from now on.
+ * NULL takes it away again. */
+skl_status skl_pet_model_set_normalisation(skl_pet_model *model, const skl_pet_scanner *scanner,
+                                           const skl_pet_normalisation *normalisation);
+
+/* Multiplies each event's multiplicative factor by its normalisation. An event with a row that the
+ * scanner lacks gets the solid angle of its ends if there is no other factor, and otherwise 0. */
+skl_status skl_pet_normalise(skl_pet_model *model, skl_vector *pairs, skl_vector *events);
+
+/* ---- Randoms ---------------------------------------------------------------------------- */
+
+/* Estimates randoms from delayed events: x[a] * x[b] on the pair of crystals a and b. A scanner
+ * with a ring_size must have rings that are alike, each at one z. */
+skl_status skl_pet_randoms_create(skl_pet_model *model, const skl_pet_scanner *scanner,
+                                  skl_pet_randoms **randoms);
+
+/* Accepts NULL. */
+skl_status skl_pet_randoms_destroy(skl_pet_randoms *randoms);
+
+/* Counts a chunk of delayed events, but for those with a row that the scanner lacks. */
+skl_status skl_pet_randoms_count(skl_pet_randoms *randoms, skl_vector *pairs);
+
+/* Fits x to all that have been counted, so that the randoms of all the scanner's pairs add up to
+ * their number. singles, unless NULL, gets x: a float for each crystal. */
+skl_status skl_pet_randoms_fit(skl_pet_randoms *randoms, float *singles);
+
+/* After a fit: adds share * x[a] * x[b] to each event's additive term. For a frame, share is its
+ * part of the delayed events. With time of flight, divide it by the coincidence window in mm. */
+skl_status skl_pet_randoms_add(skl_pet_randoms *randoms, double share, skl_vector *pairs,
+                               skl_vector *events);
+
+/* ---- Scatter ---------------------------------------------------------------------------- */
+
+/* The energy window in keV, and the resolution as FWHM over 511 keV. An mMR's are 430, 610 and
+ * 0.145. */
+typedef struct {
+    double low, high, resolution;
+} skl_pet_energy;
+
+/* Watson's single scatter, between `count` detectors that face the z axis. mu, in 1/cm, and the
+ * activity are images of the model, whose grid should be coarse: each voxel with a mu of 0.01 or
+ * more is a scatter point. table has count * count floats. Element a * count + b becomes the
+ * scatter of detectors a > b, in the units of the activity's line integrals; the others become 0.
+ */
+skl_status skl_pet_single_scatter(skl_pet_model *model, const skl_pet_energy *energy,
+                                  const float (*detectors)[3], uint32_t count, skl_vector *mu,
+                                  skl_vector *activity, skl_vector *table);
+
+/* Estimates the scatter of a scan, or of one frame after another. It simulates single scatter from
+ * a coarse reconstruction, and scales that to the prompts whose lines miss the object. The model
+ * has its mu-maps and any normalisation already, and no time of flight. The scanner surrounds the z
+ * axis.
+ *
+ *     skl_pet_scatter_start(scatter, prompts);
+ *     skl_pet_scatter_sample(scatter, events);     // for each chunk
+ *     skl_pet_scatter_fit(scatter, &outcome);
+ *     skl_pet_scatter_add(scatter, events);        // for each chunk
+ *
+ * The events' multiplicative factors are the model's normalisation alone, and their additive terms
+ * are the randoms. */
+skl_status skl_pet_scatter_create(skl_pet_model *model, const skl_pet_scanner *scanner,
+                                  const skl_pet_energy *energy, skl_pet_scatter **scatter);
+
+/* Accepts NULL. */
+skl_status skl_pet_scatter_destroy(skl_pet_scatter *scatter);
+
+/* Forgets any earlier frame. The chunks that follow have `prompts` events in all. */
+skl_status skl_pet_scatter_start(skl_pet_scatter *scatter, uint64_t prompts);
+skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events);
+
+typedef struct {
+    double events;      /* the scattered prompts on all of the scanner's pairs */
+    double scale;       /* the fit over single scatter, in the mean; it is kept from 0.1 to 10 */
+    double tail_events; /* the scattered prompts that the fit rests on */
+} skl_pet_scatter_outcome;
+
+/* outcome may be NULL. */
+skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_scatter_outcome *outcome);
+
+/* After a fit: adds each event's scatter to its additive term. */
+skl_status skl_pet_scatter_add(skl_pet_scatter *scatter, skl_vector *events);
+
+/* ---- Decay ------------------------------------------------------------------------------ */
+
+typedef struct {
+    const char *name; /* such as "F-18" */
+    double half_life; /* in seconds */
+    double branching; /* the share of decays that give a positron */
+} skl_pet_isotope;
+
+/* Local. The isotopes that the library knows, in turn; NULL past the last. */
+const skl_pet_isotope *skl_pet_isotope_at(uint32_t index);
+
+/* Local. What turns a frame's counts into decays in a second at the reference time, for a frame
+ * that starts `start` seconds after that time. With a NULL isotope it is 1 / duration. */
+double skl_pet_rate_factor(const skl_pet_isotope *isotope, double start, double duration);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,17 @@
 EMBEDDED += \
     kernels/pet/blur.cl \
+    kernels/pet/corrections/box.cl \
+    kernels/pet/corrections/coarse_mu.cl \
+    kernels/pet/corrections/ends.cl \
+    kernels/pet/corrections/normalisation.cl \
+    kernels/pet/corrections/normalise_event.cl \
+    kernels/pet/corrections/normalise_ray.cl \
+    kernels/pet/corrections/pair_event.cl \
+    kernels/pet/corrections/ring_sums.cl \
+    kernels/pet/corrections/scatter_path.cl \
+    kernels/pet/corrections/scatter_scales.cl \
+    kernels/pet/corrections/scatter_table.cl \
+    kernels/pet/corrections/single_scatter.cl \
     kernels/pet/deal.cl \
     kernels/pet/event_amount.cl \
     kernels/pet/event_ray.cl \
@@ -10,6 +22,7 @@ EMBEDDED += \
     kernels/pet/narrow.cl \
     kernels/pet/order.cl \
     kernels/pet/pair_ray.cl \
+    kernels/pet/pairs.cl \
     kernels/pet/ticket.cl \
     kernels/pet/tile.cl \
     kernels/pet/tile_back.cl \

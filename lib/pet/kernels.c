@@ -4,6 +4,18 @@
 #include <stdlib.h>
 
 #include "kernels/pet/blur.cl.h"
+#include "kernels/pet/corrections/box.cl.h"
+#include "kernels/pet/corrections/coarse_mu.cl.h"
+#include "kernels/pet/corrections/ends.cl.h"
+#include "kernels/pet/corrections/normalisation.cl.h"
+#include "kernels/pet/corrections/normalise_event.cl.h"
+#include "kernels/pet/corrections/normalise_ray.cl.h"
+#include "kernels/pet/corrections/pair_event.cl.h"
+#include "kernels/pet/corrections/ring_sums.cl.h"
+#include "kernels/pet/corrections/scatter_path.cl.h"
+#include "kernels/pet/corrections/scatter_scales.cl.h"
+#include "kernels/pet/corrections/scatter_table.cl.h"
+#include "kernels/pet/corrections/single_scatter.cl.h"
 #include "kernels/pet/deal.cl.h"
 #include "kernels/pet/event_amount.cl.h"
 #include "kernels/pet/event_ray.cl.h"
@@ -14,6 +26,7 @@
 #include "kernels/pet/narrow.cl.h"
 #include "kernels/pet/order.cl.h"
 #include "kernels/pet/pair_ray.cl.h"
+#include "kernels/pet/pairs.cl.h"
 #include "kernels/pet/ticket.cl.h"
 #include "kernels/pet/tile.cl.h"
 #include "kernels/pet/tile_back.cl.h"
@@ -25,9 +38,13 @@
 #include "kernels/pet/value_amount.cl.h"
 #include "kernels/pet/windows.cl.h"
 
-enum { MAX_PIECES = 5 };
+enum { MAX_PIECES = 7 };
 
 #define GEOMETRY trace_cl, lattice_skl_source, geometry_cl
+#define PAIRS pair_rule_skl_source, pairs_cl
+#define NORMALISATION normalisation_rule_skl_source, normalisation_cl
+#define BOX box_skl_source, box_cl
+#define SCATTER_TABLE coarse_scanner_skl_source, ends_cl, scatter_table_cl
 
 /* A source is its pieces, one after another. Those of several pieces get write_macros first. */
 static const struct {
@@ -36,7 +53,7 @@ static const struct {
 } sources[KERNEL_COUNT] = {
     [RAY_OF_LINE] = {.pieces = {GEOMETRY, line_ray_cl}},
     [RAY_OF_EVENT] = {.pieces = {GEOMETRY, event_ray_cl}},
-    [RAY_OF_PAIR] = {.pieces = {GEOMETRY, pair_rule_skl_source, pair_ray_cl}},
+    [RAY_OF_PAIR] = {.pieces = {GEOMETRY, PAIRS, pair_ray_cl}},
     [DEAL_RAYS] = {.pieces = {deal_cl}},
     [TERM_OF_RAY] = {.pieces = {"float term_of_ray(skl_pet_ray lor) { return lor.term; }"}},
 
@@ -104,6 +121,85 @@ static const struct {
     [JOIN_SUMMARIES] = {.pieces = {"float4 join_summaries(float4 a, float4 b)"
                                    "{ return (float4)(fmax(a.x, b.x), a.yzw + b.yzw); }"},
                         .identity = "(float4)(0)"},
+
+    [NORMALISE_EVENT] = {.pieces = {NORMALISATION, ends_cl, normalise_event_cl}},
+    [NORMALISE_RAY] = {.pieces = {trace_cl, PAIRS, NORMALISATION, normalise_ray_cl}},
+
+    /* A crystal's singles are a float2 with x in both halves, as ring_sums.cl takes them. */
+    [COUNT_DELAYED] =
+        {.pieces = {"void count_delayed(uint2 rows, uint crystals, __global ulong *fans) {"
+                    "    if (rows.x >= crystals || rows.y >= crystals) return;"
+                    "    skl_atomic_add(fans + rows.x, 1UL);"
+                    "    skl_atomic_add(fans + rows.y, 1UL); }"}},
+    [SUM_RING_PARTNERS] = {.pieces = {ring_sums_cl}},
+    [JOIN_CRYSTAL] =
+        {.pieces =
+             {"float8 join_crystal(float2 singles, ulong row, __global const float4 *crystals)"
+              "{ return (float8)(crystals[row], singles.x, (float)row, 0, 0); }"}},
+    [PARTNER_SINGLES] =
+        {.pieces = {trace_cl, PAIRS,
+                    "float2 partner_singles(float8 a, float8 b, pair_rule rule) {"
+                    "    bool pairs = a.s5 != b.s5 && within_limits(&rule, a.lo, b.lo);"
+                    "    return (float2)(pairs ? b.s4 : 0, 0); }"}},
+    [ADD_FLOAT2] = {.pieces = {"float2 add_float2(float2 a, float2 b) { return a + b; }"},
+                    .identity = "(float2)(0)"},
+    [NEXT_SINGLES] = {.pieces = {"float2 next_singles(float2 singles, float2 partners, ulong fan) {"
+                                 "    float sum = partners.x + partners.y;"
+                                 "    return sum > 0 ? sqrt(singles.x * fan / sum) : 0; }"}},
+    [ADD_RANDOMS] =
+        {.pieces = {"skl_pet_event add_randoms(skl_pet_event event, uint2 rows, float share,"
+                    "                          uint crystals, __global const float2 *singles) {"
+                    "    if (rows.x < crystals && rows.y < crystals)"
+                    "        event.additive += share * (singles[rows.x].x * singles[rows.y].x);"
+                    "    return event; }"}},
+
+    [IS_SCATTER_POINT] = {.pieces = {"int is_scatter_point(ulong voxel, __global const float *mu)"
+                                     "{ return mu[voxel] >= 0.01f; }"}},
+    [SCATTER_PATH] = {.pieces = {BOX, scatter_path_cl}},
+    [SINGLE_SCATTER] = {.pieces = {single_scatter_cl}},
+
+    [COARSE_MU] = {.pieces = {lattice_skl_source, BOX, coarse_mu_cl}},
+    [MASK_SLICE] =
+        {.pieces = {"float mask_slice(float value, ulong voxel, uint depth, uint margin)"
+                    "{ return voxel % depth - margin < depth - 2 * margin ? value : 0; }"}},
+    [EVENT_OF_PAIR] = {.pieces = {trace_cl, PAIRS, pair_event_cl}},
+    /* Every stride-th event is kept, with its share of the additive term. */
+    [THIN_EVENT] =
+        {.pieces =
+             {"skl_pet_event thin_event(skl_pet_event event, ulong index, ulong first, ulong "
+              "stride) {"
+              "    event.multiplicative = (first + index) % stride ? 0 : event.multiplicative;"
+              "    event.additive /= stride;"
+              "    return event; }"}},
+    [IS_RECORDED] =
+        {.pieces = {"int is_recorded(skl_pet_event event) { return event.multiplicative > 0; }"}},
+    [IS_IN_TAIL] =
+        {.pieces = {BOX, ends_cl,
+                    "int is_in_tail(skl_pet_event event, box grid, __global const float *object) {"
+                    "    float3 from = first_end(&event), to = second_end(&event);"
+                    "    return event.multiplicative > 0 && integrate(&grid, object, object, from, "
+                    "to).x == 0; }"}},
+    /* A line's single scatter, its place among the knots, and its randoms. */
+    [TERMS_OF_LINE] =
+        {.pieces = {SCATTER_TABLE,
+                    "float4 terms_of_line(skl_pet_event event, coarse_scanner scanner,"
+                    "                     __global const float *table)"
+                    "{ return (float4)(look_up(&event, &scanner, table), event.additive, 0); }"}},
+    /* The line's scatter by knots; for a prompt, as a share of all that is expected there. */
+    [SHARES_OF_TERMS] =
+        {.pieces = {scatter_scales_cl,
+                    "float8 shares_of_terms(float4 terms, float8 scales, int is_prompt) {"
+                    "    float all = is_prompt ? scale_at(terms.y, scales) * terms.x + terms.z : 1;"
+                    "    return all > 0 ? knot_weights(terms.y) * scales * terms.x / all : 0; }"}},
+    [ADD_FLOAT8] = {.pieces = {"float8 add_float8(float8 a, float8 b) { return a + b; }"},
+                    .identity = "(float8)(0)"},
+    [ADD_SCATTER] =
+        {.pieces = {SCATTER_TABLE, scatter_scales_cl,
+                    "skl_pet_event add_scatter(skl_pet_event event, coarse_scanner scanner,"
+                    "                          __global const float *table, float8 scales) {"
+                    "    float2 found = look_up(&event, &scanner, table);"
+                    "    event.additive += scale_at(found.y, scales) * found.x;"
+                    "    return event; }"}},
 };
 
 #define WRITE_MACRO(stream, name) fprintf(stream, "#define " #name " %d\n", name)
@@ -184,6 +280,14 @@ skl_status kernel_zip(skl_pet_model *model, kernel_name name, skl_vector *x, skl
     skl_function *function;
     TRY(kernel_get(model, name, 0, &function));
     return skl_zip(function, x, y, args, out);
+}
+
+skl_status kernel_filter(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                         skl_vector **kept)
+{
+    skl_function *function;
+    TRY(kernel_get(model, name, 0, &function));
+    return skl_filter(function, x, args, kept);
 }
 
 skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,

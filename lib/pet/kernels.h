@@ -54,6 +54,36 @@ typedef enum {
     SUMMARY_OF_NOISE,
     JOIN_SUMMARIES,
 
+    /* Normalisation. */
+    NORMALISE_EVENT,
+    NORMALISE_RAY,
+
+    /* Randoms. */
+    COUNT_DELAYED,
+    SUM_RING_PARTNERS,
+    JOIN_CRYSTAL,
+    PARTNER_SINGLES,
+    ADD_FLOAT2,
+    NEXT_SINGLES,
+    ADD_RANDOMS,
+
+    /* Single scatter. */
+    IS_SCATTER_POINT,
+    SCATTER_PATH,
+    SINGLE_SCATTER,
+
+    /* Fitting it to a scan. */
+    COARSE_MU,
+    MASK_SLICE,
+    EVENT_OF_PAIR,
+    THIN_EVENT,
+    IS_RECORDED,
+    IS_IN_TAIL,
+    TERMS_OF_LINE,
+    SHARES_OF_TERMS,
+    ADD_FLOAT8,
+    ADD_SCATTER,
+
     KERNEL_COUNT
 } kernel_name;
 
@@ -65,13 +95,15 @@ void kernels_destroy(skl_pet_model *model);
 skl_status kernel_launch(skl_pet_model *model, kernel_name name, int form, size_t width,
                          size_t height, size_t group, const skl_arg *args);
 
-/* skl_map, skl_zip and skl_map_view, by a function's name. */
+/* skl_map, skl_zip, skl_map_view and skl_filter, by a function's name. */
 skl_status kernel_map(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
                       skl_vector *out);
 skl_status kernel_zip(skl_pet_model *model, kernel_name name, skl_vector *x, skl_vector *y,
                       const skl_arg *args, skl_vector *out);
 skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
                        skl_vector **view);
+skl_status kernel_filter(skl_pet_model *model, kernel_name name, skl_vector *x, const skl_arg *args,
+                         skl_vector **kept);
 
 /* A greatest value and three sums. Each SUMMARY function says what they are of. */
 typedef struct {

@@ -7,6 +7,13 @@ libskelter_pet_la_LDFLAGS = -version-info $(PET_LIBRARY_VERSION) -no-undefined \
 libskelter_pet_la_SOURCES = \
     lib/pet/batch.c lib/pet/batch.h \
     lib/pet/blur.c lib/pet/blur.h \
+    lib/pet/corrections/decay.c \
+    lib/pet/corrections/normalisation.c lib/pet/corrections/normalisation.h \
+    lib/pet/corrections/randoms.c \
+    lib/pet/corrections/scatter.h \
+    lib/pet/corrections/scatter_fit.c \
+    lib/pet/corrections/scatter_setup.c \
+    lib/pet/corrections/single_scatter.c \
     lib/pet/devices.c lib/pet/devices.h \
     lib/pet/events.c lib/pet/events.h \
     lib/pet/image.c \
@@ -18,6 +25,7 @@ libskelter_pet_la_SOURCES = \
     lib/pet/osem.c \
     lib/pet/projector.c \
     lib/pet/records.h \
+    lib/pet/scanner.c lib/pet/scanner.h \
     lib/pet/sensitivity.c \
     lib/pet/stream.c
 

@@ -13,7 +13,7 @@ enum { VOXEL_BYTES = 6 * sizeof(float) + sizeof(uint32_t) + 3 * sizeof(uint64_t)
 
 static uint64_t image_memory(const skl_pet_model *model, uint64_t map_voxels)
 {
-    return model->voxels * VOXEL_BYTES + map_voxels * sizeof(float);
+    return model->voxels * VOXEL_BYTES + map_voxels * sizeof(float) + model->factors.bytes;
 }
 
 uint64_t model_spare_memory(const skl_pet_model *model)
@@ -109,6 +109,7 @@ skl_status skl_pet_model_destroy(skl_pet_model *model)
     gaussian_destroy(&model->psf);
     discard(&model->maps);
     discard(&model->mu);
+    normaliser_destroy(&model->factors);
     discard(&model->sums);
     discard(&model->projected);
     discard(&model->scratch);

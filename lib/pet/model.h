@@ -3,6 +3,7 @@
 #define PET_MODEL_H
 
 #include "pet/blur.h"
+#include "pet/corrections/normalisation.h"
 #include "pet/devices.h"
 #include "pet/kernels.h"
 #include "pet/records.h"
@@ -20,6 +21,8 @@ struct skl_pet_model {
     uint32_t map_count;
     uint64_t map_voxels;   /* of all mu-maps together */
     skl_vector *maps, *mu; /* their lattices, and their values one map after another */
+
+    normaliser factors;
 
     bool has_psf;
     gaussian psf;

@@ -40,4 +40,26 @@ SKL_STRUCT(pair_rule, {
     float counts_per_mm;
 });
 
+/* skl_pet_normalisation without its tables. */
+SKL_STRUCT(normalisation_rule, {
+    uint32_t crystals;
+    uint32_t needs_crystals; /* it has a factor that mere end points do not give */
+    uint32_t is_mmr, has_pair_factors;
+    float diameter; /* across which the solid angle is 1; 0 for no solid angle */
+    float max_solid_angle;
+});
+
+/* A grid for scatter, by its lowest corner. Its images are ordered like any other. */
+SKL_STRUCT(box, {
+    int32_t size[3];
+    float corner[3], voxel[3];
+});
+
+/* The cylinder of detectors between which scatter is simulated. The fitted scale has `knots` values
+ * over the same length. */
+SKL_STRUCT(coarse_scanner, {
+    int32_t rings, around, knots;
+    float radius, first_z, length;
+});
+
 #endif

@@ -1,11 +1,9 @@
 /* The sensitivity: a back projection of the scanner's crystal pairs, or of a sample of them. */
 #include "pet/batch.h"
+#include "pet/scanner.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* The longest step of a line is at most 2^STEP_BITS counts, so 2^MAX_SAMPLE_BITS of them fit. */
 enum { STEP_BITS = 22, MAX_SAMPLE_BITS = 40 };
@@ -19,9 +17,6 @@ enum { LINES_PER_VOXEL = 2000 };
 /* Rays on each device at a time. */
 enum { TILED_BATCH = 1 << 23, LOOP_BATCH = 1 << 16 };
 
-/* Crystals that are exactly at a limit count, however their floats were rounded. */
-#define LIMIT_SLACK 1e-4
-
 /* ---- How many pairs to take ------------------------------------------------------------- */
 
 uint64_t skl_pet_pair_count(const skl_pet_scanner *scanner)
@@ -34,23 +29,14 @@ uint64_t skl_pet_pair_count(const skl_pet_scanner *scanner)
     return crystals ? crystals * (crystals - 1) / 2 : 0;
 }
 
-static double scanner_extent(const skl_pet_scanner *scanner, int axis)
-{
-    double min = INFINITY, max = -INFINITY;
-    for (uint32_t crystal = 0; crystal < scanner->crystal_count; crystal++) {
-        min = fmin(min, scanner->crystals[crystal][axis]);
-        max = fmax(max, scanner->crystals[crystal][axis]);
-    }
-    return max - min;
-}
-
 uint64_t skl_pet_least_sample(const skl_pet_scanner *scanner, const skl_pet_grid *grid)
 {
     if (!scanner || !scanner->crystals || !grid)
         return 0;
-    double across = fmax(scanner_extent(scanner, 0), scanner_extent(scanner, 1)) /
+    scanner_bounds box = scanner_find_bounds(scanner);
+    double across = fmax(box.max[0] - box.min[0], box.max[1] - box.min[1]) /
                     fmin(grid->voxel[0], grid->voxel[1]);
-    double along = scanner_extent(scanner, 2) / grid->voxel[2];
+    double along = (box.max[2] - box.min[2]) / grid->voxel[2];
     double sample = fmax(LINES_PER_VOXEL * fmax(across, 1) * fmax(along, 1), 1 << 20);
     /* Saving less than half is not worth the noise. */
     uint64_t all = skl_pet_pair_count(scanner);
@@ -68,104 +54,31 @@ uint64_t skl_pet_default_sample(const skl_pet_model *model, const skl_pet_scanne
                : skl_pet_least_sample(scanner, &model->settings.grid);
 }
 
-/* ---- The scanner on the devices --------------------------------------------------------- */
+/* ---- Setting up ------------------------------------------------------------------------- */
 
 typedef struct {
     skl_pet_model *model;
     const skl_pet_progress *progress;
-    pair_rule rule;
+    scanner_tables scanner;
     uint64_t done, total; /* rays */
-    skl_vector *crystals, *pairs;
     batch rays;
     workspace work;
     skl_vector *noise;
 } sensitivity_job;
-
-static skl_status check_pairs(const skl_context *context, const char *kind,
-                              const uint32_t (*pairs)[2], uint32_t count, uint32_t limit)
-{
-    if (count > 0 && !pairs)
-        return FAIL(context, SKL_ERR_ARGUMENT, "skl_pet_sensitivity: %s_pairs is NULL", kind);
-    for (uint32_t i = 0; i < count; i++)
-        if (pairs[i][0] >= limit || pairs[i][1] >= limit)
-            return FAIL(context, SKL_ERR_ARGUMENT,
-                        "skl_pet_sensitivity: %s pair %" PRIu32 " is (%" PRIu32 ", %" PRIu32
-                        "), but the scanner has %" PRIu32 " of them",
-                        kind, i, pairs[i][0], pairs[i][1], limit);
-    return SKL_OK;
-}
-
-static skl_status check_scanner(const skl_context *context, const skl_pet_scanner *scanner)
-{
-    if (!scanner->crystals)
-        return FAIL(context, SKL_ERR_ARGUMENT, "skl_pet_sensitivity: the scanner has no crystals");
-    if (isnan(scanner->max_axial_difference + scanner->min_angle))
-        return FAIL(context, SKL_ERR_ARGUMENT, "skl_pet_sensitivity: a limit on the pairs is NaN");
-    for (uint32_t i = 0; i < scanner->crystal_count; i++) {
-        const float *at = scanner->crystals[i];
-        if (!isfinite((double)at[0] + at[1] + at[2] +
-                      (scanner->azimuths ? scanner->azimuths[i] : 0)))
-            return FAIL(context, SKL_ERR_ARGUMENT,
-                        "skl_pet_sensitivity: crystal %" PRIu32 " has no finite place", i);
-    }
-    if (scanner->ring_size == 0)
-        return SKL_OK;
-    TRY(check_pairs(context, "detector", scanner->detector_pairs, scanner->detector_pair_count,
-                    scanner->ring_size));
-    return check_pairs(context, "ring", scanner->ring_pairs, scanner->ring_pair_count,
-                       scanner->crystal_count / scanner->ring_size);
-}
-
-static skl_status upload_crystals(sensitivity_job *job, const skl_pet_scanner *scanner)
-{
-    skl_context *context = job->model->context;
-    float(*table)[4];
-    TRY(ALLOCATE(context, table, scanner->crystal_count));
-    for (uint32_t i = 0; i < scanner->crystal_count; i++) {
-        const float *at = scanner->crystals[i];
-        memcpy(table[i], at, sizeof *scanner->crystals);
-        table[i][3] = scanner->azimuths ? (float)remainder(scanner->azimuths[i], 2 * M_PI)
-                                        : atan2f(at[1], at[0]);
-    }
-    skl_status status =
-        make_table(context, "float4", scanner->crystal_count, table, &job->crystals);
-    free(table);
-    return status;
-}
-
-static skl_status upload_pairs(sensitivity_job *job, const skl_pet_scanner *scanner)
-{
-    skl_context *context = job->model->context;
-    if (scanner->ring_size == 0)
-        return make_table(context, "uint2", 1, NULL, &job->pairs);
-    uint64_t detectors = scanner->detector_pair_count, rings = scanner->ring_pair_count;
-    TRY(make_table(context, "uint2", detectors + rings, NULL, &job->pairs));
-    TRY(skl_vector_write(job->pairs, 0, detectors, scanner->detector_pairs));
-    return skl_vector_write(job->pairs, detectors, rings, scanner->ring_pairs);
-}
 
 static skl_status start_job(sensitivity_job *job, const skl_pet_scanner *scanner, uint64_t sample)
 {
     skl_pet_model *model = job->model;
     const double *voxel = model->settings.grid.voxel;
     double longest_step = hypot(hypot(voxel[0], voxel[1]), voxel[2]);
-    double rise = scanner->max_axial_difference;
-    uint64_t candidates = skl_pet_pair_count(scanner);
-    sample = min_of(sample, candidates);
-    job->rule = (pair_rule){.candidates = candidates,
-                            .sample = sample,
-                            .crystals = scanner->crystal_count,
-                            .ring_size = scanner->ring_size,
-                            .detector_pairs = scanner->detector_pair_count,
-                            .max_rise = rise > 0 ? (float)(rise + LIMIT_SLACK) : FLT_MAX,
-                            .min_angle = (float)(scanner->min_angle - LIMIT_SLACK),
-                            .counts_per_mm = ldexpf(1, STEP_BITS - 1 - ilogb(longest_step))};
+    TRY(scanner_upload(model->context, scanner, sample, &job->scanner));
+    TRY(normaliser_check_scanner(model, scanner));
+    job->scanner.rule.counts_per_mm = ldexpf(1, STEP_BITS - 1 - ilogb(longest_step));
+    sample = job->scanner.rule.sample;
     if (sample == 0 || sample > UINT64_C(1) << MAX_SAMPLE_BITS)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "a sensitivity takes 1 to 2^%d crystal pairs, not %" PRIu64, MAX_SAMPLE_BITS,
                     sample);
-    TRY(upload_crystals(job, scanner));
-    TRY(upload_pairs(job, scanner));
 
     uint64_t share = divide_up(sample, model->devices.count);
     uint64_t limit = min_of(model->devices.tiled ? TILED_BATCH : LOOP_BATCH,
@@ -184,10 +97,12 @@ static skl_status add_batch(sensitivity_job *job, uint64_t first)
     lattice grid = model->grid;
     grid.form &= ~FORM_TOF;
     TRY(kernel_map(model, RAY_OF_PAIR, job->work.slots,
-                   SKL_ARGS(skl_uint(first), BY_VALUE(job->rule), skl_whole(job->crystals),
-                            skl_whole(job->pairs), BY_VALUE(grid), skl_whole(model->maps),
-                            skl_uint(model->map_count), skl_whole(model->mu)),
+                   SKL_ARGS(skl_uint(first), BY_VALUE(job->scanner.rule),
+                            skl_whole(job->scanner.crystals), skl_whole(job->scanner.pairs),
+                            BY_VALUE(grid), skl_whole(model->maps), skl_uint(model->map_count),
+                            skl_whole(model->mu)),
                    job->rays.rays));
+    TRY(normalise_rays(model, &job->scanner, first, job->work.slots, job->rays.rays));
     /* For the loops, pairs already come in a good order. */
     if (model->devices.tiled)
         TRY(batch_sort(model, grid.form, false, &job->rays, NULL));
@@ -211,7 +126,9 @@ static skl_status project_pairs(sensitivity_job *job, uint64_t count, skl_vector
         }
     }
     TRY(skl_vector_distribute(model->sums, SKL_BLOCK));
-    double unit = (double)job->rule.candidates / (double)job->rule.sample / job->rule.counts_per_mm;
+    double unit = (double)job->scanner.rule.candidates / (double)job->scanner.rule.sample /
+                  job->scanner.rule.counts_per_mm;
+    unit *= normaliser_ceiling(model);
     TRY(kernel_map(model, COUNTS_TO_FLOAT, model->sums, SKL_ARGS(skl_real(unit)), image));
     return model->has_psf ? gaussian_apply(model, &model->psf, image, image) : SKL_OK;
 }
@@ -224,7 +141,7 @@ static skl_status estimate_error(sensitivity_job *job, uint32_t step, skl_vector
                                  double *error)
 {
     summary found;
-    job->rule.retry_step = step;
+    job->scanner.rule.retry_step = step;
     TRY(skl_pet_image_create(job->model, &job->noise));
     TRY(project_pairs(job, job->total - job->done, job->noise));
     TRY(kernel_summarize(job->model, SUMMARY_OF_NOISE, sensitivity, SKL_ARGS(skl_each(job->noise)),
@@ -237,9 +154,9 @@ static skl_status run_job(sensitivity_job *job, skl_vector *sensitivity, double 
 {
     /* The estimate adds a sixteenth to the work of a large sample. */
     enum { FEWEST_RETRIES = 1 << 15, LONGEST_STEP = 32 };
-    uint64_t sample = job->rule.sample;
+    uint64_t sample = job->scanner.rule.sample;
     uint32_t step = (uint32_t)min_of(divide_up(sample, FEWEST_RETRIES), LONGEST_STEP);
-    bool estimates = error && sample < job->rule.candidates;
+    bool estimates = error && sample < job->scanner.rule.candidates;
     job->total = sample + (estimates ? 2 * divide_up(sample, step) : 0);
     TRY(project_pairs(job, sample, sensitivity));
     if (estimates)
@@ -254,7 +171,6 @@ skl_status skl_pet_sensitivity(skl_pet_model *model, const skl_pet_scanner *scan
     TRY(REQUIRED(NULL, model));
     TRY(REQUIRED(model->context, scanner));
     TRY(model_check_image(model, sensitivity, "skl_pet_sensitivity: the sensitivity"));
-    TRY(check_scanner(model->context, scanner));
 
     sensitivity_job job = {.model = model, .progress = progress};
     double estimate = 0;
@@ -266,7 +182,6 @@ skl_status skl_pet_sensitivity(skl_pet_model *model, const skl_pet_scanner *scan
     batch_destroy(&job.rays);
     workspace_destroy(&job.work);
     discard(&job.noise);
-    discard(&job.pairs);
-    discard(&job.crystals);
+    scanner_tables_destroy(&job.scanner);
     return status;
 }

@@ -1,0 +1,213 @@
+/* Randoms from delayed events, with far less noise than the delayed events themselves have.
+ *
+ * Two crystals meet by chance in proportion to their rates of single photons. So the delayed events
+ * on a pair are Poisson with mean x_a x_b. The most likely x gives each crystal its measured fan:
+ * x_a T_a = F_a, where F_a counts the delayed events with a at either end, and T_a is the sum of x
+ * over a's partners. Each step takes the geometric mean of x_a and F_a / T_a, as going all the way
+ * would make the scale of x swing back and forth. The fans are integers, and every sum has a fixed
+ * order, so no bit depends on the devices. */
+#include "pet/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FIT_STEPS = 30 };
+
+struct skl_pet_randoms {
+    skl_pet_model *model;
+    scanner_tables scanner;
+    skl_vector *rows;                        /* an index view */
+    skl_vector *detector_links, *ring_links; /* for a scanner of rings: see ring_sums.cl */
+    skl_vector *fans;                        /* F */
+    skl_vector *singles, *partners;          /* x and T */
+    bool is_fitted;
+};
+
+/* ---- Which crystals are partners -------------------------------------------------------- */
+
+static bool rings_may_pair(const skl_pet_scanner *scanner, const pair_rule *rule,
+                           const uint32_t pair[2])
+{
+    float first = scanner->crystals[(size_t)pair[0] * scanner->ring_size][2];
+    float second = scanner->crystals[(size_t)pair[1] * scanner->ring_size][2];
+    return fabsf(first - second) <= rule->max_rise;
+}
+
+static bool detectors_may_pair(const skl_pet_scanner *scanner, const pair_rule *rule,
+                               const uint32_t pair[2])
+{
+    double turn = scanner_azimuth(scanner, pair[0]) - scanner_azimuth(scanner, pair[1]);
+    return fabs(remainder(turn, 2 * M_PI)) >= rule->min_angle;
+}
+
+static skl_status make_links(skl_pet_randoms *self, const skl_pet_scanner *scanner, bool of_rings)
+{
+    skl_context *context = self->model->context;
+    const uint32_t(*pairs)[2] = of_rings ? scanner->ring_pairs : scanner->detector_pairs;
+    uint32_t pair_count = of_rings ? scanner->ring_pair_count : scanner->detector_pair_count;
+    uint64_t count = of_rings ? scanner->crystal_count / scanner->ring_size : scanner->ring_size;
+    float(*links)[2];
+    TRY(ALLOCATE(context, links, count * count));
+    for (uint32_t k = 0; k < pair_count; k++)
+        if (of_rings ? rings_may_pair(scanner, &self->scanner.rule, pairs[k])
+                     : detectors_may_pair(scanner, &self->scanner.rule, pairs[k])) {
+            links[pairs[k][0] * count + pairs[k][1]][0]++;
+            links[pairs[k][1] * count + pairs[k][0]][1]++;
+        }
+    skl_status status = make_table(context, "float2", count * count, links,
+                                   of_rings ? &self->ring_links : &self->detector_links);
+    free(links);
+    return status;
+}
+
+/* Both leave T in `partners`. */
+static skl_status sum_by_rings(skl_pet_randoms *self)
+{
+    const pair_rule *rule = &self->scanner.rule;
+    skl_vector *around = NULL;
+    TRY(skl_vector_distribute(self->singles, SKL_COPY));
+    TRY(make_table(self->model->context, "float2", rule->crystals, NULL, &around));
+    skl_status status =
+        kernel_map(self->model, SUM_RING_PARTNERS, self->rows,
+                   SKL_ARGS(skl_whole(self->singles), skl_whole(self->detector_links),
+                            skl_uint(rule->ring_size), skl_uint(1)),
+                   around);
+    if (status == SKL_OK)
+        status = kernel_map(self->model, SUM_RING_PARTNERS, self->rows,
+                            SKL_ARGS(skl_whole(around), skl_whole(self->ring_links),
+                                     skl_uint(rule->crystals / rule->ring_size),
+                                     skl_uint(rule->ring_size)),
+                            self->partners);
+    discard(&around);
+    return status;
+}
+
+static skl_status sum_by_all_pairs(skl_pet_randoms *self)
+{
+    skl_pet_model *model = self->model;
+    skl_function *partner, *add;
+    skl_vector *crystals;
+    TRY(kernel_get(model, PARTNER_SINGLES, 0, &partner));
+    TRY(kernel_get(model, ADD_FLOAT2, 0, &add));
+    TRY(skl_vector_create(model->context, "float8", self->scanner.rule.crystals, &crystals));
+    skl_status status = kernel_zip(model, JOIN_CRYSTAL, self->singles, self->rows,
+                                   SKL_ARGS(skl_whole(self->scanner.crystals)), crystals);
+    if (status == SKL_OK)
+        status = skl_all_pairs(partner, add, crystals, crystals,
+                               SKL_ARGS(BY_VALUE(self->scanner.rule)), self->partners);
+    discard(&crystals);
+    return status;
+}
+
+/* ---- The calls -------------------------------------------------------------------------- */
+
+static skl_status set_up(skl_pet_randoms *self, const skl_pet_scanner *scanner)
+{
+    skl_context *context = self->model->context;
+    uint64_t crystals = scanner->crystal_count;
+    TRY(scanner_upload(context, scanner, 0, &self->scanner));
+    if (scanner->ring_size && (crystals == 0 || crystals % scanner->ring_size != 0))
+        return FAIL(context, SKL_ERR_ARGUMENT,
+                    "skl_pet_randoms_create: %u crystals are not whole rings of %u",
+                    (unsigned)crystals, (unsigned)scanner->ring_size);
+    if (scanner->ring_size) {
+        TRY(make_links(self, scanner, false));
+        TRY(make_links(self, scanner, true));
+    }
+    TRY(skl_index_view(context, crystals, &self->rows));
+    TRY(skl_vector_create(context, "ulong", crystals, &self->fans));
+    TRY(skl_vector_create(context, "float2", crystals, &self->singles));
+    return skl_vector_create(context, "float2", crystals, &self->partners);
+}
+
+skl_status skl_pet_randoms_create(skl_pet_model *model, const skl_pet_scanner *scanner,
+                                  skl_pet_randoms **randoms)
+{
+    TRY(REQUIRED(NULL, model));
+    TRY(REQUIRED(model->context, scanner));
+    TRY(REQUIRED(model->context, randoms));
+    skl_pet_randoms *created;
+    TRY(ALLOCATE(model->context, created, 1));
+    created->model = model_retain(model);
+    skl_status status = set_up(created, scanner);
+    if (status == SKL_OK)
+        *randoms = created;
+    else
+        (void)skl_pet_randoms_destroy(created);
+    return status;
+}
+
+skl_status skl_pet_randoms_destroy(skl_pet_randoms *randoms)
+{
+    if (!randoms)
+        return SKL_OK;
+    scanner_tables_destroy(&randoms->scanner);
+    skl_vector **vectors[] = {&randoms->rows, &randoms->detector_links, &randoms->ring_links,
+                              &randoms->fans, &randoms->singles,        &randoms->partners};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        discard(vectors[k]);
+    (void)skl_pet_model_destroy(randoms->model);
+    free(randoms);
+    return SKL_OK;
+}
+
+skl_status skl_pet_randoms_count(skl_pet_randoms *randoms, skl_vector *pairs)
+{
+    TRY(REQUIRED(NULL, randoms));
+    skl_pet_model *model = randoms->model;
+    TRY(check_type(model->context, pairs, "uint2", "skl_pet_randoms_count: the vector of pairs"));
+    if (skl_vector_distribution(randoms->fans) != SKL_REDUCE) {
+        skl_function *add;
+        TRY(kernel_get(model, ADD_COUNTS, 0, &add));
+        TRY(skl_vector_accumulate(randoms->fans, add));
+    }
+    return kernel_map(model, COUNT_DELAYED, pairs,
+                      SKL_ARGS(skl_uint(randoms->scanner.rule.crystals), skl_whole(randoms->fans)),
+                      NULL);
+}
+
+/* A first step from 1 everywhere makes x 0 where F is. */
+skl_status skl_pet_randoms_fit(skl_pet_randoms *randoms, float *singles)
+{
+    TRY(REQUIRED(NULL, randoms));
+    skl_pet_model *model = randoms->model;
+    const float ones[2] = {1, 1};
+    randoms->is_fitted = false;
+    TRY(skl_vector_distribute(randoms->fans, SKL_BLOCK));
+    TRY(skl_vector_fill(randoms->singles, ones, sizeof ones));
+    for (int step = 0; step < FIT_STEPS; step++) {
+        TRY(randoms->ring_links ? sum_by_rings(randoms) : sum_by_all_pairs(randoms));
+        TRY(skl_vector_distribute(randoms->singles, SKL_BLOCK));
+        TRY(kernel_zip(model, NEXT_SINGLES, randoms->singles, randoms->partners,
+                       SKL_ARGS(skl_each(randoms->fans)), randoms->singles));
+    }
+    TRY(skl_vector_distribute(randoms->singles, SKL_COPY));
+
+    float(*fitted)[2];
+    uint32_t crystals = randoms->scanner.rule.crystals;
+    TRY(ALLOCATE(model->context, fitted, crystals));
+    skl_status status = skl_vector_read(randoms->singles, 0, crystals, fitted);
+    for (uint32_t row = 0; singles && status == SKL_OK && row < crystals; row++)
+        singles[row] = fitted[row][0];
+    free(fitted);
+    randoms->is_fitted = status == SKL_OK;
+    return status;
+}
+
+skl_status skl_pet_randoms_add(skl_pet_randoms *randoms, double share, skl_vector *pairs,
+                               skl_vector *events)
+{
+    TRY(REQUIRED(NULL, randoms));
+    skl_pet_model *model = randoms->model;
+    TRY(check_events_and_pairs(model->context, __func__, pairs, events));
+    if (!randoms->is_fitted)
+        return FAIL(model->context, SKL_ERR_STATE,
+                    "skl_pet_randoms_add: skl_pet_randoms_fit must succeed first");
+    if (!(share >= 0 && isfinite(share)))
+        return FAIL(model->context, SKL_ERR_ARGUMENT,
+                    "skl_pet_randoms_add: the share is %g, and must be 0 or more", share);
+    return kernel_zip(model, ADD_RANDOMS, events, pairs,
+                      SKL_ARGS(skl_real(share), skl_uint(randoms->scanner.rule.crystals),
+                               skl_whole(randoms->singles)),
+                      events);
+}

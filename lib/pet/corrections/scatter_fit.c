@@ -1,0 +1,269 @@
+/* Fits the scatter of one frame, from an even sample of its prompts. Each round
+ *
+ *   1. reconstructs the activity coarsely, with the scatter of the round before;
+ *   2. simulates its single scatter;
+ *   3. scales that to the tails, where a prompt can only be scattered or random.
+ *
+ * The scale makes up for multiple scatter, and for activity outside the scanner. It varies along
+ * the axis, linearly between knots, and is the most likely one, found by expectation maximisation:
+ * a knot's scale is multiplied by the tails' prompts that it now explains, over those that it
+ * predicts. That needs the randoms on the prompts' lines alone, so they may come from anywhere. */
+#include "pet/corrections/scatter.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    SAMPLED_PROMPTS = 1 << 21,
+    RECONSTRUCTED_PROMPTS = 1 << 18,
+    PROMPTS_PER_SUBSET = 1 << 15,
+    ROUNDS = 4,
+    UPDATES_PER_ROUND = 8,
+    MAX_SUBSETS = 4,
+    FIT_STEPS_PER_ROUND = 25
+};
+
+/* Made-up prompts that hold a knot with few real ones near the mean scale, and the mean near 1. */
+static const double knot_prior = 100, mean_prior = 10;
+static const double min_scale = 0.1, max_scale = 10;
+
+/* ---- The sample ------------------------------------------------------------------------- */
+
+/* A new vector of every stride-th event, counting from `first`, but for those with a factor of 0.
+ */
+static skl_status thin_out(skl_pet_model *model, skl_vector *events, uint64_t first,
+                           uint64_t stride, skl_vector **kept)
+{
+    skl_function *thin;
+    skl_vector *indices, *marked = NULL;
+    TRY(kernel_get(model, THIN_EVENT, 0, &thin));
+    TRY(skl_index_view_like(events, &indices));
+    skl_status status =
+        skl_zip_view(thin, events, indices, SKL_ARGS(skl_uint(first), skl_uint(stride)), &marked);
+    if (status == SKL_OK)
+        status = kernel_filter(model, IS_RECORDED, marked, NULL, kept);
+    discard(&marked);
+    discard(&indices);
+    return status;
+}
+
+skl_status skl_pet_scatter_start(skl_pet_scatter *scatter, uint64_t prompts)
+{
+    TRY(REQUIRED(NULL, scatter));
+    discard(&scatter->sample);
+    scatter->is_fitted = false;
+    scatter->prompts = prompts;
+    scatter->seen = scatter->sampled = 0;
+    scatter->stride = max_of(divide_up(prompts, SAMPLED_PROMPTS), 1);
+    return skl_vector_create(scatter->coarse->context, "skl_pet_event",
+                             divide_up(prompts, scatter->stride), &scatter->sample);
+}
+
+skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events)
+{
+    TRY(REQUIRED(NULL, scatter));
+    skl_pet_model *model = scatter->coarse;
+    TRY(check_type(model->context, events, "skl_pet_event", "skl_pet_scatter_sample: the chunk"));
+    uint64_t count = skl_vector_length(events);
+    if (!scatter->sample || count > scatter->prompts - scatter->seen)
+        return FAIL(
+            model->context, SKL_ERR_STATE,
+            "skl_pet_scatter_sample: skl_pet_scatter_start must announce all prompts first");
+    skl_vector *kept = NULL;
+    TRY(thin_out(model, events, scatter->seen, scatter->stride, &kept));
+    uint64_t kept_count = skl_vector_length(kept);
+    skl_status status =
+        skl_vector_copy_range(kept, 0, kept_count, scatter->sample, scatter->sampled);
+    discard(&kept);
+    TRY(status);
+    scatter->seen += count;
+    scatter->sampled += kept_count;
+    return SKL_OK;
+}
+
+/* ---- One round -------------------------------------------------------------------------- */
+
+/* The table is in the units of the reconstructed events. The sample has `thinning` times as many.
+ */
+typedef struct {
+    skl_pet_scatter *of;
+    uint64_t thinning;
+    double scales[MAX_KNOTS];
+    double tail_events; /* in the sample */
+
+    skl_vector *thinned, *corrected; /* the reconstructed events, without and with scatter */
+    skl_vector *tails, *activity;
+    skl_vector *terms; /* of some lines, as TERMS_OF_LINE gives them */
+} fit;
+
+static void scales_times(const fit *job, double factor, float scaled[MAX_KNOTS])
+{
+    for (int knot = 0; knot < MAX_KNOTS; knot++)
+        scaled[knot] = (float)(job->scales[knot] * factor);
+}
+
+static skl_status add_scatter(const skl_pet_scatter *self, const float scales[MAX_KNOTS],
+                              skl_vector *events, skl_vector *out)
+{
+    return kernel_map(self->coarse, ADD_SCATTER, events,
+                      SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table),
+                               skl_value(scales, sizeof(float[MAX_KNOTS]))),
+                      out);
+}
+
+static skl_status update_activity(fit *job, skl_pet_osem *osem, bool is_first)
+{
+    const skl_pet_scatter *self = job->of;
+    uint64_t count = skl_vector_length(job->corrected);
+    uint32_t subsets = count >= (uint64_t)MAX_SUBSETS * PROMPTS_PER_SUBSET ? MAX_SUBSETS : 1;
+    TRY(skl_pet_osem_add_events(osem, job->corrected));
+    TRY(skl_pet_osem_make_subsets(osem, subsets));
+    if (is_first) {
+        summary found;
+        TRY(kernel_summarize(self->coarse, SUMMARY_OF_LEVEL, self->sensitivity, NULL, &found));
+        double level = fmin(fmax((double)count / found.sums[0], 1e-28), 1e28);
+        TRY(skl_pet_osem_start(osem, self->sensitivity, level, job->activity));
+    }
+    for (uint32_t update = 0; update < UPDATES_PER_ROUND; update++)
+        TRY(skl_pet_osem_update(osem, update % subsets, self->sensitivity, job->activity));
+    return SKL_OK;
+}
+
+static skl_status reconstruct(fit *job, bool is_first)
+{
+    float scales[MAX_KNOTS];
+    skl_pet_osem *osem;
+    scales_times(job, is_first ? 0 : 1, scales);
+    TRY(add_scatter(job->of, scales, job->thinned, job->corrected));
+    TRY(skl_pet_osem_create(job->of->coarse, NULL, &osem));
+    skl_status status = update_activity(job, osem, is_first);
+    (void)skl_pet_osem_destroy(osem);
+    return status;
+}
+
+static skl_status find_terms(fit *job, skl_vector *lines)
+{
+    const skl_pet_scatter *self = job->of;
+    discard(&job->terms);
+    TRY(skl_vector_create_like(lines, "float4", &job->terms));
+    return kernel_map(self->coarse, TERMS_OF_LINE, lines,
+                      SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table)), job->terms);
+}
+
+/* By knots: the sample's scatter on those pairs, or how many of those prompts are scattered. */
+static skl_status sum_terms(const fit *job, bool are_prompts, double sums[MAX_KNOTS])
+{
+    skl_pet_model *model = job->of->coarse;
+    float scales[MAX_KNOTS], found[MAX_KNOTS];
+    skl_function *add;
+    skl_vector *shares;
+    scales_times(job, (double)job->thinning, scales);
+    TRY(kernel_get(model, ADD_FLOAT8, 0, &add));
+    TRY(kernel_view(model, SHARES_OF_TERMS, job->terms,
+                    SKL_ARGS(BY_VALUE(scales), skl_int(are_prompts)), &shares));
+    skl_status status = skl_reduce(add, shares, NULL, sizeof found, found);
+    discard(&shares);
+    for (int knot = 0; status == SKL_OK && knot < MAX_KNOTS; knot++)
+        sums[knot] = found[knot] * (are_prompts ? 1 : job->of->pair_weight);
+    return status;
+}
+
+static double total(const double values[MAX_KNOTS])
+{
+    double sum = 0;
+    for (int knot = 0; knot < MAX_KNOTS; knot++)
+        sum += values[knot];
+    return sum;
+}
+
+static skl_status fit_scales(fit *job)
+{
+    double predicted[MAX_KNOTS], explained[MAX_KNOTS]; /* the first at a scale of 1 */
+    TRY(find_terms(job, job->of->tail_pairs));
+    TRY(sum_terms(job, false, predicted));
+    for (int knot = 0; knot < MAX_KNOTS; knot++)
+        predicted[knot] /= job->scales[knot];
+
+    TRY(find_terms(job, job->tails));
+    for (int step = 0; step < FIT_STEPS_PER_ROUND; step++) {
+        TRY(sum_terms(job, true, explained));
+        job->tail_events = total(explained);
+        double mean = (job->tail_events + mean_prior) / (total(predicted) + mean_prior);
+        for (int knot = 0; knot < MAX_KNOTS; knot++) {
+            double scale = (explained[knot] + knot_prior) / (predicted[knot] + knot_prior / mean);
+            job->scales[knot] = fmin(fmax(scale, min_scale), max_scale);
+        }
+    }
+    return SKL_OK;
+}
+
+/* ---- The fit ---------------------------------------------------------------------------- */
+
+static skl_status sum_up(fit *job, skl_pet_scatter_outcome *outcome)
+{
+    double fitted[MAX_KNOTS], single = 0;
+    TRY(find_terms(job, job->of->pairs));
+    TRY(sum_terms(job, false, fitted));
+    for (int knot = 0; knot < MAX_KNOTS; knot++)
+        single += fitted[knot] / job->scales[knot];
+    *outcome = (skl_pet_scatter_outcome){.events = total(fitted) * (double)job->of->stride,
+                                         .scale = single > 0 ? total(fitted) / single : 1,
+                                         .tail_events = job->tail_events};
+    return SKL_OK;
+}
+
+static skl_status run_fit(fit *job, skl_pet_scatter_outcome *outcome)
+{
+    skl_pet_scatter *self = job->of;
+    const uint32_t detectors = (uint32_t)(self->cylinder.rings * self->cylinder.around);
+    TRY(skl_vector_fill(self->table, &(float){0}, sizeof(float)));
+    if (self->sampled == 0)
+        return SKL_OK;
+    TRY(thin_out(self->coarse, self->sample, 0, job->thinning, &job->thinned));
+    TRY(skl_vector_create_like(job->thinned, "skl_pet_event", &job->corrected));
+    TRY(scatter_pick_tails(self, self->sample, &job->tails));
+    TRY(skl_pet_image_create(self->coarse, &job->activity));
+    for (int round = 0; round < ROUNDS; round++) {
+        TRY(reconstruct(job, round == 0));
+        TRY(skl_pet_single_scatter(self->coarse, &self->energy, (const float(*)[3])self->detectors,
+                                   detectors, self->mu, job->activity, self->table));
+        TRY(fit_scales(job));
+    }
+    return sum_up(job, outcome);
+}
+
+skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_scatter_outcome *outcome)
+{
+    TRY(REQUIRED(NULL, scatter));
+    if (!scatter->sample || scatter->seen != scatter->prompts)
+        return FAIL(scatter->coarse->context, SKL_ERR_STATE,
+                    "skl_pet_scatter_fit: it needs skl_pet_scatter_start and then all prompts, but "
+                    "has seen %" PRIu64 " of %" PRIu64,
+                    scatter->seen, scatter->prompts);
+    fit job = {.of = scatter,
+               .thinning = max_of(divide_up(scatter->sampled, RECONSTRUCTED_PROMPTS), 1)};
+    for (int knot = 0; knot < MAX_KNOTS; knot++)
+        job.scales[knot] = 1;
+    skl_pet_scatter_outcome found = {.scale = 1};
+    skl_status status = run_fit(&job, &found);
+    skl_vector **vectors[] = {&job.thinned, &job.corrected, &job.tails, &job.activity, &job.terms};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        discard(vectors[k]);
+
+    scales_times(&job, (double)(job.thinning * scatter->stride), scatter->scales);
+    scatter->is_fitted = status == SKL_OK;
+    if (status == SKL_OK && outcome)
+        *outcome = found;
+    return status;
+}
+
+skl_status skl_pet_scatter_add(skl_pet_scatter *scatter, skl_vector *events)
+{
+    TRY(REQUIRED(NULL, scatter));
+    skl_context *context = scatter->coarse->context;
+    TRY(check_type(context, events, "skl_pet_event", "skl_pet_scatter_add: the chunk"));
+    if (!scatter->is_fitted)
+        return FAIL(context, SKL_ERR_STATE,
+                    "skl_pet_scatter_add: skl_pet_scatter_fit must succeed first");
+    return add_scatter(scatter, scatter->scales, events, events);
+}

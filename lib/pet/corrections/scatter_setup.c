@@ -1,0 +1,253 @@
+/* What an estimate of scatter keeps for all frames: a coarse scanner and a coarse grid, the
+ * object's outline, and the scanner's pairs that miss it. Scatter is smooth, so coarse is enough.
+ * All sizes follow from the scanner and the mu-maps alone. */
+#include "pet/corrections/scatter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    DETECTORS_AROUND = 64,
+    RING_SPACINGS_ACROSS = 12, /* the coarse rings are this part of the diameter apart */
+    MAX_RINGS = 16,
+    OUTLINE_VOXELS_ACROSS = 96,
+    COARSE_VOXELS_ACROSS = 40, /* at most */
+    SCATTER_POINTS = 2000,     /* about as many at most */
+    SAMPLED_PAIRS = 1 << 20
+};
+
+/* As parts of the bore's radius. Matter beside a detector would swamp its sum. Matter past the ends
+ * of the scanner sends photons back into it. */
+static const double field_radius = 0.9, axial_margin = 0.3;
+
+/* A tenth of water's, in 1/cm. */
+static const double outline_mu = 0.01;
+
+typedef struct {
+    skl_pet_model *model;
+    const skl_pet_scanner *scanner;
+    scanner_bounds bounds;
+    double pitch; /* about the distance between neighbouring crystals */
+} setup;
+
+static skl_status make_cylinder(skl_pet_scatter *self, const setup *from)
+{
+    double radius = from->bounds.mean_radius;
+    double length = fmax(from->bounds.max[2] - from->bounds.min[2], from->pitch);
+    double rings = fmin(ceil(length * RING_SPACINGS_ACROSS / (2 * radius)) + 1, MAX_RINGS);
+    coarse_scanner *cylinder = &self->cylinder;
+    *cylinder = (coarse_scanner){
+        .rings = (int32_t)rings,
+        .around = DETECTORS_AROUND,
+        .knots = (int32_t)fmin(rings, MAX_KNOTS),
+        .radius = (float)radius,
+        .first_z = (float)((from->bounds.min[2] + from->bounds.max[2] - length) / 2),
+        .length = (float)length};
+    uint64_t count = (uint64_t)cylinder->rings * DETECTORS_AROUND;
+    TRY(ALLOCATE(from->model->context, self->detectors, count));
+    for (uint64_t k = 0; k < count; k++) {
+        uint64_t ring = k / DETECTORS_AROUND;
+        double angle = 2 * M_PI * (double)(k % DETECTORS_AROUND) / DETECTORS_AROUND;
+        self->detectors[k][0] = (float)(radius * cos(angle));
+        self->detectors[k][1] = (float)(radius * sin(angle));
+        self->detectors[k][2] = (float)(cylinder->first_z + length * (double)ring / (rings - 1));
+    }
+    return make_table(from->model->context, "float", count * count, NULL, &self->table);
+}
+
+/* Whole slices span the scanner's length, and `margin` more lie past each end. */
+static skl_pet_grid grid_in_bore(const setup *from, double voxel, uint32_t *margin)
+{
+    const scanner_bounds *bounds = &from->bounds;
+    double length = fmax(bounds->max[2] - bounds->min[2] + from->pitch, voxel);
+    double slices = round(length / voxel), thickness = length / slices;
+    uint32_t across = (uint32_t)ceil(2 * field_radius * bounds->min_radius / voxel);
+    *margin = (uint32_t)ceil(axial_margin * bounds->min_radius / thickness);
+    return (skl_pet_grid){{across, across, (uint32_t)fmin(slices, UINT16_MAX) + 2 * *margin},
+                          {voxel, voxel, thickness},
+                          {0, 0, (bounds->min[2] + bounds->max[2]) / 2}};
+}
+
+/* A new image of the mu-maps, as coarse_mu.cl averages them. */
+typedef struct {
+    double width, threshold;
+    int samples;
+} averaging;
+
+static skl_status average_mu(const setup *from, const skl_pet_grid *grid, averaging how,
+                             skl_vector **image)
+{
+    skl_pet_model *model = from->model;
+    box place = box_of_grid(grid);
+    skl_vector *voxels;
+    TRY(make_table(model->context, "float", voxel_count(grid->size), NULL, image));
+    TRY(skl_index_view(model->context, voxel_count(grid->size), &voxels));
+    skl_status status = kernel_map(
+        model, COARSE_MU, voxels,
+        SKL_ARGS(BY_VALUE(place), skl_real(how.width), skl_int(how.samples),
+                 skl_real(field_radius * from->bounds.min_radius), skl_real(how.threshold),
+                 skl_whole(model->maps), skl_uint(model->map_count), skl_whole(model->mu)),
+        *image);
+    discard(&voxels);
+    return status;
+}
+
+/* The outline reaches about one of its voxels past the object. That covers the true events that the
+ * crystals' width moves outwards. */
+static skl_status make_outline(skl_pet_scatter *self, const setup *from, double *volume)
+{
+    uint32_t margin;
+    double voxel = fmax(2 * from->bounds.min_radius / OUTLINE_VOXELS_ACROSS, from->pitch);
+    skl_pet_grid grid = grid_in_bore(from, voxel, &margin);
+    self->outline_grid = box_of_grid(&grid);
+    TRY(average_mu(from, &grid, (averaging){.width = 2, .threshold = outline_mu, .samples = 4},
+                   &self->outline));
+    summary found;
+    TRY(kernel_summarize(from->model, SUMMARY_OF_MAGNITUDE, self->outline,
+                         SKL_ARGS(skl_real(INFINITY)), &found));
+    if (found.sums[1] == 0)
+        return FAIL(from->model->context, SKL_ERR_ARGUMENT,
+                    "the mu-maps have nothing inside the scanner that could scatter");
+    *volume = found.sums[1] * grid.voxel[0] * grid.voxel[1] * grid.voxel[2];
+    return SKL_OK;
+}
+
+static skl_status copy_table(skl_context *context, skl_vector *table, skl_vector **copy)
+{
+    discard(copy);
+    TRY(make_table(context, skl_vector_type(table), skl_vector_length(table), NULL, copy));
+    return skl_vector_copy(table, *copy);
+}
+
+/* The activity is known within the scanner's length alone. */
+static skl_status make_sensitivity(skl_pet_scatter *self, const setup *from, uint32_t margin)
+{
+    skl_pet_model *coarse = self->coarse;
+    const skl_pet_grid *grid = &coarse->settings.grid;
+    TRY(skl_pet_image_create(coarse, &self->sensitivity));
+    coarse->factors = from->model->factors; /* borrowed, as its table may be large */
+    skl_status status =
+        skl_pet_sensitivity(coarse, from->scanner, skl_pet_least_sample(from->scanner, grid), NULL,
+                            self->sensitivity, NULL);
+    coarse->factors = (normaliser){0};
+    TRY(status);
+    TRY(skl_pet_image_mask(coarse, self->sensitivity, field_radius * from->bounds.min_radius));
+    skl_vector *voxels;
+    TRY(skl_index_view(coarse->context, coarse->voxels, &voxels));
+    status = kernel_zip(coarse, MASK_SLICE, self->sensitivity, voxels,
+                        SKL_ARGS(skl_uint(grid->size[2]), skl_uint(margin)), self->sensitivity);
+    discard(&voxels);
+    return status;
+}
+
+/* Attenuation is traced through the mu-maps themselves, as in the final image. */
+static skl_status make_coarse_model(skl_pet_scatter *self, const setup *from, double volume)
+{
+    skl_pet_model *model = from->model;
+    uint32_t margin;
+    double voxel =
+        fmax(2 * from->bounds.min_radius / COARSE_VOXELS_ACROSS, cbrt(volume / SCATTER_POINTS));
+    skl_pet_settings settings = {.grid = grid_in_bore(from, voxel, &margin),
+                                 .method = model->settings.method};
+    TRY(skl_pet_model_create(model->context, &settings, &self->coarse));
+    TRY(copy_table(model->context, model->maps, &self->coarse->maps));
+    TRY(copy_table(model->context, model->mu, &self->coarse->mu));
+    self->coarse->map_count = model->map_count;
+    self->coarse->map_voxels = model->map_voxels;
+    TRY(average_mu(from, &settings.grid, (averaging){.width = 1, .samples = 6}, &self->mu));
+    return make_sensitivity(self, from, margin);
+}
+
+skl_status scatter_pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails)
+{
+    TRY(kernel_filter(self->coarse, IS_IN_TAIL, events,
+                      SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)), tails));
+    return skl_vector_balance(*tails);
+}
+
+static skl_status draw_pairs(skl_pet_scatter *self, const setup *from, const scanner_tables *tables,
+                             skl_vector **numbers, skl_vector **rows)
+{
+    skl_context *context = from->model->context;
+    uint64_t count = tables->rule.sample;
+    self->pair_weight = (double)tables->rule.candidates / (double)count;
+    TRY(skl_index_view(context, count, numbers));
+    TRY(skl_vector_create(context, "uint2", count, rows));
+    TRY(skl_vector_create(context, "skl_pet_event", count, &self->pairs));
+    TRY(kernel_map(from->model, EVENT_OF_PAIR, *numbers,
+                   SKL_ARGS(skl_each(*rows), BY_VALUE(tables->rule), skl_whole(tables->crystals),
+                            skl_whole(tables->pairs)),
+                   self->pairs));
+    return skl_pet_normalise(from->model, *rows, self->pairs);
+}
+
+static skl_status sample_pairs(skl_pet_scatter *self, const setup *from)
+{
+    scanner_tables tables = {0};
+    skl_vector *numbers = NULL, *rows = NULL;
+    skl_status status = scanner_upload(from->model->context, from->scanner, SAMPLED_PAIRS, &tables);
+    if (status == SKL_OK)
+        status = draw_pairs(self, from, &tables, &numbers, &rows);
+    discard(&numbers);
+    discard(&rows);
+    scanner_tables_destroy(&tables);
+    return status == SKL_OK ? scatter_pick_tails(self, self->pairs, &self->tail_pairs) : status;
+}
+
+static skl_status set_up(skl_pet_scatter *self, skl_pet_model *model,
+                         const skl_pet_scanner *scanner)
+{
+    setup from = {model, scanner, scanner_find_bounds(scanner), 0};
+    const scanner_bounds *bounds = &from.bounds;
+    double around = 2 * M_PI * bounds->mean_radius / scanner->crystal_count, volume = 0;
+    from.pitch = fmax(sqrt(around * (bounds->max[2] - bounds->min[2])), around);
+    if (!(bounds->min_radius > bounds->mean_radius / 2 && skl_pet_pair_count(scanner) > 0))
+        return FAIL(model->context, SKL_ERR_ARGUMENT,
+                    "scatter is simulated for crystals on a cylinder around the z axis, but the "
+                    "nearest is %g mm from it, and the mean distance is %g",
+                    bounds->min_radius, bounds->mean_radius);
+    TRY(make_cylinder(self, &from));
+    TRY(make_outline(self, &from, &volume));
+    TRY(make_coarse_model(self, &from, volume));
+    return sample_pairs(self, &from);
+}
+
+skl_status skl_pet_scatter_create(skl_pet_model *model, const skl_pet_scanner *scanner,
+                                  const skl_pet_energy *energy, skl_pet_scatter **scatter)
+{
+    TRY(REQUIRED(NULL, model));
+    skl_context *context = model->context;
+    TRY(REQUIRED(context, scanner));
+    TRY(REQUIRED(context, energy));
+    TRY(REQUIRED(context, scatter));
+    TRY(scanner_check(context, scanner));
+    TRY(check_energy(context, energy));
+    if (model->map_count == 0 || model->settings.tof_fwhm > 0)
+        return FAIL(context, SKL_ERR_STATE, "skl_pet_scatter_create: %s",
+                    model->map_count == 0 ? "the model has no mu-map"
+                                          : "scatter is not simulated with time of flight");
+    skl_pet_scatter *created;
+    TRY(ALLOCATE(context, created, 1));
+    created->energy = *energy;
+    skl_status status = set_up(created, model, scanner);
+    if (status == SKL_OK)
+        *scatter = created;
+    else
+        (void)skl_pet_scatter_destroy(created);
+    return status;
+}
+
+skl_status skl_pet_scatter_destroy(skl_pet_scatter *scatter)
+{
+    if (!scatter)
+        return SKL_OK;
+    skl_vector **vectors[] = {&scatter->mu,    &scatter->sensitivity, &scatter->outline,
+                              &scatter->pairs, &scatter->tail_pairs,  &scatter->sample,
+                              &scatter->table};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        discard(vectors[k]);
+    (void)skl_pet_model_destroy(scatter->coarse);
+    free(scatter->detectors);
+    free(scatter);
+    return SKL_OK;
+}

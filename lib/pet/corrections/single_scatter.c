@@ -1,0 +1,135 @@
+/* Watson's single scatter simulation. The line integrals from each scatter point to each detector
+ * are found once. A pair of detectors then sums over the points: see single_scatter.cl. */
+#include "pet/corrections/scatter.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { ANGLE_STEPS = 1024 };
+static const double annihilation_energy = 511; /* keV */
+
+/* Turns that are this much rarer than none at all are left out, which spares most of the work. */
+static const double negligible = 1e-6;
+
+/* Klein and Nishina's total cross-section, up to a constant, for a photon of k times 511 keV. */
+static double cross_section(double k)
+{
+    double logarithm = log1p(2 * k);
+    return 2 * M_PI *
+           ((1 + k) / (k * k) * (2 * (1 + k) / (1 + 2 * k) - logarithm / k) + logarithm / (2 * k) -
+            (1 + 3 * k) / ((1 + 2 * k) * (1 + 2 * k)));
+}
+
+/* The chance that a photon is measured within the window. The blur grows with the square root of
+ * its energy. */
+static double acceptance(const skl_pet_energy *window, double energy)
+{
+    double width = sqrt(2 * annihilation_energy * energy) * window->resolution / FWHM_PER_SIGMA;
+    return (erf((window->high - energy) / width) - erf((window->low - energy) / width)) / 2;
+}
+
+skl_status check_energy(const skl_context *context, const skl_pet_energy *energy)
+{
+    if (!(energy->low >= 0 && energy->low < annihilation_energy &&
+          energy->high > annihilation_energy && energy->resolution > 0 && energy->resolution <= 1))
+        return FAIL(context, SKL_ERR_ARGUMENT,
+                    "the energy window is %g to %g keV with a resolution of %g; it must hold 511 "
+                    "keV, and the resolution is a fraction above 0, such as 0.145",
+                    energy->low, energy->high, energy->resolution);
+    return SKL_OK;
+}
+
+static skl_status make_angle_table(skl_context *context, const skl_pet_energy *window,
+                                   skl_vector **table)
+{
+    float values[ANGLE_STEPS + 1][2];
+    for (int step = 0; step <= ANGLE_STEPS; step++) {
+        double cosine = 2.0 * step / ANGLE_STEPS - 1, k = 1 / (2 - cosine);
+        double turning = k * k * (k + 1 / k - 1 + cosine * cosine) / (2 * cross_section(1));
+        double detection =
+            acceptance(window, annihilation_energy * k) / acceptance(window, annihilation_energy);
+        values[step][0] = detection > negligible ? (float)(turning * detection) : 0;
+        values[step][1] = (float)(cross_section(k) / cross_section(1));
+    }
+    return make_table(context, "float2", ANGLE_STEPS + 1, values, table);
+}
+
+box box_of_grid(const skl_pet_grid *grid)
+{
+    box made;
+    for (int axis = 0; axis < 3; axis++) {
+        made.size[axis] = (int32_t)grid->size[axis];
+        made.voxel[axis] = (float)grid->voxel[axis];
+        made.corner[axis] = (float)(grid->center[axis] - grid->size[axis] * grid->voxel[axis] / 2);
+    }
+    return made;
+}
+
+/* All are SKL_COPY, but for the index views. */
+enum { MU, ACTIVITY, DETECTORS, ANGLES, VOXELS, POINTS, PATH_INDICES, PATHS, PAIRS, VECTOR_COUNT };
+
+static skl_status copy_image(skl_pet_model *model, skl_vector *image, skl_vector **copy)
+{
+    TRY(make_table(model->context, "float", model->voxels, NULL, copy));
+    return kernel_map(model, COPY_FLOAT, image, NULL, *copy);
+}
+
+static skl_status simulate(skl_pet_model *model, uint64_t count, skl_vector *at[VECTOR_COUNT],
+                           skl_vector *table)
+{
+    skl_context *context = model->context;
+    box grid = box_of_grid(&model->settings.grid);
+    TRY(skl_index_view(context, model->voxels, &at[VOXELS]));
+    TRY(kernel_filter(model, IS_SCATTER_POINT, at[VOXELS], SKL_ARGS(skl_whole(at[MU])),
+                      &at[POINTS]));
+    uint64_t points = skl_vector_length(at[POINTS]);
+    if (points == 0)
+        return skl_vector_fill(table, &(float){0}, sizeof(float));
+    TRY(skl_vector_distribute(at[POINTS], SKL_COPY));
+
+    TRY(skl_index_view(context, count * points, &at[PATH_INDICES]));
+    TRY(make_table(context, "float8", count * points, NULL, &at[PATHS]));
+    TRY(kernel_map(model, SCATTER_PATH, at[PATH_INDICES],
+                   SKL_ARGS(skl_whole(at[POINTS]), skl_uint(points), skl_whole(at[DETECTORS]),
+                            BY_VALUE(grid), skl_whole(at[MU]), skl_whole(at[ACTIVITY])),
+                   at[PATHS]));
+
+    TRY(skl_index_view(context, count * count, &at[PAIRS]));
+    return kernel_map(model, SINGLE_SCATTER, at[PAIRS],
+                      SKL_ARGS(skl_whole(at[DETECTORS]), skl_uint(count), skl_whole(at[PATHS]),
+                               skl_uint(points), skl_whole(at[ANGLES]), skl_int(ANGLE_STEPS)),
+                      table);
+}
+
+skl_status skl_pet_single_scatter(skl_pet_model *model, const skl_pet_energy *energy,
+                                  const float (*detectors)[3], uint32_t count, skl_vector *mu,
+                                  skl_vector *activity, skl_vector *table)
+{
+    TRY(REQUIRED(NULL, model));
+    skl_context *context = model->context;
+    TRY(REQUIRED(context, energy));
+    TRY(check_energy(context, energy));
+    TRY(scanner_check(context, &(skl_pet_scanner){.crystals = detectors, .crystal_count = count}));
+    TRY(model_check_image(model, mu, "skl_pet_single_scatter: mu"));
+    TRY(model_check_image(model, activity, "skl_pet_single_scatter: the activity"));
+    TRY(check_type(context, table, "float", "skl_pet_single_scatter: the table"));
+    if (skl_vector_length(table) != (uint64_t)count * count)
+        return FAIL(context, SKL_ERR_ARGUMENT,
+                    "skl_pet_single_scatter: the table has %" PRIu64 " elements, and %" PRIu32
+                    " detectors need the square of that number",
+                    skl_vector_length(table), count);
+
+    skl_vector *at[VECTOR_COUNT] = {0};
+    skl_status status = copy_image(model, mu, &at[MU]);
+    if (status == SKL_OK)
+        status = copy_image(model, activity, &at[ACTIVITY]);
+    if (status == SKL_OK)
+        status = make_table(context, "float", 3 * (uint64_t)count, detectors, &at[DETECTORS]);
+    if (status == SKL_OK)
+        status = make_angle_table(context, energy, &at[ANGLES]);
+    if (status == SKL_OK)
+        status = simulate(model, count, at, table);
+    for (int k = 0; k < VECTOR_COUNT; k++)
+        discard(&at[k]);
+    return status;
+}
