@@ -47,6 +47,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/events/reader.c apps/osem/events/reader.h \
     apps/osem/events/safir.c \
     apps/osem/events/text.c \
+    apps/osem/orientation.c apps/osem/orientation.h \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
 apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
 
@@ -91,6 +92,8 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/checks/sensitivity.c \
     apps/osem/checks/terms.c \
     apps/osem/checks/time_of_flight.c \
+    apps/osem/grid_image.c apps/osem/grid_image.h \
+    apps/osem/labels.c apps/osem/labels.h \
     apps/osem/main.c \
     apps/osem/mu_maps.c apps/osem/mu_maps.h \
     apps/osem/plan.c apps/osem/plan.h \

@@ -4,6 +4,7 @@
 #include "progress.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <nifti2_io.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,36 @@
 /* In 1/cm. Resampling leaves values just below 0; tungsten has 2.6. */
 static const float least_mu = -0.01F;
 static const float greatest_mu = 10;
+
+/* A map that starts at z = 0 could also be meant to. But not one that is about as long as the
+ * scanner, since it would then miss one half of it and reach far beyond the other. */
+static bool is_from_stir(const volume *image, orientation axes, const scanner *machine)
+{
+    return volume_starts_as_in_stir(image, axes) &&
+           fabs(image->affine[2][2]) * image->size[2] > 0.75 * machine->length;
+}
+
+static void place_map(mu_map *map, orientation axes, const scanner *machine)
+{
+    volume *image = &map->image;
+    memcpy(map->file_affine, image->affine, sizeof image->affine);
+    if (axes == ORIENTATION_SCANNER && is_from_stir(image, ORIENTATION_HFS, machine))
+        warn("--mu-map %s looks as STIR writes a patient's axes, but is read in the scanner's; "
+             "give --orientation HFS",
+             map->path);
+    bool needs_centring = is_from_stir(image, axes, machine);
+    orientation_to_scanner(image->names_axes ? image->axes : axes, image->affine);
+    if (needs_centring) {
+        volume_centre_planes(image);
+        say("--mu-map %s has z = 0 at its first plane, as STIR writes it, and is centred on the "
+            "scanner",
+            map->path);
+    }
+
+    nifti_dmat44 affine = {.m[3][3] = 1};
+    memcpy(affine.m, image->affine, sizeof image->affine);
+    memcpy(map->to_indices, nifti_dmat44_inverse(affine).m, sizeof map->to_indices);
+}
 
 static bool read_map(const char *path, mu_map *map)
 {
@@ -29,10 +60,6 @@ static bool read_map(const char *path, mu_map *map)
     if (image->nan_count > 0)
         warn("--mu-map %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", path, image->nan_count,
              plural(image->nan_count));
-
-    nifti_dmat44 affine = {.m[3][3] = 1};
-    memcpy(affine.m, image->affine, sizeof image->affine);
-    memcpy(map->to_indices, nifti_dmat44_inverse(affine).m, sizeof map->to_indices);
     return true;
 }
 
@@ -46,12 +73,13 @@ static bool is_same(const volume *one, const volume *other)
     return same;
 }
 
-bool mu_maps_read(const command_list *paths, mu_map_list *self)
+bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine, mu_map_list *self)
 {
     for (int k = 0; k < paths->count; k++) {
         mu_map *map = &self->at[self->count++];
         if (!read_map(paths->values[k], map))
             return false;
+        place_map(map, axes, machine);
         for (const mu_map *earlier = self->at; earlier < map; earlier++)
             if (is_same(&earlier->image, &map->image))
                 warn("--mu-map %s and --mu-map %s are the same map, and maps add up, so it counts "

@@ -4,11 +4,13 @@
 
 #include "common/command_line.h"
 #include "files/volume.h"
+#include "scanner/scanner.h"
 
 typedef struct {
     const char *path;
-    volume image;            /* in 1/cm, and not negative */
+    volume image;            /* in 1/cm, not negative, and in the scanner's axes */
     double to_indices[3][4]; /* the inverse of its affine */
+    double file_affine[3][4]; /* as the file has it */
 } mu_map;
 
 /* Zeroed, it is empty. */
@@ -17,8 +19,9 @@ typedef struct {
     int count;
 } mu_map_list;
 
-/* Local. Free the list whether or not this succeeds. */
-bool mu_maps_read(const command_list *paths, mu_map_list *self);
+/* Local. A map that does not name its axes is in the given ones. Free the list whether or not this
+ * succeeds. */
+bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine, mu_map_list *self);
 void mu_maps_free(mu_map_list *self);
 
 /* Collective. Does nothing for an empty list. */

@@ -85,6 +85,15 @@ static double timing_fwhm(const settings *given, const reader *file)
     return hypot(fwhm, file->tof_bin * sqrt(8 * M_LN2 / 12));
 }
 
+/* A header that merely stands beside the scan does not decide, so that its presence changes no
+ * image. */
+static orientation choose_axes(const settings *given, const reader *file)
+{
+    if (given->has_axes)
+        return (orientation)given->axes;
+    return file->header_is_input ? file->position : ORIENTATION_SCANNER;
+}
+
 bool plan_make(plan *self, const settings *given, scan *data)
 {
     const reader *file = &data->file;
@@ -93,7 +102,8 @@ bool plan_make(plan *self, const settings *given, scan *data)
         .model.tof_fwhm = MM_PER_PS * timing_fwhm(given, file),
         .model.psf_fwhm = given->psf,
         .fov_radius = given->fov_radius,
-        .scale = file->duration > 0 ? file->calibration / file->duration : 1,
+        .scale = file->calibration > 0 ? file->calibration / file->duration : 1,
+        .axes = choose_axes(given, file),
     };
     return reader_set_scanner(&data->file, &data->machine) && check_corrections(given, file) &&
            choose_grid(given, &data->machine.grid, &self->model.grid) &&
@@ -132,6 +142,27 @@ static void warn_if_sparse(const plan *self, uint64_t events)
              per_subset);
 }
 
+static void announce_axes(orientation axes, const settings *given, const reader *file)
+{
+    bool has_position = file->position != ORIENTATION_SCANNER;
+    if (axes == ORIENTATION_SCANNER) {
+        if (given->has_axes)
+            say("axes:        the scanner's");
+        else
+            say("axes:        the scanner's; for the patient's, give --orientation %s%s",
+                has_position ? orientation_name(file->position) : "HFS",
+                has_position ? ", as the header says" : " or another position");
+        return;
+    }
+    say("axes:        the patient's, for %s: the scanner's x is %s, y %s and z %s",
+        orientation_name(axes), orientation_side(orientation_direction(axes, 0)),
+        orientation_side(orientation_direction(axes, 1)),
+        orientation_side(orientation_direction(axes, 2)));
+    if (has_position && axes != file->position)
+        warn("--orientation %s is followed, but %s says that the patient lay %s",
+             orientation_name(axes), file->header_path, orientation_name(file->position));
+}
+
 void plan_announce(const plan *self, const settings *given, const scan *data)
 {
     const event_counts *counts = &data->counts;
@@ -141,6 +172,7 @@ void plan_announce(const plan *self, const settings *given, const scan *data)
     say("grid:        %" PRIu32 "x%" PRIu32 "x%" PRIu32 " voxels of %g,%g,%g mm around %g,%g,%g",
         grid->size[0], grid->size[1], grid->size[2], grid->voxel[0], grid->voxel[1], grid->voxel[2],
         grid->center[0], grid->center[1], grid->center[2]);
+    announce_axes(self->axes, given, &data->file);
     if (given->computes_sensitivity)
         say("sensitivity: %" PRIu64 " of %" PRIu64 " pairs, within a radius of %g mm",
             self->sampled_pairs, self->pair_count, self->fov_radius);

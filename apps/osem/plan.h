@@ -9,6 +9,7 @@ typedef struct {
     double fov_radius; /* the sensitivity is 0 farther than this from the z axis; 0 for no limit */
     uint64_t pair_count, default_pairs, sampled_pairs; /* 0 unless the sensitivity is computed */
     double scale;                                      /* of the final image */
+    orientation axes; /* of the files that are written, and of the mu-maps */
     uint32_t subsets;
     uint64_t steps;
 } plan;

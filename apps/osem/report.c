@@ -75,11 +75,13 @@ static void print_plan(FILE *stream, const run *finished)
                   finished->given.iterations, finished->resumed_steps);
     const scanner *machine = &finished->data.machine;
     (void)fprintf(stream,
+                  "  \"orientation\": \"%s\",\n"
                   "  \"initial\": \"%s\",\n"
                   "  \"max_axial_difference\": %.15g,\n"
                   "  \"min_angle\": %.12g,\n"
                   "  \"tof_fwhm\": %.12g,\n",
-                  finished->given.initial == INITIAL_MATCHED ? "matched" : "one",
+orientation_name(finished->chosen.axes),
+ finished->given.initial == INITIAL_MATCHED ? "matched" : "one",
                   machine->max_axial_difference, machine->min_angle * 180 / M_PI,
                   chosen->model.tof_fwhm / MM_PER_PS);
 }

@@ -30,13 +30,14 @@ static bool calibrate(const run *self)
 static bool write_file(const run *self, int which, const char *devices, output *file)
 {
     const skl_pet_grid *grid = &self->chosen.model.grid;
+    volume_form form = {.axes = self->chosen.axes};
     switch (which) {
     case IMAGE:
-        return volume_write(file, grid, self->state.image);
+        return volume_write_as(file, grid, form, self->state.image);
     case SENSITIVITY:
-        return volume_write(file, grid, self->state.sensitivity);
+        return volume_write_as(file, grid, form, self->state.sensitivity);
     case PICTURE:
-        return views_write(file, grid, self->state.image, self->state.sensitivity);
+        return views_write(file, grid, form.axes, self->state.image, self->state.sensitivity);
     default:
         return report_write(file, self, devices);
     }

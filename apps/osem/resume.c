@@ -35,24 +35,30 @@ static void mix(uint64_t *digest, const void *data, uint64_t count, size_t size)
     *digest = XXH3_64bits_withSeed(data, data ? count * size : 0, *digest);
 }
 
-/* The values that the first release got wrong for some commands. */
+/* The values that earlier releases got wrong for some commands. */
 typedef struct {
     int first_mu_map;
     double max_axial_difference, tof_fwhm;
+    bool ignores_axes; /* of the mu-maps */
 } command_reading;
 
 static command_reading read_rightly(const run *self)
 {
     return (command_reading){0, self->data.machine.max_axial_difference,
-                             self->chosen.model.tof_fwhm};
+                             self->chosen.model.tof_fwhm, false};
 }
 
-/* It kept the last mu-map alone, read no mMR header, and took no account of TOF bins. */
-static command_reading read_as_first_release(const run *self)
+/* The first release kept the last mu-map alone, read no mMR header, and took no account of TOF bins.
+ * The next one took a header as its input, but read the mu-maps in the scanner's axes even so. */
+static command_reading read_as_earlier_release(const run *self)
 {
     const settings *given = &self->given;
     const reader *file = &self->data.file;
     command_reading reading = read_rightly(self);
+    if (file->header_is_input) {
+        reading.ignores_axes = !given->has_axes;
+        return reading;
+    }
     if (self->mu_maps.count > 1)
         reading.first_mu_map = self->mu_maps.count - 1;
     if (file->format == &mmr_format && given->computes_sensitivity &&
@@ -74,6 +80,8 @@ static uint64_t digest_input(const run *self, const command_reading *reading)
         mix(&digest, limits, 1, sizeof limits);
         mix(&digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
         mix(&digest, machine->azimuths, machine->crystal_count, sizeof *machine->azimuths);
+        if (machine->kind == SCANNER_YRT)
+            mix(&digest, machine->ring_pairs, machine->ring_pair_count, sizeof *machine->ring_pairs);
     }
     if (self->given.sensitivity)
         mix(&digest, self->state.sensitivity, self->state.voxels, sizeof(float));
@@ -82,7 +90,7 @@ static uint64_t digest_input(const run *self, const command_reading *reading)
     for (int k = reading->first_mu_map; k == 0 || k < self->mu_maps.count; k++) {
         const volume *map = &self->mu_maps.at[k].image;
         mix(&digest, map->size, 1, sizeof map->size);
-        mix(&digest, map->affine, 1, sizeof map->affine);
+        mix(&digest, reading->ignores_axes ? self->mu_maps.at[k].file_affine : map->affine, 1, sizeof map->affine);
         mix(&digest, map->values, voxel_count(map->size), sizeof(float));
     }
     return digest;
@@ -110,7 +118,7 @@ static uint64_t digest_options(const run *self, const command_reading *reading, 
 }
 
 /* The digests cover what the model became, not what was typed, so a command has up to three kinds
- * of checkpoint: one with right updates, one from the first release's reading of it, and one that
+ * of checkpoint: one with right updates, one from an earlier release's reading of it, and one that
  * went on from that with the right reading. The last has digests of its own, so that it is warned
  * of at every resumption and fits no other command. */
 enum { RIGHT, MISREAD, CORRECTED, CHECKPOINT_KINDS };
@@ -135,7 +143,7 @@ static void list_digests(const run *self, const uint64_t pairs[PAIR_CHOICES],
                          checkpoint_digests all[DIGEST_COUNT])
 {
     const command_reading readings[] = {
-        [RIGHT] = read_rightly(self), [MISREAD] = read_as_first_release(self)};
+        [RIGHT] = read_rightly(self), [MISREAD] = read_as_earlier_release(self)};
     const uint64_t inputs[] = {[RIGHT] = digest_input(self, &readings[RIGHT]),
                                [MISREAD] = digest_input(self, &readings[MISREAD])};
     for (size_t choice = 0; choice < PAIR_CHOICES; choice++) {
@@ -150,7 +158,7 @@ static void list_digests(const run *self, const uint64_t pairs[PAIR_CHOICES],
 
 static void warn_of_wrong_updates(const run *self)
 {
-    command_reading right = read_rightly(self), wrong = read_as_first_release(self);
+    command_reading right = read_rightly(self), wrong = read_as_earlier_release(self);
     const char *causes[3] = {"", "", ""};
     int count = 0;
     if (wrong.first_mu_map != right.first_mu_map)
@@ -159,6 +167,8 @@ static void warn_of_wrong_updates(const run *self)
         causes[count++] = "the header's maximum ring difference";
     if (wrong.tof_fwhm != right.tof_fwhm)
         causes[count++] = "the bins of the time of flight";
+    if (wrong.ignores_axes)
+        causes[count++] = "the patient's axes in --mu-map (--orientation scanner keeps to that)";
     warn("the first updates in --checkpoint %s ignored %s%s%s, as an earlier release did; the "
          "remaining ones do not, but the image is not that of an unbroken run; for that, run the "
          "command again without this checkpoint",

@@ -1,25 +1,11 @@
 #include "run.h"
 
 #include "common/job.h"
+#include "grid_image.h"
 #include "progress.h"
 #include "resume.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-static bool read_sensitivity(const char *path, const skl_pet_grid *grid, float *values)
-{
-    uint64_t nan_count = 0;
-    if (!volume_read_on_grid(path, grid, values, &nan_count))
-        return false;
-    if (nan_count > 0)
-        warn("--sensitivity %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", path, nan_count,
-             plural(nan_count));
-    for (uint64_t k = 0; k < voxel_count(grid->size); k++)
-        if (values[k] < 0)
-            return FAIL("%s: a sensitivity of %g is negative", path, (double)values[k]);
-    return true;
-}
 
 static bool read_images(run *self)
 {
@@ -28,9 +14,9 @@ static bool read_images(run *self)
     state->voxels = voxel_count(self->chosen.model.grid.size);
     state->image = allocate(state->voxels, sizeof(float), "the image");
     state->sensitivity = allocate(state->voxels, sizeof(float), "the sensitivity");
-    return state->image && state->sensitivity && mu_maps_read(&given->mu_maps, &self->mu_maps) &&
+    return state->image && state->sensitivity && mu_maps_read(&given->mu_maps, self->chosen.axes, &self->data.machine, &self->mu_maps) &&
            (!given->sensitivity ||
-            read_sensitivity(given->sensitivity, &self->chosen.model.grid, state->sensitivity));
+            grid_image_read("--sensitivity", "a sensitivity", given->sensitivity, &self->chosen, state->sensitivity));
 }
 
 static bool create_model(run *self)

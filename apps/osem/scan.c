@@ -8,14 +8,16 @@
 
 bool scan_open(scan *self, const settings *given)
 {
-    if (!reader_open(given->events, given->format, &self->file))
+    reader_request request = {given->format, given->lmdat_fields, given->lmdat_window};
+    if (!reader_open(given->events, request, &self->file))
         return false;
     const char *scanner_name = given->scanner ? given->scanner : self->file.default_scanner;
     if (scanner_name && !scanner_open(scanner_name, &self->machine))
         return false;
-    self->machine.max_axial_difference = given->has_max_axial_difference
-                                             ? scanner_axial_limit(given->max_axial_difference)
-                                             : self->file.max_axial_difference;
+    if (given->has_max_axial_difference)
+        scanner_limit_axially(&self->machine, scanner_axial_limit(given->max_axial_difference));
+    else if (self->file.max_axial_difference > 0)
+        scanner_limit_axially(&self->machine, self->file.max_axial_difference);
     if (given->has_min_angle)
         self->machine.min_angle = given->min_angle * M_PI / 180;
     return settings_spare_input(given, self->file.file.path) &&

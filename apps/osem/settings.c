@@ -12,7 +12,7 @@ static const double longest = 1e6;
 
 static const char summary[] =
     "Reconstruct a PET image from list-mode events. OSEM runs on every device of every MPI rank. "
-    "Lengths are in mm. Values are relative, and axes are the scanner's.";
+    "Lengths are in mm. Values are relative.";
 
 static const char epilogue[] =
     "Example:\n"
@@ -29,13 +29,21 @@ static void parse_options(settings *given, int argc, char **argv)
         {"EVENTS", NULL, "the list-mode file", .text = &given->events, .required = true},
         {"--format", READER_FORMAT_NAMES, "by default recognised by content, then by ending",
          .choice = &given->format},
-        {"--scanner", "NAME|FILE", "mmr, a crystal map (text), a crystal table (.npy, M x 3) or a "
-         "CASToR .hscan", .text = &given->scanner},
+        {"--scanner", "NAME|FILE", "mmr, a crystal map (text), a crystal table (.npy, M x 3), "
+         "CASToR's .hscan or .geom, or YRT-PET's .json", .text = &given->scanner},
+        {"--lmdat-fields", LMDAT_FIELD_NAMES, "the optional fields in a YRT-PET file's records",
+         .choice = &given->lmdat_fields},
+        {"--lmdat-window", "PS", "with both, the width of the coincidence window, over which the "
+         "randoms are spread; by default twice the largest time of flight",
+         .real = &given->lmdat_window, .least = shortest, .most = longest},
+        {"--orientation", ORIENTATION_NAMES, "how the patient lay: images are written, and "
+         "mu-maps read, in the patient's axes. By default as the .l.hdr says if that is EVENTS, "
+         "and otherwise the scanner's axes", .choice = &given->axes, .given = &given->has_axes},
         {"--frame", "START:END", "use the events from START to before END, in seconds; an mMR's "
          "count from its first time tag",
          .real = given->frame, .count = 2, .given = &given->has_frame},
 
-        {.help = "Grid (by default the scanner's)"},
+        {.help = "Grid (in the scanner's axes; by default the scanner's own)"},
         {"--size", "NXxNYxNZ", "voxels along each axis", .integer = given->size, .count = 3,
          .positive = true},
         {"--voxel", "V|VX,VY,VZ", "a voxel's size", .real = given->voxel, .count = 3,
@@ -75,8 +83,8 @@ static void parse_options(settings *given, int argc, char **argv)
          .real = &given->fov_radius, .least = shortest, .most = longest},
 
         {.help = "Corrections (.npy files have one number for each prompt)"},
-        {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI image on its own grid; give it "
-         "again for a bed or a coil, and the maps add up", .list = &given->mu_maps},
+        {"--mu-map", "FILE", "attenuation in 1/cm: a NIfTI or Interfile image on its own grid; "
+         "give it again for a bed or a coil, and the maps add up", .list = &given->mu_maps},
         {"--multiplicative", "FILE", "factors such as normalisation; needs --sensitivity",
          .text = &given->columns[TERM_MULTIPLICATIVE]},
         {"--additive", "FILE", "expected randoms and scatter; per mm with time of flight",
@@ -167,6 +175,8 @@ static bool check_combinations(const settings *given)
 {
     if (given->has_frame && given->frame[0] >= given->frame[1])
         return FAIL("--frame %g:%g does not end after it starts", given->frame[0], given->frame[1]);
+    if (given->lmdat_window > 0 && given->lmdat_fields != (LMDAT_TOF | LMDAT_RANDOMS))
+        return FAIL("--lmdat-window needs --lmdat-fields tof,randoms");
     if (given->columns[TERM_TOF] && given->tof_fwhm == 0)
         return FAIL("--tof needs --tof-fwhm");
     if (given->columns[TERM_MULTIPLICATIVE] && given->computes_sensitivity)

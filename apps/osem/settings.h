@@ -12,7 +12,10 @@ typedef enum { INITIAL_ONE, INITIAL_MATCHED } initial_image;
 typedef struct {
     const char *events, *scanner;
     command_list mu_maps;
-    int format;
+    int format, lmdat_fields;
+    double lmdat_window;
+    int axes; /* an orientation */
+    bool has_axes;
     const char *columns[TERM_COUNT];
     double frame[2];
     bool has_frame;

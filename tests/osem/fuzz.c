@@ -73,7 +73,7 @@ static bool read_events(int format, const double *frame)
 {
     reader file = {0};
     uint64_t *part = NULL;
-    bool ok = reader_open("first", format, &file) &&
+    bool ok = reader_open("first", (reader_request){.format = format}, &file) &&
               reader_set_scanner(&file, scanner_for(&file)) &&
               (!frame || reader_set_frame(&file, frame));
     if (ok) {
@@ -101,6 +101,16 @@ static bool read_scanner(void)
     return ok;
 }
 
+static bool read_image(void)
+{
+    float values[24];
+    volume image;
+    bool ok = volume_read("first", &image) &&
+              volume_copy_to_grid(&image, &(skl_pet_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values);
+    free(image.values);
+    return ok;
+}
+
 static bool names_another_file(const char *path)
 {
     input file;
@@ -117,8 +127,7 @@ static bool parse(uint8_t kind)
     case 'S':
         return read_scanner();
     case 'V':
-        return volume_read_on_grid("first", &(skl_pet_grid){{2, 3, 4}, {1, 1, 1}, {0}}, values[0],
-                                   &(uint64_t){0});
+        return read_image();
     case 'C':
         return checkpoint_load(
                    "first", &(checkpoint_digests){0}, 1,

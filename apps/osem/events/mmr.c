@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The keys up to FIXED_KEYS decide what a word means, and only one value of each can be decoded. */
-enum { FIXED_KEYS = 7, DATA_FILE = FIXED_KEYS, DATA_OFFSET, DATA_FORMAT, RING_DIFFERENCE };
+enum { FIXED_KEYS = 7, DATA_FILE = FIXED_KEYS, DATA_OFFSET, DATA_FORMAT, RING_DIFFERENCE, POSITION };
 static const char *const header_keys[] = {
     "axial compression",
     "LM event and tag words format (bits)",
@@ -22,6 +22,7 @@ static const char *const header_keys[] = {
     [DATA_OFFSET] = "data offset in bytes",
     [DATA_FORMAT] = "data format",
     [RING_DIFFERENCE] = "maximum ring difference",
+    [POSITION] = "patient orientation",
     NULL,
 };
 static const struct {
@@ -46,6 +47,9 @@ static bool follow_header(key_list *keys, reader *self, uint64_t *offset)
     if (format && !keys_match(format, "CoincidenceList"))
         return FAIL("%s: \"%s\" is %s, but only CoincidenceList is read", keys->path,
                     header_keys[DATA_FORMAT], format);
+
+    const char *position = keys_text(keys, header_keys[POSITION]);
+    self->position = orientation_from_name(position ? position : "");
 
     /* Planes are numbered by rising ring difference, so a lower limit only ends the list sooner. */
     uint64_t rings = MMR_MAX_RING_DIFFERENCE;
@@ -96,6 +100,7 @@ static bool read_header(reader *self, uint64_t *offset)
 {
     input header = {0};
     if (is_header(&self->file)) {
+        self->header_is_input = true;
         header = self->file;
         self->file = (input){0};
     } else if (!open_header_beside(self->file.path, &header)) {

@@ -33,16 +33,19 @@ static bool refuse_unknown(const input *file)
                 file->path);
 }
 
-bool reader_open(const char *path, int format, reader *self)
+bool reader_open(const char *path, reader_request request, reader *self)
 {
-    *self = (reader){.min_record_length = 1, .tof_range = 1};
+    *self = (reader){.request = request, .min_record_length = 1, .tof_range = 1};
     if (!input_open(&self->file, path))
         return false;
     if (self->file.size == 0)
         return FAIL("%s is empty: it has no events", path);
-    self->format = format == READER_RECOGNISE ? recognise(&self->file) : formats[format];
+    self->format = request.format == READER_RECOGNISE ? recognise(&self->file) : formats[request.format];
     if (!self->format)
         return refuse_unknown(&self->file);
+    if (request.lmdat_fields != 0 && self->format != &lmdat_format)
+        return FAIL("--lmdat-fields is for YRT-PET's list mode, but %s is read as %s", path,
+                    self->format->name);
     if (!self->format->open(self))
         return false;
     if (self->length == 0)

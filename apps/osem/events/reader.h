@@ -10,12 +10,25 @@
 #include "layout.h"
 #include "osem/files/npy.h"
 #include "osem/files/rows.h"
+#include "osem/orientation.h"
 #include "osem/scanner/scanner.h"
 
 /* In the order of reader.c's list. */
 #define READER_FORMAT_NAMES "npy|text|mmr|safir|castor|lmdat"
 
 enum { READER_RECOGNISE = -1 };
+
+/* The optional fields of YRT-PET's records, which its files do not announce. A place in the names
+ * is a sum of these bits. */
+#define LMDAT_FIELD_NAMES "none|tof|randoms|tof,randoms"
+enum { LMDAT_TOF = 1, LMDAT_RANDOMS = 2 };
+
+/* What the user says of a file. */
+typedef struct {
+    int format; /* a place in READER_FORMAT_NAMES, or READER_RECOGNISE */
+    int lmdat_fields;
+    double lmdat_window; /* the range of the times of flight in ps, or 0 */
+} reader_request;
 
 /* How far the emission point moves for a difference in arrival times. */
 #define MM_PER_PS 0.1499
@@ -38,6 +51,7 @@ typedef struct {
 
 /* Zeroed, it is closed. */
 struct reader {
+    reader_request request;
     const reader_format *format;
     input file; /* the one with the records */
 
@@ -50,6 +64,8 @@ struct reader {
     skipped_lines skipped;
     key_damage damage; /* of its header */
     char *header_path; /* of a header that was found beside the file; otherwise NULL */
+    bool header_is_input; /* the user named an mMR's header, and not its words */
+    orientation position; /* of the patient; the scanner's axes if no header gives one */
 
     /* A bit for each scanner_kind that can give the events their ends; 0 if they bring their own.
      * The hint completes "needs --scanner with". */
@@ -64,7 +80,8 @@ struct reader {
     double tof_range;            /* in mm, over which randoms are spread; 1 without TOF */
     double max_axial_difference; /* 0 for no limit */
 
-    /* In seconds. A duration of 0 means that the file does not say, and is not calibrated. */
+    /* In seconds. A duration of 0 means that the file does not say. A calibration of 0 means that the
+     * image stays in counts. */
     double start, duration, calibration;
     double scan_start, scan_duration; /* the same before a frame narrows them */
 
@@ -74,8 +91,8 @@ struct reader {
     } table;
 };
 
-/* format is a place in READER_FORMAT_NAMES, or READER_RECOGNISE. Close the reader either way. */
-bool reader_open(const char *path, int format, reader *self);
+/* Close the reader whether or not this succeeds. */
+bool reader_open(const char *path, reader_request request, reader *self);
 void reader_close(reader *self);
 
 /* Before decoding. The scanner must outlive the reader, and may be of kind SCANNER_NONE. */

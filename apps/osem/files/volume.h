@@ -4,6 +4,7 @@
 
 #include "common/output.h"
 #include "osem/grid.h"
+#include "osem/orientation.h"
 
 /* Row r of the affine gives world coordinate r, in mm, of (i, j, k, 1). */
 typedef struct {
@@ -11,19 +12,48 @@ typedef struct {
     double affine[3][4];
     float *values; /* scaled and finite, with i fastest; the caller frees them, even on failure */
     uint64_t nan_count; /* voxels that were not a number, as masks leave them, and are now 0 */
+    bool names_axes;    /* the file says which axes its affine is in */
+    orientation axes;   /* those, if so */
 } volume;
 
 /* NIfTI-1 or NIfTI-2, of any integer or real type and either byte order. */
 bool volume_read(const char *path, volume *image);
 
-/* Reads an image that must have the grid's voxels, though its axes may be flipped or in another
- * order, into the grid's order. */
-bool volume_read_on_grid(const char *path, const skl_pet_grid *grid, float *values,
-                         uint64_t *nan_count);
+/* Whether i, j and k run along the scanner's x, y and z, if the affine is in these axes. */
+bool volume_runs_along(const volume *image, orientation axes);
+
+/* STIR writes NIfTI in the patient's axes, but with z = 0 at the first plane, and means the middle
+ * plane to be the scanner's. The first function tells whether an image lies so. The second moves
+ * its middle to z = 0, once its affine is in the scanner's axes. */
+bool volume_starts_as_in_stir(const volume *image, orientation axes);
+void volume_centre_planes(volume *image);
+
+/* Copies an image that must have the grid's voxels, though its axes may be flipped or in another
+ * order, into the grid's order. Its affine is in the scanner's axes. */
+bool volume_copy_to_grid(const volume *image, const skl_pet_grid *grid, float *values);
 
 bool volume_is_named_well(const char *path);
 
-/* NIfTI-1 float32, gzipped if the name says so. The same image always gives the same bytes. */
-bool volume_write(output *file, const skl_pet_grid *grid, const float *values);
+/* NIfTI cannot say how the patient lay, so a file in a patient's axes has this description, and
+ * then the position's name. */
+#define VOLUME_PATIENT_AXES "skelter: patient axes, "
+
+enum { VOLUME_MAX_FRAMES = INT16_MAX };
+
+/* Zeroed, it is a three-dimensional image in the scanner's axes. */
+typedef struct {
+    orientation axes;     /* they change the affine, and never the order of the voxels */
+    uint32_t frame_count; /* from 1 on, the image has a fourth dimension */
+    double frame_seconds; /* the step along that; 0 if the frames are not evenly spaced */
+} volume_form;
+
+/* NIfTI-1 float32, gzipped if the name says so. Frames follow one another in the values. The same
+ * image always gives the same bytes. */
+bool volume_write_as(output *file, const skl_pet_grid *grid, volume_form form, const float *values);
+
+static inline bool volume_write(output *file, const skl_pet_grid *grid, const float *values)
+{
+    return volume_write_as(file, grid, (volume_form){0}, values);
+}
 
 #endif

@@ -1,11 +1,47 @@
-/* Reading an image that must lie on the reconstruction's grid. */
+/* How an image lies in the scanner, and on the reconstruction's grid. */
 #include "volume.h"
 
 #include "common/failure.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
+
+static void affine_in_scanner(const volume *image, orientation axes, double affine[3][4])
+{
+    memcpy(affine, image->affine, sizeof image->affine);
+    orientation_to_scanner(axes, affine);
+}
+
+bool volume_runs_along(const volume *image, orientation axes)
+{
+    double affine[3][4];
+    affine_in_scanner(image, axes, affine);
+    for (int row = 0; row < 3; row++)
+        for (int step = 1; step < 3; step++)
+            if (!(fabs(affine[row][(row + step) % 3]) < 1e-5 * affine[row][row]))
+                return false;
+    return true;
+}
+
+/* Across the scanner STIR has a voxel on the axis, so an even side is half a voxel off centre. */
+bool volume_starts_as_in_stir(const volume *image, orientation axes)
+{
+    double affine[3][4];
+    affine_in_scanner(image, axes, affine);
+    for (int axis = 0; axis < 2; axis++) {
+        double voxel = affine[axis][axis];
+        if (fabs(affine[axis][3] + voxel * (image->size[axis] - 1) / 2) > 0.51 * voxel)
+            return false;
+    }
+    return !image->names_axes && axes != ORIENTATION_SCANNER && volume_runs_along(image, axes) &&
+           image->size[2] > 1 && fabs(affine[2][3]) < 1e-3;
+}
+
+void volume_centre_planes(volume *image)
+{
+    image->affine[2][3] = -image->affine[2][2] * (image->size[2] - 1) / 2;
+}
 
 /* How the image's index moves with the grid's along one of the grid's axes. */
 typedef struct {
@@ -40,25 +76,20 @@ static bool match_axis(const volume *image, const skl_pet_grid *grid, int axis, 
                                                                            : "");
 }
 
-bool volume_read_on_grid(const char *path, const skl_pet_grid *grid, float *values,
-                         uint64_t *nan_count)
+bool volume_copy_to_grid(const volume *image, const skl_pet_grid *grid, float *values)
 {
-    volume image;
     walk along[3] = {0};
-    bool ok = volume_read(path, &image);
-    for (int axis = 0; ok && axis < 3; axis++)
-        ok = match_axis(&image, grid, axis, &along[axis]) ||
-             FAIL("%s is on another grid: %s", path, failure_message());
-    int axes_used = 1 << along[0].image_axis | 1 << along[1].image_axis | 1 << along[2].image_axis;
-    ok = ok && (axes_used == 7 || FAIL("%s is on another grid: it is sheared", path));
-    for (int64_t z = 0; ok && z < grid->size[2]; z++) {
+    for (int axis = 0; axis < 3; axis++)
+        if (!match_axis(image, grid, axis, &along[axis]))
+            return false;
+    if ((1 << along[0].image_axis | 1 << along[1].image_axis | 1 << along[2].image_axis) != 7)
+        return FAIL("it is sheared");
+    for (int64_t z = 0; z < grid->size[2]; z++) {
         for (int64_t y = 0; y < grid->size[1]; y++) {
             int64_t start = along[2].first + z * along[2].step + along[1].first + y * along[1].step;
             for (int64_t x = 0; x < grid->size[0]; x++)
-                *values++ = image.values[start + along[0].first + x * along[0].step];
+                *values++ = image->values[start + along[0].first + x * along[0].step];
         }
     }
-    *nan_count = image.nan_count;
-    free(image.values);
-    return ok;
+    return true;
 }

@@ -51,6 +51,7 @@ static void widen_header(const nifti_1_header *old, nifti_2_header *header)
         .qoffset_z = old->qoffset_z,
         .xyzt_units = (uint8_t)old->xyzt_units,
     };
+    memcpy(header->descrip, old->descrip, sizeof header->descrip);
     for (int k = 0; k < 8; k++) {
         header->dim[k] = old->dim[k];
         header->pixdim[k] = old->pixdim[k];
@@ -176,6 +177,15 @@ static bool find_affine(const nifti_2_header *header, volume *image)
     return nifti_dmat33_determ(linear) != 0 || FAIL("its affine gives the voxels no volume");
 }
 
+static void find_axes(const nifti_2_header *header, volume *image)
+{
+    char description[sizeof header->descrip + 1] = "";
+    memcpy(description, header->descrip, sizeof header->descrip);
+    if (strncmp(description, VOLUME_PATIENT_AXES, strlen(VOLUME_PATIENT_AXES)) == 0)
+        image->axes = orientation_from_name(description + strlen(VOLUME_PATIENT_AXES));
+    image->names_axes = image->axes != ORIENTATION_SCANNER;
+}
+
 static bool read_values(reader *source, volume *image)
 {
     double slope = source->header.scl_slope;
@@ -282,6 +292,7 @@ bool volume_read(const char *path, volume *image)
     bool ok = find_header(&source, path) && (!source.is_pair || open_half(&source, path, ".img")) &&
               find_type(&source) && find_size(&source, image) &&
               find_affine(&source.header, image) && read_values(&source, image);
+    find_axes(&source.header, image);
     close_file(&source);
     return ok || FAIL("%s: %s", path, failure_message());
 }

@@ -3,7 +3,8 @@
 #include "input.h"
 
 #include <errno.h>
-#include <nifti1.h>
+#include <math.h>
+#include <nifti2_io.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -12,7 +13,43 @@ bool volume_is_named_well(const char *path)
     return path_ends_with(path, ".nii") || path_ends_with(path, ".nii.gz");
 }
 
-static nifti_1_header make_header(const skl_pet_grid *grid)
+/* Readers take a quaternion's first part as the root of what the others leave of 1. Rounded down, a
+ * half turn's would leave 3e-8, whose root tilts the image. */
+static float round_outwards(double part)
+{
+    float rounded = (float)part;
+    return fabsf(rounded) < fabs(part) - 1e-12 ? nextafterf(rounded, 2 * rounded) : rounded;
+}
+
+/* Both the sform and the qform, as programs differ in which they trust. */
+static void place(nifti_1_header *header, const skl_pet_grid *grid, orientation axes)
+{
+    nifti_dmat44 affine = {.m[3][3] = 1};
+    for (int axis = 0; axis < 3; axis++) {
+        affine.m[axis][axis] = grid->voxel[axis];
+        affine.m[axis][3] = grid_position(grid, axis, 0);
+    }
+    orientation_from_scanner(axes, affine.m);
+    float *rows[3] = {header->srow_x, header->srow_y, header->srow_z};
+    for (int k = 0; k < 12; k++)
+        rows[k / 4][k % 4] = (float)affine.m[k / 4][k % 4];
+    header->qoffset_x = rows[0][3];
+    header->qoffset_y = rows[1][3];
+    header->qoffset_z = rows[2][3];
+    if (axes == ORIENTATION_SCANNER)
+        return;
+
+    double b = 0, c = 0, d = 0, handedness = 1;
+    nifti_dmat44_to_quatern(affine, &b, &c, &d, NULL, NULL, NULL, NULL, NULL, NULL, &handedness);
+    header->quatern_b = round_outwards(b);
+    header->quatern_c = round_outwards(c);
+    header->quatern_d = round_outwards(d);
+    header->pixdim[0] = (float)handedness;
+    (void)snprintf(header->descrip, sizeof header->descrip, VOLUME_PATIENT_AXES "%s",
+                   orientation_name(axes));
+}
+
+static nifti_1_header make_header(const skl_pet_grid *grid, volume_form form)
 {
     nifti_1_header header = {
         .sizeof_hdr = sizeof header,
@@ -26,25 +63,30 @@ static nifti_1_header make_header(const skl_pet_grid *grid)
         .xyzt_units = NIFTI_UNITS_MM,
         .qform_code = NIFTI_XFORM_SCANNER_ANAT,
         .sform_code = NIFTI_XFORM_SCANNER_ANAT,
-        .qoffset_x = (float)grid_position(grid, 0, 0),
-        .qoffset_y = (float)grid_position(grid, 1, 0),
-        .qoffset_z = (float)grid_position(grid, 2, 0),
         .magic = "n+1",
     };
-    float *rows[3] = {header.srow_x, header.srow_y, header.srow_z};
     for (int axis = 0; axis < 3; axis++) {
         header.dim[axis + 1] = (short)grid->size[axis];
-        header.pixdim[axis + 1] = rows[axis][axis] = (float)grid->voxel[axis];
-        rows[axis][3] = (float)grid_position(grid, axis, 0);
+        header.pixdim[axis + 1] = (float)grid->voxel[axis];
     }
+    if (form.frame_count > 0) {
+        header.dim[0] = 4;
+        header.dim[4] = (short)form.frame_count;
+        header.pixdim[4] = (float)form.frame_seconds;
+        header.xyzt_units |= NIFTI_UNITS_SEC;
+    }
+    place(&header, grid, form.axes);
     return header;
 }
 
-bool volume_write(output *file, const skl_pet_grid *grid, const float *values)
+bool volume_write_as(output *file, const skl_pet_grid *grid, volume_form form, const float *values)
 {
-    nifti_1_header header = make_header(grid);
+    if (form.frame_count > VOLUME_MAX_FRAMES)
+        return FAIL("cannot write %s: NIfTI holds %d frames at most", file->path,
+                    VOLUME_MAX_FRAMES);
+    nifti_1_header header = make_header(grid, form);
     nifti1_extender no_extensions = {{0}};
-    uint64_t count = voxel_count(grid->size);
+    uint64_t count = voxel_count(grid->size) * (uint64_t)header.dim[4];
 
     /* zlib writes no time stamp. Noisy floats hardly shrink, so its fastest level loses little;
      * T leaves them as they are. */

@@ -113,6 +113,7 @@ static bool read_crystals(const input *lut, const layer_list *layers, scanner *s
         for (int axis = 0; axis < 3; axis++)
             self->crystals[row][axis] =
                 (float)(entry->center[axis] + layers->shift[layer] * entry->orientation[axis]);
+        memcpy(self->normals[row], entry->orientation, sizeof entry->orientation);
 
         /* CASToR measures the angle between orientations, which the crystals of a block share. */
         bool oriented = entry->orientation[0] != 0 || entry->orientation[1] != 0;
@@ -138,7 +139,8 @@ static bool read_scanner(key_list *keys, input *lut, scanner *self)
                     lut->path, lut->size, count, keys->path, count * sizeof(lut_entry));
     self->min_angle = fmax(0, degrees * M_PI / 180);
     self->azimuths = allocate(count, sizeof *self->azimuths, "the crystals");
-    return self->azimuths && scanner_reserve(self, count, keys->path) &&
+    self->normals = allocate(count, sizeof *self->normals, "the crystals");
+    return self->azimuths && self->normals && scanner_reserve(self, count, keys->path) &&
            read_crystals(lut, &layers, self);
 }
 

@@ -92,6 +92,7 @@ static bool survey(scanner *self, const char *name)
         lowest = fmin(lowest, crystal[2]);
         highest = fmax(highest, crystal[2]);
     }
+    self->length = highest - lowest;
     self->pitch = crystal_pitch(self);
     if (self->grid.size[0] == 0) {
         self->grid.center[2] = (lowest + highest) / 2;
@@ -100,22 +101,47 @@ static bool survey(scanner *self, const char *name)
     return true;
 }
 
+/* A file may leave its orientations 0, or give them any length. */
+static void normalise_normals(scanner *self)
+{
+    for (uint32_t row = 0; self->normals && row < self->crystal_count; row++) {
+        float *normal = self->normals[row];
+        double length = hypot(hypot((double)normal[0], normal[1]), normal[2]);
+        if (!(length > 0 && isfinite(length))) {
+            free(self->normals);
+            self->normals = NULL;
+            return;
+        }
+        for (int axis = 0; axis < 3; axis++)
+            normal[axis] = (float)(normal[axis] / length);
+    }
+}
+
 bool scanner_open(const char *name, scanner *self)
 {
     *self = (scanner){0};
     bool ok = strcasecmp(name, "mmr") == 0 ? mmr_build(self) : read_file(name, self);
-    return ok && survey(self, name);
+    if (!ok)
+        return false;
+    normalise_normals(self);
+    return survey(self, name);
 }
 
 void scanner_close(scanner *self)
 {
     free(self->crystals);
+    free(self->normals);
     free(self->detector_pairs);
     free(self->ring_pairs);
     free(self->sinogram);
     free(self->azimuths);
     free(self->addresses);
     *self = (scanner){0};
+}
+
+void scanner_limit_axially(scanner *self, double max_axial_difference)
+{
+    self->max_axial_difference = max_axial_difference;
 }
 
 skl_pet_scanner scanner_pairs(const scanner *self)

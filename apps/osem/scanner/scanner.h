@@ -13,7 +13,7 @@ enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
 enum { MMR_RINGS = 64, MMR_BINS = 344, MMR_VIEWS = 252, MMR_MAX_RING_DIFFERENCE = 60 };
 #define MMR_RING_PITCH 4.0625
 
-typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN } scanner_kind;
+typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN, SCANNER_YRT } scanner_kind;
 
 typedef struct {
     uint64_t address; /* the ring, the detector and the layer, in 16 bits each */
@@ -25,6 +25,7 @@ typedef struct {
     scanner_kind kind;
     uint32_t crystal_count;
     float (*crystals)[3];
+    float (*normals)[3]; /* of the crystals' faces: of length 1 and either sign; or NULL */
 
     /* As in skl_pet_scanner. */
     uint32_t ring_size, detector_pair_count, ring_pair_count;
@@ -41,6 +42,7 @@ typedef struct {
 
     double pitch;        /* the usual distance from a crystal to the nearest other one */
     double inner_radius; /* the least distance of a crystal from the z axis */
+    double length; /* from the lowest crystal to the highest along z */
     skl_pet_grid grid;   /* the default; its size is 0 if the crystals enclose no volume */
 } scanner;
 
@@ -53,6 +55,9 @@ static inline double scanner_axial_limit(double limit)
 /* name is "mmr" or a file. Close the scanner whether or not this succeeds. */
 bool scanner_open(const char *name, scanner *self);
 void scanner_close(scanner *self);
+
+/* In place of any limit that the scanner's file has. */
+void scanner_limit_axially(scanner *self, double max_axial_difference);
 
 /* What the PET library, and what the decoder, needs to know of it. */
 skl_pet_scanner scanner_pairs(const scanner *self);
