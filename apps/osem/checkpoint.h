@@ -2,7 +2,10 @@
  *
  * Version 1, little-endian: the 8 bytes "SKLOSEM\n"; five 64-bit numbers, which are the version,
  * the two digests, the number of voxels and the steps done; the sensitivity and the image as
- * float32; and the 64-bit XXH3 of all that. */
+ * float32; and the 64-bit XXH3 of all that.
+ *
+ * Version 2 is written once a frame of --frames is finished. It has a sixth number, that of the
+ * finished frames, and their final images follow the image. */
 #ifndef OSEM_CHECKPOINT_H
 #define OSEM_CHECKPOINT_H
 
@@ -17,6 +20,9 @@ typedef struct {
     checkpoint_digests digests;
     uint64_t voxels, steps;
     float *sensitivity, *image;
+
+    uint64_t frame_count, finished_count;
+    float *finished; /* with room for every frame; NULL if there is only one */
 } checkpoint;
 
 bool checkpoint_save(const char *path, const checkpoint *state);

@@ -48,11 +48,14 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/events/safir.c \
     apps/osem/events/text.c \
     apps/osem/orientation.c apps/osem/orientation.h \
+    apps/osem/corrections/castor_normalisation.c \
+    apps/osem/corrections/normalisation.c apps/osem/corrections/normalisation.h \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
 apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
 
 # From the command line to the events on the devices.
 noinst_LTLIBRARIES += apps/osem/libscan.la
+apps_osem_libscan_la_LIBADD = libskelter-pet.la
 apps_osem_libscan_la_SOURCES = \
     apps/osem/decode/columns.c apps/osem/decode/columns.h \
     apps/osem/decode/decoder.c apps/osem/decode/decoder.h \
@@ -63,6 +66,7 @@ apps_osem_libscan_la_SOURCES = \
     apps/osem/decode/sampler.c apps/osem/decode/sampler.h \
     apps/osem/decode/threads.c apps/osem/decode/threads.h \
     apps/osem/decode/vectors.h \
+    apps/osem/isotope.c apps/osem/isotope.h \
     apps/osem/scan.c apps/osem/scan.h \
     apps/osem/settings.c apps/osem/settings.h
 
@@ -94,6 +98,11 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/checks/time_of_flight.c \
     apps/osem/grid_image.c apps/osem/grid_image.h \
     apps/osem/labels.c apps/osem/labels.h \
+    apps/osem/corrections/additive.c apps/osem/corrections/additive.h \
+    apps/osem/corrections/corrections.c apps/osem/corrections/corrections.h \
+    apps/osem/corrections/rules.c \
+    apps/osem/frames.c apps/osem/frames.h \
+    apps/osem/iterate.c \
     apps/osem/main.c \
     apps/osem/mu_maps.c apps/osem/mu_maps.h \
     apps/osem/plan.c apps/osem/plan.h \
@@ -102,6 +111,7 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/results.c \
     apps/osem/resume.c apps/osem/resume.h \
     apps/osem/run.c apps/osem/run.h \
+    apps/osem/sidecar.c apps/osem/sidecar.h \
     apps/osem/views.c apps/osem/views.h
 apps_osem_skelter_osem_LDADD = apps/osem/libscan.la apps/osem/libformats.la \
     apps/common/libpicture.la apps/common/libcommon.la $(PET_LIBS) $(LDADD)

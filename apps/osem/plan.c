@@ -11,7 +11,7 @@ enum { EVENTS_PER_SUBSET = 500000, MAX_DEFAULT_SUBSETS = 20 };
 /* A voxel that a subset's LORs cross this often on average is missed once in 22,000 subsets. */
 static const double enough_crossings = 10;
 
-static bool check_corrections(const settings *given, const reader *file)
+static bool check_terms(const settings *given, const reader *file)
 {
     const char *path = given->events;
     if (given->columns[TERM_TOF] && file->has_tof)
@@ -25,14 +25,6 @@ static bool check_corrections(const settings *given, const reader *file)
                     given->flip_tof ? "--tof-flip" : "--tof-fwhm", path);
     if (file->has_tof && given->tof_fwhm == 0 && file->tof_fwhm == 0)
         return FAIL("%s has time of flight but no resolution; give --tof-fwhm", path);
-    if (given->computes_sensitivity && file->has_normalisation)
-        return FAIL("%s has normalisation factors, which a computed sensitivity cannot know; give "
-                    "--sensitivity",
-                    path);
-    if (given->computes_sensitivity && file->has_attenuation && given->mu_maps.count == 0)
-        return FAIL("%s has attenuation factors, which a computed sensitivity cannot know; give "
-                    "--mu-map or --sensitivity",
-                    path);
     return true;
 }
 
@@ -105,7 +97,7 @@ bool plan_make(plan *self, const settings *given, scan *data)
         .scale = file->calibration > 0 ? file->calibration / file->duration : 1,
         .axes = choose_axes(given, file),
     };
-    return reader_set_scanner(&data->file, &data->machine) && check_corrections(given, file) &&
+    return reader_set_scanner(&data->file, &data->machine) && check_terms(given, file) &&
            choose_grid(given, &data->machine.grid, &self->model.grid) &&
            (!given->computes_sensitivity || plan_sensitivity(self, given, &data->machine));
 }
@@ -122,21 +114,24 @@ void plan_choose_pairs(plan *self, const settings *given, const scanner *machine
     self->sampled_pairs = wanted < self->pair_count ? wanted : self->pair_count;
 }
 
-void plan_choose_subsets(plan *self, const settings *given, uint64_t events)
+uint32_t plan_subsets(const settings *given, uint64_t events)
 {
     uint64_t usual = events / EVENTS_PER_SUBSET;
     usual = usual < 1 ? 1 : usual > MAX_DEFAULT_SUBSETS ? MAX_DEFAULT_SUBSETS : usual;
     uint64_t wanted = given->subsets > 0 ? given->subsets : usual;
-    self->subsets = (uint32_t)(wanted < events ? wanted : events);
-    self->steps = self->subsets * given->iterations;
+    return (uint32_t)(wanted < events ? wanted : events);
 }
 
-static void warn_if_sparse(const plan *self, uint64_t events)
+static void warn_if_sparse(const plan *self, const settings *given, const scan *data)
 {
+    double per_subset = INFINITY;
+    for (const scan_part *part = data->parts; part < data->parts + data->part_count; part++) {
+        uint32_t subsets = plan_subsets(given, part->prompts);
+        if (subsets > 1)
+            per_subset = fmin(per_subset, (double)part->prompts / subsets);
+    }
     const uint32_t *size = self->model.grid.size;
-    double per_subset = (double)events / self->subsets;
-    double crossings = per_subset * fmax(size[0], size[1]) / (double)voxel_count(size);
-    if (self->subsets > 1 && crossings < enough_crossings)
+    if (per_subset * fmax(size[0], size[1]) / (double)voxel_count(size) < enough_crossings)
         warn("subsets of %.0f events are sparse on this grid, and a voxel that one subset misses "
              "stays 0; use fewer --subsets or larger voxels",
              per_subset);
@@ -176,8 +171,9 @@ void plan_announce(const plan *self, const settings *given, const scan *data)
     if (given->computes_sensitivity)
         say("sensitivity: %" PRIu64 " of %" PRIu64 " pairs, within a radius of %g mm",
             self->sampled_pairs, self->pair_count, self->fov_radius);
-    say("updates:     %" PRIu64 " iteration%s of %" PRIu32 " subset%s", given->iterations,
-        plural(given->iterations), self->subsets, plural(self->subsets));
+    say("updates:     %" PRIu64 " iteration%s of %s%" PRIu32 " subset%s", given->iterations,
+        plural(given->iterations), data->part_count > 1 ? "up to " : "", self->subsets,
+        plural(self->subsets));
 
-    warn_if_sparse(self, counts->used);
+    warn_if_sparse(self, given, data);
 }

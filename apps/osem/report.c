@@ -45,19 +45,19 @@ bool report_gather_devices(const skl_context *context, char **devices)
 static void print_events(FILE *stream, const run *finished)
 {
     const event_counts *counts = &finished->data.counts;
-    (void)fprintf(stream,
-                  "  \"format\": \"%s\",\n"
-                  "  \"events\": {\"read\": %" PRIu64 ", \"used\": %" PRIu64 ",\n"
-                  "             \"skipped\": {\"delayed\": %" PRIu64 ", \"outside_frame\": %" PRIu64
-                  "}},\n"
-                  "  \"streamed\": %s,\n",
-                  finished->data.file.format->name, counts->prompts + counts->delayed, counts->used,
-                  counts->delayed, counts->prompts - counts->used,
-                  skl_pet_osem_is_streaming(finished->osem) ? "true" : "false");
+    (void)fprintf(
+        stream,
+        "  \"format\": \"%s\",\n"
+        "  \"events\": {\"read\": %" PRIu64 ", \"used\": %" PRIu64 ",\n"
+        "             \"skipped\": {\"delayed\": %" PRIu64 ", \"outside_frame\": %" PRIu64 "}},\n"
+        "  \"streamed\": %s,\n",
+        finished->data.file.format->name, counts->prompts + counts->delayed, counts->used,
+        counts->delayed, counts->prompts - counts->used, finished->has_streamed ? "true" : "false");
 }
 
 static void print_plan(FILE *stream, const run *finished)
 {
+    static const char *const initial_names[] = {"one", "matched", "file"};
     const plan *chosen = &finished->chosen;
     const skl_pet_grid *grid = &chosen->model.grid;
     (void)fprintf(stream,
@@ -80,15 +80,30 @@ static void print_plan(FILE *stream, const run *finished)
                   "  \"max_axial_difference\": %.15g,\n"
                   "  \"min_angle\": %.12g,\n"
                   "  \"tof_fwhm\": %.12g,\n",
-orientation_name(finished->chosen.axes),
- finished->given.initial == INITIAL_MATCHED ? "matched" : "one",
+                  orientation_name(finished->chosen.axes), initial_names[finished->given.initial],
                   machine->max_axial_difference, machine->min_angle * 180 / M_PI,
                   chosen->model.tof_fwhm / MM_PER_PS);
 }
 
+static void print_frames(FILE *stream, const run *finished)
+{
+    (void)fputs("  \"frames\": [", stream);
+    for (uint32_t k = 0; k < finished->frames.count; k++) {
+        const frame *each = &finished->frames.at[k];
+        (void)fprintf(stream, "%s\n    {\"prompts\": %" PRIu64 ", \"subsets\": %" PRIu32,
+                      k ? "," : "", each->part->prompts, each->subsets);
+        if (finished->given.estimates_randoms)
+            (void)fprintf(stream, ", \"randoms\": %" PRIu64, each->part->delayed);
+        if (each->scattered >= 0)
+            (void)fprintf(stream, ", \"scatter\": %.0f", each->scattered);
+        (void)fputc('}', stream);
+    }
+    (void)fputs("\n  ],\n", stream);
+}
+
 static void print_seconds(FILE *stream, const run *finished)
 {
-    skl_pet_seconds spent = skl_pet_osem_seconds(finished->osem);
+    skl_pet_seconds spent = finished->spent;
     const scan *data = &finished->data;
     const struct {
         const char *phase;
@@ -97,6 +112,7 @@ static void print_seconds(FILE *stream, const run *finished)
         {"index", data->decoding_seconds},
         {"check", finished->checking_seconds},
         {"sensitivity", finished->sensitivity_seconds},
+        {"estimate", finished->corrected.seconds},
         {"read", data->reading_seconds + spent.replay},
         {"prepare", spent.prepare},
         {"project", spent.project},
@@ -117,6 +133,7 @@ bool report_write(output *file, const run *finished, const char *devices)
                   skl_version());
     print_events(stream, finished);
     print_plan(stream, finished);
+    print_frames(stream, finished);
     (void)fputs("  \"warnings\": ", stream);
     job_warnings_write_json(stream);
     (void)fputs(",\n", stream);

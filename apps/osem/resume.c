@@ -48,8 +48,9 @@ static command_reading read_rightly(const run *self)
                              self->chosen.model.tof_fwhm, false};
 }
 
-/* The first release kept the last mu-map alone, read no mMR header, and took no account of TOF bins.
- * The next one took a header as its input, but read the mu-maps in the scanner's axes even so. */
+/* The first release kept the last mu-map alone, read no mMR header, and took no account of TOF
+ * bins. The next one took a header as its input, but read the mu-maps in the scanner's axes even
+ * so. */
 static command_reading read_as_earlier_release(const run *self)
 {
     const settings *given = &self->given;
@@ -81,7 +82,8 @@ static uint64_t digest_input(const run *self, const command_reading *reading)
         mix(&digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
         mix(&digest, machine->azimuths, machine->crystal_count, sizeof *machine->azimuths);
         if (machine->kind == SCANNER_YRT)
-            mix(&digest, machine->ring_pairs, machine->ring_pair_count, sizeof *machine->ring_pairs);
+            mix(&digest, machine->ring_pairs, machine->ring_pair_count,
+                sizeof *machine->ring_pairs);
     }
     if (self->given.sensitivity)
         mix(&digest, self->state.sensitivity, self->state.voxels, sizeof(float));
@@ -90,10 +92,34 @@ static uint64_t digest_input(const run *self, const command_reading *reading)
     for (int k = reading->first_mu_map; k == 0 || k < self->mu_maps.count; k++) {
         const volume *map = &self->mu_maps.at[k].image;
         mix(&digest, map->size, 1, sizeof map->size);
-        mix(&digest, reading->ignores_axes ? self->mu_maps.at[k].file_affine : map->affine, 1, sizeof map->affine);
+        mix(&digest, reading->ignores_axes ? self->mu_maps.at[k].file_affine : map->affine, 1,
+            sizeof map->affine);
         mix(&digest, map->values, voxel_count(map->size), sizeof(float));
     }
+    if (self->initial)
+        mix(&digest, self->initial, self->state.voxels, sizeof(float));
+    if (!settings_want_corrections(&self->given))
+        return digest;
+    mix(&digest, &self->corrected.digest, 1, sizeof digest);
+    mix(&digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
     return digest;
+}
+
+static void mix_corrections(const run *self, uint64_t *digest)
+{
+    const settings *given = &self->given;
+    const scanner *machine = &self->data.machine;
+    const double numbers[] = {
+        given->solid_angle,      given->estimates_randoms,      given->estimates_scatter,
+        given->energy_window[0], given->energy_window[1],       given->energy_resolution,
+        given->frame_count,      machine->max_axial_difference, machine->min_angle};
+    mix(digest, numbers, 1, sizeof numbers);
+    for (const frame *each = self->frames.at; each < self->frames.at + self->frames.count; each++) {
+        /* The scale is rounded, as its last bits may depend on the maths library. */
+        const double of_frame[] = {each->start, each->duration, (float)each->scale,
+                                   (double)each->part->prompts, (double)each->part->delayed};
+        mix(digest, of_frame, 1, sizeof of_frame);
+    }
 }
 
 /* Both digests are part of the format: later releases must come to the same ones. So a later
@@ -114,6 +140,8 @@ static uint64_t digest_options(const run *self, const command_reading *reading, 
     mix(&digest, model->grid.center, 1, sizeof model->grid.center);
     if (self->given.initial != INITIAL_ONE)
         mix(&digest, &self->given.initial, 1, sizeof self->given.initial);
+    if (settings_want_corrections(&self->given))
+        mix_corrections(self, &digest);
     return digest;
 }
 
@@ -194,8 +222,9 @@ static bool spread(void *data, uint64_t count, MPI_Datatype type)
     return all_ok(mpi_ok(MPI_Bcast(data, (int)count, type, 0, MPI_COMM_WORLD)));
 }
 
-bool resume_load(run *self, resumption *found)
+bool resume_load(run *self)
 {
+    resumption *found = &self->resumed;
     const char *path = self->given.checkpoint;
     checkpoint *state = &self->state;
     uint64_t pairs[PAIR_CHOICES];
@@ -211,6 +240,7 @@ bool resume_load(run *self, resumption *found)
     if (match < 0)
         return true;
     if (!spread(&state->steps, 1, MPI_UINT64_T) ||
+        !spread(&state->finished_count, 1, MPI_UINT64_T) ||
         !spread(state->sensitivity, state->voxels, MPI_FLOAT) ||
         !spread(state->image, state->voxels, MPI_FLOAT))
         return false;

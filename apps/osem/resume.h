@@ -7,14 +7,9 @@
 /* Local, and before any thread starts. From now on SIGTERM and SIGUSR1 wait for resume_keep. */
 bool resume_hold_signals(void);
 
-/* Which of the state's images came from a checkpoint and can be used. Zeroed, neither. */
-typedef struct {
-    bool has_sensitivity, has_image;
-} resumption;
-
 /* Collective. Once the input is read, with a given sensitivity in the state: reads the checkpoint
- * into the state, if there is one. */
-bool resume_load(run *self, resumption *found);
+ * into the state, if there is one, and says in `resumed` what it had. */
+bool resume_load(run *self);
 
 /* Collective, between steps. Saves if it is time to, and fails after saving if told to stop. */
 bool resume_keep(run *self);

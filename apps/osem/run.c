@@ -4,19 +4,34 @@
 #include "grid_image.h"
 #include "progress.h"
 #include "resume.h"
+#include "sidecar.h"
 
 #include <stdlib.h>
+
+static bool read_initial_image(run *self)
+{
+    self->initial = allocate(self->state.voxels, sizeof(float), "the first image");
+    return self->initial && grid_image_read("--initial", "an activity", self->given.initial_path,
+                                            &self->chosen, self->initial);
+}
 
 static bool read_images(run *self)
 {
     const settings *given = &self->given;
     checkpoint *state = &self->state;
     state->voxels = voxel_count(self->chosen.model.grid.size);
+    state->frame_count = given->frame_count;
     state->image = allocate(state->voxels, sizeof(float), "the image");
     state->sensitivity = allocate(state->voxels, sizeof(float), "the sensitivity");
-    return state->image && state->sensitivity && mu_maps_read(&given->mu_maps, self->chosen.axes, &self->data.machine, &self->mu_maps) &&
+    bool keeps_frames = given->frame_count > 1 && job_rank() == 0;
+    if (keeps_frames)
+        state->finished = allocate(given->frame_count * state->voxels, sizeof(float), "--frames");
+    return state->image && state->sensitivity && (state->finished || !keeps_frames) &&
+           mu_maps_read(&given->mu_maps, self->chosen.axes, &self->data.machine, &self->mu_maps) &&
+           (!given->initial_path || read_initial_image(self)) &&
            (!given->sensitivity ||
-            grid_image_read("--sensitivity", "a sensitivity", given->sensitivity, &self->chosen, state->sensitivity));
+            grid_image_read("--sensitivity", "a sensitivity", given->sensitivity, &self->chosen,
+                            state->sensitivity));
 }
 
 static bool create_model(run *self)
@@ -29,35 +44,22 @@ static bool create_model(run *self)
            skelter_ok(skl_pet_image_create(self->model, &self->sensitivity));
 }
 
-static bool add_events(void *osem, const decoded_events *chunk)
-{
-    return skelter_ok(skl_pet_osem_add_events(osem, chunk->events));
-}
-
-static skl_status replay_events(void *data, skl_pet_osem *osem)
-{
-    scan *source = data;
-    return scan_replay(source, add_events, osem)
-               ? SKL_OK
-               : skl_fail(source->context, SKL_ERR_IO, failure_message());
-}
-
-/* The library keeps the events on the devices if they fit, and otherwise has them replayed. */
+/* Where nothing waits for the whole scan, its one pass also fills the list of events. */
 static bool read_events(run *self)
 {
     const settings *given = &self->given;
-    skl_pet_osem_settings wanted = {.events_hold_attenuation = self->data.file.has_attenuation,
-                                    .iterations = given->iterations,
-                                    .event_memory = given->event_memory,
-                                    .replay = replay_events,
-                                    .state = &self->data};
+    scan *data = &self->data;
+    bool adds_events = !settings_want_passes(given);
+    data->delayed_sink = given->estimates_randoms ? corrections_count_delayed : NULL;
+    data->delayed_state = &self->corrected;
     return mu_maps_hand_over(&self->mu_maps, self->model) &&
-           skelter_ok(skl_pet_osem_create(self->model, &wanted, &self->osem)) &&
-           scan_read(&self->data, self->context, given, add_events, self->osem) &&
-           scan_sample(&self->data, &self->sample, &self->sample_count);
+           corrections_open(&self->corrected, given, data, self->model) &&
+           (!adds_events || run_create_osem(self)) &&
+           scan_read(data, self->context, given, adds_events ? run_add_events : NULL, self) &&
+           scan_sample(data, &self->sample, &self->sample_count);
 }
 
-static check_input input_of_checks(const run *self)
+check_input run_input_of_checks(const run *self)
 {
     return (check_input){&self->given,
                          &self->chosen,
@@ -72,7 +74,8 @@ static check_input input_of_checks(const run *self)
 static bool look_for_mistakes(run *self, bool scanner_is_sound)
 {
     check_files(&self->given, &self->data);
-    check_input seen = input_of_checks(self);
+    frames_check_isotope(&self->given, &self->data);
+    check_input seen = run_input_of_checks(self);
     return !scanner_is_sound || check_events(&seen);
 }
 
@@ -80,15 +83,20 @@ static bool look_for_mistakes(run *self, bool scanner_is_sound)
 static bool open_input(run *self)
 {
     const settings *given = &self->given;
-    if (!all_ok(job_rank() != 0 || settings_check_outputs(given)))
+    if (!all_ok(job_rank() != 0 || (settings_check_outputs(given) &&
+                                    sidecar_choose_path(given, &self->data, &self->sidecar))) ||
+        !all_ok(corrections_read(&self->corrected, given, &self->data)))
         return false;
     bool scanner_is_sound = job_rank() != 0 || check_scanner(given, &self->data.machine);
-    self->wrong_command_line = !all_ok(plan_make(&self->chosen, given, &self->data));
+    self->wrong_command_line = !all_ok(plan_make(&self->chosen, given, &self->data) &&
+                                       corrections_check(&self->corrected, given, &self->data));
     if (self->wrong_command_line || !create_model(self) || !all_ok(read_images(self)) ||
-        !read_events(self))
+        !read_events(self) ||
+        !all_ok(frames_plan(&self->frames, given, &self->data, &self->chosen)))
         return false;
-    plan_choose_subsets(&self->chosen, given, self->data.counts.used);
     plan_announce(&self->chosen, given, &self->data);
+    if (scanner_is_sound)
+        corrections_announce(&self->corrected, given, &self->data);
 
     double start = MPI_Wtime();
     bool ok = all_ok(job_rank() != 0 || look_for_mistakes(self, scanner_is_sound));
@@ -138,76 +146,19 @@ static bool make_sensitivity(run *self)
            skelter_ok(skl_pet_image_read(self->model, self->sensitivity, self->state.sensitivity));
 }
 
-/* The level of a uniform image that expects as many events as there are. Every rank adds the same
- * values in the same order, so all get the same. */
-static bool find_matched_level(const run *self, double *level)
-{
-    double sum = 0;
-    for (uint64_t k = 0; k < self->state.voxels; k++)
-        sum += self->state.sensitivity[k];
-    if (sum == 0)
-        return FAIL(
-            "the sensitivity is 0 in every voxel; check --center, --fov-radius and the scanner");
-    *level = (double)self->data.counts.used / sum;
-    return true;
-}
-
-static bool set_uniform_image(run *self, double level)
-{
-    if (!(level >= 1e-28 && level <= 1e28))
-        return FAIL("--initial matched would start at %g, and an image holds 1e-28 to 1e28; scale "
-                    "the sensitivity and the factors",
-                    level);
-    return skelter_ok(skl_pet_osem_start(self->osem, self->sensitivity, level, self->image));
-}
-
-static bool start_image(run *self, resumption found)
-{
-    checkpoint *state = &self->state;
-    bool starts_at_one = self->given.initial == INITIAL_ONE;
-    double level = 0;
-    bool ok = found.has_sensitivity ? write_image(self, state->sensitivity, self->sensitivity)
-                                    : make_sensitivity(self);
-    if (!ok || !find_matched_level(self, &level))
-        return false;
-    check_input seen = input_of_checks(self);
-    if (starts_at_one)
-        check_initial_image(&seen, level);
-    ok = found.has_image ? write_image(self, state->image, self->image)
-                         : set_uniform_image(self, starts_at_one ? 1 : level);
-    return ok && (found.has_sensitivity || !self->given.checkpoint || resume_keep(self));
-}
-
 bool run_prepare(run *self)
 {
-    resumption resumed = {0};
-    if (!open_input(self) || (self->given.checkpoint && !resume_load(self, &resumed)))
+    const settings *given = &self->given;
+    if (!open_input(self) ||
+        !corrections_fit_scan(&self->corrected, given, &self->data, self->sample,
+                              self->sample_count) ||
+        (given->checkpoint && !resume_load(self)))
         return false;
     self->resumed_steps = self->state.steps;
     mu_maps_free(&self->mu_maps);
-
-    if (!start_image(self, resumed) ||
-        !skelter_ok(skl_pet_osem_make_subsets(self->osem, self->chosen.subsets)))
-        return false;
-    if (skl_pet_osem_is_streaming(self->osem))
-        say("the events do not fit on the devices, so each update reads them from the file");
-    return true;
-}
-
-bool run_iterate(run *self)
-{
-    checkpoint *state = &self->state;
-    progress bar = progress_start("reconstructing", state->steps);
-    while (state->steps < self->chosen.steps) {
-        uint32_t subset = (uint32_t)(state->steps % self->chosen.subsets);
-        if (!skelter_ok(skl_pet_osem_update(self->osem, subset, self->sensitivity, self->image)))
-            return false;
-        state->steps++;
-        progress_update(&bar, state->steps, self->chosen.steps);
-        if (self->given.checkpoint && state->steps < self->chosen.steps && !resume_keep(self))
-            return false;
-    }
-    return true;
+    return self->resumed.has_sensitivity
+               ? write_image(self, self->state.sensitivity, self->sensitivity)
+               : make_sensitivity(self);
 }
 
 /* Destroying fails only for a vector that wraps an array. */
@@ -216,10 +167,16 @@ void run_close(run *self)
     (void)skl_vector_destroy(self->image);
     (void)skl_vector_destroy(self->sensitivity);
     (void)skl_pet_osem_destroy(self->osem);
+    corrections_close(&self->corrected);
     (void)skl_pet_model_destroy(self->model);
+    output_discard(&self->additive.file);
     scan_close(&self->data);
     mu_maps_free(&self->mu_maps);
     free(self->sample);
+    free(self->frames.at);
+    free(self->initial);
+    free(self->sidecar);
+    free(self->state.finished);
     free(self->state.image);
     free(self->state.sensitivity);
 }

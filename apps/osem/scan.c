@@ -29,6 +29,7 @@ void scan_close(scan *self)
 {
     decoder_close(&self->events);
     free(self->starts);
+    free(self->parts);
     scanner_close(&self->machine);
     reader_close(&self->file);
 }
@@ -46,6 +47,7 @@ static bool check_same_size(const input *file)
 typedef struct {
     event_sink *sink;
     void *state;
+    const time_frame *frame; /* NULL for any time */
     bool is_first, takes_digest;
     double sink_seconds;
 } pass;
@@ -61,7 +63,7 @@ static bool columns_cover(const decoder *events, uint64_t prompts)
 static bool hand_over(pass *current, const decoded_events *chunk)
 {
     double start = MPI_Wtime();
-    bool ok = current->sink(current->state, chunk);
+    bool ok = !current->sink || current->sink(current->state, chunk);
     current->sink_seconds += MPI_Wtime() - start;
     return ok;
 }
@@ -76,8 +78,8 @@ static bool take_chunk(scan *self, pass *current, uint64_t number, uint64_t next
     if (!columns_cover(events, at->records.prompts))
         return true;
 
-    event_selection wanted = {RECORD_PROMPT, events->settings.tells_time ? &self->frame : NULL,
-                              at->used, .is_sampled = current->is_first};
+    event_selection wanted = {RECORD_PROMPT, current->frame, at->used,
+                              .is_sampled = current->is_first};
     decoded_events chunk;
     bool ok = decoder_decode(events, &wanted, &chunk);
     uint64_t count = ok ? skl_vector_length(chunk.events) : 0;
@@ -102,8 +104,9 @@ static int64_t to_milliseconds(double seconds)
 static void sum_up(scan *self, const chunk_start *end)
 {
     const record_tally *all = &end->records;
-    self->counts = (event_counts){all->prompts, all->delayed, end->used, {0, 0}};
-    if (all->first_time == 0)
+    self->counts =
+        (event_counts){all->prompts, all->delayed, end->used, all->first_time > 0, {0, 0}};
+    if (!self->counts.has_times)
         return;
     self->time_origin = self->frame.counts_from_first_time ? all->first_time - 1 : 0;
     self->counts.span[0] = (double)(int64_t)(all->first_time - 1 - self->time_origin) / 1000;
@@ -117,12 +120,62 @@ static bool counts_are_sound(const scan *self)
     return skelter_ok(skl_agree(self->context, SKL_OK));
 }
 
-static bool take_all_chunks(scan *self, pass *first)
+static bool hand_over_delayed(scan *self, const chunk_start *before)
 {
+    event_selection wanted = {RECORD_DELAYED, .first_index = before->records.delayed};
+    decoded_events chunk;
+    bool ok = decoder_decode(&self->events, &wanted, &chunk) &&
+              self->delayed_sink(self->delayed_state, &chunk);
+    decoded_events_free(&chunk);
+    return ok;
+}
+
+/* A file's times need not rise, so every part looks at every chunk. */
+static bool count_parts(scan *self, const pass *first, uint64_t number)
+{
+    uint64_t used = self->starts[number + 1].used - self->starts[number].used;
+    for (scan_part *part = self->parts; part < self->parts + self->part_count; part++) {
+        event_selection wanted = {RECORD_PROMPT, .frame = first->frame ? &part->frame : NULL};
+        uint64_t prompts = used, delayed = 0;
+        if (self->part_count > 1 && used > 0 && !decoder_count(&self->events, &wanted, &prompts))
+            return false;
+        wanted.kind = RECORD_DELAYED;
+        if (self->delayed_sink && !decoder_count(&self->events, &wanted, &delayed))
+            return false;
+        if (prompts > 0) {
+            part->first_chunk = part->prompts == 0 ? number : part->first_chunk;
+            part->end_chunk = number + 1;
+        }
+        part->prompts += prompts;
+        part->delayed += delayed;
+    }
+    return true;
+}
+
+static time_frame frame_of(const double seconds[2], bool counts_from_first_time)
+{
+    return (time_frame){to_milliseconds(seconds[0]), to_milliseconds(seconds[1]),
+                        counts_from_first_time};
+}
+
+static bool take_all_chunks(scan *self, const settings *given, pass *first)
+{
+    bool is_relative = self->file.counts_from_first_time && !self->frame_is_on_clock;
+    self->frame = frame_of(given->frame, is_relative);
+    for (uint32_t k = 0; k < self->part_count; k++)
+        self->parts[k] =
+            (scan_part){.frame = given->frame_count > 0 ? frame_of(given->frames[k], is_relative)
+                                                        : self->frame};
+
     uint64_t chunks = self->events.input.chunk_count;
     for (uint64_t number = 0; number < chunks; number++) {
         self->starts[number + 1] = self->starts[number];
-        if (!take_chunk(self, first, number, number + 1, &self->starts[number + 1]))
+        if (!take_chunk(self, first, number, number + 1, &self->starts[number + 1]) ||
+            !count_parts(self, first, number))
+            return false;
+        /* A pass on the clock is a second one, and the first has seen these. */
+        if (self->delayed_sink && !self->frame_is_on_clock &&
+            !hand_over_delayed(self, &self->starts[number]))
             return false;
     }
     if (!counts_are_sound(self))
@@ -151,7 +204,10 @@ static bool frame_fits_clock(const scan *self, const settings *given)
 static bool open_decoder(scan *self, const settings *given)
 {
     decoder_settings wanted = {.flips_tof = given->flip_tof,
-                               .tells_time = given->has_frame,
+                               .tells_time =
+                                   given->has_frame || given->saved_additive ||
+                                   (self->file.has_times && settings_want_corrections(given)),
+                               .keeps_records = settings_want_passes(given),
                                .memory = given->event_memory};
     memcpy(wanted.columns, given->columns, sizeof wanted.columns);
     if (!check_same_size(&self->file.file) ||
@@ -159,30 +215,30 @@ static bool open_decoder(scan *self, const settings *given)
         return false;
     self->starts =
         allocate(self->events.input.chunk_count + 1, sizeof *self->starts, "the file's index");
-    return all_ok(self->starts != NULL);
+    self->part_count = given->frame_count > 0 ? given->frame_count : 1;
+    self->parts = allocate(self->part_count, sizeof *self->parts, "the frames");
+    return all_ok(self->starts && self->parts);
 }
 
 bool scan_read(scan *self, skl_context *context, const settings *given, event_sink *sink,
                void *state)
 {
     double start = MPI_Wtime();
-    pass first = {sink, state, .is_first = true, .takes_digest = given->checkpoint != NULL};
-    self->frame = (time_frame){to_milliseconds(given->frame[0]), to_milliseconds(given->frame[1]),
-                               self->file.counts_from_first_time};
+    pass first = {sink, state, given->has_frame ? &self->frame : NULL, .is_first = true,
+                  .takes_digest = given->checkpoint != NULL};
     self->context = context;
-    if (!open_decoder(self, given) || !take_all_chunks(self, &first))
+    self->has_frame = given->has_frame;
+    if (!open_decoder(self, given) || !take_all_chunks(self, given, &first))
         return false;
     self->frame_is_on_clock = self->counts.used == 0 && frame_fits_clock(self, given);
-    if (self->frame_is_on_clock) {
-        self->frame.counts_from_first_time = false;
-        if (!take_all_chunks(self, &first))
-            return false;
-    }
+    if (self->frame_is_on_clock && !take_all_chunks(self, given, &first))
+        return false;
     self->reading_seconds = self->events.input.waited;
     self->decoding_seconds = MPI_Wtime() - start - self->reading_seconds - first.sink_seconds;
     return self->counts.used > 0 ||
-           FAIL("%s has no events within --frame, which is in seconds; it runs from %g to %g s",
-                self->file.file.path, self->counts.span[0], self->counts.span[1]);
+           FAIL("%s has no events within %s, which is in seconds; it runs from %g to %g s",
+                self->file.file.path, given->frame_count > 0 ? "--frames" : "--frame",
+                self->counts.span[0], self->counts.span[1]);
 }
 
 /* An event whose ends are one point, such as a row of zeros that pads an array, adds nothing to the
@@ -202,27 +258,41 @@ bool scan_sample(const scan *self, skl_pet_event **events, size_t *count)
 
 /* ---- Later passes ----------------------------------------------------------------------- */
 
-/* The first chunk from `number` on that has used events, or the number of chunks. */
-static uint64_t find_used_chunk(const scan *self, uint64_t number)
+/* Formats that give rates of randoms and scatter are decoded with the part's duration. */
+bool scan_choose_part(scan *self, uint32_t part)
 {
-    while (number < self->events.input.chunk_count &&
-           self->starts[number + 1].used == self->starts[number].used)
+    self->chosen_part = part;
+    if (self->part_count == 1)
+        return true;
+    const time_frame *frame = &self->parts[part].frame;
+    self->file.start = self->file.scan_start;
+    self->file.duration = self->file.scan_duration;
+    return reader_set_frame(&self->file,
+                            (double[]){(double)frame->first / 1000, (double)frame->end / 1000});
+}
+
+/* The part's first chunk from `number` on that has used events, or the number of chunks. */
+static uint64_t find_used_chunk(const scan *self, const scan_part *part, uint64_t number)
+{
+    while (number < part->end_chunk && self->starts[number + 1].used == self->starts[number].used)
         number++;
-    return number;
+    return number < part->end_chunk ? number : self->events.input.chunk_count;
 }
 
 bool scan_replay(scan *self, event_sink *sink, void *state)
 {
-    pass later = {sink, state, .is_first = false};
-    for (uint64_t number = find_used_chunk(self, 0), next = 0;
-         number < self->events.input.chunk_count; number = next) {
-        next = find_used_chunk(self, number + 1);
-        chunk_start at = self->starts[number];
+    const scan_part *part = &self->parts[self->chosen_part];
+    pass later = {sink, state, self->has_frame ? &part->frame : NULL, .is_first = false};
+    chunk_start at = {0};
+    bool is_same = true;
+    for (uint64_t number = find_used_chunk(self, part, part->first_chunk), next = 0;
+         is_same && number < part->end_chunk; number = next) {
+        next = find_used_chunk(self, part, number + 1);
+        at.records = self->starts[number].records;
         if (!take_chunk(self, &later, number, next, &at))
             return false;
-        if (memcmp(&at, &self->starts[number + 1], sizeof at) != 0)
-            return counts_are_sound(self) &&
-                   FAIL("%s changed while it was read", self->file.file.path);
+        is_same = memcmp(&at.records, &self->starts[number + 1].records, sizeof at.records) == 0;
     }
-    return true;
+    return (is_same && at.used == part->prompts) ||
+           (counts_are_sound(self) && FAIL("%s changed while it was read", self->file.file.path));
 }

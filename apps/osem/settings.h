@@ -7,7 +7,9 @@
 
 #define PROGRAM "skelter-osem"
 
-typedef enum { INITIAL_ONE, INITIAL_MATCHED } initial_image;
+enum { MAX_FRAMES = 1024 };
+
+typedef enum { INITIAL_ONE, INITIAL_MATCHED, INITIAL_FILE } initial_image;
 
 typedef struct {
     const char *events, *scanner;
@@ -17,8 +19,10 @@ typedef struct {
     int axes; /* an orientation */
     bool has_axes;
     const char *columns[TERM_COUNT];
-    double frame[2];
+    double frame[2]; /* with --frames, from the first start to the last end */
     bool has_frame;
+    double frames[MAX_FRAMES][2];
+    uint32_t frame_count;
 
     uint64_t size[3];
     double voxel[3], center[3];
@@ -26,6 +30,7 @@ typedef struct {
 
     uint64_t subsets, iterations;
     int projector, initial;
+    const char *initial_path;
     double tof_fwhm, psf, post_filter;
     bool flip_tof;
 
@@ -36,12 +41,42 @@ typedef struct {
     double max_axial_difference, min_angle; /* in mm and degrees */
     bool has_max_axial_difference, has_min_angle;
 
-    const char *image, *png, *saved_sensitivity, *report, *checkpoint;
+    const char *normalisation;
+    bool solid_angle, estimates_randoms, estimates_scatter;
+    double energy_window[2], energy_resolution; /* have their defaults, as has the calibration */
+    const skl_pet_isotope *isotope;
+    double calibration;
+    bool has_calibration;
+
+    const char *image, *png, *saved_sensitivity, *saved_additive, *report, *checkpoint;
     uint64_t event_memory;
 } settings;
 
 /* Exits after --help, --version or a wrong command line. */
 settings settings_parse(int argc, char **argv);
+
+/* Whether the image is divided by its frame's duration. */
+static inline bool settings_want_rates(const settings *given)
+{
+    return given->frame_count > 0 || given->isotope;
+}
+
+/* Such a run starts from the matched image by default, and describes itself in a JSON. */
+static inline bool settings_want_corrections(const settings *given)
+{
+    return settings_want_rates(given) || given->has_calibration || given->normalisation ||
+           given->solid_angle || given->estimates_randoms || given->estimates_scatter;
+}
+
+/* Whether the whole scan must be counted before any event can be reconstructed. */
+static inline bool settings_want_passes(const settings *given)
+{
+    return given->frame_count > 0 || given->estimates_randoms || given->estimates_scatter ||
+           given->saved_additive;
+}
+
+/* Whether this file is one of the command's inputs or outputs. */
+bool settings_name_file(const settings *given, const char *path);
 
 /* Whether every output can be written without harming this input or another output. */
 bool settings_spare_input(const settings *given, const char *input_path);

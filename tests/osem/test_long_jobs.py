@@ -143,7 +143,7 @@ def test_a_checkpoint_from_other_input_is_refused(stopped):
     [
         (lambda data: data[:-1], "cut short"),
         (lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "checksum is wrong"),
-        (lambda data: data[:8] + b"\2" + data[9:], "has version 2"),
+        (lambda data: data[:8] + b"\3" + data[9:], "has version 3"),
         (lambda data: b"my notes", "is not a checkpoint"),
     ],
     ids=["cut", "bit", "version", "foreign"],

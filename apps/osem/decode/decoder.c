@@ -72,6 +72,21 @@ static bool open_columns(decoder *self)
     return true;
 }
 
+/* The PET library leaves a tenth of a device's memory free, and a chunk takes a 64th. */
+static bool prepare_to_keep(decoder *self)
+{
+    enum { SHARE_OF_DEVICE = 16 };
+    const feed *input = &self->input;
+    uint64_t whole = 0, limit = self->settings.memory;
+    if (!all_ok(skelter_ok(skl_device_limit(self->functions.context, "global_memory", &whole))))
+        return false;
+    if (input->chunk_count * input->part_words * sizeof(uint64_t) >
+        lesser(whole / SHARE_OF_DEVICE, limit > 0 ? limit : UINT64_MAX))
+        return true;
+    self->kept = allocate(input->chunk_count, sizeof(skl_vector *), "the file's index");
+    return all_ok(self->kept != NULL);
+}
+
 bool decoder_open(decoder *self, skl_context *context, const reader *source,
                   const decoder_settings *settings)
 {
@@ -84,6 +99,7 @@ bool decoder_open(decoder *self, skl_context *context, const reader *source,
            skelter_ok(SKL_DEFINE(context, skl_pet_event)) &&
            choose_part_size(context, source, settings->memory, &max_records) &&
            feed_open(&self->input, context, source, max_records) &&
+           (!settings->keeps_records || prepare_to_keep(self)) &&
            sampler_open(&self->sample, context) && copy_scanner(self, source->scanner) &&
            skelter_ok(skl_index_view(context, input->devices * input->capacity, &self->slots)) &&
            create_per_device(context, "ulong4", settings->tells_time ? input->capacity : 1,
@@ -109,6 +125,9 @@ void decoder_close(decoder *self)
         discard(vectors[k]);
     for (int role = 0; role < TERM_COUNT; role++)
         column_close(&self->columns[role]);
+    for (uint64_t number = 0; self->kept && number < self->input.chunk_count; number++)
+        discard(&self->kept[number]);
+    free(self->kept);
     sampler_close(&self->sample);
     feed_close(&self->input);
     functions_free(&self->functions);
@@ -163,12 +182,25 @@ static bool tell_times(decoder *self, record_tally *tally)
     return ok;
 }
 
+/* A map leaves the copy on the devices alone. */
+static bool take_records(decoder *self, uint64_t number, uint64_t next)
+{
+    skl_vector **records = &self->chunk.records, **kept = self->kept ? &self->kept[number] : NULL;
+    if (kept && *kept) {
+        *records = *kept;
+        return true;
+    }
+    return feed_take(&self->input, number, next, records) &&
+           (!kept || (functions_need(&self->functions, COPY_WORD) &&
+                      skelter_ok(skl_vector_create_like(*records, "ulong", kept)) &&
+                      skelter_ok(skl_map(self->functions.at[COPY_WORD], *records, NULL, *kept))));
+}
+
 bool decoder_load(decoder *self, uint64_t number, uint64_t next, record_tally *tally)
 {
     unload(&self->chunk);
     self->chunk.before = *tally;
-    return feed_take(&self->input, number, next, &self->chunk.records) &&
-           select_kind(self, RECORD_PROMPT, &tally->prompts) &&
+    return take_records(self, number, next) && select_kind(self, RECORD_PROMPT, &tally->prompts) &&
            select_kind(self, RECORD_DELAYED, &tally->delayed) &&
            (!self->settings.tells_time || tell_times(self, tally));
 }
@@ -263,10 +295,9 @@ bool decoder_decode(decoder *self, const event_selection *wanted, decoded_events
     assert(wanted->kind != RECORD_OTHER && (!wanted->frame || self->settings.tells_time));
     *result = (decoded_events){0};
     record_selection selection = describe(self, wanted);
-    skl_vector *framed = NULL;
-    if (wanted->frame && !select_slots(self, selection, &framed))
+    if (wanted->frame && !select_slots(self, selection, &result->framed))
         return false;
-    skl_vector *slots = framed ? framed : self->chunk.of_kind[wanted->kind];
+    skl_vector *slots = result->framed ? result->framed : self->chunk.of_kind[wanted->kind];
     uint64_t count = skl_vector_length(slots);
     selection.sample_limit = sampler_limit(wanted->first_index + count);
 
@@ -277,12 +308,33 @@ bool decoder_decode(decoder *self, const event_selection *wanted, decoded_events
              skelter_ok(skl_vector_read(self->notes, 0, self->input.devices, self->noted)) &&
              report_first_fault(self, wanted->kind, result->events) &&
              (!wanted->is_sampled || collect_sample(self, &selection));
-    discard(&framed);
     return ok;
+}
+
+bool decoder_count(decoder *self, const event_selection *wanted, uint64_t *count)
+{
+    skl_vector *framed = NULL;
+    if (wanted->frame && !select_slots(self, describe(self, wanted), &framed))
+        return false;
+    *count = skl_vector_length(framed ? framed : self->chunk.of_kind[wanted->kind]);
+    discard(&framed);
+    return true;
+}
+
+bool decoder_number_terms(decoder *self, const decoded_events *prompts, skl_vector **terms)
+{
+    assert(self->settings.tells_time);
+    skl_vector *slots = prompts->framed ? prompts->framed : self->chunk.of_kind[RECORD_PROMPT];
+    return functions_need(&self->functions, NUMBER_TERM) &&
+           skelter_ok(skl_vector_create_like(slots, "uint2", terms)) &&
+           skelter_ok(skl_zip(self->functions.at[NUMBER_TERM], slots, prompts->events,
+                              SKL_ARGS(skl_own(self->tallies), skl_uint(self->input.capacity)),
+                              *terms));
 }
 
 void decoded_events_free(decoded_events *self)
 {
     discard(&self->events);
     discard(&self->crystals);
+    discard(&self->framed);
 }

@@ -13,8 +13,9 @@
 typedef struct {
     const char *columns[TERM_COUNT]; /* NULL for one that is not given */
     bool flips_tof;
-    bool tells_time; /* whether a selection may have a frame */
-    uint64_t memory; /* the bytes of each device that a chunk should keep within; 0 for any */
+    bool tells_time;    /* whether a selection may have a frame */
+    bool keeps_records; /* on the devices, if they fit, so that the file is read only once */
+    uint64_t memory;    /* the bytes of each device that a chunk should keep within; 0 for any */
 } decoder_settings;
 
 /* The loaded chunk. */
@@ -40,6 +41,7 @@ typedef struct {
     skl_vector *no_terms; /* stands for a column that is not used */
     skl_vector *notes;    /* see decode.cl */
     uint32_t (*noted)[2]; /* their copy on the host */
+    skl_vector **kept;    /* each chunk's records, once it has been read; NULL if none are kept */
     loaded_chunk chunk;
 } decoder;
 
@@ -63,6 +65,7 @@ typedef struct {
 typedef struct {
     skl_vector *events;
     skl_vector *crystals; /* uint2: rows of the scanner's table, or UINT32_MAX for mere points */
+    skl_vector *framed;   /* their slots, if they were selected by their times; otherwise NULL */
 } decoded_events;
 
 /* The selected events of the loaded chunk, in the file's order. The columns, which cover the
@@ -70,6 +73,17 @@ typedef struct {
  * either way. */
 bool decoder_decode(decoder *self, const event_selection *wanted, decoded_events *result);
 void decoded_events_free(decoded_events *self);
+
+/* How many events decoder_decode would give. */
+bool decoder_count(decoder *self, const event_selection *wanted, uint64_t *count);
+
+typedef struct {
+    uint32_t prompt; /* among those of the loaded chunk */
+    float additive;
+} numbered_term;
+
+/* A new vector with one of these for each of some prompts. The decoder tells the time. */
+bool decoder_number_terms(decoder *self, const decoded_events *prompts, skl_vector **terms);
 
 /* Adds the events' hashes to a digest, which so depends on the events and on their order, but not
  * on the chunks or the ranks. */

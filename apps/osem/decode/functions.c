@@ -36,6 +36,11 @@ static const struct {
     [HASH_EVENT] = {.pieces = {hash_event_cl}},
     [ADD_HASHES] = {.pieces = {"ulong add_hashes(ulong a, ulong b) { return a + b; }"},
                     .identity = "0"},
+    [COPY_WORD] = {.pieces = {"ulong copy_word(ulong word) { return word; }"}},
+    [NUMBER_TERM] = {.pieces = {"uint2 number_term(ulong slot, skl_pet_event event,"
+                                "                  __global const ulong4 *tallies, uint capacity) {"
+                                "    uint prompt = tallies[slot % capacity].x - 1;"
+                                "    return (uint2)(prompt, as_uint(event.additive)); }"}},
 };
 
 static bool compose(const function_set *self, function_name name, char **source)

@@ -15,6 +15,8 @@ typedef enum {
     JOIN_TALLIES,
     HASH_EVENT,
     ADD_HASHES,
+    COPY_WORD,
+    NUMBER_TERM,
     FUNCTION_COUNT
 } function_name;
 
