@@ -101,6 +101,7 @@ static uint64_t digest_input(const run *self, const command_reading *reading)
     if (!settings_want_corrections(&self->given))
         return digest;
     mix(&digest, &self->corrected.digest, 1, sizeof digest);
+    mix(&digest, &self->data.delayed_digest, 1, sizeof digest);
     mix(&digest, machine->crystals, machine->crystal_count, sizeof *machine->crystals);
     return digest;
 }

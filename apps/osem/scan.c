@@ -120,11 +120,13 @@ static bool counts_are_sound(const scan *self)
     return skelter_ok(skl_agree(self->context, SKL_OK));
 }
 
-static bool hand_over_delayed(scan *self, const chunk_start *before)
+static bool hand_over_delayed(scan *self, const pass *first, const chunk_start *before)
 {
     event_selection wanted = {RECORD_DELAYED, .first_index = before->records.delayed};
     decoded_events chunk;
     bool ok = decoder_decode(&self->events, &wanted, &chunk) &&
+              (!first->takes_digest ||
+               decoder_digest(&self->events, chunk.events, wanted.first_index, &self->delayed_digest)) &&
               self->delayed_sink(self->delayed_state, &chunk);
     decoded_events_free(&chunk);
     return ok;
@@ -175,7 +177,7 @@ static bool take_all_chunks(scan *self, const settings *given, pass *first)
             return false;
         /* A pass on the clock is a second one, and the first has seen these. */
         if (self->delayed_sink && !self->frame_is_on_clock &&
-            !hand_over_delayed(self, &self->starts[number]))
+            !hand_over_delayed(self, first, &self->starts[number]))
             return false;
     }
     if (!counts_are_sound(self))

@@ -43,7 +43,7 @@ static float take_divisor(const uint8_t **at, bool is_present)
 }
 
 /* A group's event is the mean of its lines, so each pair gets its share of the factor. A divisor of
- * 0 is CASToR's mark for a pair that records nothing. */
+ * 0 counts as a pair that records nothing. */
 static bool add_record(const uint8_t *at, const record_form *form, uint32_t crystals,
                        normalisation *self)
 {

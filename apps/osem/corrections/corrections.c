@@ -87,7 +87,6 @@ static bool fit_singles(corrections *self, const settings *given, const scan *da
         return FAIL("--estimate-randoms needs delayed events, and %s has none", given->events);
     float *singles = allocate(crystals, sizeof *singles, "the crystals' singles");
     bool ok = all_ok(singles != NULL) && skelter_ok(skl_pet_randoms_fit(self->randoms, singles));
-    self->digest = XXH3_64bits_withSeed(singles, ok ? crystals * sizeof *singles : 0, self->digest);
     uint32_t silent = 0;
     for (uint32_t row = 0; ok && row < crystals; row++)
         silent += singles[row] == 0;

@@ -8,7 +8,7 @@
 /* Zeroed, it corrects nothing. */
 typedef struct {
     normalisation file; /* without its values, once the model has them */
-    uint64_t digest;    /* of those values, and of the fitted singles */
+    uint64_t digest;    /* of those values */
 
     skl_pet_model *model;
     bool normalises_events;
