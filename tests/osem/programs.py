@@ -53,6 +53,11 @@ def report():
     return json.loads(Path("report.json").read_text())
 
 
+def mistakes():
+    """The report's warnings, but for the one that any long scanner gets without --solid-angle."""
+    return [text for text in report()["warnings"] if not text.endswith("--solid-angle")]
+
+
 def load(path):
     image = nibabel.load(path)
     assert isinstance(image, nibabel.Nifti1Image)

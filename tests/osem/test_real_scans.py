@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from formats import mmr_positions
 from numpy.testing import assert_allclose
-from programs import brightest, dump, positions, real_data, reconstruct, report, voxels
+from programs import brightest, dump, mistakes, positions, real_data, reconstruct, report, voxels
 
 MMR = "mmr/small_listmode_file.l"
 
@@ -29,7 +29,7 @@ def test_the_mmr_scan_shows_a_brain():
         "--size 43x43x32 --voxel 8 --sensitivity-pairs 1000000 --iterations 6 --post-filter 12"
     )
     image = reconstruct(real_data(MMR), options, ranks=2)
-    assert report()["events"]["used"] == 218_881 and report()["warnings"] == []
+    assert report()["events"]["used"] == 218_881 and mistakes() == []
     assert report()["events"]["skipped"]["delayed"] == 35_320
     place = positions("image.nii")
     middle = abs(place[..., 2]) < 40
@@ -55,7 +55,7 @@ def test_the_mmr_scan_shows_a_brain():
 def test_a_safir_point_source_is_in_its_voxel(scan, crystals, prompts, delayed, source):
     options = "--size 25x25x15 --voxel 1.1 --sensitivity-pairs 2000000 --scanner"
     reconstruct(real_data(scan), options, real_data(crystals))
-    assert report()["events"]["used"] == prompts and report()["warnings"] == []
+    assert report()["events"]["used"] == prompts and mistakes() == []
     assert report()["events"]["skipped"]["delayed"] == delayed
     assert_allclose(brightest("image.nii"), [source, 0, 0], atol=0.55)
 

@@ -6,7 +6,7 @@ import nibabel
 import numpy as np
 import pytest
 from formats import MMR_PROMPT, MMR_TIME, write_castor, write_hscan, write_mmr
-from programs import load, osem, report, run
+from programs import load, mistakes, osem, report, run
 from scenes import cylinder, emit, ring, write_mu
 
 GRID = " --size 28x28x16 --voxel 8"
@@ -161,7 +161,7 @@ def warnings_of(folder, command, **job):
     prefix = "skelter-osem: warning: "
     printed = [e.removeprefix(prefix) for e in done.stderr.splitlines() if e.startswith(prefix)]
     assert report()["warnings"] == printed
-    return printed
+    return mistakes()
 
 
 RIGHT = [

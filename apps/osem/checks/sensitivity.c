@@ -160,15 +160,17 @@ static void check_against_scanner(const evidence *found)
         return;
     }
 
-    /* Attenuation that the model lacks shows across the slabs, and varies along the axis too. */
+    /* Attenuation that the model lacks shows across the slabs, and varies along the axis too. So
+     * does a normalisation, which the sample lacks as well. */
+    bool is_normalised = input->given->normalisation || input->given->solid_angle;
     bool has_factors = input->given->columns[TERM_MULTIPLICATIVE] || file->has_normalisation;
-    double allowed = fit.across > 0.12 ? 6 : has_factors ? 2.5 : 1.6;
+    double allowed = fit.across > 0.12 || is_normalised ? 6 : has_factors ? 2.5 : 1.6;
     if (fit.along > log(allowed))
         warn("--sensitivity %s is not this scan's: along z it differs %.2g-fold from what the "
              "scanner and the events' range give; compute it again with this --scanner, and with "
              "--max-axial-difference if the scan has such a limit",
              input->given->sensitivity, exp(fit.along));
-    else
+    else if (!input->given->normalisation)
         check_scale(found, &fit);
 }
 
