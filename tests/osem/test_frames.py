@@ -39,7 +39,9 @@ def test_frames_are_rates_corrected_for_decay_since_the_scans_start():
     assert made["FrameTimesStart"] == [0, 0.5, 1.5] and made["FrameDuration"] == [0.5, 1.5, 1.5]
     assert made["Units"] == "Bq/mL" and made["TracerRadionuclide"] == "Rb82"
     assert made["Corrections"] == ["decay", "branching", "calibration"]
-    assert_allclose(made["DecayCorrectionFactor"], 2 ** (np.array([0.25, 1.25, 2.25]) / 76.38), 1e-5)
+    assert_allclose(
+        made["DecayCorrectionFactor"], 2 ** (np.array([0.25, 1.25, 2.25]) / 76.38), 1e-5
+    )
     assert report()["initial"] == "matched"
 
 
@@ -114,7 +116,7 @@ def test_a_checkpoint_holds_the_finished_frames():
     assert version == 2 and finished in (1, 2) and steps >= 150
 
     for other in ["--frames 0:1,1:2.1,2:3", "--isotope F-18", "--solid-angle", "--frames 0:3"]:
-        assert "was made with other options" in refusal(options, other, "-o image.nii")
+        assert "the checkpoint state was made" in refusal(options, other, "-o image.nii")
     reconstruct(options, "--save-additive b.npy", ranks=2)
     assert report()["resumed_after"] == steps
     assert_array_equal(voxels("image.nii"), voxels("unbroken.nii"))
