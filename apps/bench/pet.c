@@ -1,4 +1,5 @@
-/* One pass of the PET library's OSEM over the reference workload, with a sensitivity of 1. */
+/* One pass of the PET library's OSEM over the reference or the clinical workload, with a
+ * sensitivity of 1. */
 #include "pet.h"
 
 #include "common/failure.h"
@@ -14,7 +15,19 @@
 enum { USUAL_ITERATIONS = 3 };
 
 typedef struct {
+    const char *loaded_name; /* of the row that includes the load */
+    bool is_clinical;
+    uint32_t subsets;
+    double tof_ps;
+} scenario;
+
+static const scenario reference = {"osem-joseph+load", false, 10, 0};
+static const scenario reference_with_tof = {"osem-tof+load", false, 10, 400};
+static const scenario clinical = {"osem-clinical+load", true, 1, 0};
+
+typedef struct {
     const bench_job *job;
+    uint32_t subsets;
     skl_pet_settings settings;
     skl_pet_model *model;
     skl_pet_osem *osem;
@@ -35,7 +48,7 @@ static bool restart(void *state)
 static bool run_pass(void *state)
 {
     workload *work = state;
-    for (uint32_t subset = 0; subset < PET_SUBSETS; subset++)
+    for (uint32_t subset = 0; subset < work->subsets; subset++)
         BENCH_SKL(skl_pet_osem_update(work->osem, subset, work->sensitivity, work->estimate));
     return bench_succeeded(skl_wait(work->job->context));
 }
@@ -52,7 +65,7 @@ static bool load(workload *work)
                                     &events));
     BENCH_SKL(skl_pet_osem_add_events(work->osem, events));
     BENCH_SKL(skl_vector_destroy(events));
-    return bench_succeeded(skl_pet_osem_make_subsets(work->osem, PET_SUBSETS));
+    return bench_succeeded(skl_pet_osem_make_subsets(work->osem, work->subsets));
 }
 
 static bool load_and_run_pass(void *state)
@@ -67,20 +80,32 @@ static void tear_down(void *state)
     (void)skl_pet_model_destroy(work->model);
 }
 
-static bool set_up(const bench_job *job, double tof_ps, workload *work)
+static bool make_events(const scenario *kind, workload *work)
 {
-    if (job->size < PET_SUBSETS)
-        return bench_fail("%d subsets need as many events", PET_SUBSETS);
-    const phantom *object = phantom_get(PHANTOM_REFERENCE);
+    const bench_job *job = work->job;
     uint64_t rank = (uint64_t)job_rank(), ranks = (uint64_t)job->ranks;
-    uint64_t first = job->size * rank / ranks, count = job->size * (rank + 1) / ranks - first;
-    *work = (workload){.job = job, .settings.tof_fwhm = tof_ps * MM_PER_PS, .count = count};
+    uint64_t first = job->size * rank / ranks;
+    work->count = job->size * (rank + 1) / ranks - first;
+    BENCH_TRY(work->events = bench_allocate(work->count * sizeof *work->events));
+    if (kind->is_clinical) {
+        work->settings.grid = pet_clinical_grid;
+        pet_clinical_events(first, work->count, work->events);
+        return true;
+    }
+    const phantom *object = phantom_get(PHANTOM_REFERENCE);
     memcpy(&work->settings.grid, &object->grid, sizeof work->settings.grid);
-    BENCH_TRY(work->events = bench_allocate(count * sizeof *work->events));
     emission scan = {object, .seed = 1, .count = job->size, .tof_fwhm = work->settings.tof_fwhm};
-    BENCH_TRY(bench_check(emit_events(&scan, first, count, (void *)work->events), "%s",
-                          failure_message()));
+    return bench_check(emit_events(&scan, first, work->count, (void *)work->events), "%s",
+                       failure_message());
+}
 
+static bool set_up(const bench_job *job, const scenario *kind, workload *work)
+{
+    if (job->size < kind->subsets)
+        return bench_fail("%u subsets need as many events", kind->subsets);
+    *work = (workload){
+        .job = job, .settings.tof_fwhm = kind->tof_ps * MM_PER_PS, .subsets = kind->subsets};
+    BENCH_TRY(make_events(kind, work));
     BENCH_TRY(bench_defer(tear_down, work));
     BENCH_SKL(skl_pet_model_create(job->context, &work->settings, &work->model));
     BENCH_SKL(skl_pet_image_create(work->model, &work->sensitivity));
@@ -97,67 +122,15 @@ static bool check_first_subset(workload *work)
 {
     BENCH_SKL(skl_pet_osem_update(work->osem, 0, work->sensitivity, work->estimate));
     BENCH_SKL(skl_vector_read(work->estimate, 0, work->voxels, work->image));
-    double total = 0, expected = PET_SUBSETS * (double)pet_subset_start(work->job->size, 1);
+    uint64_t events = (work->job->size + work->subsets - 1) / work->subsets;
+    double total = 0, expected = (double)(work->subsets * events);
     for (size_t voxel = 0; voxel < work->voxels; voxel++)
         total += work->image[voxel];
     return bench_check(fabs(total / expected - 1) < 1e-4, "the image sums to %g, not %g", total,
                        expected);
 }
 
-/* ---- The peers' data -------------------------------------------------------------------- */
-
-bool pet_sort(pet_scan *scan)
-{
-    skl_part part;
-    BENCH_SKL(skl_vector_acquire(scan->tickets, SKL_WRITE, &part));
-    uint32_t(*tickets)[2] = part.data;
-    for (uint64_t i = 0; i < scan->count; i++) {
-        tickets[i][0] = pet_sort_key(scan->given, i);
-        tickets[i][1] = (uint32_t)i;
-    }
-    BENCH_SKL(skl_vector_release(scan->tickets));
-    BENCH_SKL(skl_sort_own(scan->key, scan->tickets, NULL, scan->tickets));
-    BENCH_SKL(skl_vector_acquire(scan->tickets, SKL_READ, &part));
-    tickets = part.data;
-    for (uint64_t i = 0; i < scan->count; i++)
-        pet_copy_lor(scan->given, tickets[i][1], scan->sorted, i);
-    BENCH_SKL(skl_vector_release(scan->tickets));
-    return true;
-}
-
-static bool allocate_lors(const pet_scan *scan, pet_lors *lors)
-{
-    BENCH_TRY(lors->from = bench_allocate(scan->count * sizeof(float[3])));
-    BENCH_TRY(lors->to = bench_allocate(scan->count * sizeof(float[3])));
-    return scan->tof_sigma == 0 || (lors->bins = bench_allocate(scan->count * sizeof(short)));
-}
-
-static bool describe_scan(const workload *work, pet_scan *scan)
-{
-    const skl_pet_grid *grid = &work->settings.grid;
-    *scan = (pet_scan){.context = work->job->context,
-                       .count = work->job->size,
-                       .tof_sigma = (float)(work->settings.tof_fwhm / sqrt(8 * M_LN2))};
-    if (scan->count > INT32_MAX)
-        return bench_fail("the peers take fewer than 2^31 events");
-    for (int axis = 0; axis < 3; axis++) {
-        scan->size[axis] = (int)grid->size[axis];
-        scan->voxel[axis] = (float)grid->voxel[axis];
-        scan->origin[axis] =
-            (float)(grid->center[axis] - (grid->size[axis] - 1) / 2.0 * grid->voxel[axis]);
-    }
-    BENCH_TRY(allocate_lors(scan, &scan->given) && allocate_lors(scan, &scan->sorted));
-    for (uint64_t i = 0; i < scan->count; i++) {
-        memcpy(scan->given.from + 3 * i, work->events[i].from, sizeof(float[3]));
-        memcpy(scan->given.to + 3 * i, work->events[i].to, sizeof(float[3]));
-        if (scan->given.bins)
-            scan->given.bins[i] = (short)(lroundf(work->events[i].tof) + PET_MIDDLE_BIN);
-    }
-    BENCH_SKL(skl_function_create(scan->context, "uint key(uint2 ticket) { return ticket.x; }",
-                                  &scan->key));
-    BENCH_SKL(skl_vector_create(scan->context, "uint2", scan->count, &scan->tickets));
-    return pet_sort(scan);
-}
+/* ---- The peers -------------------------------------------------------------------------- */
 
 static bool check_agreement(const char *peer, const float *theirs, const float *ours, size_t count,
                             double tolerance)
@@ -196,20 +169,25 @@ static bool project_forward(const workload *work, const pet_scan *scan, size_t c
 /* Both project the first update. With time of flight they cut the Gaussian a little differently. */
 static bool add_parallelproj(workload *work, pet_scan *scan, pet_peer *peer)
 {
-    size_t count = pet_subset_start(scan->count, 1);
+    size_t count = pet_subset_start(scan, 1);
     float *theirs = bench_allocate(2 * count * sizeof *theirs), *ours = theirs + count;
     return theirs && pet_parallelproj(work->job->parallelproj, scan, work->image, theirs, peer) &&
            project_forward(work, scan, count, ours) &&
            check_agreement("libparallelproj", theirs, ours, count, 0.02);
 }
 
-static bool add_peers(workload *work, pet_scan *scan, bench_row *pass, bench_row *loaded)
+static bool add_peers(workload *work, const scenario *kind, pet_scan *scan, bench_row *pass,
+                      bench_row *loaded)
 {
     bool wants_library = work->job->parallelproj && bench_wants_peer("parallelproj");
-    bool wants_plain = work->settings.tof_fwhm == 0 && bench_wants_peer("opencl");
+    bool wants_plain = kind == &reference && bench_wants_peer("opencl");
     if (skl_device_count(work->job->context) > 1 || !(wants_library || wants_plain))
         return true;
-    BENCH_TRY(describe_scan(work, scan));
+    *scan = (pet_scan){.context = work->job->context,
+                       .count = work->job->size,
+                       .subsets = work->subsets,
+                       .order_count = kind->is_clinical ? PET_ORDERS : 1};
+    BENCH_TRY(pet_describe(&work->settings, work->events, scan));
     if (wants_library) {
         pet_peer peer;
         BENCH_TRY(add_parallelproj(work, scan, &peer));
@@ -225,27 +203,33 @@ static bool add_peers(workload *work, pet_scan *scan, bench_row *pass, bench_row
 
 /* ---- The cases -------------------------------------------------------------------------- */
 
-static bool compare(const bench_job *job, double tof_ps, const char *loaded_name)
+static bool compare(const bench_job *job, const scenario *kind)
 {
     workload *work = bench_allocate(sizeof *work);
     pet_scan *scan = bench_allocate(sizeof *scan);
-    BENCH_TRY(work && scan && set_up(job, tof_ps, work) && check_first_subset(work));
+    BENCH_TRY(work && scan && set_up(job, kind, work) && check_first_subset(work));
     bench_note_memory();
     bench_row pass = {.side_count = 1, .sides = {{"skelter", run_pass, restart, work}}};
-    bench_row loaded = {.name = loaded_name,
+    bench_row loaded = {.name = kind->loaded_name,
                         .side_count = 1,
                         .sides = {{"skelter", load_and_run_pass, restart, work}}};
-    return add_peers(work, scan, &pass, &loaded) && bench_compare(&pass) && bench_compare(&loaded);
+    return add_peers(work, kind, scan, &pass, &loaded) && bench_compare(&pass) &&
+           bench_compare(&loaded);
 }
 
 static bool run_joseph(const bench_job *job)
 {
-    return compare(job, 0, "osem-joseph+load");
+    return compare(job, &reference);
 }
 
 static bool run_tof(const bench_job *job)
 {
-    return compare(job, 400, "osem-tof+load");
+    return compare(job, &reference_with_tof);
+}
+
+static bool run_clinical(const bench_job *job)
+{
+    return compare(job, &clinical);
 }
 
 /* The first update must be the same bytes on any number of devices, and one device goes first. */
@@ -262,7 +246,8 @@ static bool check_same_image(const workload *work)
 bool bench_run_osem_pass(const bench_job *job)
 {
     workload *work = bench_allocate(sizeof *work);
-    BENCH_TRY(work && set_up(job, 0, work) && check_first_subset(work) && check_same_image(work));
+    BENCH_TRY(work && set_up(job, &reference, work) && check_first_subset(work) &&
+              check_same_image(work));
     bench_note_memory();
     return bench_compare(
         &(bench_row){.side_count = 1, .sides = {{"skelter", run_pass, restart, work}}});
@@ -272,5 +257,7 @@ const bench_case bench_pet_cases[] = {
     {"osem-joseph", "events: a pass of 10 subsets; +load also uploads and sorts them", 10000000,
      ON_ALL_DEVICES, run_joseph},
     {"osem-tof", "the same with a time of flight of 400 ps", 10000000, ON_ALL_DEVICES, run_tof},
+    {"osem-clinical", "events: one subset of an mMR brain scan, on 344 x 344 x 127 voxels",
+     10000000, ON_ALL_DEVICES, run_clinical},
     {0},
 };

@@ -6,6 +6,7 @@
 #include "bench.h"
 
 #include <math.h>
+#include <skelter_pet.h>
 
 #include "mandelbrot/opencl_subset.h"
 
@@ -13,7 +14,28 @@
 extern "C" {
 #endif
 
-enum { PET_SUBSETS = 10 };
+/* ---- The clinical workload -------------------------------------------------------------- */
+
+enum { MMR_DETECTORS = 504, MMR_RING_COUNT = 64, MMR_RADIUS = 335 };
+#define MMR_PITCH 4.0625f
+
+extern const skl_pet_grid pet_clinical_grid;
+
+/* Event i is the same whatever range is asked for. */
+void pet_clinical_events(uint64_t first, size_t count, skl_pet_event *events);
+
+/* ---- Events for the peers --------------------------------------------------------------- */
+
+/* The orders in which the peers can take a subset. All but the first are for the mMR, and for a
+ * single subset. They name the sinogram's coordinates, the slowest first. */
+enum {
+    PET_BY_MORTON_CODE,
+    PET_BY_VIEW_BIN_Z_TILT,
+    PET_BY_VIEW_BIN_TILT_Z,
+    PET_BY_BIN_VIEW_Z_TILT,
+    PET_BY_VIEW_TILT_BIN_Z,
+    PET_ORDERS
+};
 
 /* Bins of time of flight are 1 mm wide, and this one is at a LOR's middle. */
 enum { PET_MIDDLE_BIN = 2000 };
@@ -25,7 +47,8 @@ typedef struct {
 
 typedef struct {
     struct skl_context *context;
-    uint64_t count;
+    uint64_t count, subsets;
+    int order, order_count; /* the one in use, and how many may be tried */
     int size[3];
     float origin[3], voxel[3]; /* the first voxel's centre, and its size */
     float tof_sigma;
@@ -40,21 +63,21 @@ DEVICE size_t pet_voxels(const pet_scan *scan)
 }
 
 /* Where a subset starts among the sorted events. */
-DEVICE uint64_t pet_subset_start(uint64_t count, uint64_t subset)
+DEVICE uint64_t pet_subset_start(const pet_scan *scan, uint64_t subset)
 {
-    uint64_t longer = count % PET_SUBSETS;
-    return subset * (count / PET_SUBSETS) + (subset < longer ? subset : longer);
+    uint64_t longer = scan->count % scan->subsets;
+    return subset * (scan->count / scan->subsets) + (subset < longer ? subset : longer);
 }
 
 /* The subset, the main axis, and the Morton code of the TOF centre or else of the middle, in cells
- * of 2 mm. No other order that was tried suits the peers better. */
-DEVICE uint32_t pet_sort_key(pet_lors lors, uint64_t index)
+ * of 2 mm. On the reference workload, no other order that was tried suits the peers better. */
+DEVICE uint32_t pet_morton_key(pet_lors lors, uint64_t index, uint64_t subsets)
 {
     const float *from = lors.from + 3 * index, *to = lors.to + 3 * index;
     float x = to[0] - from[0], y = to[1] - from[1], z = to[2] - from[2];
     float tof = lors.bins ? (float)(lors.bins[index] - PET_MIDDLE_BIN) : 0;
     float along = 0.5f + tof / sqrtf(x * x + y * y + z * z + 1e-9f);
-    uint32_t key = (uint32_t)(index % PET_SUBSETS) << 28 | (fabsf(y) > fabsf(x) ? 1U << 27 : 0);
+    uint32_t key = (uint32_t)(index % subsets) << 28 | (fabsf(y) > fabsf(x) ? 1U << 27 : 0);
     for (int axis = 0; axis < 3; axis++) {
         float at = from[axis] + along * (to[axis] - from[axis]);
         uint32_t cell = (uint32_t)fminf(fmaxf(at / 2 + 256, 0), 511);
@@ -62,6 +85,40 @@ DEVICE uint32_t pet_sort_key(pet_lors lors, uint64_t index)
             key |= (cell >> bit & 1) << (3 * bit + 2 - axis);
     }
     return key;
+}
+
+DEVICE int pet_mmr_detector(const float *at)
+{
+    return (int)lroundf(atan2f(at[0], -at[1]) * (float)(MMR_DETECTORS / (2 * M_PI)));
+}
+
+/* A view and a radial bin have 9 bits each, and the sum and the difference of the rings 7 each. */
+DEVICE uint32_t pet_sinogram_key(pet_lors lors, uint64_t index, int order)
+{
+    const float *from = lors.from + 3 * index, *to = lors.to + 3 * index;
+    int first = pet_mmr_detector(from), second = pet_mmr_detector(to);
+    int gap = (first - second + 2 * MMR_DETECTORS) % MMR_DETECTORS;
+    uint32_t view =
+        (uint32_t)(first - gap / 2 + MMR_DETECTORS / 4 + 2 * MMR_DETECTORS) % MMR_DETECTORS;
+    uint32_t bin = (uint32_t)gap;
+    uint32_t z = (uint32_t)(lroundf((from[2] + to[2]) / MMR_PITCH) + MMR_RING_COUNT);
+    uint32_t tilt = (uint32_t)(lroundf((to[2] - from[2]) / MMR_PITCH) + MMR_RING_COUNT);
+    switch (order) {
+    case PET_BY_VIEW_BIN_Z_TILT:
+        return view << 23 | bin << 14 | z << 7 | tilt;
+    case PET_BY_VIEW_BIN_TILT_Z:
+        return view << 23 | bin << 14 | tilt << 7 | z;
+    case PET_BY_BIN_VIEW_Z_TILT:
+        return bin << 23 | view << 14 | z << 7 | tilt;
+    default: /* in eighths of the tilts, since a single one has too few events */
+        return view << 23 | tilt / 16 << 16 | bin << 7 | z;
+    }
+}
+
+DEVICE uint32_t pet_sort_key(pet_lors lors, uint64_t index, uint64_t subsets, int order)
+{
+    return order == PET_BY_MORTON_CODE ? pet_morton_key(lors, index, subsets)
+                                       : pet_sinogram_key(lors, index, order);
 }
 
 DEVICE void pet_copy_lor(pet_lors from, uint64_t source, pet_lors to, uint64_t target)
@@ -74,6 +131,9 @@ DEVICE void pet_copy_lor(pet_lors from, uint64_t source, pet_lors to, uint64_t t
         to.bins[target] = from.bins[source];
 }
 
+/* Fills in a scan's grid and events, given its context, count, subsets and order_count. */
+bool pet_describe(const skl_pet_settings *settings, const skl_pet_event *events, pet_scan *scan);
+
 /* Fills scan->sorted, on the host. */
 bool pet_sort(pet_scan *scan);
 
@@ -84,7 +144,8 @@ typedef struct {
     bench_side loading;    /* the same after uploading and sorting */
 } pet_peer;
 
-/* Also projects the first subset's sorted events through the image, into sums. */
+/* Leaves the scan in the order that suits it best. Also projects the first subset's sorted events
+ * through the image, into sums. */
 bool pet_parallelproj(const char *path, pet_scan *scan, const float *image, float *sums,
                       pet_peer *peer);
 

@@ -1,7 +1,8 @@
 EMBEDDED += apps/bench/pet_plain.cl
 
 apps_bench_skelter_bench_SOURCES += \
-    apps/bench/pet.c apps/bench/pet.h apps/bench/pet_parallelproj.c apps/bench/pet_plain.c
+    apps/bench/pet.c apps/bench/pet.h apps/bench/pet_clinical.c apps/bench/pet_events.c \
+    apps/bench/pet_parallelproj.c apps/bench/pet_plain.c
 apps_bench_skelter_bench_LDADD += \
     apps/osem/libsimulate.la apps/common/libcommon.la $(PET_LIBS) -ldl
 

@@ -18,11 +18,12 @@ namespace
 
 constexpr unsigned block_size = 256;
 
-__global__ void write_keys(pet_lors lors, uint32_t count, uint32_t *keys, uint32_t *places)
+__global__ void write_keys(pet_lors lors, uint32_t count, uint64_t subsets, int order,
+                           uint32_t *keys, uint32_t *places)
 {
     uint32_t index = blockIdx.x * block_size + threadIdx.x;
     if (index < count) {
-        keys[index] = pet_sort_key(lors, index);
+        keys[index] = pet_sort_key(lors, index, subsets, order);
         places[index] = index;
     }
 }
@@ -93,7 +94,8 @@ bool pet_cuda_load(pet_cuda *cuda, pet_lors *sorted)
     if (host.bins)
         BENCH_CUDA(
             cudaMemcpy(given.bins, host.bins, count * sizeof(short), cudaMemcpyHostToDevice));
-    write_keys<<<blocks, block_size>>>(given, count, cuda->keys[0], cuda->places[0]);
+    write_keys<<<blocks, block_size>>>(given, count, cuda->scan->subsets, cuda->scan->order,
+                                       cuda->keys[0], cuda->places[0]);
     BENCH_CUDA(sort_keys(cuda));
     gather<<<blocks, block_size>>>(given, cuda->places[1], count, cuda->sorted);
     BENCH_CUDA(cudaGetLastError());

@@ -2,6 +2,8 @@
  * benchmark was built with nvcc. It only projects; no ratio or update is charged to it. */
 #include "pet.h"
 
+#include "peers.h"
+
 #include <dlfcn.h>
 #include <skelter.h>
 #include <string.h>
@@ -37,8 +39,8 @@ typedef struct {
 
 static void project(const library *peer, int direction, uint64_t subset)
 {
-    uint64_t first = pet_subset_start(peer->scan->count, subset);
-    size_t count = pet_subset_start(peer->scan->count, subset + 1) - first;
+    uint64_t first = pet_subset_start(peer->scan, subset);
+    size_t count = pet_subset_start(peer->scan, subset + 1) - first;
     const float *from = peer->lors.from + 3 * first, *to = peer->lors.to + 3 * first;
     const geometry *shape = peer->shape;
     if (peer->lors.bins)
@@ -54,15 +56,17 @@ static void project(const library *peer, int direction, uint64_t subset)
 
 static bool project_all(void *state)
 {
-    for (uint64_t subset = 0; subset < PET_SUBSETS; subset++) {
-        project(state, FORWARD, subset);
-        project(state, BACK, subset);
+    const library *peer = state;
+    for (uint64_t subset = 0; subset < peer->scan->subsets; subset++) {
+        project(peer, FORWARD, subset);
+        project(peer, BACK, subset);
     }
     return true;
 }
 
-static bool load(library *peer)
+static bool load(void *state)
 {
+    library *peer = state;
 #ifdef WITH_CUDA
     if (peer->cuda)
         return pet_cuda_load(peer->cuda, &peer->lors);
@@ -76,6 +80,21 @@ static bool load_and_project_all(void *state)
     return load(state) && project_all(state);
 }
 
+/* Leaves the events loaded in the order whose pass is fastest, and sorted alike on the host. */
+static bool choose_order(library *peer)
+{
+    static const char *const names[PET_ORDERS] = {
+        [PET_BY_MORTON_CODE] = "Morton order",
+        [PET_BY_VIEW_BIN_Z_TILT] = "by view, bin, z and tilt",
+        [PET_BY_VIEW_BIN_TILT_Z] = "by view, bin, tilt and z",
+        [PET_BY_BIN_VIEW_Z_TILT] = "by bin, view, z and tilt",
+        [PET_BY_VIEW_TILT_BIN_Z] = "by view, tilt, bin and z"};
+    pet_scan *scan = peer->scan;
+    const bench_side side = {"parallelproj", project_all, load, peer};
+    return bench_choose_form(&side, &scan->order, 0, scan->order_count - 1, names) &&
+           pet_sort(scan) && load(peer);
+}
+
 /* The library stays loaded: unloading one with threads of its own is not safe. */
 static bool open_library(const char *path, library *peer, bool *has_cuda)
 {
@@ -83,10 +102,12 @@ static bool open_library(const char *path, library *peer, bool *has_cuda)
     if (!handle)
         return bench_fail("--parallelproj: %s", dlerror());
     int (*major_version)(void), (*cuda_enabled)(void);
+    const char *(*version)(void);
     const struct {
         const char *name;
         void *pointer;
     } wanted[] = {{"parallelproj_version_major", &major_version},
+                  {"parallelproj_version", &version},
                   {"parallelproj_cuda_enabled", &cuda_enabled},
                   {"joseph3d_fwd", &peer->plain[FORWARD]},
                   {"joseph3d_back", &peer->plain[BACK]},
@@ -99,6 +120,7 @@ static bool open_library(const char *path, library *peer, bool *has_cuda)
         memcpy(wanted[i].pointer, &symbol, sizeof symbol);
     }
     *has_cuda = cuda_enabled();
+    bench_note_version("parallelproj", "%s", version());
     return major_version() == 2 ||
            bench_fail("--parallelproj: %s is version %d, not 2", path, major_version());
 }
@@ -111,7 +133,7 @@ static bool start_on_host(library *peer, const geometry *shape, const float *ima
     for (int direction = 0; direction < DIRECTIONS; direction++)
         BENCH_TRY(peer->images[direction] = bench_allocate(bytes));
     memcpy(peer->images[FORWARD], image, bytes);
-    BENCH_TRY(load(peer));
+    BENCH_TRY(choose_order(peer));
     project(peer, FORWARD, 0);
     return true;
 }
@@ -145,13 +167,13 @@ static bool start_on_device(library *peer, const geometry *shape, const float *i
 {
     const char *name;
     size_t image_bytes = pet_voxels(peer->scan) * sizeof *image;
-    size_t sum_bytes = pet_subset_start(peer->scan->count, 1) * sizeof *sums;
+    size_t sum_bytes = pet_subset_start(peer->scan, 1) * sizeof *sums;
     BENCH_SKL(skl_device_property(peer->scan->context, 0, "name", &name));
     return pet_cuda_open(name, peer->scan, &peer->cuda, &peer->device) &&
            pet_cuda_copy(shape, sizeof *shape, (void **)&peer->shape) &&
            pet_cuda_copy(image, image_bytes, (void **)&peer->images[FORWARD]) &&
            pet_cuda_copy(NULL, image_bytes, (void **)&peer->images[BACK]) &&
-           pet_cuda_copy(NULL, sum_bytes, (void **)&peer->values) && load(peer) &&
+           pet_cuda_copy(NULL, sum_bytes, (void **)&peer->values) && choose_order(peer) &&
            choose_blocks(peer) && pet_cuda_fetch(peer->values, sum_bytes, sums);
 }
 #endif
@@ -164,6 +186,7 @@ bool pet_parallelproj(const char *path, pet_scan *scan, const float *image, floa
     bool has_cuda = false;
     BENCH_TRY(peer && shape && open_library(path, peer, &has_cuda));
     peer->scan = scan;
+    peer->blocks[FORWARD] = peer->blocks[BACK] = 64;
     memcpy(shape->size, scan->size, sizeof shape->size);
     memcpy(shape->origin, scan->origin, sizeof shape->origin);
     memcpy(shape->voxel, scan->voxel, sizeof shape->voxel);

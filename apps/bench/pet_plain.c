@@ -40,8 +40,8 @@ static bool run(void *state)
     memcpy(origin.s, scan->origin, sizeof scan->origin);
     memcpy(voxel.s, scan->voxel, sizeof scan->voxel);
     for (uint64_t subset = 0; subset < self->subsets; subset++) {
-        cl_uint first = (cl_uint)pet_subset_start(scan->count, subset);
-        cl_uint end = (cl_uint)pet_subset_start(scan->count, subset + 1);
+        cl_uint first = (cl_uint)pet_subset_start(scan, subset);
+        cl_uint end = (cl_uint)pet_subset_start(scan, subset + 1);
         const bench_cl_argument arguments[] = {
             {sizeof(cl_mem), &self->from},  {sizeof(cl_mem), &self->to},
             {sizeof first, &first},         {sizeof end, &end},
@@ -74,7 +74,7 @@ static bool set_up(plain *self)
                              pet_plain_cl, NULL};
     cl_program program;
     cl_uint voxels = (cl_uint)pet_voxels(scan);
-    cl_float subsets = PET_SUBSETS;
+    cl_float subsets = (cl_float)scan->subsets;
     BENCH_SKL(skl_cl_get_device(scan->context, 0, &self->device));
     BENCH_TRY(bench_cl_program(&self->device, sources, &program) &&
               bench_cl_kernel(program, "project", &self->project) &&
@@ -106,7 +106,7 @@ bool pet_plain(const pet_scan *scan, float *first_image, bench_side *side)
         least = fmin(least, seconds);
     }
     self->group = best;
-    self->subsets = PET_SUBSETS;
+    self->subsets = scan->subsets;
     BENCH_CL(clEnqueueReadBuffer(self->device.queue, self->image, CL_TRUE, 0,
                                  pet_voxels(scan) * sizeof *first_image, first_image, 0, NULL,
                                  NULL));
