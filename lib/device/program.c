@@ -8,10 +8,11 @@
 #include "device/headroom.h"
 #include "device/launch.h"
 
-enum { SETS = 64, WAYS = 8, VERSION_TEXT = 1024 };
+enum { SETS = 64, WAYS = 8, CHECKS = 256, VERSION_TEXT = 1024 };
 
 typedef struct {
     const char *source, *label, *options;
+    bool is_check; /* it is compiled, but not linked */
 } build;
 
 typedef struct {
@@ -23,6 +24,7 @@ struct program_table {
     int disk;
     digest compiler;                  /* stands for the device and its driver */
     built_kernel kernels[SETS][WAYS]; /* in each set, the last used first */
+    digest checked[CHECKS];           /* sources that are known to compile */
 };
 
 skl_status program_table_create(device *on, const char *cache_option)
@@ -132,13 +134,16 @@ static skl_status compile(device *on, const build *job, cl_program *program)
     cl_int code;
     *program = clCreateProgramWithSource(on->context, 1, (const char **)&job->source, NULL, &code);
     TRY(opencl_check(on, code, "clCreateProgramWithSource"));
-    code = clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
+    code = job->is_check ? clCompileProgram(*program, 1, &on->identity.id, job->options, 0, NULL,
+                                            NULL, NULL, NULL)
+                         : clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
     headroom_end_compile(size_before);
     /* NVIDIA's driver calls a program that its assembler refuses an invalid binary. */
-    skl_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY
+    skl_status status = code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE ||
+                                code == CL_INVALID_BINARY
                             ? report_build_log(on, *program, job->label)
                             : opencl_check(on, code, "clBuildProgram");
-    if (code == CL_INVALID_BUILD_OPTIONS)
+    if (code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS)
         status = FAIL(SKL_ERR_BUILD,
                       "the compiler of %s refuses the options \"%s\"; check the option "
                       "build_options",
@@ -157,12 +162,47 @@ static skl_status compile_as_guest(device *on, const build *job, cl_program *pro
     return status;
 }
 
+static digest disk_key(const device *on, const build *job)
+{
+    return digest_join_string(digest_join_string(on->programs->compiler, job->options),
+                              job->source);
+}
+
+static void record_build(device *on, const build *job, bool loaded, uint64_t start)
+{
+    on->monitor->counters[loaded ? CACHE_HITS : KERNEL_BUILDS]++;
+    monitor_log(on->monitor, "%s \"%s\" for %s", loaded ? "loaded" : "built", job->label,
+                on->label);
+    span_end(on->monitor, "build", job->label, start);
+}
+
+/* That a source compiles is kept on disk as an entry of one byte. */
+static skl_status check(device *on, const build *job)
+{
+    uint64_t start = span_start(on->monitor);
+    int disk = on->programs->disk;
+    digest key = digest_join_string(disk_key(on, job), "compiles");
+    size_t size;
+    unsigned char *verdict = disk >= 0 ? disk_cache_load(disk, key, &size) : NULL;
+    bool loaded = verdict;
+    free(verdict);
+    if (!loaded) {
+        cl_program program;
+        TRY(headroom_check(0));
+        TRY(compile_as_guest(on, job, &program));
+        (void)clReleaseProgram(program);
+        if (disk >= 0)
+            disk_cache_store(disk, key, &(unsigned char){1}, 1);
+    }
+    record_build(on, job, loaded, start);
+    return SKL_OK;
+}
+
 static skl_status obtain(device *on, const build *job, cl_program *program)
 {
     uint64_t start = span_start(on->monitor);
     bool on_disk = on->programs->disk >= 0;
-    digest key =
-        digest_join_string(digest_join_string(on->programs->compiler, job->options), job->source);
+    digest key = disk_key(on, job);
     *program = on_disk ? load_binary(on, job, key) : NULL;
     int lock = on_disk && !*program ? disk_cache_lock(on->programs->disk, key) : -1;
     if (lock >= 0)
@@ -173,10 +213,7 @@ static skl_status obtain(device *on, const build *job, cl_program *program)
         store_binary(on, key, *program);
     disk_cache_unlock(on->programs->disk, key, lock);
     TRY(status);
-    on->monitor->counters[loaded ? CACHE_HITS : KERNEL_BUILDS]++;
-    monitor_log(on->monitor, "%s \"%s\" for %s", loaded ? "loaded" : "built", job->label,
-                on->label);
-    span_end(on->monitor, "build", job->label, start);
+    record_build(on, job, loaded, start);
     return SKL_OK;
 }
 
@@ -208,6 +245,9 @@ static skl_status create_kernel_as_guest(device *on, const build *job, const cha
 skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
                          const char *name, const char *label, cl_kernel *kernel)
 {
+    digest *checked = &on->programs->checked[key.low % CHECKS];
+    if (!name && digest_equal(*checked, key))
+        return SKL_OK;
     text whole = {0}, flags = {0};
     launch_write_prefix(on, &whole);
     text_add(&whole, source);
@@ -216,12 +256,17 @@ skl_status program_build(device *on, digest key, const char *source, const char 
     skl_status status = text_status(&whole);
     THEN(status, text_status(&flags));
 
-    build job = {text_string(&whole), label, text_string(&flags)};
+    build job = {text_string(&whole), label, text_string(&flags), .is_check = !name};
     cl_kernel created = NULL;
-    THEN(status, create_kernel_as_guest(on, &job, name, &created));
+    THEN(status,
+         name ? create_kernel_as_guest(on, &job, name, &created) : DRIVER_CALL(check(on, &job)));
     text_free(&whole);
     text_free(&flags);
     TRY(status);
+    if (!name) {
+        *checked = key;
+        return SKL_OK;
+    }
 
     built_kernel *set = on->programs->kernels[key.low % SETS];
     if (set[WAYS - 1].kernel)

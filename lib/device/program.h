@@ -12,7 +12,8 @@ void program_table_destroy(device *on);
  * A kernel is borrowed: it stays valid until seven others have been found or built. */
 cl_kernel program_find(device *on, digest key);
 
-/* Builds the kernel of that name, or loads it from the disk cache. The label is for people. */
+/* Builds the kernel of that name, or loads it from the disk cache. The label is for people. With
+ * a name of NULL it only finds whether the source compiles, and gives no kernel. */
 skl_status program_build(device *on, digest key, const char *source, const char *compiler_options,
                          const char *name, const char *label, cl_kernel *kernel);
 

@@ -8,8 +8,10 @@ skl_status probe(skl_context *context, device *on, const text *source, const cha
     TRY(text_status(source));
     launch run;
     digest key = digest_bytes(text_string(source), source->length);
+    /* NVIDIA's driver takes six times as long to link the smallest program as to compile it. */
+    bool links = bytes > 0 || on->identity.platform_kind != PLATFORM_NVIDIA;
     if (!kernel_find(on, key, label, &run))
-        TRY(kernel_build(context, on, key, source, "skl_probe", NULL, &run));
+        TRY(kernel_build(context, on, key, source, links ? "skl_probe" : NULL, NULL, &run));
     if (bytes == 0)
         return SKL_OK;
 

@@ -118,6 +118,8 @@ int main(int argc, char **argv)
         transfer(strtoull(argv[2], NULL, 10) << 18); /* from MiB */
     else if (strcmp(mode, "sort") == 0)
         sort();
+    else if (strcmp(mode, "function") == 0 && argc == 3)
+        function(argv[2]);
     else if (strcmp(mode, "line") == 0)
         wide_range(1, (size_t[]){((size_t)1 << 32) + 3072}, (size_t[]){1024});
     else if (strcmp(mode, "plane") == 0)

@@ -191,6 +191,15 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, 
     return pocl.clBuildProgram(program, 1, &pocl_device, options, notify, data);
 }
 
+static cl_int compile(cl_program program, cl_uint count, const cl_device_id *ids,
+                      const char *options, cl_uint header_count, const cl_program *headers,
+                      const char **names, void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+    record("compile");
+    return pocl.clCompileProgram(program, 1, &pocl_device, options, header_count, headers, names,
+                                 notify, data);
+}
+
 static cl_int build_info(cl_program program, cl_device_id id, cl_program_build_info name,
                          size_t room, void *value, size_t *size)
 {
@@ -289,6 +298,7 @@ static void start(void)
     table.clCreateKernel = create_kernel;
     table.clCreateProgramWithBinary = load_program;
     table.clBuildProgram = build;
+    table.clCompileProgram = compile;
     table.clGetProgramBuildInfo = build_info;
     table.clGetKernelWorkGroupInfo = group_info;
     table.clCreateBuffer = create_buffer;
