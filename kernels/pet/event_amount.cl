@@ -28,14 +28,34 @@ INLINE bool spread_heavy(const ray *lor, float expected, int4 size, int form, fl
     return shared;
 }
 
-/* An event's amount is the scale over its expected count. The greatest of `peaks` becomes the
- * greatest amount, or infinity if shares were used; positive floats are in the same order as their
- * bits. */
-float amount_of_event(ulong index, __global const ray *rays, ulong first, uint capacity,
-                      __global const float *partial_sums, int4 size, int form, float scale,
-                      float ceiling, __global const float *image, __global ulong *sums,
-                      __global ulong *shares, __global float *peaks)
+/* The power of two that gives a line through an image at its level the usual amount, or 0 for an
+ * image that is not valid. The level is the geometric mean of its mean and its greatest value, so
+ * the square of that line's sum is shape * sum * max. The scale depends on the image alone, so that
+ * a resumed run has the same, and needs only products, which all devices round alike. */
+INLINE float scale_for(float4 summary, float shape)
 {
+    if (summary.z > 0 || isinf(summary.x))
+        return 0;
+    int max_bits, sum_bits, bits = 0;
+    float square = shape * frexp(summary.x, &max_bits) * frexp(summary.y, &sum_bits);
+    if (isnormal(summary.x) && isnormal(summary.y))
+        bits = (ilogb(square) + max_bits + sum_bits) >> 1;
+    return as_float((clamp(USUAL_AMOUNT + bits, -120, 120) + 127) << 23);
+}
+
+/* An event's amount is the scale over its expected count. A scale of 0 stands for that of the
+ * image's level. Among the outcomes, the greatest x becomes the greatest amount, or infinity if
+ * shares were used; positive floats are in the same order as their bits. The first y becomes the
+ * scale. */
+float amount_of_event(ulong index, __global const ray *rays, ulong first, uint capacity,
+                      __global const float *partial_sums, int4 size, int form,
+                      __global const float4 *level, float shape, float scale, float ceiling,
+                      __global const float *image, __global ulong *sums, __global ulong *shares,
+                      __global float4 *outcomes)
+{
+    scale = scale > 0 ? scale : scale_for(*level, shape);
+    if (index == 0)
+        ((__global float *)outcomes)[1] = scale;
     size_t slot = index - first;
     float expected = whole_sum(partial_sums, slot, capacity) + rays[slot].term;
     float amount = rays[slot].planes && expected >= FLT_MIN ? scale / expected : 0;
@@ -46,6 +66,6 @@ float amount_of_event(ulong index, __global const ray *rays, ulong first, uint c
             peak = INFINITY;
         amount = 0;
     }
-    atomic_max((__global uint *)peaks + slot % PEAK_SLOTS, as_uint(peak));
+    atomic_max((__global uint *)(outcomes + slot % OUTCOME_SLOTS), as_uint(peak));
     return amount;
 }

@@ -1,4 +1,5 @@
 EMBEDDED += \
+    kernels/pet/attenuation.cl \
     kernels/pet/blur.cl \
     kernels/pet/corrections/box.cl \
     kernels/pet/corrections/coarse_mu.cl \

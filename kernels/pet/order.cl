@@ -1,12 +1,14 @@
-/* One of a ray's coordinates, from 0 to 1 for most rays. */
+/* One of a ray's coordinates, from 0 to 1 for most rays. Its place and slope are those along the
+ * longer side of the planes, where a narrow window saves the most. */
 INLINE float feature_of(const ray *lor, stack view, int feature)
 {
-    int middle = view.planes / 2;
+    bool by_row = view.rows > view.columns;
+    int slope = by_row ? lor->du : lor->dv, side = max(view.rows, view.columns);
     switch (feature) {
-    case BY_V_SLOPE:
-        return 0.5f + lor->dv * 0x1p-31f;
-    case BY_V:
-        return 0.25f + crossing(lor->v, lor->dv, middle) * 0x1p-33f / view.columns;
+    case BY_SLOPE:
+        return 0.5f + slope * 0x1p-31f;
+    case BY_PLACE:
+        return 0.25f + crossing(by_row ? lor->u : lor->v, slope, view.planes / 2) * 0x1p-33f / side;
     default:
         return (first_plane(lor->planes) + 0.5f * plane_count(lor->planes)) / view.planes;
     }

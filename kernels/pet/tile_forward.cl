@@ -1,9 +1,21 @@
-/* As many as the registers allow. */
-#define PREFETCH (FORM ? 4 : 5)
-
-INLINE float fetch(__global const float *image, duty own, duty_voxels voxels, int i)
+INLINE float fetch(__global const float *image, const tile_share *share, share_voxels voxels, int i)
 {
-    return has_voxel(own, voxels, i) ? image[voxels.voxel + i * voxels.voxel_step] : 0;
+    return has_voxel(share, voxels, i) ? image[voxels.voxel + i * voxels.voxel_step] : 0;
+}
+
+/* There is no branch, so that the loads of a work-item's rays overlap: a ray that is not here reads
+ * the first cells, for nothing. */
+INLINE float add_plane(float sum, const ray *lor, uint reach, tile_plane here,
+                       __local const float *tile)
+{
+    if (SKIPS_EARLY && !reaches(reach, here.plane))
+        return sum;
+    footprint print = footprint_at(lor, here.plane, FORM);
+    bool counts = is_here(here, reach, print);
+    __local const float *near = tile + (counts ? cell_of(here, print) : 0);
+    __local const float *far = near + here.columns;
+    float more = add_blend(sum, print.weights, (float4)(near[0], near[1], far[0], far[1]));
+    return counts ? more : sum;
 }
 
 INLINE void sweep_forward(__global const ray *rays, int axis, const window *frame, stack view,
@@ -11,55 +23,50 @@ INLINE void sweep_forward(__global const ray *rays, int axis, const window *fram
                           __global float *partial_sums)
 {
     ray own[ITEM_RAYS];
+    uint reach[ITEM_RAYS];
     float sums[ITEM_RAYS] = {0};
 #pragma unroll
-    for (int i = 0; i < ITEM_RAYS; i++)
+    for (int i = 0; i < ITEM_RAYS; i++) {
         own[i] = ray_along(rays, i, axis);
-    duty cells = duty_in(frame);
-    int to_other = second_window(frame);
-    int end = frame->first + frame->count;
+        reach[i] = reach_of(own[i].planes);
+    }
+    tile_share share = share_of(frame, TILE_CELLS);
+    int end = planes_of(frame).y;
 
-    /* The next plane's first cells travel while this plane's rays are summed. */
-    float ahead[PREFETCH];
-    duty_voxels voxels = voxels_of(cells, frame, view, frame->first);
+    /* Each turn fetches a slab into registers while it sums the one before. The first has none. */
+    float ahead[ITEM_CELLS];
+    for (slab at = {end, 0}, next = {frame->first, 0};;) {
+        share_voxels voxels = voxels_of(&share, frame, view, next);
 #pragma unroll
-    for (int i = 0; i < PREFETCH; i++)
-        ahead[i] = fetch(image, cells, voxels, i);
-
-    for (int plane = frame->first; plane < end; plane++) {
-#pragma unroll
-        for (int i = 0; i < PREFETCH; i++)
-            if (cells.cell + i * cells.cell_step < cells.cell_end)
-                tile[cells.cell + i * cells.cell_step] = ahead[i];
+        for (int i = 0; i < ITEM_CELLS; i++)
+            ahead[i] = fetch(image, &share, voxels, i);
 #pragma unroll 1
-        for (int i = PREFETCH; cells.cell + i * cells.cell_step < cells.cell_end; i++)
-            tile[cells.cell + i * cells.cell_step] =
-                fetch(image, cells, voxels_of(cells, frame, view, plane), i);
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        voxels = voxels_of(cells, frame, view, min(plane + 1, end - 1));
+        for (int plane = at.plane; plane < min(at.plane + share.depth, end); plane++) {
+            tile_plane here = plane_in_tile(frame, &share, at, plane);
 #pragma unroll
-        for (int i = 0; i < PREFETCH; i++)
-            ahead[i] = fetch(image, cells, voxels, i);
-        int2 corner = corner_at(frame, plane);
-#pragma unroll
-        for (int i = 0; i < ITEM_RAYS; i++) {
-            if (!crosses(&own[i], plane))
-                continue;
-            footprint print = footprint_at(&own[i], plane, FORM);
-            __local const float *near = tile + cell_of(frame, corner, print);
-            __local const float *far = near + frame->columns;
-            float4 values = (float4)(near[0], near[1], far[0], far[1]);
-            sums[i] = add_blend(sums[i], print.weights, values);
+            for (int i = 0; i < ITEM_RAYS; i++)
+                sums[i] = add_plane(sums[i], &own[i], reach[i], here, tile);
         }
-        if (!to_other)
-            barrier(CLK_LOCAL_MEM_FENCE);
-        tile += to_other;
-        to_other = -to_other;
+        if (next.plane >= end)
+            break;
+        at = next;
+        next = next_slab(at, frame, &share);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        /* The shift adds 0. It keeps compilers from holding every cell's address in a register. */
+        __local float *cell = tile + share.cell + (at.plane >> 31);
+        int step = share.row_step * frame->columns;
+#pragma unroll
+        for (int i = 0; i < ITEM_CELLS; i++, cell += step)
+            if (i < share.count)
+                *cell = ahead[i];
+#pragma unroll 4
+        for (int i = ITEM_CELLS; i < share.count; i++, cell += step)
+            *cell = fetch(image, &share, voxels_of(&share, frame, view, at), i);
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 #pragma unroll
     for (int i = 0; i < ITEM_RAYS; i++)
-        if (plane_count(own[i].planes))
+        if (reach[i] != reach_of(0))
             partial_sums[slot_of(i)] = sums[i];
     /* It comes after the stores, which PoCL 3.1 would otherwise take for a uniform branch. */
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -71,14 +78,14 @@ forward_tiles(__global const ray *rays, __global const int8 *windows, int4 size,
               __global const float *image, __global float *partial_sums)
 {
     __local float tile[TILE_CELLS];
-    partial_sums += get_group_id(1) * get_num_groups(0) * GROUP_RAYS;
+    partial_sums += own_segment() * (get_num_groups(0) / SEGMENTS) * GROUP_RAYS;
     for (int i = 0; i < ITEM_RAYS; i++)
         partial_sums[slot_of(i)] = 0;
 #pragma unroll 1
     for (int axis = 0; axis < 3; axis++) {
         window frame = window_for(windows, axis);
         stack view = image_stack(size, axis);
-        if (frame.rows && frame.rows * frame.columns <= TILE_CELLS) {
+        if (frame.rows) {
             sweep_forward(rays, axis, &frame, view, image, tile, partial_sums);
             continue;
         }

@@ -70,9 +70,12 @@ INLINE int2 planes_within(uint planes, int2 range)
 INLINE long crossing(long at_zero, int slope, int plane)
 {
 #if SKL_PTX
-    long at;
-    __asm__("mad.wide.s32 %0, %1, %2, %3;" : "=l"(at) : "r"(slope), "r"(4 * plane), "l"(at_zero));
-    return at;
+    uint low;
+    int high;
+    __asm__("mad.lo.cc.s32 %0, %2, %3, %4; madc.hi.s32 %1, %2, %3, %5;"
+            : "=&r"(low), "=r"(high)
+            : "r"(slope), "r"(4 * plane), "r"((uint)at_zero), "r"((int)(at_zero >> 32)));
+    return upsample(high, low);
 #else
     return at_zero + 4 * (long)slope * plane;
 #endif

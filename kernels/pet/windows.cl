@@ -20,6 +20,9 @@ INLINE int4 end_crossings(const ray *lor, int2 range)
                   (int)(crossing(lor->v, lor->dv, range.y - 1) >> 16));
 }
 
+/* A group's bounds are ten minima, among which maxima are negated, and the number of crossings. */
+#define BOUNDS 11
+
 INLINE void merge_bounds(__local int *bounds, int4 least, int4 most, int2 used, int crossings)
 {
     int values[10] = {least.x, least.y, least.z, least.w, -most.x,
@@ -43,6 +46,7 @@ INLINE window window_around(__local const int *bounds, stack view, int2 range)
     frame.v = v.x + v.y * (frame.first - range.x);
     frame.du = u.y;
     frame.dv = v.y;
+    /* GROUP_SIZE is that of the projector with fewer work-items. */
     if (v.z <= min(GROUP_SIZE, TILE_CELLS / 2) &&
         u.z * v.z <= SPARSE_CELLS * (bounds[10] / frame.count)) {
         frame.rows = u.z;
@@ -51,21 +55,13 @@ INLINE window window_around(__local const int *bounds, stack view, int2 range)
     return frame;
 }
 
-/* A work-group for each group of rays (dimension 0), and each segment and axis (dimension 1). */
-__kernel void find_windows(__global const ray *rays, int4 size, __global int8 *windows)
+/* Adds the work-item's rays of one axis to the bounds. */
+INLINE void bound_rays(__global const ray *rays, int axis, int2 range, __local int *bounds)
 {
-    __local int bounds[11];
-    int segment = get_group_id(1) / 3, axis = get_group_id(1) % 3;
-    stack view = image_stack(size, axis);
-    int2 range = part_of(view, segment, SEGMENTS);
-    for (int i = get_local_id(0); i < 11; i += get_local_size(0))
-        bounds[i] = i < 10 ? INT_MAX : 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
     int4 least = INT_MAX, most = -INT_MAX;
     int2 used = (int2)(INT_MAX, 0);
     int crossings = 0;
-    rays += get_group_id(0) * GROUP_RAYS;
+#pragma unroll 1
     for (int i = get_local_id(0); i < GROUP_RAYS; i += get_local_size(0)) {
         uint planes = rays[i].planes;
         int2 own = planes_within(planes, range);
@@ -79,9 +75,25 @@ __kernel void find_windows(__global const ray *rays, int4 size, __global int8 *w
     }
     if (crossings)
         merge_bounds(bounds, least, most, used, crossings);
-    barrier(CLK_LOCAL_MEM_FENCE);
+}
 
-    if (get_local_id(0) == 0)
-        ((__global window *)windows)[get_group_id(0) * 3 * SEGMENTS + get_group_id(1)] =
-            window_around(bounds, view, range);
+/* A work-group for each segment of each group of rays. */
+__kernel void find_windows(__global const ray *rays, int4 size, __global int8 *windows)
+{
+    __local int bounds[3][BOUNDS];
+    int item = get_local_id(0), items = get_local_size(0);
+    for (int i = item; i < 3 * BOUNDS; i += items)
+        bounds[i / BOUNDS][i % BOUNDS] = i % BOUNDS < 10 ? INT_MAX : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
+    for (int axis = 0; axis < 3; axis++)
+        bound_rays(rays + own_group() * GROUP_RAYS, axis,
+                   part_of(image_stack(size, axis), own_segment(), SEGMENTS), bounds[axis]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
+    for (int axis = item; axis < 3; axis += items) {
+        stack view = image_stack(size, axis);
+        ((__global window *)windows)[window_index(axis)] =
+            window_around(bounds[axis], view, part_of(view, own_segment(), SEGMENTS));
+    }
 }

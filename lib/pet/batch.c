@@ -15,9 +15,10 @@ uint64_t batch_capacity_limit(const device_set *devices)
                   devices->tiled ? devices->group_rays << 18 : 1 << 28);
 }
 
-static uint64_t group_count(const skl_pet_model *model, const batch *self)
+/* The tiled kernels have a work-group for each segment of each group of rays. */
+static uint64_t work_groups(const skl_pet_model *model, const batch *self)
 {
-    return self->capacity / model->devices.group_rays;
+    return self->capacity / model->devices.group_rays * model->devices.segments;
 }
 
 skl_status batch_create(skl_pet_model *model, uint64_t rays, batch *created)
@@ -27,8 +28,8 @@ skl_status batch_create(skl_pet_model *model, uint64_t rays, batch *created)
                                      &created->rays));
     if (!model->devices.tiled)
         return SKL_OK;
-    return skl_vector_create_per_device(
-        model->context, "int8", group_count(model, created) * SEGMENTS * 3, &created->windows);
+    return skl_vector_create_per_device(model->context, "int8", work_groups(model, created) * 3,
+                                        &created->windows);
 }
 
 void batch_destroy(batch *self)
@@ -43,8 +44,8 @@ skl_status workspace_fit(skl_pet_model *model, const batch *rays, workspace *wor
         return SKL_OK;
     workspace_destroy(work);
     TRY(skl_index_view(model->context, skl_vector_length(rays->rays), &work->slots));
-    TRY(skl_vector_create_per_device(model->context, "float", SEGMENTS * rays->capacity,
-                                     &work->partial_sums));
+    TRY(skl_vector_create_per_device(
+        model->context, "float", model->devices.segments * rays->capacity, &work->partial_sums));
     TRY(skl_vector_create_like(rays->rays, "float", &work->amounts));
     work->capacity = rays->capacity;
     return SKL_OK;
@@ -72,18 +73,17 @@ skl_status batch_find_windows(skl_pet_model *model, const batch *self)
 {
     if (!model->devices.tiled)
         return SKL_OK;
-    size_t group = min_of(model->devices.group_size, 256);
+    size_t group = min_of(model->devices.forward_group, 256);
     return kernel_launch(
-        model, FIND_WINDOWS, 0, group_count(model, self) * group, (size_t)SEGMENTS * 3, group,
+        model, FIND_WINDOWS, 0, work_groups(model, self) * group, 1, group,
         SKL_ARGS(skl_own(self->rays), BY_VALUE(model->size), skl_own(self->windows)));
 }
 
 static skl_status launch_tiles(skl_pet_model *model, kernel_name name, int form, const batch *self,
                                const skl_arg *args)
 {
-    size_t group = model->devices.group_size;
-    return kernel_launch(model, name, form, group_count(model, self) * group, SEGMENTS, group,
-                         args);
+    size_t group = kernel_group(model, name);
+    return kernel_launch(model, name, form, work_groups(model, self) * group, 1, group, args);
 }
 
 skl_status batch_forward(skl_pet_model *model, const batch *self, skl_vector *image,
@@ -96,7 +96,7 @@ skl_status batch_forward(skl_pet_model *model, const batch *self, skl_vector *im
                             SKL_ARGS(skl_own(self->rays), skl_own(self->windows),
                                      BY_VALUE(model->size), skl_whole(image),
                                      skl_own(work->partial_sums)));
-    return kernel_launch(model, FORWARD_LOOPS, form, self->capacity, SEGMENTS,
+    return kernel_launch(model, FORWARD_LOOPS, form, self->capacity, model->devices.segments,
                          model->devices.small_group,
                          SKL_ARGS(skl_own(self->rays), BY_VALUE(model->size), skl_whole(image),
                                   skl_own(work->partial_sums)));

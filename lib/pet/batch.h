@@ -22,7 +22,7 @@ typedef struct {
  * projected. Dealing by place takes three more copies of a ray and its key. */
 enum {
     BATCH_BYTES = sizeof(skl_pet_ray) + 1,
-    WORK_BYTES = sizeof(skl_pet_ray) + 3 * sizeof(uint32_t[2]) + (SEGMENTS + 1) * sizeof(float),
+    WORK_BYTES = sizeof(skl_pet_ray) + 3 * sizeof(uint32_t[2]) + (MAX_SEGMENTS + 1) * sizeof(float),
     DEALING_BYTES = 3 * (sizeof(skl_pet_ray) + sizeof(uint64_t))
 };
 

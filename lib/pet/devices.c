@@ -87,12 +87,17 @@ skl_status devices_describe(skl_context *context, device_set *devices)
     /* The rest is for the driver, for Skelter's staging, and for the caller's chunks. */
     devices->memory = devices->memory / 10 * 9 / sharers;
     devices->compute_units = compute_units;
-    devices->group_size = 1024;
-    while (devices->group_size > work_group)
-        devices->group_size /= 2;
-    devices->small_group = min_of(devices->group_size, 64);
-    /* Four rays and a prefetch fill the 64 registers that each of 1024 work-items can have. */
-    devices->group_rays = devices->tiled ? 4 * devices->group_size : devices->small_group;
+    size_t group = 1024;
+    while (group > work_group)
+        group /= 2;
+    devices->small_group = min_of(group, 64);
+    /* Going back, many work-items hide the wait for atomics. Going forward, half as many have the
+     * registers to overlap their own loads. Either way a group of rays fills most of them. */
+    devices->back_group = group;
+    devices->forward_group = group == 1024 ? group / 2 : group;
+    devices->group_rays = devices->tiled ? 4 * group : devices->small_group;
+    /* Short segments have narrower windows, and spread a small batch over more of a GPU. */
+    devices->segments = devices->tiled ? MAX_SEGMENTS : MAX_SEGMENTS / 2;
     devices->tile_cells = (min_of(local_memory, 48 << 10) - 1024) / sizeof(float);
     return SKL_OK;
 }

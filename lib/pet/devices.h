@@ -4,6 +4,8 @@
 
 #include "pet/internal.h"
 
+enum { MAX_SEGMENTS = 8 };
+
 /* The same on all ranks. */
 typedef struct {
     uint64_t count;
@@ -12,9 +14,11 @@ typedef struct {
     bool are_peers; /* every pair of devices reads each other's memory */
     bool tiled;     /* the projectors work through local memory, and not in plain loops */
     size_t compute_units;
-    size_t small_group;            /* work-items, in kernels that share little */
-    size_t group_size, group_rays; /* of a tiled projector; a batch is whole groups of rays */
+    size_t small_group;               /* work-items, in kernels that share little */
+    size_t forward_group, back_group; /* work-items of the tiled projectors */
+    size_t group_rays; /* what either projects together; a batch is whole groups of rays */
     size_t tile_cells;
+    size_t segments; /* parts of a line that are summed apart */
 } device_set;
 
 skl_status devices_describe(skl_context *context, device_set *devices);

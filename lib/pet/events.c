@@ -28,7 +28,7 @@ skl_status events_make_rays(const event_list *self, skl_vector *events, uint64_t
     TRY(skl_vector_create_like(events, "skl_pet_ray", rays));
     TRY(skl_index_view(model->context, skl_vector_length(events), &indices));
     skl_status status =
-        kernel_zip(model, RAY_OF_EVENT, events, indices,
+        kernel_zip(model, map_count ? RAY_OF_ATTENUATED_EVENT : RAY_OF_EVENT, events, indices,
                    SKL_ARGS(skl_uint(residue), skl_uint(stride), BY_VALUE(model->grid),
                             skl_whole(model->maps), skl_uint(map_count), skl_whole(model->mu)),
                    *rays);

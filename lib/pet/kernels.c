@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/pet/attenuation.cl.h"
 #include "kernels/pet/blur.cl.h"
 #include "kernels/pet/corrections/box.cl.h"
 #include "kernels/pet/corrections/coarse_mu.cl.h"
@@ -46,20 +47,25 @@ enum { MAX_PIECES = 7 };
 #define BOX box_skl_source, box_cl
 #define SCATTER_TABLE coarse_scanner_skl_source, ends_cl, scatter_table_cl
 
+/* Tracing the mu-maps would be most of the time that a function of rays takes to build. */
+static const char no_attenuation[] = "#define survival(maps, map_count, mu, from, to) 1.f";
+
 /* A source is its pieces, one after another. Those of several pieces get write_macros first. */
 static const struct {
     const char *pieces[MAX_PIECES];
     const char *identity;
 } sources[KERNEL_COUNT] = {
     [RAY_OF_LINE] = {.pieces = {GEOMETRY, line_ray_cl}},
-    [RAY_OF_EVENT] = {.pieces = {GEOMETRY, event_ray_cl}},
-    [RAY_OF_PAIR] = {.pieces = {GEOMETRY, PAIRS, pair_ray_cl}},
+    [RAY_OF_EVENT] = {.pieces = {GEOMETRY, no_attenuation, event_ray_cl}},
+    [RAY_OF_ATTENUATED_EVENT] = {.pieces = {GEOMETRY, attenuation_cl, event_ray_cl}},
+    [RAY_OF_PAIR] = {.pieces = {GEOMETRY, no_attenuation, PAIRS, pair_ray_cl}},
+    [RAY_OF_ATTENUATED_PAIR] = {.pieces = {GEOMETRY, attenuation_cl, PAIRS, pair_ray_cl}},
     [DEAL_RAYS] = {.pieces = {deal_cl}},
     [TERM_OF_RAY] = {.pieces = {"float term_of_ray(skl_pet_ray lor) { return lor.term; }"}},
 
     [PLACE_KEY] = {.pieces = {trace_cl, order_cl,
                               "ushort place_key(ray lor, int4 size)"
-                              "{ return order_of(&lor, size, BY_V); }"}},
+                              "{ return order_of(&lor, size, BY_PLACE); }"}},
     [NEXT_TICKET] = {.pieces = {trace_cl, order_cl, ticket_cl}},
     [TICKET_KEY] = {.pieces = {"uint ticket_key(uint2 ticket) { return ticket.x; }"}},
     [RAY_OF_TICKET] = {.pieces = {"skl_pet_ray ray_of_ticket(uint2 ticket,"
@@ -204,17 +210,23 @@ static const struct {
 
 #define WRITE_MACRO(stream, name) fprintf(stream, "#define " #name " %d\n", name)
 
-static void write_macros(FILE *stream, const device_set *devices, int form)
+size_t kernel_group(const skl_pet_model *model, kernel_name name)
 {
+    return name == BACK_TILES ? model->devices.back_group : model->devices.forward_group;
+}
+
+static void write_macros(FILE *stream, const skl_pet_model *model, kernel_name name, int form)
+{
+    const device_set *devices = &model->devices;
     WRITE_MACRO(stream, FORM_TOF);
     WRITE_MACRO(stream, FORM_SIDDON);
-    WRITE_MACRO(stream, SEGMENTS);
-    WRITE_MACRO(stream, PEAK_SLOTS);
-    WRITE_MACRO(stream, BY_V);
-    WRITE_MACRO(stream, BY_V_SLOPE);
-    fprintf(stream, "#define FORM %d\n", form);
+    WRITE_MACRO(stream, OUTCOME_SLOTS);
+    WRITE_MACRO(stream, USUAL_AMOUNT);
+    WRITE_MACRO(stream, BY_PLACE);
+    WRITE_MACRO(stream, BY_SLOPE);
+    fprintf(stream, "#define FORM %d\n#define SEGMENTS %zu\n", form, devices->segments);
     fprintf(stream, "#define GROUP_SIZE %zu\n#define GROUP_RAYS %zu\n#define TILE_CELLS %zu\n",
-            devices->group_size, devices->group_rays, devices->tile_cells);
+            kernel_group(model, name), devices->group_rays, devices->tile_cells);
 }
 
 static skl_status compose(const skl_pet_model *model, kernel_name name, int form, char **source)
@@ -224,7 +236,7 @@ static skl_status compose(const skl_pet_model *model, kernel_name name, int form
     if (stream) {
         const char *const *pieces = sources[name].pieces;
         if (pieces[1])
-            write_macros(stream, &model->devices, form);
+            write_macros(stream, model, name, form);
         for (int piece = 0; piece < MAX_PIECES && pieces[piece]; piece++)
             fprintf(stream, "%s\n", pieces[piece]);
         bool written = !ferror(stream);
@@ -298,14 +310,31 @@ skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, co
     return skl_map_view(function, x, args, view);
 }
 
+skl_status summaries_join(skl_pet_model *model, skl_vector *summaries, summary *found)
+{
+    skl_function *join;
+    TRY(kernel_get(model, JOIN_SUMMARIES, 0, &join));
+    return skl_reduce(join, summaries, NULL, sizeof *found, found);
+}
+
 skl_status kernel_summarize(skl_pet_model *model, kernel_name name, skl_vector *x,
                             const skl_arg *args, summary *found)
+{
+    skl_vector *summaries;
+    TRY(kernel_view(model, name, x, args, &summaries));
+    skl_status status = summaries_join(model, summaries, found);
+    discard(&summaries);
+    return status;
+}
+
+skl_status kernel_summarize_into(skl_pet_model *model, kernel_name name, skl_vector *x,
+                                 skl_vector *found)
 {
     skl_function *join;
     skl_vector *summaries;
     TRY(kernel_get(model, JOIN_SUMMARIES, 0, &join));
-    TRY(kernel_view(model, name, x, args, &summaries));
-    skl_status status = skl_reduce(join, summaries, NULL, sizeof *found, found);
+    TRY(kernel_view(model, name, x, NULL, &summaries));
+    skl_status status = skl_reduce_into(join, summaries, NULL, found);
     discard(&summaries);
     return status;
 }

@@ -8,7 +8,9 @@ typedef enum {
     /* Making rays. */
     RAY_OF_LINE,
     RAY_OF_EVENT,
+    RAY_OF_ATTENUATED_EVENT,
     RAY_OF_PAIR,
+    RAY_OF_ATTENUATED_PAIR,
     DEAL_RAYS,
     TERM_OF_RAY,
 
@@ -91,6 +93,9 @@ typedef enum {
 skl_status kernel_get(skl_pet_model *model, kernel_name name, int form, skl_function **function);
 void kernels_destroy(skl_pet_model *model);
 
+/* The work-items in a group of a tiled projector. */
+size_t kernel_group(const skl_pet_model *model, kernel_name name);
+
 /* Runs a kernel over width x height work-items on each device, in work-groups of group x 1. */
 skl_status kernel_launch(skl_pet_model *model, kernel_name name, int form, size_t width,
                          size_t height, size_t group, const skl_arg *args);
@@ -110,8 +115,14 @@ typedef struct {
     float max, sums[3];
 } summary;
 
-/* Reduces what a SUMMARY function makes of x. Waits for the devices. */
+/* Reduce a vector of summaries, or what a SUMMARY function makes of x. They wait for the devices.
+ */
+skl_status summaries_join(skl_pet_model *model, skl_vector *summaries, summary *found);
 skl_status kernel_summarize(skl_pet_model *model, kernel_name name, skl_vector *x,
                             const skl_arg *args, summary *found);
+
+/* Leaves the result on the devices, in a vector of one float4. */
+skl_status kernel_summarize_into(skl_pet_model *model, kernel_name name, skl_vector *x,
+                                 skl_vector *found);
 
 #endif

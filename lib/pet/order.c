@@ -47,8 +47,8 @@ static skl_status sort_for_tiles(const sorting *job, int form, bool across_devic
         groups *= devices->count;
     }
     uint64_t strip = (uint64_t)lround(ceil(sqrt((double)groups) / 2));
-    TRY(sort_runs(job, BY_V, 0));
-    TRY(sort_runs(job, BY_V_SLOPE, strip * group));
+    TRY(sort_runs(job, BY_PLACE, 0));
+    TRY(sort_runs(job, BY_SLOPE, strip * group));
     /* Neighbouring work-items should be busy in the same planes. */
     return form & FORM_TOF ? sort_runs(job, BY_MIDDLE, group) : SKL_OK;
 }
@@ -57,8 +57,8 @@ static skl_status sort_for_tiles(const sorting *job, int form, bool across_devic
 static skl_status sort_for_loops(const sorting *job)
 {
     uint64_t run = (uint64_t)lround(ceil(pow((double)job->rays->capacity, 0.75)));
-    TRY(sort_runs(job, BY_V, 0));
-    return sort_runs(job, BY_V_SLOPE, run);
+    TRY(sort_runs(job, BY_PLACE, 0));
+    return sort_runs(job, BY_SLOPE, run);
 }
 
 static skl_status sort(sorting *job, int form, bool across_devices)

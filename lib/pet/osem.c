@@ -3,16 +3,16 @@
  * that back projection exact in whole counts; doc/projector.md explains the units.
  *
  * An update communicates four times: to reduce the image's level, to copy the image to all devices,
- * to reduce their outcomes, and to merge the sums. A PSF adds only messages between neighbours. */
+ * to reduce their outcomes, and to merge the sums. A PSF adds only messages between neighbours. The
+ * level stays on the devices, so the host waits for a single device only once. */
 #include "pet/events.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Amounts, as powers of two: that of a line through an image at its level, and the least that the
- * greatest of a subset may be. */
-enum { USUAL_AMOUNT = 18, FAINTEST_PEAK = 14 };
+/* The least that the greatest amount of a subset may be, as a power of two. */
+enum { FAINTEST_PEAK = 14 };
 
 struct skl_pet_osem {
     skl_pet_model *model;
@@ -22,8 +22,11 @@ struct skl_pet_osem {
     skl_vector *narrow_sums; /* the model's sums in 32 bits */
     skl_vector *voxel_slots; /* an index view with every voxel on every device */
 
-    /* On each device, PEAK_SLOTS of the greatest amounts, which are infinite if shares were used.
-     * One more is negative if the device's sums are too great for narrow_sums. */
+    skl_vector *level; /* the image's summary */
+
+    /* OUTCOME_SLOTS summaries on each device. Joined, they have the greatest amount, which is
+     * infinite if shares were used; the scale; and more than 0 if a device's sums are too great for
+     * narrow_sums. */
     skl_vector *outcomes;
 };
 
@@ -31,7 +34,7 @@ struct skl_pet_osem {
 typedef struct {
     skl_pet_osem *osem;
     skl_vector *image; /* as the projectors see it */
-    float scale;       /* an error image's value of 1 is this many counts */
+    float scale;       /* an error image's value of 1 is this many counts; 0 until it is known */
     float ceiling;     /* no sum can overflow if every addend is below this */
 
     float peak; /* the greatest amount */
@@ -47,7 +50,8 @@ static skl_status set_up(skl_pet_osem *self)
     TRY(skl_vector_create_like(model->sums, "ulong", &self->shares));
     TRY(skl_vector_create_like(model->sums, "uint", &self->narrow_sums));
     TRY(skl_index_view(context, model->voxels * model->devices.count, &self->voxel_slots));
-    TRY(skl_vector_create_per_device(context, "float", PEAK_SLOTS + 1, &self->outcomes));
+    TRY(make_table(context, "float4", 1, NULL, &self->level));
+    TRY(skl_vector_create_per_device(context, "float4", OUTCOME_SLOTS, &self->outcomes));
     return model_start_sums(model, ADD_COUNTS, self->shares);
 }
 
@@ -79,6 +83,7 @@ skl_status skl_pet_osem_destroy(skl_pet_osem *osem)
     discard(&osem->shares);
     discard(&osem->narrow_sums);
     discard(&osem->voxel_slots);
+    discard(&osem->level);
     discard(&osem->outcomes);
     (void)skl_pet_model_destroy(osem->model);
     free(osem);
@@ -129,39 +134,23 @@ static float power_of_two(int exponent)
     return ldexpf(1, exponent < -120 ? -120 : exponent > 120 ? 120 : exponent);
 }
 
-/* It depends on the image and the number of events alone, so that a resumed run has the same. The
- * image's level lies between its mean and its greatest value. */
-static skl_status choose_scale(projection *job, skl_vector *image)
-{
-    skl_pet_model *model = job->osem->model;
-    summary found;
-    TRY(kernel_summarize(model, SUMMARY_OF_LEVEL, image, NULL, &found));
-    if (found.sums[1] > 0 || isinf(found.max))
-        return FAIL(model->context, SKL_ERR_ARGUMENT,
-                    "skl_pet_osem_update: a voxel of the image is negative, infinite or NaN");
-    double level = sqrt(found.sums[0] / (double)model->voxels * found.max);
-    double usual_sum = level * fmax(model->size[0], model->size[1]);
-    uint64_t events = divide_up(job->osem->events.count, job->osem->events.subsets);
-    job->scale = power_of_two(USUAL_AMOUNT + (isnormal(usual_sum) ? ilogb(usual_sum) : 0));
-    job->ceiling = power_of_two(62 - ilogb((double)events));
-    return SKL_OK;
-}
-
 static skl_status project_batch(void *state, const batch *rays)
 {
     const projection *job = state;
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
     workspace *work = &self->work;
+    double side = fmax(model->size[0], model->size[1]);
     TRY(workspace_fit(model, rays, work));
     TRY(batch_forward(model, rays, job->image, work));
-    TRY(kernel_map(model, AMOUNT_OF_EVENT, work->slots,
-                   SKL_ARGS(skl_own(rays->rays), skl_own_first(rays->rays),
-                            skl_uint(rays->capacity), skl_own(work->partial_sums),
-                            BY_VALUE(model->size), skl_int(model->grid.form), skl_real(job->scale),
-                            skl_real(job->ceiling), skl_whole(job->image), skl_whole(model->sums),
-                            skl_whole(self->shares), skl_own(self->outcomes)),
-                   work->amounts));
+    TRY(kernel_map(
+        model, AMOUNT_OF_EVENT, work->slots,
+        SKL_ARGS(skl_own(rays->rays), skl_own_first(rays->rays), skl_uint(rays->capacity),
+                 skl_own(work->partial_sums), BY_VALUE(model->size), skl_int(model->grid.form),
+                 skl_whole(self->level), skl_real(side * side / (double)model->voxels),
+                 skl_real(job->scale), skl_real(job->ceiling), skl_whole(job->image),
+                 skl_whole(model->sums), skl_whole(self->shares), skl_own(self->outcomes)),
+        work->amounts));
     return batch_back(model, model->grid.form, rays, work);
 }
 
@@ -181,15 +170,18 @@ static skl_status project_subset(projection *job, uint32_t subset)
 {
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
-    const float zero = 0;
-    TRY(skl_vector_fill(self->outcomes, &zero, sizeof zero));
+    summary outcome = {0};
+    TRY(skl_vector_fill(self->outcomes, &outcome, sizeof outcome));
     TRY(model_start_sums(model, ADD_COUNTS, model->sums));
     TRY(events_visit(&self->events, subset, &(batch_visitor){project_batch, job}));
     if (model->devices.count > 1)
         TRY(narrow_sums(self));
 
-    summary outcome;
-    TRY(kernel_summarize(model, SUMMARY_OF_LEVEL, self->outcomes, NULL, &outcome));
+    TRY(summaries_join(model, self->outcomes, &outcome));
+    job->scale = outcome.sums[0];
+    if (job->scale == 0)
+        return FAIL(model->context, SKL_ERR_ARGUMENT,
+                    "skl_pet_osem_update: a voxel of the image is negative, infinite or NaN");
     job->peak = outcome.max;
     job->has_shares = isinf(outcome.max);
     job->is_narrow = model->devices.count > 1 && outcome.sums[1] == 0;
@@ -265,7 +257,7 @@ static skl_status run_update(projection *job, uint32_t subset, skl_vector *sensi
 {
     skl_pet_seconds *seconds = &job->osem->events.seconds;
     double start = MPI_Wtime();
-    TRY(choose_scale(job, image));
+    TRY(kernel_summarize_into(job->osem->model, SUMMARY_OF_LEVEL, image, job->osem->level));
     TRY(share_image(job, image));
     double shared = MPI_Wtime(), replay_before = seconds->replay;
     TRY(project_precisely(job, subset));
@@ -296,7 +288,8 @@ skl_status skl_pet_osem_update(skl_pet_osem *osem, uint32_t subset, skl_vector *
                     "skl_pet_osem_update: there is no subset %" PRIu32 " among %" PRIu32, subset,
                     events->subsets);
 
-    projection job = {.osem = osem};
+    double subset_events = (double)divide_up(events->count, events->subsets);
+    projection job = {.osem = osem, .ceiling = power_of_two(62 - ilogb(subset_events))};
     skl_status status = run_update(&job, subset, sensitivity, image);
     if (status == SKL_OK && !job.has_shares)
         return SKL_OK;

@@ -7,9 +7,9 @@
 
 /* kernels.c hands these to the kernels as macros. */
 enum { FORM_TOF = 1, FORM_SIDDON = 2, FORM_COUNT = 4 }; /* how a line weighs voxels */
-enum { SEGMENTS = 4 };                                  /* parts of a line that are summed apart */
-enum { PEAK_SLOTS = 1024 };
-enum { BY_V, BY_V_SLOPE, BY_MIDDLE }; /* what rays are sorted by */
+enum { OUTCOME_SLOTS = 1024 };
+enum { USUAL_AMOUNT = 18 }; /* of a line through an image at its level, as a power of two */
+enum { BY_PLACE, BY_SLOPE, BY_MIDDLE }; /* what rays are sorted by */
 
 /* A line as it crosses the planes of its main axis. All zero bytes are a ray that misses the image.
  * This is the one type here that vectors are made of, so its name is among the context's. */

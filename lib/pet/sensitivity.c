@@ -96,7 +96,7 @@ static skl_status add_batch(sensitivity_job *job, uint64_t first)
     skl_pet_model *model = job->model;
     lattice grid = model->grid;
     grid.form &= ~FORM_TOF;
-    TRY(kernel_map(model, RAY_OF_PAIR, job->work.slots,
+    TRY(kernel_map(model, model->map_count ? RAY_OF_ATTENUATED_PAIR : RAY_OF_PAIR, job->work.slots,
                    SKL_ARGS(skl_uint(first), BY_VALUE(job->scanner.rule),
                             skl_whole(job->scanner.crystals), skl_whole(job->scanner.pairs),
                             BY_VALUE(grid), skl_whole(model->maps), skl_uint(model->map_count),
