@@ -12,7 +12,7 @@ CLEANFILES += tests/docs/flags
 tests/docs/flags: Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo "export PAGE_FLAGS='-I$(abs_srcdir)/lib \
 	    $(MPI_SYSTEM_CFLAGS) $(OPENCL_CFLAGS) $(CFLAGS) $(LDFLAGS) -L$(abs_builddir)/.libs \
-	    -Wl,-rpath,$(abs_builddir)/.libs -lskelter $(MPI_LIBS) -lm'" >$@
+	    -Wl,-rpath,$(abs_builddir)/.libs -lskelter-pet -lskelter $(MPI_LIBS) -lm'" >$@
 
 .PHONY: update-docs
 update-docs: tests/docs/option_table$(EXEEXT)
