@@ -298,7 +298,7 @@ skl_status skl_pet_single_scatter(skl_pet_model *model, const skl_pet_energy *en
  *
  *     skl_pet_scatter_start(scatter, prompts);
  *     skl_pet_scatter_sample(scatter, events);     // for each chunk
- *     skl_pet_scatter_fit(scatter, &outcome);
+ *     skl_pet_scatter_fit(scatter, randoms, share, &outcome);
  *     skl_pet_scatter_add(scatter, events);        // for each chunk
  *
  * The events' multiplicative factors are the model's normalisation alone, and their additive terms
@@ -319,8 +319,10 @@ typedef struct {
     double tail_events; /* the scattered prompts that the fit rests on */
 } skl_pet_scatter_outcome;
 
-/* outcome may be NULL. */
-skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_scatter_outcome *outcome);
+/* If the additive terms came from skl_pet_randoms_add alone, pass its randoms and share, which
+ * keeps their noise from raising the fit. Otherwise randoms is NULL. outcome may be NULL. */
+skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_randoms *randoms, double share,
+                               skl_pet_scatter_outcome *outcome);
 
 /* After a fit: adds each event's scatter to its additive term. */
 skl_status skl_pet_scatter_add(skl_pet_scatter *scatter, skl_vector *events);

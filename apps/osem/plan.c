@@ -172,8 +172,8 @@ void plan_announce(const plan *self, const settings *given, const scan *data)
         say("sensitivity: %" PRIu64 " of %" PRIu64 " pairs, within a radius of %g mm",
             self->sampled_pairs, self->pair_count, self->fov_radius);
     say("updates:     %" PRIu64 " iteration%s of %s%" PRIu32 " subset%s", given->iterations,
-        plural(given->iterations), data->part_count > 1 ? "up to " : "", self->subsets,
-        plural(self->subsets));
+        plural(given->iterations), data->part_count > 1 && self->subsets > 1 ? "up to " : "",
+        self->subsets, plural(self->subsets));
 
     warn_if_sparse(self, given, data);
 }

@@ -11,6 +11,7 @@ EMBEDDED += \
     kernels/pet/corrections/ring_sums.cl \
     kernels/pet/corrections/scatter_path.cl \
     kernels/pet/corrections/scatter_scales.cl \
+    kernels/pet/corrections/scatter_shares.cl \
     kernels/pet/corrections/scatter_table.cl \
     kernels/pet/corrections/single_scatter.cl \
     kernels/pet/deal.cl \

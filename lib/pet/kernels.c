@@ -15,6 +15,7 @@
 #include "kernels/pet/corrections/ring_sums.cl.h"
 #include "kernels/pet/corrections/scatter_path.cl.h"
 #include "kernels/pet/corrections/scatter_scales.cl.h"
+#include "kernels/pet/corrections/scatter_shares.cl.h"
 #include "kernels/pet/corrections/scatter_table.cl.h"
 #include "kernels/pet/corrections/single_scatter.cl.h"
 #include "kernels/pet/deal.cl.h"
@@ -191,12 +192,7 @@ static const struct {
                     "float4 terms_of_line(skl_pet_event event, coarse_scanner scanner,"
                     "                     __global const float *table)"
                     "{ return (float4)(look_up(&event, &scanner, table), event.additive, 0); }"}},
-    /* The line's scatter by knots; for a prompt, as a share of all that is expected there. */
-    [SHARES_OF_TERMS] =
-        {.pieces = {scatter_scales_cl,
-                    "float8 shares_of_terms(float4 terms, float8 scales, int is_prompt) {"
-                    "    float all = is_prompt ? scale_at(terms.y, scales) * terms.x + terms.z : 1;"
-                    "    return all > 0 ? knot_weights(terms.y) * scales * terms.x / all : 0; }"}},
+    [SHARES_OF_TERMS] = {.pieces = {scatter_scales_cl, scatter_shares_cl}},
     [ADD_FLOAT8] = {.pieces = {"float8 add_float8(float8 a, float8 b) { return a + b; }"},
                     .identity = "(float8)(0)"},
     [ADD_SCATTER] =

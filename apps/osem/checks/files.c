@@ -40,10 +40,11 @@ static void check_frame(const settings *given, const scan *data)
         warn("--frame %g:%g is taken as a time on the scanner's clock, as it lies past the end of "
              "%s; --frame counts from the first time tag, which is at %g s",
              frame[0], frame[1], given->events, start);
+    const char *option = given->frame_count > 0 ? "--frames" : "--frame";
     if (frame[0] < start - slack || frame[1] > end + slack)
-        warn("--frame %g:%g reaches outside the scan, which runs from %g to %g s, so the image "
-             "holds a shorter time; --frame is in seconds%s",
-             frame[0], frame[1], start, end, frame[1] > 10 * end ? ", not ms" : "");
+        warn("%s %g:%g reaches outside the scan, which runs from %g to %g s, so the image holds a "
+             "shorter time; %s is in seconds%s",
+             option, frame[0], frame[1], start, end, option, frame[1] > 10 * end ? ", not ms" : "");
 }
 
 void check_files(const settings *given, const scan *data)

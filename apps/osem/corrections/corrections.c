@@ -158,11 +158,12 @@ static void report_scatter(const skl_pet_scatter_outcome *found, uint64_t prompt
 static bool fit_scatter(corrections *self, const settings *given, scan *data, double *scattered)
 {
     const scan_part *part = &data->parts[data->chosen_part];
+    skl_pet_randoms *randoms = given->columns[TERM_ADDITIVE] ? NULL : self->randoms;
     skl_pet_scatter_outcome found;
     if (!(self->scatter || create_scatter(self, given, &data->machine)) ||
         !skelter_ok(skl_pet_scatter_start(self->scatter, part->prompts)) ||
         !scan_replay(data, sample_for_scatter, self) ||
-        !skelter_ok(skl_pet_scatter_fit(self->scatter, &found)))
+        !skelter_ok(skl_pet_scatter_fit(self->scatter, randoms, self->randoms_share, &found)))
         return false;
     report_scatter(&found, part->prompts);
     *scattered = found.events;

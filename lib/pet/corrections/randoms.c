@@ -6,7 +6,7 @@
  * over a's partners. Each step takes the geometric mean of x_a and F_a / T_a, as going all the way
  * would make the scale of x swing back and forth. The fans are integers, and every sum has a fixed
  * order, so no bit depends on the devices. */
-#include "pet/model.h"
+#include "pet/corrections/scatter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +20,7 @@ struct skl_pet_randoms {
     skl_vector *detector_links, *ring_links; /* for a scanner of rings: see ring_sums.cl */
     skl_vector *fans;                        /* F */
     skl_vector *singles, *partners;          /* x and T */
+    uint64_t counted;
     bool is_fitted;
 };
 
@@ -161,9 +162,15 @@ skl_status skl_pet_randoms_count(skl_pet_randoms *randoms, skl_vector *pairs)
         TRY(kernel_get(model, ADD_COUNTS, 0, &add));
         TRY(skl_vector_accumulate(randoms->fans, add));
     }
+    randoms->counted += skl_vector_length(pairs);
     return kernel_map(model, COUNT_DELAYED, pairs,
                       SKL_ARGS(skl_uint(randoms->scanner.rule.crystals), skl_whole(randoms->fans)),
                       NULL);
+}
+
+double randoms_of_a_pair(const skl_pet_randoms *randoms)
+{
+    return (double)randoms->counted / (double)max_of(randoms->scanner.rule.candidates, 1);
 }
 
 /* A first step from 1 everywhere makes x 0 where F is. */

@@ -19,8 +19,8 @@ struct skl_pet_scatter {
     box outline_grid;
     skl_vector *outline;
 
-    /* An even sample of the scanner's pairs as events, and those of them in the tails. */
-    skl_vector *pairs, *tail_pairs;
+    /* An even sample of the scanner's pairs, as events and as rows of its crystals. */
+    skl_vector *pairs, *rows;
     double pair_weight; /* the scanner's pairs for each in the sample */
 
     /* The frame. Every stride-th prompt is in the sample. */
@@ -38,7 +38,7 @@ box box_of_grid(const skl_pet_grid *grid);
 
 skl_status check_energy(const skl_context *context, const skl_pet_energy *energy);
 
-/* A new vector of the events in the tails. */
-skl_status scatter_pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails);
+/* Local, from randoms.c: the delayed events that have been counted, over the candidate pairs. */
+double randoms_of_a_pair(const skl_pet_randoms *randoms);
 
 #endif

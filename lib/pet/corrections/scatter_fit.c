@@ -5,9 +5,15 @@
  *   3. scales that to the tails, where a prompt can only be scattered or random.
  *
  * The scale makes up for multiple scatter, and for activity outside the scanner. It varies along
- * the axis, linearly between knots, and is the most likely one, found by expectation maximisation:
- * a knot's scale is multiplied by the tails' prompts that it now explains, over those that it
- * predicts. That needs the randoms on the prompts' lines alone, so they may come from anywhere. */
+ * the axis, linearly between knots. Each line of the tails gets a weight: the share s / (s + r) of
+ * its prompts that would be scattered. A knot's scale is multiplied by the weighted prompts that
+ * came, over those that are predicted, until they agree. The weighted prediction is then just the
+ * sum of s, so randoms are needed on the prompts' lines alone, and may come from anywhere. This is
+ * expectation maximisation.
+ *
+ * If r is noisy, prompts on lines where it came out low pass for scatter. Where the randoms of all
+ * pairs are known, the weights therefore take the mean r, and the prediction includes the randoms.
+ */
 #include "pet/corrections/scatter.h"
 
 #include <inttypes.h>
@@ -89,11 +95,12 @@ typedef struct {
     skl_pet_scatter *of;
     uint64_t thinning;
     double scales[MAX_KNOTS];
-    double tail_events; /* in the sample */
+    double tail_events;  /* in the sample */
+    double mean_randoms; /* of a pair, in the sample; 0 unless those of all pairs are known */
 
     skl_vector *thinned, *corrected; /* the reconstructed events, without and with scatter */
-    skl_vector *tails, *activity;
-    skl_vector *terms; /* of some lines, as TERMS_OF_LINE gives them */
+    skl_vector *tail_prompts, *tail_pairs, *activity;
+    skl_vector *prompt_terms, *pair_terms; /* as TERMS_OF_LINE gives them */
 } fit;
 
 static void scales_times(const fit *job, double factor, float scaled[MAX_KNOTS])
@@ -141,16 +148,15 @@ static skl_status reconstruct(fit *job, bool is_first)
     return status;
 }
 
-static skl_status find_terms(fit *job, skl_vector *lines)
+static skl_status find_terms(const skl_pet_scatter *self, skl_vector *lines, skl_vector **terms)
 {
-    const skl_pet_scatter *self = job->of;
-    discard(&job->terms);
-    TRY(skl_vector_create_like(lines, "float4", &job->terms));
+    discard(terms);
+    TRY(skl_vector_create_like(lines, "float4", terms));
     return kernel_map(self->coarse, TERMS_OF_LINE, lines,
-                      SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table)), job->terms);
+                      SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table)), *terms);
 }
 
-/* By knots: the sample's scatter on those pairs, or how many of those prompts are scattered. */
+/* By knots: the weighted prompts that came, or those that the pairs predict. */
 static skl_status sum_terms(const fit *job, bool are_prompts, double sums[MAX_KNOTS])
 {
     skl_pet_model *model = job->of->coarse;
@@ -159,8 +165,9 @@ static skl_status sum_terms(const fit *job, bool are_prompts, double sums[MAX_KN
     skl_vector *shares;
     scales_times(job, (double)job->thinning, scales);
     TRY(kernel_get(model, ADD_FLOAT8, 0, &add));
-    TRY(kernel_view(model, SHARES_OF_TERMS, job->terms,
-                    SKL_ARGS(BY_VALUE(scales), skl_int(are_prompts)), &shares));
+    TRY(kernel_view(model, SHARES_OF_TERMS, are_prompts ? job->prompt_terms : job->pair_terms,
+                    SKL_ARGS(BY_VALUE(scales), skl_real(job->mean_randoms), skl_int(are_prompts)),
+                    &shares));
     skl_status status = skl_reduce(add, shares, NULL, sizeof found, found);
     discard(&shares);
     for (int knot = 0; status == SKL_OK && knot < MAX_KNOTS; knot++)
@@ -178,19 +185,18 @@ static double total(const double values[MAX_KNOTS])
 
 static skl_status fit_scales(fit *job)
 {
-    double predicted[MAX_KNOTS], explained[MAX_KNOTS]; /* the first at a scale of 1 */
-    TRY(find_terms(job, job->of->tail_pairs));
-    TRY(sum_terms(job, false, predicted));
-    for (int knot = 0; knot < MAX_KNOTS; knot++)
-        predicted[knot] /= job->scales[knot];
-
-    TRY(find_terms(job, job->tails));
+    TRY(find_terms(job->of, job->tail_pairs, &job->pair_terms));
+    TRY(find_terms(job->of, job->tail_prompts, &job->prompt_terms));
     for (int step = 0; step < FIT_STEPS_PER_ROUND; step++) {
-        TRY(sum_terms(job, true, explained));
-        job->tail_events = total(explained);
-        double mean = (job->tail_events + mean_prior) / (total(predicted) + mean_prior);
+        double found[MAX_KNOTS], per_scale[MAX_KNOTS];
+        TRY(sum_terms(job, true, found));
+        TRY(sum_terms(job, false, per_scale));
+        for (int knot = 0; knot < MAX_KNOTS; knot++)
+            per_scale[knot] /= job->scales[knot];
+        job->tail_events = total(found);
+        double mean = (total(found) + mean_prior) / (total(per_scale) + mean_prior);
         for (int knot = 0; knot < MAX_KNOTS; knot++) {
-            double scale = (explained[knot] + knot_prior) / (predicted[knot] + knot_prior / mean);
+            double scale = (found[knot] + knot_prior) / (per_scale[knot] + knot_prior / mean);
             job->scales[knot] = fmin(fmax(scale, min_scale), max_scale);
         }
     }
@@ -199,10 +205,42 @@ static skl_status fit_scales(fit *job)
 
 /* ---- The fit ---------------------------------------------------------------------------- */
 
+static skl_status pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails)
+{
+    TRY(kernel_filter(self->coarse, IS_IN_TAIL, events,
+                      SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)), tails));
+    return skl_vector_balance(*tails);
+}
+
+static skl_status add_randoms(fit *job, skl_pet_randoms *randoms, double share, skl_vector *pairs)
+{
+    const skl_pet_scatter *self = job->of;
+    share /= (double)self->stride;
+    TRY(skl_pet_randoms_add(randoms, share, self->rows, pairs));
+    job->mean_randoms = share * randoms_of_a_pair(randoms);
+    return SKL_OK;
+}
+
+static skl_status find_tails(fit *job, skl_pet_randoms *randoms, double share)
+{
+    const skl_pet_scatter *self = job->of;
+    skl_vector *pairs;
+    TRY(pick_tails(self, self->sample, &job->tail_prompts));
+    TRY(skl_vector_create_like(self->pairs, "skl_pet_event", &pairs));
+    skl_status status = skl_vector_copy(self->pairs, pairs);
+    if (status == SKL_OK && randoms)
+        status = add_randoms(job, randoms, share, pairs);
+    if (status == SKL_OK)
+        status = pick_tails(self, pairs, &job->tail_pairs);
+    discard(&pairs);
+    return status;
+}
+
 static skl_status sum_up(fit *job, skl_pet_scatter_outcome *outcome)
 {
     double fitted[MAX_KNOTS], single = 0;
-    TRY(find_terms(job, job->of->pairs));
+    job->mean_randoms = 0;
+    TRY(find_terms(job->of, job->of->pairs, &job->pair_terms));
     TRY(sum_terms(job, false, fitted));
     for (int knot = 0; knot < MAX_KNOTS; knot++)
         single += fitted[knot] / job->scales[knot];
@@ -221,7 +259,6 @@ static skl_status run_fit(fit *job, skl_pet_scatter_outcome *outcome)
         return SKL_OK;
     TRY(thin_out(self->coarse, self->sample, 0, job->thinning, &job->thinned));
     TRY(skl_vector_create_like(job->thinned, "skl_pet_event", &job->corrected));
-    TRY(scatter_pick_tails(self, self->sample, &job->tails));
     TRY(skl_pet_image_create(self->coarse, &job->activity));
     for (int round = 0; round < ROUNDS; round++) {
         TRY(reconstruct(job, round == 0));
@@ -232,7 +269,8 @@ static skl_status run_fit(fit *job, skl_pet_scatter_outcome *outcome)
     return sum_up(job, outcome);
 }
 
-skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_scatter_outcome *outcome)
+skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_randoms *randoms, double share,
+                               skl_pet_scatter_outcome *outcome)
 {
     TRY(REQUIRED(NULL, scatter));
     if (!scatter->sample || scatter->seen != scatter->prompts)
@@ -245,8 +283,11 @@ skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_scatter_outcome
     for (int knot = 0; knot < MAX_KNOTS; knot++)
         job.scales[knot] = 1;
     skl_pet_scatter_outcome found = {.scale = 1};
-    skl_status status = run_fit(&job, &found);
-    skl_vector **vectors[] = {&job.thinned, &job.corrected, &job.tails, &job.activity, &job.terms};
+    skl_status status = find_tails(&job, randoms, share);
+    if (status == SKL_OK)
+        status = run_fit(&job, &found);
+    skl_vector **vectors[] = {&job.thinned,  &job.corrected,    &job.tail_prompts, &job.tail_pairs,
+                              &job.activity, &job.prompt_terms, &job.pair_terms};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         discard(vectors[k]);
 

@@ -1,5 +1,5 @@
 /* What an estimate of scatter keeps for all frames: a coarse scanner and a coarse grid, the
- * object's outline, and the scanner's pairs that miss it. Scatter is smooth, so coarse is enough.
+ * object's outline, and a sample of the scanner's pairs. Scatter is smooth, so coarse is enough.
  * All sizes follow from the scanner and the mu-maps alone. */
 #include "pet/corrections/scatter.h"
 
@@ -158,40 +158,32 @@ static skl_status make_coarse_model(skl_pet_scatter *self, const setup *from, do
     return make_sensitivity(self, from, margin);
 }
 
-skl_status scatter_pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails)
-{
-    TRY(kernel_filter(self->coarse, IS_IN_TAIL, events,
-                      SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)), tails));
-    return skl_vector_balance(*tails);
-}
-
 static skl_status draw_pairs(skl_pet_scatter *self, const setup *from, const scanner_tables *tables,
-                             skl_vector **numbers, skl_vector **rows)
+                             skl_vector **numbers)
 {
     skl_context *context = from->model->context;
     uint64_t count = tables->rule.sample;
     self->pair_weight = (double)tables->rule.candidates / (double)count;
     TRY(skl_index_view(context, count, numbers));
-    TRY(skl_vector_create(context, "uint2", count, rows));
+    TRY(skl_vector_create(context, "uint2", count, &self->rows));
     TRY(skl_vector_create(context, "skl_pet_event", count, &self->pairs));
     TRY(kernel_map(from->model, EVENT_OF_PAIR, *numbers,
-                   SKL_ARGS(skl_each(*rows), BY_VALUE(tables->rule), skl_whole(tables->crystals),
-                            skl_whole(tables->pairs)),
+                   SKL_ARGS(skl_each(self->rows), BY_VALUE(tables->rule),
+                            skl_whole(tables->crystals), skl_whole(tables->pairs)),
                    self->pairs));
-    return skl_pet_normalise(from->model, *rows, self->pairs);
+    return skl_pet_normalise(from->model, self->rows, self->pairs);
 }
 
 static skl_status sample_pairs(skl_pet_scatter *self, const setup *from)
 {
     scanner_tables tables = {0};
-    skl_vector *numbers = NULL, *rows = NULL;
+    skl_vector *numbers = NULL;
     skl_status status = scanner_upload(from->model->context, from->scanner, SAMPLED_PAIRS, &tables);
     if (status == SKL_OK)
-        status = draw_pairs(self, from, &tables, &numbers, &rows);
+        status = draw_pairs(self, from, &tables, &numbers);
     discard(&numbers);
-    discard(&rows);
     scanner_tables_destroy(&tables);
-    return status == SKL_OK ? scatter_pick_tails(self, self->pairs, &self->tail_pairs) : status;
+    return status;
 }
 
 static skl_status set_up(skl_pet_scatter *self, skl_pet_model *model,
@@ -242,7 +234,7 @@ skl_status skl_pet_scatter_destroy(skl_pet_scatter *scatter)
     if (!scatter)
         return SKL_OK;
     skl_vector **vectors[] = {&scatter->mu,    &scatter->sensitivity, &scatter->outline,
-                              &scatter->pairs, &scatter->tail_pairs,  &scatter->sample,
+                              &scatter->pairs, &scatter->rows,        &scatter->sample,
                               &scatter->table};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         discard(vectors[k]);
