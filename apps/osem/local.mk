@@ -67,6 +67,7 @@ apps_osem_libscan_la_SOURCES = \
     apps/osem/decode/threads.c apps/osem/decode/threads.h \
     apps/osem/decode/vectors.h \
     apps/osem/isotope.c apps/osem/isotope.h \
+    apps/osem/options.c apps/osem/options.h \
     apps/osem/scan.c apps/osem/scan.h \
     apps/osem/settings.c apps/osem/settings.h
 

@@ -125,8 +125,8 @@ static bool hand_over_delayed(scan *self, const pass *first, const chunk_start *
     event_selection wanted = {RECORD_DELAYED, .first_index = before->records.delayed};
     decoded_events chunk;
     bool ok = decoder_decode(&self->events, &wanted, &chunk) &&
-              (!first->takes_digest ||
-               decoder_digest(&self->events, chunk.events, wanted.first_index, &self->delayed_digest)) &&
+              (!first->takes_digest || decoder_digest(&self->events, chunk.events,
+                                                      wanted.first_index, &self->delayed_digest)) &&
               self->delayed_sink(self->delayed_state, &chunk);
     decoded_events_free(&chunk);
     return ok;

@@ -48,7 +48,7 @@ typedef struct {
     uint32_t part_count, chosen_part;
     chunk_start *starts; /* one for each chunk, and one for the end */
     event_counts counts;
-    uint64_t digest;      /* of the used events, if there is a --checkpoint */
+    uint64_t digest;         /* of the used events, if there is a --checkpoint */
     uint64_t delayed_digest; /* likewise, of those that delayed_sink gets */
     uint64_t time_origin; /* the time on the scanner's clock, in ms, from which the frame counts */
     bool frame_is_on_clock;                   /* against the format's custom */

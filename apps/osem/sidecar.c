@@ -4,24 +4,39 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { SIDECAR_VERSION = 1 };
 
+static const char opening[] = "{\n  \"SkelterSidecarVersion\": ";
+
+static bool is_earlier_sidecar(const char *path)
+{
+    input file;
+    if (access(path, F_OK) != 0 || !input_open(&file, path))
+        return false;
+    bool is_ours = input_starts_with(&file, opening, strlen(opening));
+    input_close(&file);
+    return is_ours;
+}
+
+/* Any run replaces an earlier one's, which would describe another image. */
 bool sidecar_choose_path(const settings *given, const scan *data, char **path)
 {
-    if (!settings_want_corrections(given))
-        return true;
     const char *image = given->image;
     size_t stem = strlen(image) - strlen(path_ends_with(image, ".gz") ? ".nii.gz" : ".nii");
     if (asprintf(path, "%.*s.json", (int)stem, image) < 0) {
         *path = NULL;
         return FAIL("out of memory for the name of the JSON beside %s", image);
     }
-    if (!settings_name_file(given, *path) && !output_same_file(*path, data->file.file.path))
+    bool is_taken =
+        settings_name_file(given, *path) || output_same_file(*path, data->file.file.path);
+    if (!is_taken && (settings_want_corrections(given) || is_earlier_sidecar(*path)))
         return output_check(*path);
-    warn("the frames' times and the corrections are not written to %s, as the command names that "
-         "file for something else; give it or -o another name",
-         *path);
+    if (settings_want_corrections(given))
+        warn("the frames' times and the corrections are not written to %s, as the command names "
+             "that file for something else; give it or -o another name",
+             *path);
     free(*path);
     *path = NULL;
     return true;
@@ -126,8 +141,8 @@ bool sidecar_write(output *file, const run *finished)
 {
     FILE *stream = file->stream;
     const settings *given = &finished->given;
-    (void)fprintf(stream, "{\n  \"SkelterSidecarVersion\": %d,\n  \"Units\": \"%s\",\n",
-                  SIDECAR_VERSION, units_of(finished));
+    (void)fprintf(stream, "%s%d,\n  \"Units\": \"%s\",\n", opening, SIDECAR_VERSION,
+                  units_of(finished));
     print_times(stream, finished);
     print_corrections(stream, finished);
     if (given->has_calibration)

@@ -187,6 +187,15 @@ def test_a_long_scanner_without_the_solid_angle_is_warned_of(options, warned):
     assert ["about 6% along z" in text for text in found] == [True] * warned
 
 
+def test_a_plain_run_writes_no_json_but_leaves_no_stale_one():
+    write_scan()
+    reconstruct(SCAN)
+    assert not Path("image.json").exists()
+    reconstruct(SCAN, "--solid-angle")
+    reconstruct(SCAN)
+    assert json.loads(Path("image.json").read_text())["Corrections"] == []
+
+
 def test_the_json_gives_way_to_a_file_that_the_command_names():
     write_scan()
     errors = osem(SCAN, "--solid-angle -o image.nii.gz --report image.json").stderr

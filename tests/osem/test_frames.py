@@ -8,7 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from formats import as_events, small_ends, small_pairs, small_ring, write_castor, write_hscan
+from formats import (
+    as_events,
+    small_ends,
+    small_pairs,
+    small_ring,
+    write_castor,
+    write_hscan,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from programs import load, osem, reconstruct, refusal, report, voxels, words
 from reference import Grid, assert_agrees, expected

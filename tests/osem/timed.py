@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from formats import RING_SIZE, safir_event, safir_time, small_pairs, small_ring, write_safir
+from formats import (
+    RING_SIZE,
+    safir_event,
+    safir_time,
+    small_pairs,
+    small_ring,
+    write_safir,
+)
 from reference import Grid
 
 SCAN = f"scan.safir --scanner ring.txt {Grid().options()}"
