@@ -44,7 +44,9 @@ SKL_OPTIONAL([applications], [APPLICATION_LIBRARIES], [skelter-osem and skelter-
                 [SKL_LACKS([libpng-dev])])
     SKL_LIBRARY([ZLIB], [zlib], [-lz], [zlib.h], [gzopen], [], [SKL_LACKS([zlib1g-dev])])
     SKL_LIBRARY([NIFTI], [nifti2], [-lnifti2 -lznz], [nifti/nifti2.h], [nifti_image_read],
-                [SKL_NIFTI_HEADERS], [SKL_LACKS([libnifti2-dev])])])
+                [SKL_NIFTI_HEADERS], [SKL_LACKS([libnifti2-dev])])
+    SKL_LIBRARY([JANSSON], [jansson], [-ljansson], [jansson.h], [json_loadb], [],
+                [SKL_LACKS([libjansson-dev])])])
 SKL_OPTIONAL([check], [CHECK], [the tests that use Check], [
     SKL_LIBRARY([CHECK], [check], [-lcheck], [check.h], [srunner_create], [],
                 [SKL_LACKS([check])])])

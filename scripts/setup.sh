@@ -7,7 +7,7 @@ cores=$(nproc)
 
 build_packages=(build-essential autoconf automake libtool pkg-config
     libopenmpi-dev openmpi-bin ocl-icd-opencl-dev pocl-opencl-icd libhwloc-dev libxxhash-dev
-    libpng-dev zlib1g-dev libnifti2-dev)
+    libpng-dev zlib1g-dev libnifti2-dev libjansson-dev)
 test_packages=(check python3-numpy python3-nibabel python3-pil python3-pytest gfortran cmake jq
     oclgrind libclblast-dev help2man iproute2)
 

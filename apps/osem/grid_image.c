@@ -36,13 +36,16 @@ static bool place_on_grid(const char *option, const char *path, volume *image, c
     return FAIL("%s is on another grid: %s", path, failure_message());
 }
 
-bool grid_image_read(const char *option, const char *quantity, const char *path, const plan *chosen, float *values)
+bool grid_image_read(const char *option, const char *quantity, const char *path, const plan *chosen,
+                     float *values)
 {
     volume image;
     bool ok = volume_read(path, &image) && place_on_grid(option, path, &image, chosen, values);
     free(image.values);
     if (!ok)
         return false;
+    if (*image.damage.text)
+        warn("%s", image.damage.text);
     if (image.nan_count > 0)
         warn("%s %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", option, path, image.nan_count,
              plural(image.nan_count));

@@ -22,6 +22,7 @@ noinst_LTLIBRARIES += apps/osem/libformats.la
 apps_osem_libformats_la_SOURCES = \
     apps/osem/files/fields.c apps/osem/files/fields.h \
     apps/osem/files/input.c apps/osem/files/input.h \
+    apps/osem/files/interfile.c \
     apps/osem/files/keys.c apps/osem/files/keys.h \
     apps/osem/files/lines.c apps/osem/files/lines.h \
     apps/osem/files/npy.c apps/osem/files/npy.h \
@@ -34,11 +35,16 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/files/volume_match.c \
     apps/osem/files/volume_read.c \
     apps/osem/files/volume_write.c \
+    apps/osem/files/voxels.c apps/osem/files/voxels.h \
+    apps/osem/scanner/castor_keys.c apps/osem/scanner/castor_keys.h \
     apps/osem/scanner/crystal_map.c \
     apps/osem/scanner/crystal_table.c \
+    apps/osem/scanner/geom.c \
     apps/osem/scanner/hscan.c \
+    apps/osem/scanner/lut.c \
     apps/osem/scanner/mmr.c \
     apps/osem/scanner/scanner.c apps/osem/scanner/scanner.h \
+    apps/osem/scanner/yrt.c \
     apps/osem/events/castor.c \
     apps/osem/events/layout.h \
     apps/osem/events/lmdat.c \
@@ -51,7 +57,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/corrections/castor_normalisation.c \
     apps/osem/corrections/normalisation.c apps/osem/corrections/normalisation.h \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
-apps_osem_libformats_la_LIBADD = $(NIFTI_LIBS) $(ZLIB_LIBS)
+apps_osem_libformats_la_LIBADD = $(JANSSON_LIBS) $(NIFTI_LIBS) $(ZLIB_LIBS)
 
 # From the command line to the events on the devices.
 noinst_LTLIBRARIES += apps/osem/libscan.la

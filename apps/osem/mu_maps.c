@@ -57,6 +57,8 @@ static bool read_map(const char *path, mu_map *map)
                         path, k, (double)mu);
         image->values[k] = mu > 0 ? mu : 0;
     }
+    if (*image->damage.text)
+        warn("%s", image->damage.text);
     if (image->nan_count > 0)
         warn("--mu-map %s is NaN in %" PRIu64 " voxel%s; NaN counts as 0", path, image->nan_count,
              plural(image->nan_count));
@@ -73,7 +75,8 @@ static bool is_same(const volume *one, const volume *other)
     return same;
 }
 
-bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine, mu_map_list *self)
+bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine,
+                  mu_map_list *self)
 {
     for (int k = 0; k < paths->count; k++) {
         mu_map *map = &self->at[self->count++];

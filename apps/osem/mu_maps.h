@@ -8,8 +8,8 @@
 
 typedef struct {
     const char *path;
-    volume image;            /* in 1/cm, not negative, and in the scanner's axes */
-    double to_indices[3][4]; /* the inverse of its affine */
+    volume image;             /* in 1/cm, not negative, and in the scanner's axes */
+    double to_indices[3][4];  /* the inverse of its affine */
     double file_affine[3][4]; /* as the file has it */
 } mu_map;
 
@@ -21,7 +21,8 @@ typedef struct {
 
 /* Local. A map that does not name its axes is in the given ones. Free the list whether or not this
  * succeeds. */
-bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine, mu_map_list *self);
+bool mu_maps_read(const command_list *paths, orientation axes, const scanner *machine,
+                  mu_map_list *self);
 void mu_maps_free(mu_map_list *self);
 
 /* Collective. Does nothing for an empty list. */

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { EVENTS, REPLAYED, SAMPLE, DIGEST, ROWS, DELAYED, LAST_CHUNK, CRYSTALS, VOLUME };
+enum { EVENTS, REPLAYED, SAMPLE, DIGEST, ROWS, DELAYED, LAST_CHUNK, CRYSTALS, NORMALS, VOLUME };
 enum { MAX_LINE = 8192, MAX_WORDS = 64 };
 
 static skl_context *context;
@@ -98,11 +98,13 @@ static bool dump_scan(int what, settings *given)
     return ok;
 }
 
-static bool dump_crystals(const char *name)
+static bool dump_scanner(int what, const char *name)
 {
     scanner machine;
     bool ok = scanner_open(name, &machine) &&
-              put(machine.crystals, machine.crystal_count, sizeof *machine.crystals);
+              (what == CRYSTALS || machine.normals || FAIL("%s has no normals", name)) &&
+              put(what == CRYSTALS ? machine.crystals : machine.normals, machine.crystal_count,
+                  sizeof *machine.crystals);
     scanner_close(&machine);
     return ok;
 }
@@ -127,10 +129,12 @@ static bool serve(char *line)
         words[count++] = word;
     settings given = {.format = READER_RECOGNISE};
     const command_option options[] = {
-        {"WHAT", "events|replayed|sample|digest|rows|delayed|last-chunk|crystals|volume", "",
-         .choice = &what, .required = true},
+        {"WHAT", "events|replayed|sample|digest|rows|delayed|last-chunk|crystals|normals|volume",
+         "", .choice = &what, .required = true},
         {"FILE", NULL, "", .text = &given.events, .required = true},
         {"--format", READER_FORMAT_NAMES, "", .choice = &given.format},
+        {"--lmdat-fields", LMDAT_FIELD_NAMES, "", .choice = &given.lmdat_fields},
+        {"--lmdat-window", "PS", "", .real = &given.lmdat_window},
         {"--scanner", "FILE", "", .text = &given.scanner},
         {"--frame", "START:END", "", .real = given.frame, .count = 2, .given = &given.has_frame},
         {"--tof", "FILE", "", .text = &given.columns[TERM_TOF]},
@@ -142,9 +146,9 @@ static bool serve(char *line)
     command_line_parse(&(command_line){"dump", "WHAT FILE", "", options, NULL}, count, words);
     if (chdir(words[0]) != 0)
         abort();
-    return what == CRYSTALS ? dump_crystals(given.events)
-           : what == VOLUME ? dump_volume(given.events)
-                            : dump_scan(what, &given);
+    return what == CRYSTALS || what == NORMALS ? dump_scanner(what, given.events)
+           : what == VOLUME                    ? dump_volume(given.events)
+                                               : dump_scan(what, &given);
 }
 
 static bool receive(FILE *requests, char line[MAX_LINE])

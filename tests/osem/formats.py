@@ -123,6 +123,90 @@ def write_hscan(stem, centres, orientations=None, keys=None):
     write_keys(f"{stem}.hscan", {**header, **(keys or {})})
 
 
+# Two layers that differ in every key, so that no two keys can be confused.
+GEOM: dict = {
+    "modality": "PET",
+    "number of elements": 5 * (3 * 2 * 2) * (2 * 3 * 1 * 2) + 7 * (2 * 1 * 3) * (3 * 1 * 2 * 1),
+    "number of layers": 2,
+    "scanner radius": "60,72",
+    "number of rsectors": "5,7",
+    "rsectors first angle": "10,-25",
+    "rsectors angular span": "360,300",
+    "rsectors nbZShift": 3,
+    "rsectors ZShift": "-1,0,2.5",
+    "rotation direction": "CCW",
+    "number of rsectors axial": "2,1",
+    "rsector gap axial": "3,7",
+    "number of modules transaxial": "2,3",
+    "number of modules axial": "1,2",
+    "module gap transaxial": "1.5,1.25",
+    "module gap axial": "9,2",
+    "number of submodules transaxial": "2,1",
+    "number of submodules axial": "3,1",
+    "submodule gap transaxial": "0.5,8",
+    "submodule gap axial": "0.75,6",
+    "number of crystals transaxial": "3,2",
+    "number of crystals axial": "2,3",
+    "crystal gap transaxial": "0.1,0.3",
+    "crystal gap axial": "0.2,0.4",
+    "crystals size trans": "4,5",
+    "crystals size axial": "3,6",
+    "crystals size depth": "12,10",
+    "mean depth of interaction": "4,-1",
+    "min angle difference": "72.5.",
+}
+
+YRT_SCANNER: dict = {
+    "VERSION": 3.1,
+    "scannerName": "RING",
+    "axialFOV": 30.0,
+    "crystalSize_z": 4.5,
+    "crystalSize_trans": 9.0,
+    "crystalDepth": 8.0,
+    "scannerRadius": 50.0,
+    "detsPerRing": 24,
+    "numRings": 6,
+    "numDOI": 2,
+    "maxRingDiff": 2,
+    "minAngDiff": 8,
+    "detsPerBlock": 3,
+}
+
+
+def write_lmdat(path, times, pairs, *fields):
+    columns = [np.asarray(field, "<f4").view("<u4") for field in fields]
+    np.column_stack([times, pairs, *columns]).astype("<u4").tofile(path)
+
+
+SIEMENS_KEYS: dict = {
+    "%SMS-MI header name space": "image subheader",
+    "%patient orientation": "FFS",
+    "%image orientation": "{-1,0,0,0,1,0}",
+    "data offset in bytes[1]": 0,
+    "data offset in bytes[2]": "",
+}
+
+
+def write_interfile(path, values, voxel, keys=None):
+    """The values are indexed by x, y and z. keys adds to the header, or removes with None."""
+    data = Path(str(path).split(".", maxsplit=1)[0] + ".v")
+    data.write_bytes(values.T.tobytes())
+    kinds = {"f": "float", "i": "signed integer", "u": "unsigned integer"}
+    header = {
+        "!INTERFILE": "",
+        "name of data file": data.name,
+        "imagedata byte order": "BIGENDIAN" if values.dtype.str[0] == ">" else "LITTLEENDIAN",
+        "!number format": kinds[values.dtype.kind],
+        "!number of bytes per pixel": values.itemsize,
+    }
+    voxel_key = "scale factor" if str(path).endswith(".v.hdr") else "scaling factor"
+    for axis in range(3):
+        header[f"!matrix size [{axis + 1}]"] = values.shape[axis]
+        header[f"{voxel_key} (mm/pixel) [{axis + 1}]"] = voxel[axis]
+    entries = {**header, **(keys or {})}.items()
+    Path(path).write_text("".join(f"{k} := {v}\n" for k, v in entries if v is not None))
+
+
 def as_events(ends, tof=0, multiplicative=1, additive=0):
     """The rows that dump writes and the reference reads."""
     terms = [np.broadcast_to(term, len(ends)) for term in (tof, multiplicative, additive)]

@@ -5,7 +5,7 @@
 #include "fuzz/target.h"
 #include "osem/checkpoint.h"
 #include "osem/events/reader.h"
-#include "osem/files/volume.h"
+#include "osem/files/voxels.h"
 
 #include <limits.h>
 #include <math.h>
@@ -23,7 +23,7 @@ typedef unsigned char uchar;
 
 #define SEPARATOR "@@@@"
 
-enum { MOST_EVENTS = 64 };
+enum { MOST_EVENTS = 64, LMDAT = 5 };
 
 static void put(const char *path, const void *data, size_t size)
 {
@@ -69,11 +69,11 @@ static void decode_part(const reader *file, const uint64_t *part, size_t count)
     }
 }
 
-static bool read_events(int format, const double *frame)
+static bool read_events(reader_request request, const double *frame)
 {
     reader file = {0};
     uint64_t *part = NULL;
-    bool ok = reader_open("first", (reader_request){.format = format}, &file) &&
+    bool ok = reader_open("first", request, &file) &&
               reader_set_scanner(&file, scanner_for(&file)) &&
               (!frame || reader_set_frame(&file, frame));
     if (ok) {
@@ -115,7 +115,8 @@ static bool names_another_file(const char *path)
 {
     input file;
     bool found =
-        input_open(&file, path) && (castor_format.recognise(&file) || mmr_format.recognise(&file));
+        input_open(&file, path) && (castor_format.recognise(&file) || mmr_format.recognise(&file) ||
+                                    interfile_recognise(&file) || yrt_recognise(&file));
     input_close(&file);
     return found;
 }
@@ -134,9 +135,15 @@ static bool parse(uint8_t kind)
                    &(checkpoint){.voxels = 24, .sensitivity = values[0], .image = values[1]},
                    &(int){0}) == CHECKPOINT_LOADED;
     case 'F':
-        return read_events(READER_RECOGNISE, (double[]){0.001, 2});
+        return read_events((reader_request){.format = READER_RECOGNISE}, (double[]){0.001, 2});
+    case 'x':
+    case 'y':
+    case 'z':
+        return read_events((reader_request){.format = LMDAT, .lmdat_fields = kind - 'w'}, NULL);
     default:
-        return read_events(kind >= '0' && kind <= '5' ? kind - '0' : READER_RECOGNISE, NULL);
+        return read_events(
+            (reader_request){.format = kind >= '0' && kind <= '5' ? kind - '0' : READER_RECOGNISE},
+            NULL);
     }
 }
 

@@ -1,6 +1,7 @@
 """Writes a small input of each kind for fuzz.c into the folder that is named."""
 
 import gzip
+import json
 import struct
 import sys
 from pathlib import Path
@@ -55,8 +56,17 @@ image = nibabel.Nifti1Image(np.ones((2, 3, 4), np.int16), affine).to_bytes()
 text = 'x;y\r\n1,5;2;3;4;5;6 # one\n;;\n"1,5","2",3,4,5,6\n1\t2\t3\t4\t5\t6e1\n'
 fields = [("name", "S3"), *((name, ">f4") for name in ("x1", "y1", "z1", "x2", "y2", "z2_cm"))]
 interfile = b"name of data file:=first.lut\n%axial compression:=1\n!data offset in bytes:=4\n@@@@"
+formats.write_interfile("seed.hv", np.ones((2, 3, 4), ">i2"), [1, 1, 1], formats.SIEMENS_KEYS)
+formats.write_keys("seed.geom", formats.GEOM)
+yrt = {**formats.YRT_SCANNER, "detsPerRing": 4, "numRings": 2, "minAngDiff": 1, "detsPerBlock": 2}
 
 seeds = [
+    b"V" + header_and_data("seed.hv", "seed.v").replace(b"/", b" "),
+    b"S" + Path("seed.geom").read_bytes(),
+    b"S" + json.dumps(yrt).encode(),
+    b"S" + json.dumps({**yrt, "detCoord": "first.lut"}).encode() + b"@@@@" + bytes(range(96)) * 4,
+    b"x" + struct.pack("<3If3If", 1, 0, 1, -50, 2, 2, 1, 9),
+    b"z" + struct.pack("<3I2f3I2f", 1, 0, 1, -50, 2, 2, 2, 1, 9, 3),
     b"E" + npy(np.ones(2, [*fields, ("v", "i2", (2,))])),
     b"E,x1,x2 (cm),y1,y2,z1,z2,note\n,mm,cm,m,m,m,m,\n0,1,2,3,4,5,6,a b\n",
     b"E# columns: x1 [mm] y1 z1 x2 y2 z2 of each\n1 2 3 4 5 6\n",

@@ -3,7 +3,9 @@ EXTRA_DIST += $(osem_tests) tests/osem/pytest.sh tests/osem/fuzz.c tests/osem/fu
     tests/osem/checkpoint-1-tof-bins.bin tests/osem/checkpoint-1-mmr-header.bin \
     tests/osem/checkpoint-1-mmr-clock.bin tests/osem/checkpoint-1-mmr-frame.bin \
     tests/osem/test_corrected_checkpoints.py tests/osem/test_damaged_headers.py \
-    tests/osem/test_orientation.py \
+    tests/osem/checkpoint-1-mmr-axes.bin \
+    tests/osem/test_orientation.py tests/osem/test_interfile.py tests/osem/test_geom.py \
+    tests/osem/test_yrt.py \
     tests/osem/conftest.py tests/osem/formats.py tests/osem/programs.py tests/osem/reference.py \
     tests/osem/test_castor.py tests/osem/test_command_line.py tests/osem/test_events.py \
     tests/osem/test_images.py tests/osem/test_long_jobs.py tests/osem/test_physics.py \

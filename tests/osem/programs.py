@@ -114,6 +114,7 @@ def usual_server():
 
 def dump(what, *arguments, server=None):
     kinds = {"rows": ("u4", 2), "digest": ("u8", 1), "crystals": ("f4", 3), "volume": ("f4", 1)}
+    kinds["normals"] = kinds["crystals"]
     kind, columns = kinds.get(what, ("f4", 9))
     answer = (server or usual_server()).ask([what, *arguments], 0)
     return np.frombuffer(answer, kind).reshape(-1, columns)

@@ -1,6 +1,6 @@
-"""Checkpoints of the first release, for commands that it read wrongly.
+"""Checkpoints of earlier releases, for commands that are now read otherwise.
 
-Each stored file was written by release 0.1.0 from the input and command here, and was stopped by
+Each stored file was written by such a release from the input and command here, and was stopped by
 SIGUSR1 after a few updates.
 """
 
@@ -22,6 +22,7 @@ COMMANDS = {
     "mu-maps": "scan.Cdh --mu-map body.nii --mu-map bed.nii" + SMALL,
     "tof-bins": "binned.Cdh" + SMALL,
     "mmr-header": "limited.l" + MMR,
+    "mmr-axes": "named.l.hdr --mu-map lump.nii" + MMR,
     "mmr-clock": "late.l --frame 100:100.1" + MMR,
     "mmr-frame": "late.l --frame 0:100.1" + MMR,
 }
@@ -48,6 +49,11 @@ def write_inputs():
     write_mmr("late.l", records)
     write_mmr("limited.l", records)
     Path("limited.l.hdr").write_text("%maximum ring difference:=10\n")
+    Path("named.l.hdr").write_text(
+        "name of data file:=late.l\n%axial compression:=1\n%patient orientation:=HFS\n"
+    )
+    lump = nibabel.Nifti1Image(np.full((2, 2, 2), 0.125, np.float32), np.diag([60, 60, 60, 1]))
+    nibabel.save(lump, "lump.nii")
 
 
 def restore(name):
@@ -67,6 +73,7 @@ def checkpoint_warnings():
         ("mu-maps", "all but the last --mu-map", 2),
         ("tof-bins", "the bins of the time of flight", 1),
         ("mmr-header", "maximum ring difference", 1),
+        ("mmr-axes", "--orientation scanner", 1),
         ("mmr-clock", None, 1),
     ],
 )
@@ -79,6 +86,14 @@ def test_it_resumes_with_the_right_model_and_warns_of_wrong_updates(name, cause,
     assert (report()["tof_fwhm"], report()["events"]) == model
     np.testing.assert_allclose(voxels("used.nii"), voxels("right.nii"), rtol=1e-4)
     assert [cause in text for text in checkpoint_warnings()] == ([True] if cause else [])
+
+
+def test_the_scanner_s_axes_continue_a_checkpoint_as_it_was_begun():
+    command, steps = restore("mmr-axes")
+    unbroken = reconstruct(command, "--orientation scanner")
+    resumed = reconstruct(command, "--orientation scanner --checkpoint state")
+    assert report()["resumed_after"] == steps and checkpoint_warnings() == []
+    np.testing.assert_allclose(resumed, unbroken, rtol=1e-4)
 
 
 def test_a_frame_that_now_takes_other_events_is_refused():

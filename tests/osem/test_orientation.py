@@ -74,6 +74,9 @@ def test_the_header_decides_only_as_the_input():
 
     assert_array_equal(reconstruct("scan.l.hdr", MMR, ranks=2), voxels("bare.nii"))
     assert nibabel.aff2axcodes(load("image.nii").affine) == tuple("RPS")
+    write_mu_maps("FFS")
+    line = osem("scan.l.hdr -o a.nii --mu-map patient-mu.nii", MMR).stdout
+    assert "patient-mu.nii is read in the patient's axes" in line
     assert (
         "says that the patient lay FFS" in osem("scan.l.hdr -o a.nii --orientation HFS", MMR).stderr
     )
@@ -100,8 +103,8 @@ def test_a_sensitivity_is_placed_rightly_whichever_axes_it_was_saved_in():
 def read_label(picture, row, column):
     """The letter whose box has this upper left corner, by the ink in three of its rows."""
     ink = picture[row + 2 : row + 16 : 2, column + 2 : column + 12 : 2] == 128
-    letters = {(1, 1, 5): "L", (4, 4, 2): "R", (4, 4, 1): "P", (3, 5, 2): "A", (3, 1, 3): "I"}
-    return {**letters, (4, 3, 4): "S"}[tuple(ink.sum(1)[::3])]
+    letters = {"115": "L", "442": "R", "441": "P", "352": "A", "313": "I", "434": "S"}
+    return letters["".join(map(str, ink.sum(1)[::3]))]
 
 
 @pytest.mark.parametrize("position", ["HFS", "FFDR"])

@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 from formats import mmr_positions
 from numpy.testing import assert_allclose
-from programs import brightest, dump, mistakes, positions, real_data, reconstruct, report, voxels
+from programs import (
+    brightest,
+    dump,
+    dump_refusal,
+    load,
+    mistakes,
+    positions,
+    real_data,
+    reconstruct,
+    report,
+    voxels,
+)
 
 MMR = "mmr/small_listmode_file.l"
 
@@ -36,6 +47,33 @@ def test_the_mmr_scan_shows_a_brain():
     bright = place[middle & (image > 0.5 * np.percentile(image[middle], 98))]
     width = np.subtract(*np.percentile(bright, [99.5, 0.5], axis=0)) + 8
     assert_allclose(width[:2], [130, 175], atol=20)
+
+
+def test_stir_s_two_forms_of_a_mu_map_land_in_one_place_and_in_its_axes():
+    header = real_data("mmr/PET_ACQ_small.l.hdr.STIR")
+    interfile = real_data("mmr_norm/mu_map.hv")
+    nifti = real_data("mmr_norm/mu_map_written_by_stir.nii.gz")
+    options = "--size 19x19x9 --voxel 28 --sensitivity-pairs 50000 --frame 0:0.02 --iterations 1"
+    reconstruct(header, options, "--save-sensitivity interfile.nii --mu-map", interfile)
+    reconstruct(header, options, "--save-sensitivity nifti.nii --mu-map", nifti)
+    assert_allclose(voxels("nifti.nii"), voxels("interfile.nii"), rtol=1e-4)
+    assert (np.sign(load("image.nii").affine[:3, :3]) == np.sign(load(nifti).affine[:3, :3])).all()
+
+    reconstruct(real_data(MMR), options, "--mu-map", nifti)
+    assert any("give --orientation HFS" in warning for warning in report()["warnings"])
+
+
+def test_castor_s_geom_has_the_crystals_of_its_table():
+    """The table was made with 1.75 mm between the modules, as its rings' spacing shows."""
+    text = real_data("castor/PET_GE_GATE.geom").read_text()
+    Path("GE.geom").write_text(text.replace(": 1.5 #", ": 1.75 #"))
+    table = dump("crystals", real_data("castor/PET_GE_GATE.hscan"))
+    assert_allclose(dump("crystals", "GE.geom"), table, atol=1e-3)
+
+
+def test_castor_s_turned_and_mirrored_orientations_are_not_taken_for_normals():
+    for name in "GE_GATE", "SIEMENS_MMR":
+        assert "no normals" in dump_refusal("normals", real_data(f"castor/PET_{name}.hscan"))
 
 
 @pytest.mark.parametrize(

@@ -105,11 +105,21 @@ static map_summary summarise(const volume *image)
     return summary;
 }
 
+/* Whether the map is read in the patient's axes only because the run is in them. */
+static bool is_turned(const check_input *input, const mu_map *map)
+{
+    return input->chosen->axes != ORIENTATION_SCANNER && !map->image.names_axes;
+}
+
 /* Returns false if it warned of the map's place. */
 static bool check_map(const evidence *found, const mu_map *map, map_summary *summary)
 {
     enum { MAX_LINES = 2048 };
     const check_input *input = &found->input;
+    if (is_turned(input, map) && !input->given->has_axes)
+        say("--mu-map %s is read in the patient's axes; if it was made in the scanner's, give "
+            "--orientation scanner",
+            map->path);
     *summary = summarise(&map->image);
     if (summary->greatest == 0) {
         warn("--mu-map %s is 0 everywhere, so it corrects nothing", map->path);
@@ -127,9 +137,11 @@ static bool check_map(const evidence *found, const mu_map *map, map_summary *sum
     if ((double)crossing <= (input->maps->count > 1 ? 0 : 0.05) * (double)lines) {
         box ends = box_of_ends(input->events, input->count);
         warn("--mu-map %s is not where the events are, so it corrects next to nothing: its matter "
-             "spans %s, and their ends %s; its affine must be in the scanner's coordinates, "
+             "spans %s, and their ends %s; its affine must be in the %s, "
              "without the table's position",
-             map->path, box_describe(&summary->matter).text, box_describe(&ends).text);
+             map->path, box_describe(&summary->matter).text, box_describe(&ends).text,
+             is_turned(input, map) ? "patient's axes about the scanner's centre"
+                                   : "scanner's coordinates");
         return false;
     }
     if (lines >= MIN_EVENTS && 2 * buried > lines) {

@@ -55,6 +55,11 @@ void check_files(const settings *given, const scan *data)
         warn("%s", data->file.damage.text);
     if (*data->machine.damage.text)
         warn("%s", data->machine.damage.text);
+    if (data->machine.kind == SCANNER_YRT && given->axes != ORIENTATION_SCANNER)
+        warn("--orientation %s takes the scanner's axes to be left-handed, as the mMR's are, but "
+             "YRT-PET's are usually right-handed, and the image is then mirrored; check it against "
+             "a marker, or leave the option out",
+             orientation_name((orientation)given->axes));
     if (given->has_frame)
         check_frame(given, data);
 }

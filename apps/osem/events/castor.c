@@ -109,15 +109,18 @@ static bool read_acquisition(key_list *keys, reader *self)
 
 static bool find_scanner(key_list *keys, reader *self)
 {
+    static const char *const endings[] = {".hscan", ".geom", NULL};
     const char *name = keys_text(keys, "Scanner name");
-    if (!name)
-        return true;
-    char *path = path_beside(keys->path, name, ".hscan");
-    if (path && access(path, F_OK) == 0)
-        self->default_scanner = path;
-    else
-        free(path);
-    return path != NULL;
+    for (const char *const *ending = endings; name && *ending && !self->default_scanner; ending++) {
+        char *path = path_beside(keys->path, name, *ending);
+        if (!path)
+            return false;
+        if (access(path, F_OK) == 0)
+            self->default_scanner = path;
+        else
+            free(path);
+    }
+    return true;
 }
 
 static bool open_data(key_list *keys, reader *self)

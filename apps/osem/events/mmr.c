@@ -9,7 +9,14 @@
 #include <unistd.h>
 
 /* The keys up to FIXED_KEYS decide what a word means, and only one value of each can be decoded. */
-enum { FIXED_KEYS = 7, DATA_FILE = FIXED_KEYS, DATA_OFFSET, DATA_FORMAT, RING_DIFFERENCE, POSITION };
+enum {
+    FIXED_KEYS = 7,
+    DATA_FILE = FIXED_KEYS,
+    DATA_OFFSET,
+    DATA_FORMAT,
+    RING_DIFFERENCE,
+    POSITION
+};
 static const char *const header_keys[] = {
     "axial compression",
     "LM event and tag words format (bits)",

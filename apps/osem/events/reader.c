@@ -40,7 +40,8 @@ bool reader_open(const char *path, reader_request request, reader *self)
         return false;
     if (self->file.size == 0)
         return FAIL("%s is empty: it has no events", path);
-    self->format = request.format == READER_RECOGNISE ? recognise(&self->file) : formats[request.format];
+    self->format =
+        request.format == READER_RECOGNISE ? recognise(&self->file) : formats[request.format];
     if (!self->format)
         return refuse_unknown(&self->file);
     if (request.lmdat_fields != 0 && self->format != &lmdat_format)
@@ -112,7 +113,7 @@ void reader_expect_numbered_prompts(reader *self)
 {
     /* The built-in mMR counts its gaps as crystals, which these numbers do not. */
     self->scanner_kinds = ~(1U << SCANNER_NONE | 1U << SCANNER_MMR);
-    self->scanner_hint = "a .hscan or a table of its crystals";
+    self->scanner_hint = "a .hscan or a table of its crystals, a .geom, or YRT-PET's .json";
     self->has_times = true;
     self->layout.starts_with_time = true;
 }

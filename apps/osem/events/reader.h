@@ -62,8 +62,8 @@ struct reader {
     bool has_delayed, has_times;
     bool counts_from_first_time; /* a frame does, as the scanner's clock need not start at 0 */
     skipped_lines skipped;
-    key_damage damage; /* of its header */
-    char *header_path; /* of a header that was found beside the file; otherwise NULL */
+    key_damage damage;    /* of its header */
+    char *header_path;    /* of a header that was found beside the file; otherwise NULL */
     bool header_is_input; /* the user named an mMR's header, and not its words */
     orientation position; /* of the patient; the scanner's axes if no header gives one */
 
@@ -80,8 +80,8 @@ struct reader {
     double tof_range;            /* in mm, over which randoms are spread; 1 without TOF */
     double max_axial_difference; /* 0 for no limit */
 
-    /* In seconds. A duration of 0 means that the file does not say. A calibration of 0 means that the
-     * image stays in counts. */
+    /* In seconds. A duration of 0 means that the file does not say. A calibration of 0 means that
+     * the image stays in counts. */
     double start, duration, calibration;
     double scan_start, scan_duration; /* the same before a frame narrows them */
 

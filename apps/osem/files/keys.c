@@ -176,6 +176,18 @@ static bool could_group_thousands(const char *text)
            strspn(text + leading + 1, digits) == 3 && text[leading + 4] == '\0';
 }
 
+/* One of CASToR's own scanners has "72.5.", and it reads that as 72.5. */
+static bool parse_number(const char *text, double *value)
+{
+    char shortened[64];
+    size_t length = strlen(text);
+    if (length > sizeof shortened || text[length - 1] != '.' ||
+        strchr(text, '.') == text + length - 1)
+        return text_to_number(text, true, value);
+    (void)snprintf(shortened, sizeof shortened, "%.*s", (int)length - 1, text);
+    return text_to_number(shortened, false, value);
+}
+
 bool keys_number(key_list *list, const char *key, double *value)
 {
     const char *text = keys_text(list, key);
@@ -185,7 +197,7 @@ bool keys_number(key_list *list, const char *key, double *value)
         return FAIL("%s: \"%s\" is %s, where the comma could mark decimals or thousands; write a "
                     "point or leave it out",
                     list->path, key, text);
-    return (text_to_number(text, true, value) && isfinite(*value)) ||
+    return (parse_number(text, value) && isfinite(*value)) ||
            FAIL("%s: \"%s\" is %s, which is not a number", list->path, key, text);
 }
 
@@ -194,12 +206,13 @@ bool keys_numbers(key_list *list, const char *key, size_t count, double *values)
     const char *text = keys_text(list, key);
     if (!text || count == 1)
         return keys_number(list, key, values);
-    const char *rest = text;
+    bool has_braces = *text == '{' && text[strlen(text) - 1] == '}';
+    const char *rest = text + has_braces, *end = text + strlen(text) - has_braces;
     for (size_t k = 0; k < count; k++) {
         char field[64];
-        size_t length = strcspn(rest, ",");
+        size_t length = strcspn(rest, has_braces ? ",}" : ",");
         (void)snprintf(field, sizeof field, "%.*s", (int)length, rest);
-        if (length >= sizeof field || (rest[length] == '\0') != (k == count - 1) ||
+        if (length >= sizeof field || (rest + length == end) != (k == count - 1) ||
             !text_to_number(text_trim(field), false, &values[k]) || !isfinite(values[k]))
             return FAIL("%s: \"%s\" is %s, which is not %zu numbers with commas between them",
                         list->path, key, text, count);

@@ -52,7 +52,7 @@ const char *keys_text(key_list *list, const char *key);
 bool keys_require(key_list *list, const char *key);
 
 /* These leave the value as it was if the key is absent. Numbers are finite; a single one may have
- * a decimal comma, and several are separated by commas. */
+ * a decimal comma, and several are separated by commas, and may stand in braces. */
 bool keys_number(key_list *list, const char *key, double *value);
 bool keys_numbers(key_list *list, const char *key, size_t count, double *values);
 bool keys_count(key_list *list, const char *key, uint64_t most, uint64_t *value);

@@ -1,8 +1,9 @@
-/* Three-dimensional NIfTI images in one file or as .hdr with .img, gzipped or not. */
+/* Images in files: NIfTI, in one file or as .hdr with .img and gzipped or not, and Interfile. */
 #ifndef OSEM_VOLUME_H
 #define OSEM_VOLUME_H
 
 #include "common/output.h"
+#include "keys.h"
 #include "osem/grid.h"
 #include "osem/orientation.h"
 
@@ -14,9 +15,11 @@ typedef struct {
     uint64_t nan_count; /* voxels that were not a number, as masks leave them, and are now 0 */
     bool names_axes;    /* the file says which axes its affine is in */
     orientation axes;   /* those, if so */
+    key_damage damage;  /* of an Interfile header */
 } volume;
 
-/* NIfTI-1 or NIfTI-2, of any integer or real type and either byte order. */
+/* One volume of NIfTI-1, NIfTI-2 or Interfile, of any integer or real type and either byte order.
+ */
 bool volume_read(const char *path, volume *image);
 
 /* Whether i, j and k run along the scanner's x, y and z, if the affine is in these axes. */

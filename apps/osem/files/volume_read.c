@@ -1,8 +1,6 @@
 /* nifticlib interprets the header, but the file is read here: its own reader would open other
  * files of a similar name, turn what is not finite into 0, and print its errors on every rank. */
-#include "volume.h"
-
-#include "numbers.h"
+#include "voxels.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -25,8 +23,9 @@ typedef struct {
     nifti_2_header header; /* either version, in this machine's byte order */
 } reader;
 
-static bool read_bytes(reader *source, void *data, size_t size)
+static bool read_bytes(void *state, void *data, size_t size)
 {
+    reader *source = state;
     if (gzfread(data, 1, size, source->stream) == size)
         return true;
     int code = Z_OK;
@@ -65,7 +64,9 @@ static void widen_header(const nifti_1_header *old, nifti_2_header *header)
 
 static bool read_header(reader *source)
 {
-    static const char foreign[] = "it is not a NIfTI image (.nii, .nii.gz, or .hdr with .img)";
+    static const char foreign[] =
+        "it is not a NIfTI image (.nii, .nii.gz, or .hdr with .img) or an "
+        "Interfile header (.hv or .v.hdr)";
     union {
         nifti_1_header one;
         nifti_2_header two;
@@ -188,36 +189,14 @@ static void find_axes(const nifti_2_header *header, volume *image)
 
 static bool read_values(reader *source, volume *image)
 {
-    double slope = source->header.scl_slope;
-    bool scaled = isfinite(slope) && slope != 0;
-    double intercept = isfinite(source->header.scl_inter) ? source->header.scl_inter : 0;
-    uint64_t count = voxel_count(image->size);
-    image->values = allocate(count, sizeof *image->values, "the image");
-    if (!image->values)
-        return false;
-    if (gzseek(source->stream, source->header.vox_offset, SEEK_SET) < 0)
+    const nifti_2_header *header = &source->header;
+    voxel_encoding encoding = {source->type, source->swapped,
+                               isfinite(header->scl_slope) ? header->scl_slope : 0,
+                               isfinite(header->scl_inter) ? header->scl_inter : 0};
+    if (gzseek(source->stream, header->vox_offset, SEEK_SET) < 0)
         return FAIL("it is cut short");
-
-    enum { STEP = 8192 };
-    uint8_t piece[STEP * sizeof(double)];
-    for (uint64_t done = 0; done < count;) {
-        size_t length = count - done < STEP ? count - done : STEP;
-        if (!read_bytes(source, piece, length * source->type.size))
-            return false;
-        if (source->swapped)
-            numbers_swap_bytes(source->type, piece, length);
-        for (size_t k = 0; k < length; k++, done++) {
-            double value = number_at(source->type, piece, k);
-            value = scaled ? value * slope + intercept : value;
-            if (isnan(value)) {
-                value = 0;
-                image->nan_count++;
-            }
-            if (!(fabs(value) <= FLT_MAX))
-                return FAIL("voxel %" PRIu64 " is not finite", done);
-            image->values[done] = (float)value;
-        }
-    }
+    if (!voxels_read(read_bytes, source, encoding, image))
+        return false;
 
     /* zlib compares the checksum only when it meets the end. */
     int code = Z_OK;
@@ -281,18 +260,32 @@ static bool find_header(reader *source, const char *path)
     return find_ending(path, ".img") && open_half(source, path, ".hdr") && read_header(source);
 }
 
+static bool read_nifti(reader *source, const char *path, volume *image)
+{
+    if (!find_header(source, path))
+        return false;
+    find_axes(&source->header, image);
+    return (!source->is_pair || open_half(source, path, ".img")) && find_type(source) &&
+           find_size(source, image) && find_affine(&source->header, image) &&
+           read_values(source, image);
+}
+
+/* A NIfTI header may quote an Interfile one, so it is looked for first. */
+static bool is_interfile(reader *source)
+{
+    bool is_nifti = read_header(source);
+    return gzrewind(source->stream) == 0 && !is_nifti && interfile_recognise(&source->file);
+}
+
 bool volume_read(const char *path, volume *image)
 {
     *image = (volume){0};
     reader source = {0};
-    if (!open_file(&source, path)) {
-        close_file(&source);
-        return false;
-    }
-    bool ok = find_header(&source, path) && (!source.is_pair || open_half(&source, path, ".img")) &&
-              find_type(&source) && find_size(&source, image) &&
-              find_affine(&source.header, image) && read_values(&source, image);
-    find_axes(&source.header, image);
+    bool ok = open_file(&source, path);
+    if (ok && is_interfile(&source))
+        ok = interfile_read(&source.file, image);
+    else if (ok)
+        ok = read_nifti(&source, path, image) || FAIL("%s: %s", path, failure_message());
     close_file(&source);
-    return ok || FAIL("%s: %s", path, failure_message());
+    return ok;
 }

@@ -20,6 +20,22 @@ bool scanner_reserve(scanner *self, uint64_t count, const char *path)
     return self->crystals != NULL;
 }
 
+bool scanner_reserve_oriented(scanner *self, uint64_t count, const char *path)
+{
+    if (!scanner_reserve(self, count, path))
+        return false;
+    self->normals = allocate(count, sizeof *self->normals, "the crystals");
+    self->azimuths = allocate(count, sizeof *self->azimuths, "the crystals");
+    return self->normals && self->azimuths;
+}
+
+/* A .hscan may keep the keys of the .geom that its table was made from. */
+static bool is_geom(const input *file)
+{
+    return path_ends_with(file->path, ".geom") ||
+           (!path_ends_with(file->path, ".hscan") && keys_recognise(file, "number of rsectors"));
+}
+
 static bool read_file(const char *path, scanner *self)
 {
     input file;
@@ -28,6 +44,10 @@ static bool read_file(const char *path, scanner *self)
     bool ok = false;
     if (npy_recognise(&file) || path_ends_with(path, ".npy"))
         ok = crystal_table_read(&file, self);
+    else if (path_ends_with(path, ".json") || yrt_recognise(&file))
+        ok = yrt_read(&file, self);
+    else if (is_geom(&file))
+        ok = geom_read(&file, self);
     else if (keys_recognise(&file, "number of elements") || path_ends_with(path, ".hscan"))
         ok = hscan_read(&file, self);
     else
@@ -79,6 +99,33 @@ static void choose_grid(scanner *self, double lowest, double highest)
     }
 }
 
+/* Whether a crystal would turn its side to the z axis and to the scanner's middle alike. */
+static bool looks_sideways(const float crystal[3], const float normal[3], double middle)
+{
+    const double least_cosine = 0.17; /* of 80 degrees */
+    double radius = hypot((double)crystal[0], crystal[1]), height = crystal[2] - middle;
+    double radial = (double)crystal[0] * normal[0] + (double)crystal[1] * normal[1];
+    return fabs(radial) < least_cosine * radius &&
+           fabs(radial + height * normal[2]) < least_cosine * hypot(radius, height);
+}
+
+/* A file may give its orientations any length, or leave them 0. In some of CASToR's own tables
+ * they are mirrored or turned, which keeps the angles between them, but makes them no normals. */
+static bool make_normals(scanner *self, double middle)
+{
+    uint32_t sideways = 0;
+    for (uint32_t row = 0; row < self->crystal_count; row++) {
+        float *normal = self->normals[row];
+        double length = hypot(hypot((double)normal[0], normal[1]), normal[2]);
+        if (!(length > 0 && isfinite(length)))
+            return false;
+        for (int axis = 0; axis < 3; axis++)
+            normal[axis] = (float)(normal[axis] / length);
+        sideways += looks_sideways(self->crystals[row], normal, middle);
+    }
+    return sideways <= self->crystal_count / 50;
+}
+
 static bool survey(scanner *self, const char *name)
 {
     double lowest = INFINITY;
@@ -92,6 +139,10 @@ static bool survey(scanner *self, const char *name)
         lowest = fmin(lowest, crystal[2]);
         highest = fmax(highest, crystal[2]);
     }
+    if (self->normals && !make_normals(self, (lowest + highest) / 2)) {
+        free(self->normals);
+        self->normals = NULL;
+    }
     self->length = highest - lowest;
     self->pitch = crystal_pitch(self);
     if (self->grid.size[0] == 0) {
@@ -101,30 +152,11 @@ static bool survey(scanner *self, const char *name)
     return true;
 }
 
-/* A file may leave its orientations 0, or give them any length. */
-static void normalise_normals(scanner *self)
-{
-    for (uint32_t row = 0; self->normals && row < self->crystal_count; row++) {
-        float *normal = self->normals[row];
-        double length = hypot(hypot((double)normal[0], normal[1]), normal[2]);
-        if (!(length > 0 && isfinite(length))) {
-            free(self->normals);
-            self->normals = NULL;
-            return;
-        }
-        for (int axis = 0; axis < 3; axis++)
-            normal[axis] = (float)(normal[axis] / length);
-    }
-}
-
 bool scanner_open(const char *name, scanner *self)
 {
     *self = (scanner){0};
     bool ok = strcasecmp(name, "mmr") == 0 ? mmr_build(self) : read_file(name, self);
-    if (!ok)
-        return false;
-    normalise_normals(self);
-    return survey(self, name);
+    return ok && survey(self, name);
 }
 
 void scanner_close(scanner *self)
@@ -142,6 +174,8 @@ void scanner_close(scanner *self)
 void scanner_limit_axially(scanner *self, double max_axial_difference)
 {
     self->max_axial_difference = max_axial_difference;
+    self->ring_pair_count += self->spare_ring_pairs;
+    self->spare_ring_pairs = 0;
 }
 
 skl_pet_scanner scanner_pairs(const scanner *self)

@@ -13,7 +13,14 @@ enum { SCANNER_MAX_CRYSTALS = 1 << 24 };
 enum { MMR_RINGS = 64, MMR_BINS = 344, MMR_VIEWS = 252, MMR_MAX_RING_DIFFERENCE = 60 };
 #define MMR_RING_PITCH 4.0625
 
-typedef enum { SCANNER_NONE, SCANNER_MMR, SCANNER_MAP, SCANNER_TABLE, SCANNER_HSCAN, SCANNER_YRT } scanner_kind;
+typedef enum {
+    SCANNER_NONE,
+    SCANNER_MMR,
+    SCANNER_MAP,
+    SCANNER_TABLE,
+    SCANNER_CASTOR,
+    SCANNER_YRT
+} scanner_kind;
 
 typedef struct {
     uint64_t address; /* the ring, the detector and the layer, in 16 bits each */
@@ -32,17 +39,18 @@ typedef struct {
     uint32_t (*detector_pairs)[2], (*ring_pairs)[2];
     double max_axial_difference, min_angle;
     float *azimuths;
+    uint32_t spare_ring_pairs; /* follow the others, and are beyond the file's own axial limit */
 
     /* The mMR's: the detectors of each bin of a sinogram, gaps included. */
     uint32_t sinogram_bins, (*sinogram)[2];
 
     crystal_entry *addresses; /* of a crystal map, sorted; one for each crystal */
     skipped_lines skipped;    /* of a crystal map */
-    key_damage damage;        /* of a .hscan */
+    key_damage damage;        /* of a .hscan or .geom */
 
     double pitch;        /* the usual distance from a crystal to the nearest other one */
     double inner_radius; /* the least distance of a crystal from the z axis */
-    double length; /* from the lowest crystal to the highest along z */
+    double length;       /* from the lowest crystal to the highest along z */
     skl_pet_grid grid;   /* the default; its size is 0 if the crystals enclose no volume */
 } scanner;
 
@@ -69,8 +77,17 @@ bool mmr_build(scanner *self);
 bool crystal_map_read(const input *file, scanner *self);
 bool crystal_table_read(const input *file, scanner *self);
 bool hscan_read(const input *file, scanner *self);
+bool geom_read(const input *file, scanner *self);
+bool yrt_recognise(const input *file);
+bool yrt_read(const input *file, scanner *self);
+
+/* Fills in the centres and orientations of as many crystals as a header promises. */
+bool lut_read(const char *path, uint64_t count, const char *header_path, scanner *self);
 
 /* Checks count against the limits, and makes room for that many crystals. */
 bool scanner_reserve(scanner *self, uint64_t count, const char *path);
+
+/* The same, with room for their normals and azimuths. */
+bool scanner_reserve_oriented(scanner *self, uint64_t count, const char *path);
 
 #endif
