@@ -67,11 +67,11 @@ module skelter_c
             import
             type(skl_context), value :: context
         end function
-        integer(c_int) function skl_device_count(context) bind(C)
+        pure integer(c_int) function skl_device_count(context) bind(C)
             import
             type(skl_context), value :: context
         end function
-        integer(c_int) function skl_local_device_count(context) bind(C)
+        pure integer(c_int) function skl_local_device_count(context) bind(C)
             import
             type(skl_context), value :: context
         end function

@@ -51,7 +51,8 @@ TEST(an_element_that_stays_never_leaves_its_device)
     skl_vector *x = make_vector(UINT, length, EVEN, indices), *moved = NULL;
     EXPECT_TRAFFIC(skl_migrate(index, x, SKL_ARGS(skl_uint(length)), x, &moved),
                    CROSSING * sizeof(uint32_t));
-    EXPECT_CONTENTS(adopt(moved), migrated(indices, length, cuts_of(x)), UINT);
+    adopt(moved);
+    EXPECT_CONTENTS(moved, migrated(indices, length, cuts_of(x)), UINT);
 }
 
 /* Even a byte for each position would be 16 MiB on a device. */

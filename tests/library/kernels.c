@@ -105,5 +105,6 @@ TEST(migration_kernels)
     uint32_t *data = random_elements(UINT, SHORT);
     skl_vector *x = make_vector(UINT, SHORT, EVEN, data), *moved = NULL;
     EXPECT_OK(skl_migrate(remainder_function(), x, SKL_ARGS(skl_uint(SHORT)), x, &moved));
-    EXPECT_CONTENTS(adopt(moved), migrated(data, SHORT, cuts_of(x)), UINT);
+    adopt(moved);
+    EXPECT_CONTENTS(moved, migrated(data, SHORT, cuts_of(x)), UINT);
 }
