@@ -11,7 +11,7 @@ EXTRA_DIST += $(osem_tests) tests/osem/pytest.sh tests/osem/fuzz.c tests/osem/fu
     tests/osem/test_images.py tests/osem/test_long_jobs.py tests/osem/test_physics.py \
     tests/osem/test_real_scans.py tests/osem/test_reconstruction.py tests/osem/test_text.py \
     tests/osem/scenes.py tests/osem/test_decoding.py tests/osem/test_model.py tests/osem/test_warnings.py
-EXTRA_DIST += tests/osem/simulated.py tests/osem/test_photons.py
+EXTRA_DIST += tests/osem/simulated.py tests/osem/test_photons.py tests/osem/test_quantities.py
 EXTRA_DIST += tests/osem/timed.py tests/osem/test_corrections.py tests/osem/test_frames.py
 osem_tests = tests/osem/corrections.test \
     tests/osem/program.test tests/osem/physics.test tests/osem/readers.test \

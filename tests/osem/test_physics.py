@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from programs import positions, reconstruct, run, voxels
+from simulated import simulate
 
 GRID = "--size 28x28x16 --voxel 8"
-SCAN = "scan.npy --subsets 4 " + GRID
-SIMULATE = "skelter-simulate -o scan.npy --save-scanner ring.npy --truth truth.nii " + GRID
+SCAN = "scan.safir --scanner ring.txt --solid-angle --subsets 4 " + GRID
+SIMULATE = "-o scan.safir --save-crystal-map ring.txt --truth truth.nii " + GRID
 
 
 def radial_profile(image):
@@ -24,8 +25,8 @@ def radial_profile(image):
 
 
 def test_an_attenuating_cylinder_is_flat_with_the_mu_map_and_cupped_without():
-    run(SIMULATE, "--phantom cylinder --events 300000 --mu-map mu.nii")
-    options = "--scanner ring.npy --sensitivity-pairs 2000000"
+    simulate(SIMULATE, "--phantom cylinder --events 300000 --mu-map mu.nii")
+    options = "--sensitivity-pairs 2000000"
     assert abs(radial_profile(reconstruct(SCAN, options, "--mu-map mu.nii")) - 1).max() < 0.03
     cupped = radial_profile(reconstruct(SCAN, options))
     assert (np.diff(cupped) > 0).all() and cupped[0] < 0.75 * cupped[-1]
@@ -94,8 +95,8 @@ def best_fitting_image(projector):
 
 
 def test_contrast_rises_with_iterations_and_sooner_with_time_of_flight():
-    run(SIMULATE, "--events 300000 --tof t.npy --tof-fwhm 300")
-    computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
+    simulate(SIMULATE, "--events 300000 --tof t.npy --tof-fwhm 300")
+    computed = "--sensitivity-pairs 2000000 --save-sensitivity s.nii"
     first = contrasts(reconstruct(SCAN, computed, "--iterations 1"))
     second, sixth, timed = (
         contrasts(reconstruct(SCAN, "--sensitivity s.nii", options))
@@ -111,8 +112,8 @@ def test_contrast_rises_with_iterations_and_sooner_with_time_of_flight():
 
 @pytest.mark.parametrize("projector", ["joseph", "siddon"])
 def test_converged_contrast_is_that_of_the_best_fitting_image(projector):
-    run(SIMULATE, "--events 300000")
-    options = "--scanner ring.npy --sensitivity-pairs 2000000 --iterations 16 --projector"
+    simulate(SIMULATE, "--events 300000")
+    options = "--sensitivity-pairs 2000000 --iterations 16 --projector"
     hot, cold = contrasts(reconstruct(SCAN, options, projector))
 
     # Over eight seeds the hot contrast has a standard deviation of 0.042; three are allowed.
@@ -123,11 +124,11 @@ def test_converged_contrast_is_that_of_the_best_fitting_image(projector):
     assert 0.8 < cold < 1
 
 
-def test_the_additive_term_removes_the_randoms():
-    run(SIMULATE, "--phantom cylinder --events 400000 --randoms 0.6 --additive b.npy")
-    computed = "--scanner ring.npy --sensitivity-pairs 2000000 --save-sensitivity s.nii"
+def test_the_delayed_events_remove_the_randoms():
+    simulate(SIMULATE, "--phantom cylinder --events 400000 --randoms 0.6")
+    computed = "--sensitivity-pairs 2000000 --save-sensitivity s.nii"
     raw = reconstruct(SCAN, computed)
-    image = reconstruct(SCAN, "--sensitivity s.nii --additive b.npy --iterations 5")
+    image = reconstruct(SCAN, "--sensitivity s.nii --estimate-randoms --iterations 5")
     s, place = voxels("s.nii"), positions("truth.nii")
     inside = (np.hypot(place[..., 0], place[..., 1]) < 74) & (abs(place[..., 2]) < 36)
     trues = 0.4 * 400_000
