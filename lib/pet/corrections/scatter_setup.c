@@ -20,6 +20,11 @@ enum {
  * of the scanner sends photons back into it. */
 static const double field_radius = 0.9, axial_margin = 0.3;
 
+/* At most, as a part of the radius. What the scale makes up for, multiple scatter and activity past
+ * the ends, changes only over such a length. Closer knots follow the noise of the tails instead,
+ * and put ripples along z into the image. */
+static const double knot_spacing = 0.6;
+
 /* A tenth of water's, in 1/cm. */
 static const double outline_mu = 0.01;
 
@@ -39,7 +44,7 @@ static skl_status make_cylinder(skl_pet_scatter *self, const setup *from)
     *cylinder = (coarse_scanner){
         .rings = (int32_t)rings,
         .around = DETECTORS_AROUND,
-        .knots = (int32_t)fmin(rings, MAX_KNOTS),
+        .knots = (int32_t)fmin(ceil(length / (knot_spacing * radius)) + 1, MAX_KNOTS),
         .radius = (float)radius,
         .first_z = (float)((from->bounds.min[2] + from->bounds.max[2] - length) / 2),
         .length = (float)length};
