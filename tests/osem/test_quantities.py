@@ -11,6 +11,8 @@ from simulated import RING_LENGTH, RING_RADIUS, simulate
 THOROUGH = bool(os.environ.get("SKELTER_TEST_THOROUGH"))
 ALL_PAIRS = "--sensitivity-pairs all"
 SIMULATE = "--phantom insert -o scan.safir --save-crystal-map ring.txt --truth truth.nii"
+PHYSICS = "--mu-map mu.nii --scatter --randoms 0.2 --efficiencies crystals.npy --duration 600"
+PHYSICS += " --half-life 1223"
 
 
 def calibration():
@@ -30,10 +32,10 @@ def measure(image, activity):
     """The errors of flatness and of level, and what is left in the cold sphere.
 
     The background keeps 10 mm or more from every edge. It is cut into shells, quadrants and slabs.
-    With 3 million prompts a region has up to 0.8% of noise, if each slab is joined with its mirror
-    image; the thorough run has enough prompts to keep them apart.
+    Each slab is joined with its mirror image, as 3 million prompts leave over 1% of noise in one
+    alone. The thorough run has enough to keep them apart.
     """
-    x, y, z = np.moveaxis(positions("truth.nii"), -1, 0)
+    x, y, z = np.meshgrid(*(10 * np.arange(n) - 5 * (n - 1) for n in (28, 28, 24)), indexing="ij")
     radius, from_insert = np.hypot(x, y), np.sqrt((x - 45) ** 2 + y**2 + z**2)
     background = (radius < 95) & (abs(z) < 90) & (from_insert > 55)
     image = image.reshape(x.shape)
@@ -63,9 +65,8 @@ def corrected(options, without=()):
 
 
 def test_a_cylinder_is_flat_and_true_with_every_correction_and_with_no_fewer():
-    physics = "--mu-map mu.nii --scatter --randoms 0.2 --efficiencies crystals.npy"
     count = 20_000_000 if THOROUGH else 3_000_000
-    printed = simulate(SIMULATE, physics, "--duration 600 --half-life 1223 --events", count)
+    printed = simulate(SIMULATE, PHYSICS, "--events", count)
     activity = printed["activity"]
     assert printed["scatter fraction"] == pytest.approx(0.3, abs=0.005)
     assert printed["randoms fraction"] == pytest.approx(0.2, abs=0.005)
@@ -91,6 +92,13 @@ def test_a_cylinder_is_flat_and_true_with_every_correction_and_with_no_fewer():
     assert flatness < 0.03 and level > 0.05 and cold < 0.05
 
 
+@pytest.mark.skipif(not THOROUGH, reason="it needs SKELTER_TEST_THOROUGH")
+def test_activity_past_the_ends_of_the_scanner_keeps_the_bounds():
+    printed = simulate(SIMULATE.replace("insert", "long"), PHYSICS, "--events 6000000")
+    flatness, level, cold = measure(corrected(ALL_PAIRS + " --iterations 8"), printed["activity"])
+    assert flatness < 0.03 and level < 0.05 and cold < 0.05
+
+
 def test_the_frames_of_a_fading_source_all_have_its_first_activity():
     physics = "--randoms 0.3 --duration 240 --half-life 76.38 --branching 0.955 --events"
     water = "--mu-map mu.nii --scatter" if THOROUGH else ""
@@ -101,7 +109,7 @@ def test_the_frames_of_a_fading_source_all_have_its_first_activity():
     background = (np.hypot(x, y) < 95) & (abs(z) < 90) & (np.hypot(x - 45, y) > 55)
     assert (voxels("truth.nii")[background] == 1).all()
 
-    # A frame has 0.6% of noise. With scatter, the bound is the cylinder's.
+    # A frame has some 100,000 trues, so 0.5% of noise. With scatter, the bound is the cylinder's.
     levels = reconstruct(*options, "--isotope Rb-82", ranks=2)[background].mean(0) / activity
     print("# levels", levels)
     assert levels == pytest.approx(1, abs=0.05 if THOROUGH else 0.02)

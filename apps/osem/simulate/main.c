@@ -41,7 +41,8 @@ static const char epilogue[] =
     "  reference  a cylinder of radius 120 and length 500, within a ring of radius 400\n"
     "             and length 560\n"
     "  insert     a cold sphere of radius 40 in a cylinder of radius 110 and length 200,\n"
-    "             within a coarse ring of radius 200 and length 240\n\n"
+    "             within a coarse ring of radius 200 and length 240\n"
+    "  long       the same with a cylinder of length 440, which reaches past the ring\n\n"
     "Example:\n"
     "  " PROGRAM " --photons -o scan.safir --save-crystal-map ring.txt \\\n"
     "      --mu-map mu.nii --scatter --randoms 0.2\n"
@@ -142,10 +143,10 @@ static simulation parse(int argc, char **argv)
         {.help = "Images"},
         {"--truth", "FILE", "the activity, 1 in the background (NIfTI)",
          .text = &self.paths[TRUTH]},
-        {"--size", "NXxNYxNZ", "default 64x64x32; 150x150x280 for the reference, and 28x28x24 for "
-         "the insert",
+        {"--size", "NXxNYxNZ", "default 64x64x32; 150x150x280 for reference, 28x28x24 for insert, "
+         "and 28x28x48 for long",
          .integer = size, .count = 3, .least = 1, .most = SKL_PET_MAX_SIDE},
-        {"--voxel", "V|VX,VY,VZ", "default 4; 2 for the reference, and 10 for the insert",
+        {"--voxel", "V|VX,VY,VZ", "default 4; 2 for reference, and 10 for insert and long",
          .real = voxel, .count = 3, .one_for_all = true, .least = 1e-4, .most = 1e6},
         {0},
     };

@@ -20,6 +20,10 @@ static const phantom_sphere cold_insert = {{45, 0, 0}, 40, 0};
     .ring_radius = 200, .ring_length = 128, .ring_size = 320, .ring_count = 32, .radius = 90, \
     .length = 96, .grid = {.size = {64, 64, 32}, .voxel = {4, 4, 4}}
 
+#define COARSE_RING                                                                            \
+    .ring_radius = 200, .ring_length = 240, .ring_size = 128, .ring_count = 24, .radius = 110, \
+    .spheres = &cold_insert, .sphere_count = 1
+
 static const phantom phantoms[] = {
     [PHANTOM_SPHERES] = {SMALL_RING, .spheres = spheres,
                          .sphere_count = sizeof spheres / sizeof *spheres},
@@ -31,15 +35,10 @@ static const phantom phantoms[] = {
                            .radius = 120,
                            .length = 500,
                            .grid = {.size = {150, 150, 280}, .voxel = {2, 2, 2}}},
-    [PHANTOM_INSERT] = {.ring_radius = 200,
-                        .ring_length = 240,
-                        .ring_size = 128,
-                        .ring_count = 24,
-                        .radius = 110,
-                        .length = 200,
-                        .spheres = &cold_insert,
-                        .sphere_count = 1,
+    [PHANTOM_INSERT] = {COARSE_RING, .length = 200,
                         .grid = {.size = {28, 28, 24}, .voxel = {10, 10, 10}}},
+    [PHANTOM_LONG] = {COARSE_RING, .length = 440,
+                      .grid = {.size = {28, 28, 48}, .voxel = {10, 10, 10}}},
 };
 
 const phantom *phantom_get(phantom_name name)

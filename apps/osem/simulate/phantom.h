@@ -7,8 +7,14 @@
 
 #include <math.h>
 
-#define PHANTOM_NAMES "spheres|cylinder|reference|insert"
-typedef enum { PHANTOM_SPHERES, PHANTOM_CYLINDER, PHANTOM_REFERENCE, PHANTOM_INSERT } phantom_name;
+#define PHANTOM_NAMES "spheres|cylinder|reference|insert|long"
+typedef enum {
+    PHANTOM_SPHERES,
+    PHANTOM_CYLINDER,
+    PHANTOM_REFERENCE,
+    PHANTOM_INSERT,
+    PHANTOM_LONG
+} phantom_name;
 
 /* Water at 511 keV, in 1/cm. */
 #define PHANTOM_MU 0.096
