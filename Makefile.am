@@ -19,6 +19,7 @@ check_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
+check_DATA =
 include_HEADERS =
 dist_doc_DATA = LICENSE
 TESTS =
@@ -66,6 +67,7 @@ include apps/mandelbrot/local.mk
 include apps/osem/local.mk
 include apps/bench/local.mk
 include apps/bench/pet.mk
+include lib/python/local.mk
 include scripts/local.mk
 include doc/local.mk
 include tests/harness/local.mk
@@ -81,6 +83,7 @@ include tests/fuzz/local.mk
 include tests/scale/local.mk
 include tests/pet/local.mk
 include tests/osem/local.mk
+include tests/python/local.mk
 include tests/programs/local.mk
 include tests/docs/local.mk
 include tests/cluster/local.mk

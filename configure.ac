@@ -51,6 +51,7 @@ SKL_OPTIONAL([check], [CHECK], [the tests that use Check], [
     SKL_LIBRARY([CHECK], [check], [-lcheck], [check.h], [srunner_create], [],
                 [SKL_LACKS([check])])])
 SKL_OPTIONAL([python], [PYTHON], [the tests that use NumPy and NiBabel], [SKL_PYTHON])
+SKL_OPTIONAL([cffi], [CFFI], [the tests of the Python package], [SKL_CFFI])
 SKL_OPTIONAL([fortran], [FORTRAN], [the Fortran module], [SKL_FORTRAN])
 SKL_OPTIONAL([clblast], [CLBLAST], [the CLBlast example], [
     SKL_LIBRARY([CLBLAST], [clblast], [-lclblast], [clblast_c.h], [CLBlastSgemm], [],

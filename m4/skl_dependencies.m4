@@ -83,6 +83,14 @@ AC_MSG_RESULT([${skl_python:-no}])
 PYTHON=${skl_python:-python3}
 AS_IF([test -z "$skl_python"], [SKL_LACKS([python3-numpy python3-nibabel])])])
 
+dnl After SKL_PYTHON.
+AC_DEFUN([SKL_CFFI],
+[AC_MSG_CHECKING([for cffi and Python's headers])
+skl_python_headers=`${PYTHON:-python3} -c 'import cffi, numpy, sysconfig; print(sysconfig.get_path("include"))' 2>&AS_MESSAGE_LOG_FD`
+AS_IF([test -f "$skl_python_headers/Python.h"], [AC_MSG_RESULT([yes])],
+      [AC_MSG_RESULT([no])
+       SKL_LACKS([python3-cffi python3-dev])])])
+
 AC_DEFUN([SKL_CUDA],
 [AC_ARG_VAR([NVCC], [the CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [its flags @<:@-O3 -arch=native, or sm_90 without a GPU@:>@])

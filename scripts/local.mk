@@ -14,7 +14,7 @@ cmake_DATA = scripts/package/SkelterConfig.cmake scripts/package/SkelterConfigVe
 moduledir = $(datadir)/modulefiles/skelter
 module_DATA = scripts/package/$(VERSION)
 
-EXTRA_DIST += $(wildcard $(srcdir)/scripts/package/*.in)
+EXTRA_DIST += $(wildcard $(srcdir)/scripts/package/*.in) scripts/package/package.py
 CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA) $(module_DATA)
 
 # Filled in by make, as configure leaves folders in terms of ${prefix}.

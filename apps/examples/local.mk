@@ -1,4 +1,5 @@
 EMBEDDED += apps/examples/osem_error.cl apps/examples/osem_path.cl
+EXTRA_DIST += apps/examples/bsrem.py apps/examples/torch_projector.py
 
 # Each is made from the one .c file of its name.
 noinst_PROGRAMS += \

@@ -69,14 +69,6 @@ static bool plan_sensitivity(plan *self, const settings *given, const scanner *m
     return true;
 }
 
-/* In ps. Rounding a time to a bin adds an error that is uniform over the bin, whose variance is
- * bin^2 / 12. A FWHM's square is 8 ln 2 variances. */
-static double timing_fwhm(const settings *given, const reader *file)
-{
-    double fwhm = given->tof_fwhm > 0 ? given->tof_fwhm : file->tof_fwhm;
-    return hypot(fwhm, file->tof_bin * sqrt(8 * M_LN2 / 12));
-}
-
 /* A header that merely stands beside the scan does not decide, so that its presence changes no
  * image. */
 static orientation choose_axes(const settings *given, const reader *file)
@@ -91,7 +83,7 @@ bool plan_make(plan *self, const settings *given, scan *data)
     const reader *file = &data->file;
     *self = (plan){
         .model.method = (skl_pet_method)given->projector,
-        .model.tof_fwhm = MM_PER_PS * timing_fwhm(given, file),
+        .model.tof_fwhm = MM_PER_PS * reader_timing_fwhm(file, given->tof_fwhm),
         .model.psf_fwhm = given->psf,
         .fov_radius = given->fov_radius,
         .scale = file->calibration > 0 ? file->calibration / file->duration : 1,

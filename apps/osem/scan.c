@@ -37,7 +37,7 @@ void scan_close(scan *self)
 static bool check_same_size(const input *file)
 {
     uint64_t first_size = file->size;
-    return all_ok(mpi_ok(MPI_Bcast(&first_size, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD)) &&
+    return all_ok(mpi_ok(MPI_Bcast(&first_size, 1, MPI_UINT64_T, 0, job_ranks())) &&
                   (first_size == file->size ||
                    FAIL("%s has another size on rank %d than on rank 0", file->path, job_rank())));
 }

@@ -145,6 +145,12 @@ contains
         end if
     end function
 
+    function skl_function_type(f) result(text)
+        type(skl_function), intent(in) :: f
+        character(:), allocatable :: text
+        text = from_c(c_function_type(f))
+    end function
+
     function skl_vector_type(vector) result(text)
         type(skl_vector), intent(in) :: vector
         character(:), allocatable :: text

@@ -414,6 +414,10 @@ module skelter_c
             integer(c_int64_t), intent(in), optional :: counts(*)
             type(skl_vector), intent(inout) :: vector
         end function
+        type(c_ptr) function c_function_type(f) bind(C, name="skl_function_type")
+            import
+            type(skl_function), value :: f
+        end function
         type(c_ptr) function c_vector_type(vector) bind(C, name="skl_vector_type")
             import
             type(skl_vector), value :: vector

@@ -143,6 +143,13 @@ static skl_status check_work_group(const skl_function *function, size_t size)
     return SKL_OK;
 }
 
+const char *skl_function_type(const skl_function *function)
+{
+    if (function && function->result.is_void)
+        return "void";
+    return function && function->result.type ? function->result.type->name : NULL;
+}
+
 skl_status skl_function_set_work_group(skl_function *function, size_t size)
 {
     entry call = entry_open(function ? function->context : NULL, "skl_function_set_work_group");

@@ -1,6 +1,7 @@
 """Checks one page of the manual: check_page.py PAGE. It runs in an empty folder.
 
 - A c block with a main is compiled and run on two ranks; a text block right after it is its output.
+- A python block is run in the same way, if the package is built.
 - Any other block of code is an excerpt of a source file. A line of "..." skips some of it.
 - A console block is run, and prints at least the lines that it shows.
 - An option that an sh block gives to one of our programs is in that program's --help.
@@ -52,6 +53,13 @@ def check_program(code, output):
         raise Fault(f"the program printed:\n{printed}")
 
 
+def check_script(code, output):
+    if (BUILD / "python/built").exists():
+        printed = run(["launch", "-n", "2", sys.executable, "-c", code])
+        if printed != (output or ""):
+            raise Fault(f"the program printed:\n{printed}")
+
+
 def check_excerpt(code):
     pieces = re.split(r"^\s*\.\.\.\s*$", code, flags=re.MULTILINE)
     pattern = re.compile(".*?".join(re.escape(squeeze(piece)) for piece in pieces))
@@ -86,6 +94,8 @@ def check_block(language, code, output):
         check_program(code, output)
     elif language in ("c", "cpp", "fortran", "cmake"):
         check_excerpt(code)
+    elif language == "python":
+        check_script(code, output)
     elif language == "console":
         check_session(code)
     elif language in ("sh", "bash", ""):

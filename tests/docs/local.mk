@@ -7,7 +7,7 @@ TESTS += tests/docs/manual.test
 endif
 
 # How the manual's programs are built against this tree.
-check_DATA = tests/docs/flags
+check_DATA += tests/docs/flags
 CLEANFILES += tests/docs/flags
 tests/docs/flags: Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo "export PAGE_FLAGS='-I$(abs_srcdir)/lib \

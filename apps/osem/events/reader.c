@@ -70,6 +70,13 @@ bool reader_set_scanner(reader *self, const scanner *machine)
            FAIL("%s needs --scanner with %s", self->file.path, self->scanner_hint);
 }
 
+/* Rounding a time to a bin adds an error that is uniform over the bin, whose variance is
+ * bin^2 / 12. A FWHM's square is 8 ln 2 variances. */
+double reader_timing_fwhm(const reader *self, double given)
+{
+    return hypot(given > 0 ? given : self->tof_fwhm, self->tof_bin * sqrt(8 * M_LN2 / 12));
+}
+
 bool reader_set_frame(reader *self, const double frame[2])
 {
     if (!self->has_times)

@@ -98,6 +98,9 @@ void reader_close(reader *self);
 /* Before decoding. The scanner must outlive the reader, and may be of kind SCANNER_NONE. */
 bool reader_set_scanner(reader *self, const scanner *machine);
 
+/* The timing resolution in ps, with the file's bins: `given`, or the file's own if that is 0. */
+double reader_timing_fwhm(const reader *self, double given);
+
 /* Narrows start and duration to their part of a frame. */
 bool reader_set_frame(reader *self, const double frame[2]);
 
