@@ -1,8 +1,8 @@
 """skelter.pet, against the sequential reference and against parallelproj."""
 
+import ctypes
 import os
 import runpy
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -81,18 +81,20 @@ def test_one_ranks_wrong_array_is_an_error_on_all(context):
         pet.Projector(context, GRID, ENDS[:, :3], ENDS[: -1 if context.rank == 0 else None, 3:])
 
 
-PEER = """
-import numpy as np, parallelproj as p, sys
-d = dict(np.load(sys.argv[1] + ".npz"))
-lines = d["ends"][:, :3].copy(), d["ends"][:, 3:].copy()
-np.savez(sys.argv[1] + "-out", forward=p.joseph3d_fwd(*lines, d["image"], d["origin"], d["voxel"]),
-         back=p.joseph3d_back(*lines, d["image"].shape, d["origin"], d["voxel"], d["values"]))
-"""
+def parallelproj(direction, grid, image, values):
+    """Joseph's method of libparallelproj 1.x. It writes to `values` going forward, else `image`."""
+    library = ctypes.CDLL(os.environ["SKELTER_PARALLELPROJ"])
+    start, end = np.float32(ENDS[:, :3]).copy(), np.float32(ENDS[:, 3:]).copy()
+    arrays = start, end, image, np.float32(grid.affine[:3, 3]).copy(), np.float32(grid.voxel), values
+    size = np.int32(grid.size)
+    getattr(library, f"joseph3d_{direction}")(
+        *(array.ctypes for array in arrays), ctypes.c_longlong(len(ENDS)), size.ctypes
+    )
 
 
 @pytest.mark.skipif(
     "SKELTER_PARALLELPROJ" not in os.environ,
-    reason="SKELTER_PARALLELPROJ names no Python with parallelproj",
+    reason="SKELTER_PARALLELPROJ does not name conda-forge's libparallelproj_c.so",
 )
 def test_the_projections_are_parallelprojs(context):
     """It ends a line at the grid's faces, where we go on for half a voxel, so the rim is left out."""
@@ -100,25 +102,14 @@ def test_the_projections_are_parallelprojs(context):
     image = np.pad(random.normal(size=np.subtract(GRID.size, 4)), 2).astype("f4")
     values = random.normal(size=len(ENDS)).astype("f4")
     grid = pet.Grid(GRID.size, 4.3, GRID.center)
-    name = f"peer-{context.rank}"
-    np.savez(
-        name,
-        ends=ENDS,
-        image=image,
-        values=values,
-        origin=np.float32(grid.affine[:3, 3]),
-        voxel=np.float32(grid.voxel),
-    )
-    subprocess.run([os.environ["SKELTER_PARALLELPROJ"], "-I", "-c", PEER, name], check=True)
-    theirs = np.load(f"{name}-out.npz")
+    sums, spread = np.zeros_like(values), np.zeros_like(image)
+    parallelproj("fwd", grid, image, sums)
+    parallelproj("back", grid, spread, values)
+
     projector = pet.Projector(context, grid, own(context, ENDS)[:, :3], own(context, ENDS)[:, 3:])
-    assert_allclose(
-        projector.forward(image),
-        own(context, theirs["forward"]),
-        atol=1e-4 * theirs["forward"].std(),
-    )
+    assert_allclose(projector.forward(image), own(context, sums), atol=1e-4 * sums.std())
     inside = (slice(2, -2),) * 3
-    reference.assert_agrees(projector.back(own(context, values))[inside], theirs["back"][inside])
+    reference.assert_agrees(projector.back(own(context, values))[inside], spread[inside])
 
 
 def gathered(context, events, column):

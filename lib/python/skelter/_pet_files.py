@@ -116,7 +116,8 @@ class Scanner:
         self._ring_pairs = _copy(pairs.ring_pairs, "u4", pairs.ring_pair_count, 2)
         self.max_axial_difference, self.min_angle = pairs.max_axial_difference, pairs.min_angle
         if grid.size[0] > 0:
-            self.grid = Grid(list(grid.size), list(grid.voxel), list(grid.center))
+            fields: Any = map(tuple, (grid.size, grid.voxel, grid.center))
+            self.grid = Grid(*fields)
         return self
 
     def _as_struct(self) -> Any:

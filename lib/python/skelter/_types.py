@@ -59,7 +59,7 @@ def device_dtype(given: DTypeLike) -> DType:
     if dtype.subdtype:
         return np.dtype((device_dtype(dtype.base), dtype.shape))
     if dtype.names is not None:
-        fields = dtype.fields or {}
+        fields: Any = dtype.fields
         return np.dtype([(name, device_dtype(fields[name][0])) for name in dtype.names], align=True)
     return np.dtype("u1") if dtype.kind == "b" else dtype.newbyteorder("=")
 
