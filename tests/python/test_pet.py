@@ -86,7 +86,7 @@ def parallelproj(direction, grid, image, values):
     library = ctypes.CDLL(os.environ["SKELTER_PARALLELPROJ"])
     start, end = np.float32(ENDS[:, :3]).copy(), np.float32(ENDS[:, 3:]).copy()
     arrays = start, end, image, np.float32(grid.affine[:3, 3]).copy(), np.float32(grid.voxel), values
-    size = np.int32(grid.size)
+    size = np.array(grid.size, "i4")
     getattr(library, f"joseph3d_{direction}")(
         *(array.ctypes for array in arrays), ctypes.c_longlong(len(ENDS)), size.ctypes
     )
