@@ -8,7 +8,7 @@
 #include "bench/opencl_mandelbrot.cl.h"
 #include "mandelbrot/shade.cl.h"
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
 
 typedef struct {
     size_t width, height;
@@ -22,15 +22,15 @@ typedef struct {
 
 static bool find_device(const char *wanted, cl_device_id *found)
 {
-    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    BENCH_CL(clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count));
-    for (cl_uint platform = 0; platform < platform_count && platform < MOST_PLATFORMS; platform++) {
-        cl_device_id devices[MOST_DEVICES];
+    BENCH_CL(clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count));
+    for (cl_uint platform = 0; platform < platform_count && platform < MAX_PLATFORMS; platform++) {
+        cl_device_id devices[MAX_DEVICES];
         cl_uint count = 0;
-        if (clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count))
+        if (clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count))
             continue;
-        for (cl_uint device = 0; device < count && device < MOST_DEVICES; device++) {
+        for (cl_uint device = 0; device < count && device < MAX_DEVICES; device++) {
             char name[1024];
             *found = devices[device];
             BENCH_CL(clGetDeviceInfo(*found, CL_DEVICE_NAME, sizeof name, name, NULL));

@@ -5,15 +5,15 @@
 
 #include <stdlib.h>
 
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 101, RUNS_IN_TURN = 8 };
-enum { MOST_SAMPLES = MOST_ROUNDS * RUNS_IN_TURN };
+enum { MIN_ROUNDS = 3, MAX_ROUNDS = 101, RUNS_IN_TURN = 8 };
+enum { MAX_SAMPLES = MAX_ROUNDS * RUNS_IN_TURN };
 
 /* A run shorter than this feels whose turn came before: a GPU has to switch between the OpenCL and
  * the CUDA context, and caches hold the other side's data. */
 static const double short_run = 0.02;
 
 typedef struct {
-    double seconds[MOST_SAMPLES];
+    double seconds[MAX_SAMPLES];
     int count;
     double latest;
 } samples;
@@ -83,8 +83,7 @@ bool time_sides(const bench_row *row, double seconds, timing *times)
 {
     samples taken[BENCH_MAX_SIDES] = {0};
     double start = MPI_Wtime(), elapsed = 0;
-    for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && elapsed < seconds);
-         round++) {
+    for (int round = 0; round < MIN_ROUNDS || (round < MAX_ROUNDS && elapsed < seconds); round++) {
         for (int side = 0; side < row->side_count; side++)
             BENCH_TRY(take_turn(row, &row->sides[side], &taken[side]));
         elapsed = MPI_Wtime() - start;

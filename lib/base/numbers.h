@@ -6,12 +6,12 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static inline uint64_t least(uint64_t a, uint64_t b)
+static inline uint64_t min_of(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t most(uint64_t a, uint64_t b)
+static inline uint64_t max_of(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }

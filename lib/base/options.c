@@ -132,7 +132,7 @@ static skl_status set(options *parsed, option_id id, const char *origin, const c
         return SKL_OK;
     }
     char *copy;
-    TRY(string_copy(value, length, &copy));
+    RETURN_IF_ERROR(string_copy(value, length, &copy));
     if (!is_valid(id, copy)) {
         free(copy);
         return refuse(id, origin, value, length);

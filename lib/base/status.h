@@ -11,18 +11,13 @@ enum { MESSAGE_CAPACITY = 8192 };
 #define FAIL_MEMORY(bytes) \
     FAIL(SKL_ERR_MEMORY, "cannot allocate %zu bytes of host memory", (size_t)(bytes))
 
-#define TRY(expression)                  \
+/* Returns from the calling function if a step fails. A function that has something to clean up
+ * keeps the status in a variable instead, and tests it with a plain `if`. */
+#define RETURN_IF_ERROR(step)            \
     do {                                 \
-        skl_status tried = (expression); \
-        if (tried != SKL_OK)             \
-            return tried;                \
-    } while (0)
-
-/* Runs a step unless an earlier one failed, for code that must reach its end in any case. */
-#define THEN(status, expression)     \
-    do {                             \
-        if ((status) == SKL_OK)      \
-            (status) = (expression); \
+        skl_status step_status = (step); \
+        if (step_status != SKL_OK)       \
+            return step_status;          \
     } while (0)
 
 /* The arguments may point into the current message. Long messages are cut. */

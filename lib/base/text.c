@@ -73,7 +73,7 @@ void text_free(text *built)
 
 skl_status string_copy(const char *data, size_t length, char **copy)
 {
-    TRY(ALLOCATE(*copy, length + 1));
+    RETURN_IF_ERROR(ALLOCATE(*copy, length + 1));
     memcpy(*copy, data, length);
     return SKL_OK;
 }

@@ -50,7 +50,7 @@ void comm_gather(comm *group, void *all, size_t bytes_each)
 void comm_broadcast(comm *group, int root, void *data, size_t bytes)
 {
     for (size_t done = 0; group->size > 1 && done < bytes; done += LARGEST_MESSAGE) {
-        size_t step = least(bytes - done, LARGEST_MESSAGE);
+        size_t step = min_of(bytes - done, LARGEST_MESSAGE);
         SENDING(group, root == group->rank ? to_all_others(group, step) : 0, MPI_Bcast,
                 (char *)data + done, (int)step, MPI_BYTE, root);
     }

@@ -175,7 +175,7 @@ skl_status comm_conclude(comm *group, uint64_t largest_vote)
     return status_of_vote(largest_vote);
 }
 
-skl_status comm_agree_most(comm *group, skl_status status, uint64_t *values, int count)
+skl_status comm_agree_max(comm *group, skl_status status, uint64_t *values, int count)
 {
     assert(count <= AGREED_VALUES);
     if (group->size == 1)

@@ -48,12 +48,12 @@ void comm_largest(comm *group, uint64_t *values, int count);
 /* Collective. Gives every rank the status and message of the lowest rank that failed, now or in a
  * deferred way. The _most form also replaces each of a few values by its largest over the ranks. */
 enum { AGREED_VALUES = 8 };
-skl_status comm_agree_most(comm *group, skl_status status, uint64_t *values, int count);
+skl_status comm_agree_max(comm *group, skl_status status, uint64_t *values, int count);
 
 static inline skl_status comm_agree(comm *group, skl_status status)
 {
     /* The second choice is never taken; it shows that a failure stays one. */
-    skl_status agreed = comm_agree_most(group, status, NULL, 0);
+    skl_status agreed = comm_agree_max(group, status, NULL, 0);
     return agreed != SKL_OK ? agreed : status;
 }
 

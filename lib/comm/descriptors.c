@@ -144,7 +144,8 @@ skl_status descriptors_shift(comm *node, int step, const int *sent, int sent_cou
     skl_status status = start_listening(&own, &listener);
     comm_shift(node, node->size - step, &own, sizeof own, &receiver, sizeof receiver);
     if (receiver.listens)
-        THEN(status, send_all(&receiver, sent, sent_count));
+        if (status == SKL_OK)
+            status = send_all(&receiver, sent, sent_count);
 
     /* This second message also says that the sender has done what it could. */
     comm_shift(node, step, &own, sizeof own, &sender, sizeof sender);

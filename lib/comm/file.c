@@ -170,8 +170,10 @@ skl_status shared_file_open_to_read(comm *group, skl_status status, const char *
                                     uint64_t offset, uint64_t bytes, shared_file *file)
 {
     *file = (shared_file){.group = group, .descriptor = -1};
-    THEN(status, start(group, path, offset, bytes, file));
-    THEN(status, open_to_read(file, offset, bytes));
+    if (status == SKL_OK)
+        status = start(group, path, offset, bytes, file);
+    if (status == SKL_OK)
+        status = open_to_read(file, offset, bytes);
     return agree_or_close(file, status);
 }
 
@@ -252,10 +254,12 @@ skl_status shared_file_open_to_write(comm *group, skl_status status, const char 
                                      uint64_t offset, uint64_t bytes, bool whole, shared_file *file)
 {
     *file = (shared_file){.group = group, .descriptor = -1};
-    THEN(status, start(group, path, offset, bytes, file));
+    if (status == SKL_OK)
+        status = start(group, path, offset, bytes, file);
     if (group->rank == 0)
-        THEN(status, prepare_to_write(file, offset, bytes, whole));
-    TRY(agree_or_close(file, status));
+        if (status == SKL_OK)
+            status = prepare_to_write(file, offset, bytes, whole);
+    RETURN_IF_ERROR(agree_or_close(file, status));
 
     if (group->size == 1)
         return SKL_OK;
@@ -279,9 +283,10 @@ skl_status shared_file_close(shared_file *file, skl_status status)
     if (status == SKL_OK && was_written && fdatasync(file->descriptor) != 0 && errno != EINVAL)
         status = system_failure("write", file->path);
     if (close(file->descriptor) != 0)
-        THEN(status, system_failure("close", file->path));
+        if (status == SKL_OK)
+            status = system_failure("close", file->path);
     file->descriptor = -1;
-    TRY(agree_or_close(file, status));
+    RETURN_IF_ERROR(agree_or_close(file, status));
     if (!was_written)
         return SKL_OK;
     if (file->undo == UNDO_REMOVE && rename(file->written, file->target) != 0)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "context/trace_file.h"
 
 static atomic_int aborting_contexts, returning_contexts;
@@ -47,7 +47,8 @@ skl_status context_finish(skl_context *context)
     skl_status status = SKL_OK;
     for (int d = 0; d < context->local_count; d++) {
         skl_status finished = device_finish(&context->devices[d]);
-        THEN(status, finished);
+        if (status == SKL_OK)
+            status = finished;
     }
     return status;
 }
@@ -74,12 +75,13 @@ static skl_status settle_options(skl_context *context, skl_status status, transp
                       [NO_TRACES] = !traces,
                       [CHUNK_SHORTFALL] =
                           LARGEST_MESSAGE -
-                          least(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE),
+                          min_of(options_number(settings, OPTION_CHUNK), LARGEST_MESSAGE),
                       [TRANSPORT] = best_transport(settings),
                       [RETURNS] = options_is(settings, OPTION_ERRORS, "return"),
                       [GOES_ON] = !context->aborts};
-    THEN(status, context_keep_reserve(context));
-    TRY(comm_agree_most(&context->comm, status, any, COUNT_OF(any)));
+    if (status == SKL_OK)
+        status = context_keep_reserve(context);
+    RETURN_IF_ERROR(comm_agree_max(&context->comm, status, any, COUNT_OF(any)));
     bool checks_differ = any[CHECKS] && any[NO_CHECKS];
     if (checks_differ || (any[TRACES] && any[NO_TRACES]))
         return FAIL(SKL_ERR_ARGUMENT, "option %s is set on some ranks only; set it on all or none",
@@ -99,11 +101,11 @@ static skl_status settle_options(skl_context *context, skl_status status, transp
 static skl_status open_devices(skl_context *context, const device_candidate *candidates)
 {
     int count = placement_device_count(context->placement);
-    TRY(ALLOCATE(context->devices, (size_t)count));
+    RETURN_IF_ERROR(ALLOCATE(context->devices, (size_t)count));
     context->local_count = count;
     for (int d = 0; d < count; d++)
-        TRY(device_open(&candidates[placement_candidate(context->placement, d)], d,
-                        &context->options, &context->monitor, &context->devices[d]));
+        RETURN_IF_ERROR(device_open(&candidates[placement_candidate(context->placement, d)], d,
+                                    &context->options, &context->monitor, &context->devices[d]));
     return SKL_OK;
 }
 
@@ -112,9 +114,11 @@ static skl_status place_devices(skl_context *context, bool started_mpi)
     device_candidate *candidates;
     int count;
     skl_status status = comm_agree(&context->comm, discovery_list(&candidates, &count));
-    THEN(status, placement_create(&context->comm, &context->options, candidates, count, started_mpi,
-                                  &context->placement));
-    THEN(status, comm_agree(&context->comm, open_devices(context, candidates)));
+    if (status == SKL_OK)
+        status = placement_create(&context->comm, &context->options, candidates, count, started_mpi,
+                                  &context->placement);
+    if (status == SKL_OK)
+        status = comm_agree(&context->comm, open_devices(context, candidates));
     free(candidates);
     return status;
 }
@@ -130,7 +134,7 @@ static skl_status number_devices(skl_context *context)
         status = comm_agree(group, cuts_from_counts(group->size, counts, &context->ranks));
     }
     free(counts);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     context->first_device = (int)cuts_start(&context->ranks, group->rank);
     context->device_count = (int)context->ranks.length;
     return SKL_OK;
@@ -142,10 +146,10 @@ static skl_status gather_limits(skl_context *context)
     uint64_t shortfalls[LIMIT_COUNT] = {0};
     for (int d = 0; d < context->local_count; d++)
         for (limit_id id = 0; id < LIMIT_COUNT; id++)
-            shortfalls[id] = most(shortfalls[id], INT64_MAX - context->devices[d].limits[id]);
+            shortfalls[id] = max_of(shortfalls[id], INT64_MAX - context->devices[d].limits[id]);
     skl_status status = ALLOCATE(context->allocation_limits, (size_t)context->device_count);
-    TRY(comm_agree_most(group, status, shortfalls, LIMIT_COUNT));
-    TRY(status);
+    RETURN_IF_ERROR(comm_agree_max(group, status, shortfalls, LIMIT_COUNT));
+    RETURN_IF_ERROR(status);
     for (limit_id id = 0; id < LIMIT_COUNT; id++)
         context->least_limits[id] = INT64_MAX - shortfalls[id];
     for (int d = 0; d < context->local_count; d++)
@@ -213,8 +217,10 @@ static skl_status create(MPI_Comm parent, const char *option_string, skl_context
     skl_status status = ALLOCATE(allocated, 1);
     skl_context *context = allocated ? allocated : &stand_in;
     skl_status parsed = options_parse(option_string, &context->options);
-    THEN(status, parsed);
-    THEN(status, REQUIRED(result, "the place for the context"));
+    if (status == SKL_OK)
+        status = parsed;
+    if (status == SKL_OK)
+        status = REQUIRED(result, "the place for the context");
     context->aborts = options_is(&context->options, OPTION_ERRORS, "abort");
 
     bool started_mpi;
@@ -224,12 +230,17 @@ static skl_status create(MPI_Comm parent, const char *option_string, skl_context
     guest_enter(&program);
     skl_status joined = comm_start_mpi(&started_mpi);
     guest_leave(&program);
-    THEN(joined, comm_open(parent, &context->monitor, &context->comm));
+    if (joined == SKL_OK)
+        joined = comm_open(parent, &context->monitor, &context->comm);
     status = joined == SKL_OK ? settle_options(context, status, &best) : joined;
-    THEN(status, place_devices(context, started_mpi));
-    THEN(status, number_devices(context));
-    THEN(status, gather_limits(context));
-    THEN(status, connect_devices(context, best));
+    if (status == SKL_OK)
+        status = place_devices(context, started_mpi);
+    if (status == SKL_OK)
+        status = number_devices(context);
+    if (status == SKL_OK)
+        status = gather_limits(context);
+    if (status == SKL_OK)
+        status = connect_devices(context, best);
     /* The counters are of the program's work, and not of starting up. */
     memset(context->monitor.counters, 0, sizeof context->monitor.counters);
     if (status != SKL_OK || !result) {
@@ -249,14 +260,15 @@ skl_status skl_init(MPI_Comm comm, const char *options, skl_context **context)
 
 skl_status skl_finalize(skl_context *context)
 {
-    entry call = entry_open(context, "skl_finalize");
-    SHARED(&call, REQUIRED(context, "the context"));
+    api_call call = call_open(context, "skl_finalize");
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(context, "the context"));
     if (!call.stopped && !comm_mpi_is_running())
-        return entry_close(
+        return call_close(
             &call, FAIL(SKL_ERR_MPI, "MPI is already finalized; finalize every context first"));
-    entry_check(&call, "%s", "");
+    call_check(&call, "%s", "");
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
 
     skl_status status = comm_agree(&context->comm, context_finish(context));
     if (context->monitor.tracing)
@@ -269,10 +281,12 @@ skl_status skl_finalize(skl_context *context)
 
 skl_status skl_wait(skl_context *context)
 {
-    entry call = entry_open(context, "skl_wait");
-    SHARED(&call, REQUIRED(context, "the context"));
-    entry_check(&call, "%s", "");
-    LOCAL(&call, context_finish(context));
-    entry_agree(&call);
-    return entry_end(&call);
+    api_call call = call_open(context, "skl_wait");
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(context, "the context"));
+    call_check(&call, "%s", "");
+    if (call.status == SKL_OK)
+        call_record_local(&call, context_finish(context));
+    call_agree(&call);
+    return call_end(&call);
 }

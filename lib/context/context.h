@@ -24,7 +24,7 @@ struct skl_context {
     bool confirms; /* some rank has errors=return, so all make the agreements that it promises */
     bool checks;
     size_t chunk;  /* the same on all ranks */
-    void *reserve; /* host memory to give up in a shortage: see ESSENTIAL in entry.h */
+    void *reserve; /* host memory to give up in a shortage: see RETRY_WITH_RESERVE in call.h */
 
     placement *placement;
     device *devices; /* this rank's */

@@ -1,5 +1,5 @@
 /* The calls that let a library on top of Skelter communicate and fail as Skelter does. */
-#include "context/entry.h"
+#include "context/call.h"
 
 MPI_Comm skl_communicator(const skl_context *context)
 {
@@ -22,13 +22,14 @@ skl_status skl_fail(const skl_context *context, skl_status status, const char *m
 
 skl_status skl_agree(skl_context *context, skl_status status)
 {
-    entry call = entry_open(context, "skl_agree");
-    SHARED(&call, REQUIRED(context, "the context"));
-    entry_check(&call, "%s", "");
+    api_call call = call_open(context, "skl_agree");
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(context, "the context"));
+    call_check(&call, "%s", "");
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     /* The message already names the call that failed, so this one's name is not added. */
     status = comm_agree(&context->comm, status);
-    (void)entry_close(&call, SKL_OK);
+    (void)call_close(&call, SKL_OK);
     return end_job_if_asked(context, status);
 }

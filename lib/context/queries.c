@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "context/entry.h"
+#include "context/call.h"
 #include "skelter_cl.h"
 #include "skelter_plan.h"
 
@@ -23,8 +23,8 @@ int skl_local_device_count(const skl_context *context)
 
 static skl_status check_query(const skl_context *context, const char *name, const void *value)
 {
-    TRY(REQUIRED(context, "the context"));
-    TRY(REQUIRED(name, "the name"));
+    RETURN_IF_ERROR(REQUIRED(context, "the context"));
+    RETURN_IF_ERROR(REQUIRED(name, "the name"));
     return REQUIRED(value, "the place for the result");
 }
 
@@ -50,18 +50,20 @@ static skl_status find_limit(const skl_context *context, const char *name, uint6
 
 skl_status skl_device_limit(const skl_context *context, const char *name, uint64_t *value)
 {
-    entry call = entry_open(context, "skl_device_limit");
+    api_call call = call_open(context, "skl_device_limit");
     skl_status status = check_query(context, name, value);
-    THEN(status, find_limit(context, name, value));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = find_limit(context, name, value);
+    return call_close(&call, status);
 }
 
 skl_status skl_counter(const skl_context *context, const char *name, uint64_t *value)
 {
-    entry call = entry_open(context, "skl_counter");
+    api_call call = call_open(context, "skl_counter");
     skl_status status = check_query(context, name, value);
-    THEN(status, monitor_counter(&context->monitor, name, value));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = monitor_counter(&context->monitor, name, value);
+    return call_close(&call, status);
 }
 
 static skl_status find_property(const skl_context *context, int index, const char *name,
@@ -87,16 +89,18 @@ static skl_status find_property(const skl_context *context, int index, const cha
 skl_status skl_device_property(const skl_context *context, int index, const char *name,
                                const char **value)
 {
-    entry call = entry_open(context, "skl_device_property");
+    api_call call = call_open(context, "skl_device_property");
     skl_status status = check_query(context, name, value);
-    THEN(status, check_device(context, index));
-    THEN(status, find_property(context, index, name, value));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = check_device(context, index);
+    if (status == SKL_OK)
+        status = find_property(context, index, name, value);
+    return call_close(&call, status);
 }
 
 static skl_status check_pair(const skl_context *context, int index, int other)
 {
-    TRY(check_device(context, index));
+    RETURN_IF_ERROR(check_device(context, index));
     if (other < 0 || other >= context->device_count)
         return FAIL(SKL_ERR_ARGUMENT, "there is no device %d: the job has %d", other,
                     context->device_count);
@@ -106,9 +110,10 @@ static skl_status check_pair(const skl_context *context, int index, int other)
 skl_status skl_transport(const skl_context *context, int index, int other, const char **name,
                          const char **reason)
 {
-    entry call = entry_open(context, "skl_transport");
+    api_call call = call_open(context, "skl_transport");
     skl_status status = check_query(context, "", name);
-    THEN(status, check_pair(context, index, other));
+    if (status == SKL_OK)
+        status = check_pair(context, index, other);
     if (status == SKL_OK) {
         const transport *links = &context->transport;
         bool is_itself = other == context->first_device + index;
@@ -116,39 +121,41 @@ skl_status skl_transport(const skl_context *context, int index, int other, const
         if (reason)
             *reason = is_itself ? "" : transport_reason(links, index, other);
     }
-    return entry_close(&call, status);
+    return call_close(&call, status);
 }
 
 skl_status skl_option(const skl_context *context, const char *name, const char **value)
 {
-    entry call = entry_open(context, "skl_option");
+    api_call call = call_open(context, "skl_option");
     skl_status status = check_query(context, name, value);
     if (status == SKL_OK && options_find(name) == OPTION_COUNT)
         status = FAIL(SKL_ERR_ARGUMENT, "unknown option \"%s\"", name);
     if (status == SKL_OK)
         *value = options_get(&context->options, options_find(name));
-    return entry_close(&call, status);
+    return call_close(&call, status);
 }
 
 skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_device *handles)
 {
-    entry call = entry_open(context, "skl_cl_get_device");
+    api_call call = call_open(context, "skl_cl_get_device");
     skl_status status = check_query(context, "", handles);
-    THEN(status, check_device(context, index));
+    if (status == SKL_OK)
+        status = check_device(context, index);
     if (status == SKL_OK) {
         const device *on = &context->devices[index];
         *handles = (skl_cl_device){on->identity.id, on->context, on->queue};
     }
-    return entry_close(&call, status);
+    return call_close(&call, status);
 }
 
 skl_status skl_placement(const skl_context *context, const skl_placement_entry **entries,
                          int *count)
 {
-    entry call = entry_open(context, "skl_placement");
+    api_call call = call_open(context, "skl_placement");
     skl_status status = check_query(context, "", entries);
-    THEN(status, REQUIRED(count, "the place for the count"));
+    if (status == SKL_OK)
+        status = REQUIRED(count, "the place for the count");
     if (status == SKL_OK)
         *entries = placement_entries(context->placement, count);
-    return entry_close(&call, status);
+    return call_close(&call, status);
 }

@@ -39,7 +39,8 @@ static skl_status write_parts(skl_context *context, const shared_file *file, skl
                             &arrived);
                 MPI_REQUIRE(MPI_Get_count, &arrived, MPI_CHAR, &bytes);
             }
-            THEN(status, shared_file_write(file, *offset, (size_t)bytes, piece));
+            if (status == SKL_OK)
+                status = shared_file_write(file, *offset, (size_t)bytes, piece);
             *offset += (uint64_t)bytes;
         }
     }
@@ -55,13 +56,15 @@ static skl_status write_file(skl_context *context, const char *path)
 
     skl_status status = comm_agree(group, text_status(&context->monitor.timeline));
     if (group->rank == 0)
-        THEN(status, shared_file_open_to_write(&alone, SKL_OK, path, 0, 0, true, &file));
-    TRY(comm_agree(group, status));
+        if (status == SKL_OK)
+            status = shared_file_open_to_write(&alone, SKL_OK, path, 0, 0, true, &file);
+    RETURN_IF_ERROR(comm_agree(group, status));
     if (group->rank == 0)
         status = shared_file_write(&file, 0, offset, opening);
     status = write_parts(context, &file, status, &offset);
     if (group->rank == 0) {
-        THEN(status, shared_file_write(&file, offset, strlen(closing), closing));
+        if (status == SKL_OK)
+            status = shared_file_write(&file, offset, strlen(closing), closing);
         status = shared_file_close(&file, status);
     }
     return comm_agree(group, status);
@@ -71,7 +74,7 @@ skl_status trace_file_start(skl_context *context)
 {
     /* An empty timeline shows now whether the file can be written, but would stay in a stream. */
     const char *path = options_get(&context->options, OPTION_TRACE);
-    TRY(write_file(context, file_is_stream(path) ? "/dev/null" : path));
+    RETURN_IF_ERROR(write_file(context, file_is_stream(path) ? "/dev/null" : path));
     comm_barrier(&context->comm);
     context->monitor.origin = monitor_clock();
     context->monitor.tracing = true;

@@ -62,7 +62,7 @@ skl_status arena_export_device(const device *on, size_t bytes, int *descriptor)
 skl_status arena_open_on_host(int descriptor, size_t bytes, arena *opened)
 {
     *opened = (arena){0};
-    TRY(headroom_check(bytes));
+    RETURN_IF_ERROR(headroom_check(bytes));
     void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED)
         return system_failure("mmap", bytes);
@@ -72,11 +72,11 @@ skl_status arena_open_on_host(int descriptor, size_t bytes, arena *opened)
 
 static skl_status open_for_cpu(device *on, int descriptor, size_t bytes, arena *opened)
 {
-    TRY(arena_open_on_host(descriptor, bytes, opened));
+    RETURN_IF_ERROR(arena_open_on_host(descriptor, bytes, opened));
     cl_int code;
     cl_mem memory = DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
                                                bytes, opened->on_host.data, &code));
-    TRY(opencl_check(on, code, "clCreateBuffer"));
+    RETURN_IF_ERROR(opencl_check(on, code, "clCreateBuffer"));
     opened->on_device = (buffer){memory, bytes};
     return SKL_OK;
 }

@@ -75,7 +75,7 @@ static skl_status create_memory(device *on, uint64_t bytes, cl_mem *memory)
         flags |= CL_MEM_ALLOC_HOST_PTR;
     }
     if (on->identity.kind == DEVICE_CPU || on->identity.is_integrated)
-        TRY(headroom_check(bytes));
+        RETURN_IF_ERROR(headroom_check(bytes));
     cl_int code;
     *memory = DRIVER_CALL(clCreateBuffer(on->context, flags, bytes, NULL, &code));
     if (code == CL_SUCCESS)
@@ -103,8 +103,8 @@ static skl_status allocate(device *on, uint64_t bytes, buffer *created)
 
     /* Idle buffers add at most half to the most ever needed. They also give way early, since
      * some drivers find out that memory is short only when a buffer is first used. */
-    uint64_t needed = most(pool->most_used_bytes, used);
-    uint64_t allowed = least(needed + needed / 2, capacity / 2);
+    uint64_t needed = max_of(pool->most_used_bytes, used);
+    uint64_t allowed = min_of(needed + needed / 2, capacity / 2);
     trim(on, allowed > used ? allowed - used : 0);
 
     cl_mem memory = NULL;
@@ -113,11 +113,11 @@ static skl_status allocate(device *on, uint64_t bytes, buffer *created)
         buffer_pool_empty(on);
         status = create_memory(on, bytes, &memory);
     }
-    TRY(status);
+    RETURN_IF_ERROR(status);
     *created = (buffer){memory, bytes};
     uint64_t *peak = &on->monitor->counters[PEAK_DEVICE_BYTES];
     on->monitor->device_bytes += bytes;
-    *peak = most(*peak, on->monitor->device_bytes);
+    *peak = max_of(*peak, on->monitor->device_bytes);
     return SKL_OK;
 }
 
@@ -132,11 +132,11 @@ skl_status buffer_create(device *on, uint64_t bytes, buffer *created)
         return FAIL(SKL_ERR_MEMORY,
                     "a buffer of %" PRIu64 " bytes is needed, but %s allows %" PRIu64, bytes,
                     on->label, largest);
-    bytes = least(round_up(bytes, SIZE_STEP), largest);
+    bytes = min_of(round_up(bytes, SIZE_STEP), largest);
     if (!reuse(pool, bytes, created))
-        TRY(allocate(on, bytes, created));
+        RETURN_IF_ERROR(allocate(on, bytes, created));
     pool->used_bytes += created->bytes;
-    pool->most_used_bytes = most(pool->most_used_bytes, pool->used_bytes);
+    pool->most_used_bytes = max_of(pool->most_used_bytes, pool->used_bytes);
     return SKL_OK;
 }
 

@@ -107,11 +107,11 @@ static skl_status find_ordinal(const unsigned char uuid[UUID_BYTES], int *ordina
     if (missing)
         return FAIL(SKL_ERR_DEVICE, "%s of NVIDIA's driver was not found", missing);
     int count;
-    TRY(CUDA(cuInit, 0));
-    TRY(CUDA(cuDeviceGetCount, &count));
+    RETURN_IF_ERROR(CUDA(cuInit, 0));
+    RETURN_IF_ERROR(CUDA(cuDeviceGetCount, &count));
     for (*ordinal = 0; *ordinal < count; ++*ordinal) {
         unsigned char found[UUID_BYTES];
-        TRY(CUDA(cuDeviceGetUuid_v2, found, *ordinal));
+        RETURN_IF_ERROR(CUDA(cuDeviceGetUuid_v2, found, *ordinal));
         if (memcmp(found, uuid, UUID_BYTES) == 0)
             return SKL_OK;
     }
@@ -121,9 +121,10 @@ static skl_status find_ordinal(const unsigned char uuid[UUID_BYTES], int *ordina
 skl_status cuda_export(const device *on, size_t bytes, int *descriptor)
 {
     int ordinal, rdma = 0;
-    TRY(find_ordinal(on->identity.uuid, &ordinal));
+    RETURN_IF_ERROR(find_ordinal(on->identity.uuid, &ordinal));
     /* A network adapter can reach the memory only if it is made for that. */
-    TRY(CUDA(cuDeviceGetAttribute, &rdma, ATTRIBUTE_RDMA_WITH_EXPORTED_MEMORY, ordinal));
+    RETURN_IF_ERROR(
+        CUDA(cuDeviceGetAttribute, &rdma, ATTRIBUTE_RDMA_WITH_EXPORTED_MEMORY, ordinal));
     allocation_properties wanted = {.type = PINNED,
                                     .handle_types = FILE_DESCRIPTOR,
                                     .where = {ON_DEVICE, ordinal},
@@ -131,7 +132,7 @@ skl_status cuda_export(const device *on, size_t bytes, int *descriptor)
     cuda_word handle;
     if (driver.cuMemCreate(&handle, bytes, &wanted, 0) != 0) {
         wanted.rdma_capable = false;
-        TRY(CUDA(cuMemCreate, &handle, bytes, &wanted, 0));
+        RETURN_IF_ERROR(CUDA(cuMemCreate, &handle, bytes, &wanted, 0));
     }
     skl_status status = CUDA(cuMemExportToShareableHandle, descriptor, handle, FILE_DESCRIPTOR, 0);
     (void)driver.cuMemRelease(handle); /* fails only for a handle that is not one */
@@ -141,19 +142,19 @@ skl_status cuda_export(const device *on, size_t bytes, int *descriptor)
 skl_status cuda_check_access(const device *on, const unsigned char other_uuid[UUID_BYTES])
 {
     int own, other, possible;
-    TRY(find_ordinal(on->identity.uuid, &own));
+    RETURN_IF_ERROR(find_ordinal(on->identity.uuid, &own));
     /* A launcher may hide the other GPU from this rank. The import and the proof then decide. */
     if (find_ordinal(other_uuid, &other) != SKL_OK || other == own)
         return SKL_OK;
-    TRY(CUDA(cuDeviceCanAccessPeer, &possible, own, other));
+    RETURN_IF_ERROR(CUDA(cuDeviceCanAccessPeer, &possible, own, other));
     return possible ? SKL_OK
                     : FAIL(SKL_ERR_DEVICE, "the driver allows no peer access between these GPUs");
 }
 
 static skl_status map_handle(cuda_word handle, cuda_mapping *mapped)
 {
-    TRY(CUDA(cuMemAddressReserve, &mapped->pointer, mapped->bytes, 0, 0, 0));
-    TRY(CUDA(cuMemMap, mapped->pointer, mapped->bytes, 0, handle, 0));
+    RETURN_IF_ERROR(CUDA(cuMemAddressReserve, &mapped->pointer, mapped->bytes, 0, 0, 0));
+    RETURN_IF_ERROR(CUDA(cuMemMap, mapped->pointer, mapped->bytes, 0, handle, 0));
     access_description access = {{ON_DEVICE, mapped->ordinal}, READ_AND_WRITE};
     return CUDA(cuMemSetAccess, mapped->pointer, mapped->bytes, &access, 1);
 }
@@ -161,9 +162,9 @@ static skl_status map_handle(cuda_word handle, cuda_mapping *mapped)
 skl_status cuda_map(const device *on, int descriptor, size_t bytes, cuda_mapping *mapped)
 {
     *mapped = (cuda_mapping){.bytes = bytes};
-    TRY(find_ordinal(on->identity.uuid, &mapped->ordinal));
-    TRY(CUDA(cuDevicePrimaryCtxRetain, &mapped->context, mapped->ordinal));
-    TRY(cuda_enter(mapped));
+    RETURN_IF_ERROR(find_ordinal(on->identity.uuid, &mapped->ordinal));
+    RETURN_IF_ERROR(CUDA(cuDevicePrimaryCtxRetain, &mapped->context, mapped->ordinal));
+    RETURN_IF_ERROR(cuda_enter(mapped));
     cuda_word handle;
     skl_status status = CUDA(cuMemImportFromShareableHandle, &handle, descriptor, FILE_DESCRIPTOR);
     if (status == SKL_OK) {

@@ -67,8 +67,8 @@ static skl_status open_queue(device *opened, const options *settings)
 {
     const device_candidate *identity = &opened->identity;
     const monitor *watched = opened->monitor;
-    TRY(read_limits(opened));
-    TRY(choose_tuning(opened, settings));
+    RETURN_IF_ERROR(read_limits(opened));
+    RETURN_IF_ERROR(choose_tuning(opened, settings));
 
     cl_int code;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
@@ -77,14 +77,14 @@ static skl_status open_queue(device *opened, const options *settings)
     /* A loader may refuse a platform that it did not find itself, yet serve its devices. */
     if (code == CL_INVALID_PLATFORM)
         opened->context = clCreateContext(NULL, 1, &identity->id, NULL, NULL, &code);
-    TRY(opencl_check(opened, code, "clCreateContext"));
+    RETURN_IF_ERROR(opencl_check(opened, code, "clCreateContext"));
     opened->queue = clCreateCommandQueue(opened->context, identity->id,
                                          watched->tracing ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
-    TRY(opencl_check(opened, code, "clCreateCommandQueue"));
+    RETURN_IF_ERROR(opencl_check(opened, code, "clCreateCommandQueue"));
 
-    TRY(buffer_pool_create(opened));
-    TRY(program_table_create(opened, options_get(settings, OPTION_CACHE_DIR)));
-    TRY(timing_start(opened));
+    RETURN_IF_ERROR(buffer_pool_create(opened));
+    RETURN_IF_ERROR(program_table_create(opened, options_get(settings, OPTION_CACHE_DIR)));
+    RETURN_IF_ERROR(timing_start(opened));
     monitor_log(watched, "%s of %s, tuning %s", opened->label, identity->platform,
                 device_tuning(opened));
     return SKL_OK;
@@ -136,7 +136,7 @@ skl_status device_count_command(device *on)
     if (++on->commands_since_mark < (on->ptx ? NVIDIA_COMMANDS_PER_MARK : COMMANDS_PER_MARK))
         return SKL_OK;
     on->commands_since_mark = 0;
-    TRY(device_await(on, &on->backlog_mark));
+    RETURN_IF_ERROR(device_await(on, &on->backlog_mark));
     return device_mark(on, &on->backlog_mark);
 }
 
@@ -176,6 +176,7 @@ skl_status device_await(device *on, cl_event *mark)
         device_drain(on);
     cl_int released = clReleaseEvent(*mark);
     *mark = NULL;
-    THEN(status, opencl_check(on, released, "clReleaseEvent"));
+    if (status == SKL_OK)
+        status = opencl_check(on, released, "clReleaseEvent");
     return status;
 }

@@ -19,7 +19,7 @@ enum {
     QUERY_AMD_TOPOLOGY = 0x4037,
 };
 
-enum { MOST_DEVICES = 256, LONG_TEXT = 16384 };
+enum { MAX_DEVICES = 256, LONG_TEXT = 16384 };
 
 /* Some drivers set themselves up on the first query, without a lock of their own. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -131,25 +131,25 @@ typedef struct {
 
 static skl_status add_devices(cl_platform_id platform, candidate_list *list)
 {
-    cl_device_id ids[MOST_DEVICES];
+    cl_device_id ids[MAX_DEVICES];
     cl_uint id_count;
     /* A platform whose driver has no hardware here must not hide the others. */
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &id_count) != CL_SUCCESS)
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &id_count) != CL_SUCCESS)
         return SKL_OK;
-    for (size_t d = 0; d < least(id_count, MOST_DEVICES); d++) {
+    for (size_t d = 0; d < min_of(id_count, MAX_DEVICES); d++) {
         /* The loader lists a driver twice if both a file and a variable name it. */
         bool is_listed = false;
         for (size_t c = 0; c < list->count; c++)
             is_listed |= list->candidates[c].id == ids[d];
         if (is_listed)
             continue;
-        TRY(RESERVE(list->candidates, list->count, list->capacity));
+        RETURN_IF_ERROR(RESERVE(list->candidates, list->count, list->capacity));
         device_candidate *found = &list->candidates[list->count];
         memset(found, 0, sizeof *found);
         found->platform_id = platform;
         found->id = ids[d];
         bool usable;
-        TRY(describe(found, &usable));
+        RETURN_IF_ERROR(describe(found, &usable));
         list->count += usable;
     }
     return SKL_OK;
@@ -166,20 +166,20 @@ static bool has_best_kind(const candidate_list *list)
 
 static skl_status list_devices(candidate_list *list)
 {
-    TRY(RESERVE(list->candidates, 0, list->capacity));
+    RETURN_IF_ERROR(RESERVE(list->candidates, 0, list->capacity));
     platform_list platforms = {0};
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms.ids, &platforms.count);
     if (code != CL_PLATFORM_NOT_FOUND_KHR)
-        TRY(opencl_check(NULL, code, "clGetPlatformIDs"));
-    platforms.count = code == CL_SUCCESS ? (cl_uint)least(platforms.count, MAX_PLATFORMS) : 0;
+        RETURN_IF_ERROR(opencl_check(NULL, code, "clGetPlatformIDs"));
+    platforms.count = code == CL_SUCCESS ? (cl_uint)min_of(platforms.count, MAX_PLATFORMS) : 0;
 
     cl_uint next = 0;
     for (; next < platforms.count; next++)
-        TRY(add_devices(platforms.ids[next], list));
+        RETURN_IF_ERROR(add_devices(platforms.ids[next], list));
     if (!has_best_kind(list))
         drivers_add_missed(list->count > 0, &platforms);
     for (; next < platforms.count; next++)
-        TRY(add_devices(platforms.ids[next], list));
+        RETURN_IF_ERROR(add_devices(platforms.ids[next], list));
     return SKL_OK;
 }
 

@@ -16,7 +16,7 @@ enum {
     FORMAT_VERSION = 1,
     NAME_CAPACITY = 128,
     LOCK_POLL_MICROSECONDS = 5000,
-    MOST_LOCK_POLLS = 12000
+    MAX_LOCK_POLLS = 12000
 };
 
 /* An entry is this header and then the driver's binary. */
@@ -140,7 +140,7 @@ int disk_cache_lock(int directory, digest key)
     name_entry(key, ".lock", name);
     int lock =
         openat(directory, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    for (int polls = 0; lock >= 0 && polls < MOST_LOCK_POLLS; polls++) {
+    for (int polls = 0; lock >= 0 && polls < MAX_LOCK_POLLS; polls++) {
         if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             break;
         (void)usleep(LOCK_POLL_MICROSECONDS);

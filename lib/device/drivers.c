@@ -72,7 +72,7 @@ static void add_platforms(void *driver, platform_list *platforms)
     platform_list own = {0};
     if (!list || list(0, NULL, &own.count) != CL_SUCCESS || own.count == 0)
         return;
-    own.count = (cl_uint)least(own.count, MAX_PLATFORMS);
+    own.count = (cl_uint)min_of(own.count, MAX_PLATFORMS);
     if (list(own.count, own.ids, NULL) != CL_SUCCESS)
         return;
     for (cl_uint p = 0; p < own.count && platforms->count < MAX_PLATFORMS; p++) {

@@ -24,6 +24,7 @@ static inline skl_status opencl_check(const struct device *on, cl_int code, cons
 }
 
 /* Calls an OpenCL function that returns a code, and returns from the caller if it fails. */
-#define OPENCL(on, call, ...) TRY(opencl_check(on, DRIVER_CALL(call(__VA_ARGS__)), #call))
+#define OPENCL(on, call, ...) \
+    RETURN_IF_ERROR(opencl_check(on, DRIVER_CALL(call(__VA_ARGS__)), #call))
 
 #endif

@@ -18,12 +18,14 @@ static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t 
     buffer seed = {DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                                               size, (void *)pattern, &code)),
                    size};
-    TRY(opencl_check(on, code, "clCreateBuffer"));
+    RETURN_IF_ERROR(opencl_check(on, code, "clCreateBuffer"));
     skl_status status = buffer_copy(on, seed, 0, to, offset, size);
     code = clReleaseMemObject(seed.memory);
-    THEN(status, opencl_check(on, code, "clReleaseMemObject"));
+    if (status == SKL_OK)
+        status = opencl_check(on, code, "clReleaseMemObject");
     for (size_t done = size; done < bytes; done *= 2)
-        THEN(status, buffer_copy(on, to, offset, to, offset + done, least(done, bytes - done)));
+        if (status == SKL_OK)
+            status = buffer_copy(on, to, offset, to, offset + done, min_of(done, bytes - done));
     return status;
 }
 
@@ -34,7 +36,7 @@ static skl_status fill_by_kernel(device *on, buffer to, size_t offset, size_t by
     digest key = digest_bytes(fill_cl, sizeof fill_cl);
     launch run = {.on = on, .kernel = program_find(on, key), .label = "fill"};
     if (!run.kernel)
-        TRY(program_build(on, key, fill_cl, "", "skl_fill", run.label, &run.kernel));
+        RETURN_IF_ERROR(program_build(on, key, fill_cl, "", "skl_fill", run.label, &run.kernel));
     launch_buffer(&run, to);
     launch_ulong(&run, offset);
     launch_ulong(&run, offset + bytes);
@@ -64,7 +66,8 @@ skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const
         return fill_by_kernel(on, to, offset, bytes, repeated);
 
     /* Drivers are fastest with words. */
-    size_t width = (offset | bytes) % sizeof(cl_uint) == 0 ? most(period, sizeof(cl_uint)) : period;
+    size_t width =
+        (offset | bytes) % sizeof(cl_uint) == 0 ? max_of(period, sizeof(cl_uint)) : period;
     OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset, bytes, 0, NULL,
            timing_event(on, "transfer", "fill", bytes));
     return device_count_command(on);

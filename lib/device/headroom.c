@@ -83,7 +83,7 @@ static uint64_t process_size(void)
 skl_status headroom_begin_compile(uint64_t *size_before)
 {
     *size_before = process_size();
-    uint64_t needed = COMPILER_BORROWS + COMPILER_KEEPS - least(kept_by_compiler, COMPILER_KEEPS);
+    uint64_t needed = COMPILER_BORROWS + COMPILER_KEEPS - min_of(kept_by_compiler, COMPILER_KEEPS);
     if (headroom_has(needed))
         return SKL_OK;
     return FAIL(SKL_ERR_MEMORY,
@@ -93,8 +93,8 @@ skl_status headroom_begin_compile(uint64_t *size_before)
 
 void headroom_end_compile(uint64_t size_before)
 {
-    uint64_t growth = most(process_size(), size_before) - size_before;
-    kept_by_compiler = most(kept_by_compiler, growth);
+    uint64_t growth = max_of(process_size(), size_before) - size_before;
+    kept_by_compiler = max_of(kept_by_compiler, growth);
 }
 
 /* ---- Capacity --------------------------------------------------------------------------- */
@@ -105,7 +105,7 @@ static uint64_t tightest_limit(const char *mount, char *group, const char *name)
     uint64_t limit = read_number(mount, group, name);
     for (char *slash; (slash = strrchr(group, '/'));) {
         *slash = '\0';
-        limit = least(limit, read_number(mount, group, name));
+        limit = min_of(limit, read_number(mount, group, name));
     }
     return limit;
 }
@@ -122,11 +122,11 @@ static uint64_t control_group_limit(void)
         char *old_style = strstr(line, ":memory:");
         if (strncmp(line, "0::", strlen("0::")) == 0)
             limit =
-                least(limit, tightest_limit("/sys/fs/cgroup", line + strlen("0::"), "memory.max"));
+                min_of(limit, tightest_limit("/sys/fs/cgroup", line + strlen("0::"), "memory.max"));
         else if (old_style)
-            limit =
-                least(limit, tightest_limit("/sys/fs/cgroup/memory", old_style + strlen(":memory:"),
-                                            "memory.limit_in_bytes"));
+            limit = min_of(limit,
+                           tightest_limit("/sys/fs/cgroup/memory", old_style + strlen(":memory:"),
+                                          "memory.limit_in_bytes"));
     }
     (void)fclose(groups);
     return limit;
@@ -138,7 +138,7 @@ static void find_capacity(void)
 {
     struct sysinfo system;
     if (sysinfo(&system) == 0)
-        capacity = least((uint64_t)system.totalram * system.mem_unit, control_group_limit()) +
+        capacity = min_of((uint64_t)system.totalram * system.mem_unit, control_group_limit()) +
                    (uint64_t)system.totalswap * system.mem_unit;
 }
 

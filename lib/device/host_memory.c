@@ -13,10 +13,10 @@ skl_status host_memory_create(size_t bytes, host_memory *created)
     bool large = bytes >= (size_t)4 * HUGE_PAGE;
     void *data;
     if (bytes >= CHECKED_BYTES)
-        TRY(headroom_check(bytes));
+        RETURN_IF_ERROR(headroom_check(bytes));
     /* What may be pinned shares no page with anything else. */
     size_t alignment = large ? HUGE_PAGE : bytes >= PAGE ? PAGE : WIDEST_ELEMENT;
-    if (posix_memalign(&data, alignment, round_up(most(bytes, 1), least(alignment, PAGE))) != 0)
+    if (posix_memalign(&data, alignment, round_up(max_of(bytes, 1), min_of(alignment, PAGE))) != 0)
         return FAIL_MEMORY(bytes);
     if (large)
         (void)madvise(data, bytes, MADV_HUGEPAGE); /* only a hint */
@@ -61,11 +61,11 @@ static bool map_driver_memory(device *on, size_t bytes, host_memory *created)
 skl_status host_memory_create_pinned(device *on, size_t bytes, host_memory *created)
 {
     if (on->gpu_shapes && on->identity.platform_kind != PLATFORM_NVIDIA && bytes > 0) {
-        TRY(headroom_check(bytes));
+        RETURN_IF_ERROR(headroom_check(bytes));
         if (map_driver_memory(on, bytes, created))
             return SKL_OK;
     }
-    TRY(host_memory_create(bytes, created));
+    RETURN_IF_ERROR(host_memory_create(bytes, created));
     host_memory_pin(on, created);
     return SKL_OK;
 }

@@ -47,7 +47,7 @@ static skl_status plan_pieces(int dims, const size_t *global, const size_t *grou
     size_t piece[MAX_DIMS];
     for (int d = 0; d < dims; d++) {
         /* All pieces need the same work-group, so the driver cannot be left to choose it. */
-        size_t largest_divisor = least(global[d] & -global[d], d == 0 ? LARGEST_CHOSEN_GROUP : 1);
+        size_t largest_divisor = min_of(global[d] & -global[d], d == 0 ? LARGEST_CHOSEN_GROUP : 1);
         plan->group[d] = group ? group[d] : largest_divisor;
         plan->groups[d] = global[d] / plan->group[d];
         if (plan->groups[d] >> GROUP_COUNT_BITS)
@@ -77,16 +77,16 @@ static skl_status enqueue_in_pieces(launch *ready, int dims, const size_t *globa
                                     const size_t *group)
 {
     split_range plan = {.pieces = {1, 1, 1}};
-    TRY(plan_pieces(dims, global, group, &plan));
+    RETURN_IF_ERROR(plan_pieces(dims, global, group, &plan));
     for (size_t number = 0; number < plan.pieces[0] * plan.pieces[1] * plan.pieces[2]; number++) {
         size_t offset[MAX_DIMS], size[MAX_DIMS], rest = number;
         for (int d = 0; d < dims; d++) {
             size_t piece = rest % plan.pieces[d], full = (size_t)1 << plan.shift[d];
             rest /= plan.pieces[d];
-            size[d] = least(full, plan.groups[d] - piece * full) * plan.group[d];
+            size[d] = min_of(full, plan.groups[d] - piece * full) * plan.group[d];
             offset[d] = (plan.groups[d] << PIECE_BITS | piece) << SHIFT_BITS | plan.shift[d];
         }
-        TRY(enqueue(ready, dims, offset, size, plan.group));
+        RETURN_IF_ERROR(enqueue(ready, dims, offset, size, plan.group));
     }
     return SKL_OK;
 }
@@ -96,9 +96,10 @@ skl_status launch_run_range(launch *ready, int dims, const size_t *global, const
     assert(dims >= 1 && dims <= MAX_DIMS);
     device *on = ready->on;
     skl_status status = opencl_check(on, ready->code, "clSetKernelArg");
-    THEN(status, on->splits_launches && !fits_32_bits(dims, global)
+    if (status == SKL_OK)
+        status = on->splits_launches && !fits_32_bits(dims, global)
                      ? enqueue_in_pieces(ready, dims, global, group)
-                     : enqueue(ready, dims, NULL, global, group));
+                     : enqueue(ready, dims, NULL, global, group);
     if (status != SKL_OK)
         return FAIL(status, "cannot run \"%s\": %s", ready->label, message_buffer());
     on->monitor->counters[KERNEL_LAUNCHES]++;

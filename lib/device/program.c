@@ -34,7 +34,7 @@ skl_status program_table_create(device *on, const char *cache_option)
            device_version, NULL);
     OPENCL(on, clGetPlatformInfo, on->identity.platform_id, CL_PLATFORM_VERSION,
            sizeof platform_version, platform_version, NULL);
-    TRY(ALLOCATE(on->programs, 1));
+    RETURN_IF_ERROR(ALLOCATE(on->programs, 1));
     const char *facts[] = {on->identity.name, on->identity.driver, device_version,
                            platform_version};
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
@@ -115,7 +115,7 @@ static skl_status report_build_log(device *on, cl_program program, const char *l
     char *log;
     OPENCL(on, clGetProgramBuildInfo, program, on->identity.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
            &size);
-    TRY(ALLOCATE(log, size + 1));
+    RETURN_IF_ERROR(ALLOCATE(log, size + 1));
     cl_int code =
         clGetProgramBuildInfo(program, on->identity.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     message_set("\"%s\" does not compile for %s:\n%s", label, on->label,
@@ -129,11 +129,11 @@ static skl_status compile(device *on, const build *job, cl_program *program)
     uint64_t size_before;
     if (headroom_begin_compile(&size_before) != SKL_OK) {
         buffer_pool_empty(on);
-        TRY(headroom_begin_compile(&size_before));
+        RETURN_IF_ERROR(headroom_begin_compile(&size_before));
     }
     cl_int code;
     *program = clCreateProgramWithSource(on->context, 1, (const char **)&job->source, NULL, &code);
-    TRY(opencl_check(on, code, "clCreateProgramWithSource"));
+    RETURN_IF_ERROR(opencl_check(on, code, "clCreateProgramWithSource"));
     code = job->is_check ? clCompileProgram(*program, 1, &on->identity.id, job->options, 0, NULL,
                                             NULL, NULL, NULL)
                          : clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
@@ -188,8 +188,8 @@ static skl_status check(device *on, const build *job)
     free(verdict);
     if (!loaded) {
         cl_program program;
-        TRY(headroom_check(0));
-        TRY(compile_as_guest(on, job, &program));
+        RETURN_IF_ERROR(headroom_check(0));
+        RETURN_IF_ERROR(compile_as_guest(on, job, &program));
         (void)clReleaseProgram(program);
         if (disk >= 0)
             disk_cache_store(disk, key, &(unsigned char){1}, 1);
@@ -212,16 +212,16 @@ static skl_status obtain(device *on, const build *job, cl_program *program)
     if (status == SKL_OK && on_disk && !loaded)
         store_binary(on, key, *program);
     disk_cache_unlock(on->programs->disk, key, lock);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     record_build(on, job, loaded, start);
     return SKL_OK;
 }
 
 static skl_status create_kernel(device *on, const build *job, const char *name, cl_kernel *kernel)
 {
-    TRY(headroom_check(0));
+    RETURN_IF_ERROR(headroom_check(0));
     cl_program program;
-    TRY(obtain(on, job, &program));
+    RETURN_IF_ERROR(obtain(on, job, &program));
     cl_int code;
     *kernel = clCreateKernel(program, name, &code);
     (void)clReleaseProgram(program); /* the kernel keeps it */
@@ -254,15 +254,17 @@ skl_status program_build(device *on, digest key, const char *source, const char 
     /* Some compilers print a count of their warnings, which a good guest must not. */
     text_format(&flags, "-w %s", compiler_options);
     skl_status status = text_status(&whole);
-    THEN(status, text_status(&flags));
+    if (status == SKL_OK)
+        status = text_status(&flags);
 
     build job = {text_string(&whole), label, text_string(&flags), .is_check = !name};
     cl_kernel created = NULL;
-    THEN(status,
-         name ? create_kernel_as_guest(on, &job, name, &created) : DRIVER_CALL(check(on, &job)));
+    if (status == SKL_OK)
+        status =
+            name ? create_kernel_as_guest(on, &job, name, &created) : DRIVER_CALL(check(on, &job));
     text_free(&whole);
     text_free(&flags);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     if (!name) {
         *checked = key;
         return SKL_OK;

@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "device/host_memory.h"
 
-enum { MOST_LANES = 8, SLOTS = 2, SLOT_BYTES = 2 << 20, CHUNKS_PER_LANE = 4, SMALL_BYTES = 4096 };
+enum { MAX_LANES = 8, SLOTS = 2, SLOT_BYTES = 2 << 20, CHUNKS_PER_LANE = 4, SMALL_BYTES = 4096 };
 
 typedef struct {
     device *on;
@@ -28,7 +28,7 @@ typedef struct {
 } lane;
 
 struct staging {
-    lane lanes[MOST_LANES];
+    lane lanes[MAX_LANES];
     host_memory small;
 };
 
@@ -62,8 +62,8 @@ static void *run_lane(void *argument)
 
     for (size_t slot = 0, idle = 0; idle < SLOTS; slot = (slot + 1) % SLOTS) {
         char *pinned = own->memory.data + slot * SLOT_BYTES;
-        size_t at = least(atomic_fetch_add(&transfer->next, SLOT_BYTES), transfer->bytes);
-        size_t bytes = own->code == CL_SUCCESS ? least(transfer->bytes - at, SLOT_BYTES) : 0;
+        size_t at = min_of(atomic_fetch_add(&transfer->next, SLOT_BYTES), transfer->bytes);
+        size_t bytes = own->code == CL_SUCCESS ? min_of(transfer->bytes - at, SLOT_BYTES) : 0;
         if (bytes > 0 || held[slot] > 0)
             await_slot(own, slot);
         memcpy(transfer->host + held_at[slot], pinned, held[slot]);
@@ -98,13 +98,14 @@ static skl_status run_lanes(staged_transfer *transfer)
 {
     device *on = transfer->on;
     if (!on->staging)
-        TRY(ALLOCATE(on->staging, 1));
+        RETURN_IF_ERROR(ALLOCATE(on->staging, 1));
     lane *lanes = on->staging->lanes;
-    size_t count = least(transfer->bytes / SLOT_BYTES / CHUNKS_PER_LANE, MOST_LANES);
-    count = most(least(count, usable_cores()), 1);
+    size_t count = min_of(transfer->bytes / SLOT_BYTES / CHUNKS_PER_LANE, MAX_LANES);
+    count = max_of(min_of(count, usable_cores()), 1);
     for (size_t i = 0; i < count; i++) {
         if (!lanes[i].memory.data)
-            TRY(host_memory_create_pinned(on, (size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
+            RETURN_IF_ERROR(
+                host_memory_create_pinned(on, (size_t)SLOTS * SLOT_BYTES, &lanes[i].memory));
         lanes[i].transfer = transfer;
         lanes[i].code = CL_SUCCESS;
     }
@@ -113,7 +114,7 @@ static skl_status run_lanes(staged_transfer *transfer)
     uint64_t start = span_start(on->monitor);
     float_state floats;
     guest_save_floats(&floats);
-    pthread_t threads[MOST_LANES];
+    pthread_t threads[MAX_LANES];
     size_t started = 1;
     while (started < count &&
            pthread_create(&threads[started], NULL, run_lane, &lanes[started]) == 0)
@@ -144,11 +145,11 @@ skl_status staging_read_small(device *on, buffer from, size_t offset, size_t byt
     if (bytes > SMALL_BYTES || !on->gpu_shapes)
         return buffer_read(on, from, offset, bytes, to);
     if (!on->staging)
-        TRY(ALLOCATE(on->staging, 1));
+        RETURN_IF_ERROR(ALLOCATE(on->staging, 1));
     host_memory *small = &on->staging->small;
     if (!small->data)
-        TRY(host_memory_create_pinned(on, SMALL_BYTES, small));
-    TRY(buffer_read(on, from, offset, bytes, small->data));
+        RETURN_IF_ERROR(host_memory_create_pinned(on, SMALL_BYTES, small));
+    RETURN_IF_ERROR(buffer_read(on, from, offset, bytes, small->data));
     memcpy(to, small->data, bytes);
     return SKL_OK;
 }
@@ -157,7 +158,7 @@ void staging_destroy(device *on)
 {
     if (on->staging)
         host_memory_destroy(&on->staging->small);
-    for (size_t i = 0; on->staging && i < MOST_LANES; i++) {
+    for (size_t i = 0; on->staging && i < MAX_LANES; i++) {
         for (size_t slot = 0; slot < SLOTS; slot++)
             await_slot(&on->staging->lanes[i], slot);
         host_memory_destroy(&on->staging->lanes[i].memory);

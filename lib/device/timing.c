@@ -60,7 +60,7 @@ skl_status timing_collect(device *on)
         if (state > CL_COMPLETE)
             break;
         if (state == CL_COMPLETE)
-            TRY(record(on, command));
+            RETURN_IF_ERROR(record(on, command));
         cl_event ended = command->event;
         command->event = NULL;
         OPENCL(on, clReleaseEvent, ended);

@@ -34,7 +34,8 @@ static transport *transport_of(const exchange *moving)
 static void await(const exchange *moving, device *on, cl_event *mark)
 {
     skl_status waited = device_await(on, mark);
-    LOCAL(moving->call, waited);
+    if (moving->call->status == SKL_OK)
+        call_record_local(moving->call, waited);
     if (moving->call->status == SKL_OK)
         return;
     copy_queue *second = &transport_of(moving)->ports[on->index].second;
@@ -53,11 +54,14 @@ static void pack(const exchange *moving, uint64_t round)
     comm_finish(links->group, &links->unread[slot]);
     parcel_list sent = parcels_lay_out(moving, round, OUTGOING);
     for (size_t i = 0; i < sent.count; i++)
-        LOCAL(moving->call, pack_parcel(moving, &sent.items[i]));
+        if (moving->call->status == SKL_OK)
+            call_record_local(moving->call, pack_parcel(moving, &sent.items[i]));
     /* The first mark also shows when earlier work has finished with the target. */
     for (int d = 0; d < links->local_count; d++)
         if (parcels_involve(sent, d) || (moving->overlaps && round == 0))
-            LOCAL(moving->call, device_mark(&links->devices[d], &links->ports[d].packed[slot]));
+            if (moving->call->status == SKL_OK)
+                call_record_local(moving->call,
+                                  device_mark(&links->devices[d], &links->ports[d].packed[slot]));
 }
 
 static void start_receiving(const exchange *moving, parcel *coming)
@@ -128,8 +132,11 @@ static void unpack(const exchange *moving, uint64_t round)
     swap_queues(moving);
     for (int d = 0; d < links->local_count; d++)
         if (parcels_involve(received, d)) {
-            LOCAL(moving->call, unpack_parcels(moving, received, d));
-            LOCAL(moving->call, device_mark(&links->devices[d], &links->ports[d].unpacked));
+            if (moving->call->status == SKL_OK)
+                call_record_local(moving->call, unpack_parcels(moving, received, d));
+            if (moving->call->status == SKL_OK)
+                call_record_local(moving->call,
+                                  device_mark(&links->devices[d], &links->ports[d].unpacked));
         }
     swap_queues(moving);
     for (size_t i = 0; i < received.count; i++)
@@ -149,7 +156,7 @@ static uint64_t longest_stream(const stream_list *list)
 {
     uint64_t longest = 0;
     for (size_t i = 0; i < list->stream_count; i++)
-        longest = most(longest, list->streams[i].length);
+        longest = max_of(longest, list->streams[i].length);
     return longest;
 }
 
@@ -170,10 +177,10 @@ skl_status exchange_choose_rounds(exchange *moving)
                     "room for %" PRIu64 " bytes; raise the option chunk",
                     planned->max_streams, moving->size, slot);
     uint64_t wanted = only_peer ? links->peer_round_bytes : links->round_bytes;
-    moving->quota = most(least(wanted / planned->max_streams, room) / moving->size, 1);
+    moving->quota = max_of(min_of(wanted / planned->max_streams, room) / moving->size, 1);
     uint64_t longest = planned->is_collective ? planned->max_length
-                                              : most(longest_stream(&planned->sent),
-                                                     longest_stream(&planned->received));
+                                              : max_of(longest_stream(&planned->sent),
+                                                       longest_stream(&planned->received));
     moving->rounds = divide_up(longest, moving->quota);
     return SKL_OK;
 }
@@ -188,24 +195,26 @@ size_t exchange_scratch_bytes(const exchange *moving, int local)
         const stream *next = &received->streams[i];
         if (next->receiver == links->first_device + local &&
             transport_between(links, local, next->sender) != TRANSPORT_PEER)
-            bytes += round_up(least(next->length, moving->quota) * moving->size, PARCEL_ALIGNMENT);
+            bytes += round_up(min_of(next->length, moving->quota) * moving->size, PARCEL_ALIGNMENT);
     }
     return bytes;
 }
 
 void exchange_begin(exchange *moving)
 {
-    entry *call = moving->call;
+    api_call *call = moving->call;
     assert(!moving->target != !moving->fold && !(moving->fold && moving->overlaps));
     moving->rounds = 0;
-    SHARED(call, exchange_choose_rounds(moving));
+    if (!call->stopped)
+        call_record_shared(call, exchange_choose_rounds(moving));
     if (call->stopped)
         return;
     transport *links = transport_of(moving);
     moving->first_slot = links->next_slot;
     links->next_slot = slot_of(moving, moving->rounds);
     pack(moving, 0);
-    LOCAL(call, copy_kept_pieces(moving));
+    if (call->status == SKL_OK)
+        call_record_local(call, copy_kept_pieces(moving));
 }
 
 /* A GPU that ranks share takes over 0.1 ms to turn from one to another. The rank that packed last
@@ -258,7 +267,8 @@ void exchange_end(exchange *moving)
         return;
     const cuda_mapping *mapping = &transport_of(moving)->mpi_mapping;
     skl_status entered = cuda_enter(mapping);
-    LOCAL(moving->call, entered);
+    if (moving->call->status == SKL_OK)
+        call_record_local(moving->call, entered);
     if (moving->rounds == 1)
         run_only_round(moving);
     else

@@ -32,7 +32,7 @@ typedef struct {
 } exchange_field;
 
 typedef struct {
-    entry *call;
+    api_call *call;
     kept_plan *kept; /* may be NULL if the call has stopped */
     size_t size;     /* of an element */
     const void *subject;

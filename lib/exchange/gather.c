@@ -30,16 +30,17 @@ static size_t tables_start(const gather *gathering)
 
 void *gather_begin(gather *gathering)
 {
-    entry *call = gathering->call;
+    api_call *call = gathering->call;
     if (call->stopped)
         return NULL;
     const comm *group = &call->context->comm;
     if (tables_start(gathering) > LARGEST_MESSAGE)
-        SHARED(call, FAIL(SKL_ERR_MEMORY, "%d devices cannot each share %zu bytes",
-                          call->context->device_count, gathering->size));
+        if (!call->stopped)
+            call_record_shared(call, FAIL(SKL_ERR_MEMORY, "%d devices cannot each share %zu bytes",
+                                          call->context->device_count, gathering->size));
     gathering->values =
-        entry_allocate(call, tables_start(gathering) + 2 * (size_t)group->size * sizeof(int),
-                       bytes_before(gathering, group->size));
+        call_allocate(call, tables_start(gathering) + 2 * (size_t)group->size * sizeof(int),
+                      bytes_before(gathering, group->size));
     return call->status == SKL_OK
                ? gathering->values + parcel_start(gathering, group->rank) + VOTE_BYTES
                : NULL;
@@ -61,7 +62,7 @@ static uint64_t gather_parcels(const gather *gathering, uint64_t vote)
     for (int rank = 0; rank < group->size; rank++) {
         const char *from = all.data + all.offsets[rank];
         memcpy(&vote, from, VOTE_BYTES);
-        largest = most(largest, vote);
+        largest = max_of(largest, vote);
         memmove(all.data + bytes_before(gathering, rank), from + VOTE_BYTES,
                 (size_t)all.counts[rank] - VOTE_BYTES);
     }
@@ -70,12 +71,12 @@ static uint64_t gather_parcels(const gather *gathering, uint64_t vote)
 
 void *gather_end(gather *gathering)
 {
-    entry *call = gathering->call;
+    api_call *call = gathering->call;
     bool is_whole = false;
     if (!call->stopped) {
         bool reports = gathering->reports || call->context->confirms;
         is_whole =
-            entry_conclude(call, gather_parcels(gathering, entry_vote(call, reports)), reports);
+            call_conclude(call, gather_parcels(gathering, call_vote(call, reports)), reports);
     }
     if (is_whole)
         return gathering->values;

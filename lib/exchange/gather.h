@@ -3,10 +3,10 @@
 #ifndef EXCHANGE_GATHER_H
 #define EXCHANGE_GATHER_H
 
-#include "context/entry.h"
+#include "context/call.h"
 
 typedef struct {
-    entry *call;
+    api_call *call;
     const struct cuts *cuts; /* which device has which values; NULL for one value each */
     range wanted;            /* with cuts: the values to gather */
     size_t size;             /* of a value */

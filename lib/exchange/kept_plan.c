@@ -40,12 +40,13 @@ static skl_status allocate_workspace(const skl_context *context, kept_plan *kept
                                         kept->plan.received.stream_count};
     for (int slot = 0; slot < SLOTS; slot++)
         for (direction way = OUTGOING; way < DIRECTIONS; way++) {
-            TRY(ALLOCATE(kept->parcels[slot][way], streams[way]));
+            RETURN_IF_ERROR(ALLOCATE(kept->parcels[slot][way], streams[way]));
             if (kept->plan.is_collective)
-                TRY(ALLOCATE(kept->tables[slot][way], TABLES * (size_t)context->comm.size));
+                RETURN_IF_ERROR(
+                    ALLOCATE(kept->tables[slot][way], TABLES * (size_t)context->comm.size));
         }
-    TRY(ALLOCATE(kept->arrivals, streams[INCOMING]));
-    TRY(ALLOCATE(kept->votes, streams[INCOMING]));
+    RETURN_IF_ERROR(ALLOCATE(kept->arrivals, streams[INCOMING]));
+    RETURN_IF_ERROR(ALLOCATE(kept->votes, streams[INCOMING]));
     return ALLOCATE(kept->travelling.requests, streams[OUTGOING] + streams[INCOMING] + 1);
 }
 
@@ -53,13 +54,15 @@ static skl_status build(skl_context *context, plan_maker *make, const void *subj
                         kept_plan **built)
 {
     kept_plan *kept;
-    TRY(ALLOCATE(kept, 1));
+    RETURN_IF_ERROR(ALLOCATE(kept, 1));
     kept->plan.own = cuts_part(&context->ranks, context->comm.rank);
     skl_status status = make(subject, &kept->plan);
     /* A collective would only make the ranks wait for each other. */
     kept->plan.is_collective &= context->transport.uses_mpi;
-    THEN(status, plan_finish(&kept->plan));
-    THEN(status, allocate_workspace(context, kept));
+    if (status == SKL_OK)
+        status = plan_finish(&kept->plan);
+    if (status == SKL_OK)
+        status = allocate_workspace(context, kept);
     if (status == SKL_OK)
         *built = kept;
     else
@@ -67,10 +70,11 @@ static skl_status build(skl_context *context, plan_maker *make, const void *subj
     return status;
 }
 
-kept_plan *kept_plan_create(entry *call, plan_maker *make, const void *subject)
+kept_plan *kept_plan_create(api_call *call, plan_maker *make, const void *subject)
 {
     kept_plan *kept = NULL;
-    ESSENTIAL(call, build(call->context, make, subject, &kept));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, build(call->context, make, subject, &kept));
     return kept;
 }
 
@@ -84,15 +88,16 @@ static void destroy_cache(owned *link)
 
 static skl_status create_cache(skl_context *context)
 {
-    TRY(ALLOCATE(context->plans, 1));
+    RETURN_IF_ERROR(ALLOCATE(context->plans, 1));
     context_own(context, &context->plans->link, destroy_cache);
     return SKL_OK;
 }
 
-kept_plan *kept_plan_find(entry *call, plan_maker *make, const void *subject, digest key)
+kept_plan *kept_plan_find(api_call *call, plan_maker *make, const void *subject, digest key)
 {
     if (!call->stopped && !call->context->plans)
-        ESSENTIAL(call, create_cache(call->context));
+        if (!call->stopped)
+            RETRY_WITH_RESERVE(call, create_cache(call->context));
     if (call->stopped)
         return NULL;
     struct plan_cache *cache = call->context->plans;

@@ -3,7 +3,7 @@
 #ifndef EXCHANGE_KEPT_PLAN_H
 #define EXCHANGE_KEPT_PLAN_H
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "layout/plan.h"
 
 /* What a stream carries in one round. */
@@ -42,11 +42,11 @@ typedef skl_status plan_maker(const void *subject, plan *made);
  * count on its messages; it is NULL only if the call has stopped. */
 
 /* For a plan that its caller keeps, or uses once. kept_plan_destroy accepts NULL. */
-kept_plan *kept_plan_create(entry *call, plan_maker *make, const void *subject);
+kept_plan *kept_plan_create(api_call *call, plan_maker *make, const void *subject);
 void kept_plan_destroy(kept_plan *destroyed);
 
 /* The plan is made only if the context has none with that maker and key, which stands for the
  * subject. It is borrowed until the next plan is looked for. */
-kept_plan *kept_plan_find(entry *call, plan_maker *make, const void *subject, digest key);
+kept_plan *kept_plan_find(api_call *call, plan_maker *make, const void *subject, digest key);
 
 #endif

@@ -38,9 +38,9 @@ static skl_status move_field(const exchange *moving, const parcel *of, exchange_
         size_t in_box = start + (next.position - of->positions.first) * size;
         size_t in_buffer = (elements.offset + next.offset) * size, bytes = next.count * size;
         if (way == OUTGOING)
-            TRY(arena_put(on, elements.in, in_buffer, of->box, in_box, bytes));
+            RETURN_IF_ERROR(arena_put(on, elements.in, in_buffer, of->box, in_box, bytes));
         else
-            TRY(arena_get(on, of->box, in_box, elements.in, in_buffer, bytes));
+            RETURN_IF_ERROR(arena_get(on, of->box, in_box, elements.in, in_buffer, bytes));
     }
     return SKL_OK;
 }
@@ -50,7 +50,7 @@ static skl_status move_parcel(const exchange *moving, const parcel *of, directio
     pin(device_of(moving, of->local), of->box);
     size_t start = of->offset;
     for (size_t i = 0; i < count_fields(moving); i++) {
-        TRY(move_field(moving, of, field_of(moving, i), start, way));
+        RETURN_IF_ERROR(move_field(moving, of, field_of(moving, i), start, way));
         start += range_count(of->positions) * field_of(moving, i).size;
     }
     return SKL_OK;
@@ -83,7 +83,7 @@ static skl_status collect_arrivals(const exchange *moving, parcel_list received,
         if (next->kind != TRANSPORT_PEER) {
             assert(used + next->bytes <= scratch.bytes);
             pin(on, next->box);
-            TRY(arena_get(on, next->box, next->offset, scratch, used, next->bytes));
+            RETURN_IF_ERROR(arena_get(on, next->box, next->offset, scratch, used, next->bytes));
             found = (arrival){found.sender, scratch, used};
             used += round_up(next->bytes, PARCEL_ALIGNMENT);
         }
@@ -99,12 +99,13 @@ static skl_status fold_parcels(const exchange *moving, parcel_list received, int
         model++;
     arrival *arrivals = moving->kept->arrivals;
     size_t count = 0;
-    TRY(collect_arrivals(moving, received, local, &count));
+    RETURN_IF_ERROR(collect_arrivals(moving, received, local, &count));
     range rest = model->positions;
     piece next;
     while (stream_next_piece(model->stream, &rest, &next)) {
-        TRY(moving->fold(moving->subject, local, (range){next.offset, next.offset + next.count},
-                         arrivals, count));
+        RETURN_IF_ERROR(moving->fold(moving->subject, local,
+                                     (range){next.offset, next.offset + next.count}, arrivals,
+                                     count));
         for (size_t i = 0; i < count; i++)
             arrivals[i].offset += next.count * moving->size;
     }
@@ -118,7 +119,7 @@ skl_status unpack_parcels(const exchange *moving, parcel_list received, int loca
         return fold_parcels(moving, received, local);
     for (const parcel *next = received.items; next != received.items + received.count; next++)
         if (is_for(next, local))
-            TRY(move_parcel(moving, next, INCOMING));
+            RETURN_IF_ERROR(move_parcel(moving, next, INCOMING));
     return SKL_OK;
 }
 
@@ -132,8 +133,9 @@ skl_status copy_kept_pieces(const exchange *moving)
         int local = next->device - (int)planned->own.first;
         place from = moving->source(moving->subject, local);
         place to = moving->target(moving->subject, local);
-        TRY(buffer_copy(device_of(moving, local), from.in, (from.offset + next->from) * size, to.in,
-                        (to.offset + next->to) * size, next->count * size));
+        RETURN_IF_ERROR(buffer_copy(device_of(moving, local), from.in,
+                                    (from.offset + next->from) * size, to.in,
+                                    (to.offset + next->to) * size, next->count * size));
     }
     return SKL_OK;
 }

@@ -25,9 +25,9 @@ void route_begin(route *of)
     const skl_context *context = of->call->context;
     int ranks = context->comm.size;
     size_t words = 2 * table_words(context) + 2 * message_start(context, ranks) + (size_t)ranks;
-    of->lengths = entry_allocate(of->call, words * sizeof *of->lengths,
-                                 4 * context->ranks.length * cuts_longest(&context->ranks) *
-                                     sizeof(uint64_t));
+    of->lengths =
+        call_allocate(of->call, words * sizeof *of->lengths,
+                      4 * context->ranks.length * cuts_longest(&context->ranks) * sizeof(uint64_t));
     of->max_streams = (uint64_t)context->device_count - 1;
 }
 
@@ -74,7 +74,7 @@ static uint64_t read_messages(route *of, const uint64_t *next)
     uint64_t largest_vote = 0;
     for (int rank = 0; rank < context->comm.size; rank++) {
         range senders = cuts_part(&context->ranks, rank);
-        largest_vote = most(largest_vote, *next++);
+        largest_vote = max_of(largest_vote, *next++);
         for (uint64_t sender = senders.first; sender < senders.end; sender++)
             for (int d = 0; d < context->local_count; d++)
                 route_leaving(of, d)[table_words(context) + sender] = *next++;
@@ -95,10 +95,10 @@ bool route_tell(route *of)
         offsets[rank] = (int)(message_start(context, rank) * sizeof *sent);
         counts[rank] = (int)(message_start(context, rank + 1) * sizeof *sent) - offsets[rank];
     }
-    write_messages(of, entry_vote(of->call, false), sent);
+    write_messages(of, call_vote(of->call, false), sent);
     comm_all_to_all(&context->comm, &(parcels){(char *)sent, counts, offsets},
                     &(parcels){(char *)received, counts, offsets});
-    return entry_conclude(of->call, read_messages(of, received), false);
+    return call_conclude(of->call, read_messages(of, received), false);
 }
 
 typedef struct {
@@ -114,9 +114,9 @@ static device_traffic traffic_of(const route *of, int local)
         if (other != context->first_device + local) {
             receivers += leaving[other] > 0;
             senders += arriving[other] > 0;
-            longest = most(longest, leaving[other]);
+            longest = max_of(longest, leaving[other]);
         }
-    return (device_traffic){route_sum(arriving, context->device_count), most(receivers, senders),
+    return (device_traffic){route_sum(arriving, context->device_count), max_of(receivers, senders),
                             longest};
 }
 
@@ -133,11 +133,12 @@ bool route_gather_cuts(route *of, struct cuts *arrived)
     uint64_t *counts = (uint64_t *)all; /* they close up in the same memory */
     of->max_streams = 0;
     for (int number = 0; number < context->device_count; number++) {
-        of->max_streams = most(of->max_streams, all[number].max_streams);
-        of->max_length = most(of->max_length, all[number].max_length);
+        of->max_streams = max_of(of->max_streams, all[number].max_streams);
+        of->max_length = max_of(of->max_length, all[number].max_length);
         counts[number] = all[number].arriving;
     }
-    ESSENTIAL(of->call, cuts_from_counts(context->device_count, counts, arrived));
+    if (!of->call->stopped)
+        RETRY_WITH_RESERVE(of->call, cuts_from_counts(context->device_count, counts, arrived));
     free(all);
     return !of->call->stopped;
 }
@@ -169,10 +170,11 @@ static skl_status add_pieces(const plan_request *asked, int local, plan *made)
     for (int other = 0; other < context->device_count; other++) {
         int neighbour = other - context->first_device;
         bool is_here = neighbour >= 0 && neighbour < context->local_count;
-        TRY(plan_add(made, other, is_here ? route_sum(lengths_sent(asked, neighbour), own) : 0, own,
-                     at, received[other]));
+        RETURN_IF_ERROR(plan_add(made, other,
+                                 is_here ? route_sum(lengths_sent(asked, neighbour), own) : 0, own,
+                                 at, received[other]));
         if (!is_here)
-            TRY(plan_add(made, own, from, other, 0, sent[other]));
+            RETURN_IF_ERROR(plan_add(made, own, from, other, 0, sent[other]));
         at += received[other];
         from += sent[other];
     }
@@ -185,7 +187,7 @@ static skl_status make_plan(const void *subject, plan *made)
     made->max_streams = asked->of->max_streams;
     made->max_length = asked->of->max_length;
     for (int d = 0; d < asked->of->call->context->local_count; d++)
-        TRY(add_pieces(asked, d, made));
+        RETURN_IF_ERROR(add_pieces(asked, d, made));
     return SKL_OK;
 }
 

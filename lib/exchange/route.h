@@ -15,7 +15,7 @@
 #include "exchange/kept_plan.h"
 
 typedef struct {
-    entry *call;
+    api_call *call;
     uint64_t *lengths;
     uint64_t max_streams, max_length; /* as in a plan */
 } route;

@@ -13,14 +13,15 @@ static skl_status make_scatter(const void *held, plan *made)
     return plan_scatter(held, made);
 }
 
-kept_plan *level_plan(entry *call, level which, const struct cuts *blocks, const struct cuts *held)
+kept_plan *level_plan(api_call *call, level which, const struct cuts *blocks,
+                      const struct cuts *held)
 {
     level_request request = {&call->context->transport.nodes, blocks, which, held};
     const digest key[] = {cuts_digest(blocks), held ? cuts_digest(held) : (digest){0}, {which, 0}};
     return kept_plan_find(call, make_level, &request, digest_bytes(key, sizeof key));
 }
 
-void spread_parts(entry *call, const struct cuts *held, size_t size, place_function *whole,
+void spread_parts(api_call *call, const struct cuts *held, size_t size, place_function *whole,
                   const void *subject)
 {
     if (call->stopped)

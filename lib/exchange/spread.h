@@ -6,11 +6,12 @@
 #include "layout/levels.h"
 
 /* The kept plan for one level. `held` is NULL for merging. */
-kept_plan *level_plan(entry *call, level which, const struct cuts *blocks, const struct cuts *held);
+kept_plan *level_plan(api_call *call, level which, const struct cuts *blocks,
+                      const struct cuts *held);
 
 /* Each device has its part of these cuts in its buffer, and gets all the others. Its own part is
  * never written. The job has several devices. */
-void spread_parts(entry *call, const struct cuts *held, size_t size, place_function *whole,
+void spread_parts(api_call *call, const struct cuts *held, size_t size, place_function *whole,
                   const void *subject);
 
 #endif

@@ -28,7 +28,7 @@ static skl_status read_word(pool *memory, const char **cursor, const char **word
         text_append(&read, *at == '\n' || *at == '\r' ? " " : at, 1);
     }
     *cursor = at;
-    TRY(pool_keep_text(memory, &read, word));
+    RETURN_IF_ERROR(pool_keep_text(memory, &read, word));
     return quote ? FAIL(SKL_ERR_ARGUMENT, "build_options has a %c that is not closed", quote)
                  : SKL_OK;
 }
@@ -41,7 +41,7 @@ static skl_status take_preprocessing(build_options *parsed, char letter, const c
     size_t name = strcspn(value, "=");
     folder_list *folders = &parsed->folders;
     if (letter == 'I') {
-        TRY(RESERVE(folders->items, folders->count, folders->capacity));
+        RETURN_IF_ERROR(RESERVE(folders->items, folders->count, folders->capacity));
         folders->items[folders->count++] = value;
     } else if (letter == 'U') {
         text_format(&parsed->directives, "#undef %s\n\n", value);
@@ -81,7 +81,7 @@ static skl_status take_drivers_folders(build_options *parsed, const char *variab
         bool is_flag = !follows_flag && strncmp(word, "-I", 2) == 0;
         const char *folder = is_flag ? word + 2 : follows_flag ? word : "";
         if (*folder)
-            TRY(take_preprocessing(parsed, 'I', folder));
+            RETURN_IF_ERROR(take_preprocessing(parsed, 'I', folder));
         follows_flag = is_flag && !*folder;
     }
     return SKL_OK;
@@ -92,21 +92,21 @@ skl_status build_options_parse(const char *string, build_options *parsed)
     *parsed = (build_options){0};
     for (;;) {
         const char *word;
-        TRY(read_word(&parsed->memory, &string, &word));
+        RETURN_IF_ERROR(read_word(&parsed->memory, &string, &word));
         if (!word)
             break;
         if (word[0] != '-' || !word[1] || !strchr("IDU", word[1])) {
-            TRY(take_flag(parsed, word));
+            RETURN_IF_ERROR(take_flag(parsed, word));
             continue;
         }
         const char *value = word + 2;
         if (!*value)
-            TRY(read_word(&parsed->memory, &string, &value));
-        TRY(take_preprocessing(parsed, word[1], value));
+            RETURN_IF_ERROR(read_word(&parsed->memory, &string, &value));
+        RETURN_IF_ERROR(take_preprocessing(parsed, word[1], value));
     }
     for (size_t i = 0; i < COUNT_OF(drivers_variables); i++)
-        TRY(take_drivers_folders(parsed, drivers_variables[i]));
-    TRY(text_status(&parsed->directives));
+        RETURN_IF_ERROR(take_drivers_folders(parsed, drivers_variables[i]));
+    RETURN_IF_ERROR(text_status(&parsed->directives));
     return text_status(&parsed->flags);
 }
 

@@ -4,10 +4,10 @@
 
 #include "function/head.h"
 
-enum { MOST_BUILT_IN_PARAMETERS = 3 };
+enum { MAX_BUILT_IN_PARAMETERS = 3 };
 
 typedef struct {
-    declared_type parameters[MOST_BUILT_IN_PARAMETERS];
+    declared_type parameters[MAX_BUILT_IN_PARAMETERS];
     size_t count;
     const char *condition; /* under which the compiler has it, as for #if; NULL if it always has */
 } overload;

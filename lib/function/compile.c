@@ -16,7 +16,7 @@
 #include "function/window_types.h"
 
 /* A probe's facts: the size of each parameter, and then an operator's identity. */
-enum { SIZES_BYTES = MOST_PARAMETERS * sizeof(uint64_t) };
+enum { SIZES_BYTES = MAX_PARAMETERS * sizeof(uint64_t) };
 
 static skl_status ask_first_device(const skl_function *function, text *source, void *facts,
                                    size_t bytes)
@@ -43,7 +43,7 @@ static skl_status explain_refusal(const skl_function *function, const translatio
     text_join(&whole, &code);
     text_free(&code);
     text_add(&whole, PROBE_OPENING);
-    TRY(ask_first_device(function, &whole, NULL, 0));
+    RETURN_IF_ERROR(ask_first_device(function, &whole, NULL, 0));
     return FAIL(SKL_ERR_BUILD, "%s", own_message);
 }
 
@@ -75,7 +75,8 @@ static skl_status read_for_device(skl_function *function, int local, const trans
         text_join(&own->for_any_window, &read->types);
     if (local > 0)
         text_join(&function->other_texts[local], &own->scoped);
-    THEN(status, text_status(local > 0 ? &function->other_texts[local] : &own->scoped));
+    if (status == SKL_OK)
+        status = text_status(local > 0 ? &function->other_texts[local] : &own->scoped);
     signature_free(&other);
     return status;
 }
@@ -85,24 +86,28 @@ static skl_status read_signature(skl_function *function, const char *source, con
 {
     skl_context *context = function->context;
     translation *read;
-    TRY(ALLOCATE(function->other_texts, (size_t)context->local_count));
-    TRY(ALLOCATE(function->outside_scopes, (size_t)context->local_count));
+    RETURN_IF_ERROR(ALLOCATE(function->other_texts, (size_t)context->local_count));
+    RETURN_IF_ERROR(ALLOCATE(function->outside_scopes, (size_t)context->local_count));
     function->text_count = context->local_count;
-    TRY(ALLOCATE(read, (size_t)context->local_count));
+    RETURN_IF_ERROR(ALLOCATE(read, (size_t)context->local_count));
     skl_status status = SKL_OK;
     for (int d = 0; d < context->local_count; d++)
         if (d == 0 || !translate_alike(&context->devices[d], &context->devices[0])) {
-            THEN(status,
-                 translate(context, &context->devices[d], source, "source", identity, &read[d]));
-            THEN(status, outside_remember(context, &read[d], &function->outside_scopes[d]));
-            THEN(status,
-                 join_key(function, &read[d], &function->outside_scopes[d], identity != NULL));
+            if (status == SKL_OK)
+                status =
+                    translate(context, &context->devices[d], source, "source", identity, &read[d]);
+            if (status == SKL_OK)
+                status = outside_remember(context, &read[d], &function->outside_scopes[d]);
+            if (status == SKL_OK)
+                status =
+                    join_key(function, &read[d], &function->outside_scopes[d], identity != NULL);
         }
     (void)snprintf(function->suffix, sizeof function->suffix, SCOPE_MARK "%0*" PRIx64, SCOPE_DIGITS,
                    function->key.high >> (64 - 4 * SCOPE_DIGITS));
     for (int d = 0; d < context->local_count; d++) {
         if (read[d].unit.sorted)
-            THEN(status, read_for_device(function, d, &read[d], identity != NULL));
+            if (status == SKL_OK)
+                status = read_for_device(function, d, &read[d], identity != NULL);
         translation_free(&read[d]);
     }
     free(read);
@@ -176,19 +181,20 @@ static skl_status examine(skl_function *function, bool wants_identity)
     size_t identity_size = wants_identity ? function->result.size : 0;
     if (wants_identity)
         text_format(&source, "*(__global %s *)(skl_facts + %d) = skl_identity%s();\n",
-                    function->result.type->name, MOST_PARAMETERS, function->suffix);
+                    function->result.type->name, MAX_PARAMETERS, function->suffix);
 
     uint64_t *facts;
-    skl_status status = ALLOCATE(facts, MOST_PARAMETERS + divide_up(identity_size, sizeof *facts));
-    THEN(status,
-         ask_first_device(function, &source, facts, runs ? SIZES_BYTES + identity_size : 0));
+    skl_status status = ALLOCATE(facts, MAX_PARAMETERS + divide_up(identity_size, sizeof *facts));
+    if (status == SKL_OK)
+        status = ask_first_device(function, &source, facts, runs ? SIZES_BYTES + identity_size : 0);
     for (int i = 0; i < function->signature.count && status == SKL_OK; i++)
         if (needs_measuring(function, i))
             function->parameters[i].size = facts[i];
     if (wants_identity)
-        THEN(status, ALLOCATE(function->identity, identity_size));
+        if (status == SKL_OK)
+            status = ALLOCATE(function->identity, identity_size);
     if (wants_identity && status == SKL_OK)
-        memcpy(function->identity, facts + MOST_PARAMETERS, identity_size);
+        memcpy(function->identity, facts + MAX_PARAMETERS, identity_size);
     free(facts);
     text_free(&source);
     return status;
@@ -198,7 +204,7 @@ static skl_status examine_kernel(skl_function *function)
 {
     device *on = &function->context->devices[0];
     launch unused;
-    TRY(function_start_kernel(function, on, &unused));
+    RETURN_IF_ERROR(function_start_kernel(function, on, &unused));
     OPENCL(on, clGetKernelWorkGroupInfo, unused.kernel, on->identity.id,
            CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof function->required_group,
            function->required_group, NULL);
@@ -211,8 +217,8 @@ static skl_status examine_kernel(skl_function *function)
 skl_status function_compile(skl_function *function, const char *source, const char *identity)
 {
     const signature *read = &function->signature;
-    TRY(read_signature(function, source, identity));
-    TRY(ALLOCATE(function->parameters, (size_t)read->count));
+    RETURN_IF_ERROR(read_signature(function, source, identity));
+    RETURN_IF_ERROR(ALLOCATE(function->parameters, (size_t)read->count));
     function->result = resolve(function->context, &read->result);
     for (int i = 0; i < read->count; i++)
         function->parameters[i] = resolve(function->context, &read->parameters[i]);
@@ -220,7 +226,7 @@ skl_status function_compile(skl_function *function, const char *source, const ch
     if (identity && !is_operator(function)) {
         /* A misspelt type is the compiler's to report, but not an identity for the wrong head. */
         function_clear(function);
-        TRY(function_compile(function, source, NULL));
+        RETURN_IF_ERROR(function_compile(function, source, NULL));
         return FAIL(SKL_ERR_TYPE,
                     "\"%s\" is no operator: it must take two elements of one registered or "
                     "built-in type and return that type, but takes (%s, %s) and returns %s",
@@ -228,8 +234,9 @@ skl_status function_compile(skl_function *function, const char *source, const ch
                     read->count > 1 ? read->parameters[1].declared : "nothing",
                     read->result.declared);
     }
-    TRY(read->is_kernel ? examine_kernel(function) : examine(function, identity != NULL));
+    RETURN_IF_ERROR(read->is_kernel ? examine_kernel(function)
+                                    : examine(function, identity != NULL));
     for (int d = 0; d < function->context->local_count; d++)
-        TRY(stack_check(&function->context->devices[d], read->private_bytes, 1));
+        RETURN_IF_ERROR(stack_check(&function->context->devices[d], read->private_bytes, 1));
     return SKL_OK;
 }

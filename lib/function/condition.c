@@ -24,10 +24,10 @@ static token truth_at(token place, bool holds)
 static skl_status read_defined(condition *in, bool *is_defined)
 {
     token name, close = {.start = ")", .length = 1};
-    TRY(expander_next_unexpanded(&in->stream, &name));
+    RETURN_IF_ERROR(expander_next_unexpanded(&in->stream, &name));
     if (token_is(&name, "(")) {
-        TRY(expander_next_unexpanded(&in->stream, &name));
-        TRY(expander_next_unexpanded(&in->stream, &close));
+        RETURN_IF_ERROR(expander_next_unexpanded(&in->stream, &name));
+        RETURN_IF_ERROR(expander_next_unexpanded(&in->stream, &close));
     }
     if (!name.is_word || !token_is(&close, ")"))
         return token_error(in->directive, "`defined` needs the name of a macro");
@@ -39,15 +39,15 @@ static skl_status expand_own(condition *in, token_list *to)
 {
     for (;;) {
         token next;
-        TRY(expander_next(&in->stream, &next));
+        RETURN_IF_ERROR(expander_next(&in->stream, &next));
         if (!next.start)
             return SKL_OK;
         if (token_is(&next, "defined")) {
             bool is_defined = false;
-            TRY(read_defined(in, &is_defined));
+            RETURN_IF_ERROR(read_defined(in, &is_defined));
             next = truth_at(next, is_defined);
         }
-        TRY(tokens_append(to, next));
+        RETURN_IF_ERROR(tokens_append(to, next));
     }
 }
 
@@ -62,11 +62,12 @@ static skl_status expand_the_rest(condition *in, const token_list *line, token_l
         token_list use = tokens_slice(line, at, end), name = tokens_slice(line, at + 2, end - 1);
         if (token_in(here, "__has_include __has_include_next")) {
             header found;
-            TRY(header_find(macros->memory, in->folders, in->includer, here, &name, &found));
-            TRY(tokens_append(to, truth_at(*here, found.path != NULL)));
+            RETURN_IF_ERROR(
+                header_find(macros->memory, in->folders, in->includer, here, &name, &found));
+            RETURN_IF_ERROR(tokens_append(to, truth_at(*here, found.path != NULL)));
         } else {
-            TRY(here->is_word ? spelling_append_predefined(macros, &use, to)
-                              : tokens_append(to, *here));
+            RETURN_IF_ERROR(here->is_word ? spelling_append_predefined(macros, &use, to)
+                                          : tokens_append(to, *here));
         }
     }
     return SKL_OK;
@@ -84,7 +85,7 @@ skl_status condition_decide(macro_table *macros, const folder_list *folders, con
     if (!token_in(directive, "if elif")) {
         if (!token_at(line, 0)->is_word)
             return token_error(directive, "#%.*s needs the name of a macro", SPELLING(directive));
-        TRY(macro_is_defined(macros, line->items, holds));
+        RETURN_IF_ERROR(macro_is_defined(macros, line->items, holds));
         *holds ^= token_in(directive, "ifndef elifndef");
         return SKL_OK;
     }
@@ -92,9 +93,12 @@ skl_status condition_decide(macro_table *macros, const folder_list *folders, con
     token_list own = {0}, all = {0};
     uint64_t value = 0;
     skl_status status = expander_prepend(&in.stream, line);
-    THEN(status, expand_own(&in, &own));
-    THEN(status, expand_the_rest(&in, &own, &all));
-    THEN(status, evaluate(&all, directive, value_of_leftover, NULL, &value));
+    if (status == SKL_OK)
+        status = expand_own(&in, &own);
+    if (status == SKL_OK)
+        status = expand_the_rest(&in, &own, &all);
+    if (status == SKL_OK)
+        status = evaluate(&all, directive, value_of_leftover, NULL, &value);
     *holds = value != 0;
     expander_free(&in.stream);
     free(own.items);
@@ -112,7 +116,7 @@ skl_status condition_note_names(predefined_macros *predefined, const token_list 
                            !here[1].starts_line;
             at += in_condition;
         } else if (in_condition && here->is_word && !token_is(here, "defined")) {
-            TRY(predefined_find(predefined, &(token_list){here, 1, 0}, NULL));
+            RETURN_IF_ERROR(predefined_find(predefined, &(token_list){here, 1, 0}, NULL));
         }
     }
     return SKL_OK;

@@ -73,7 +73,7 @@ static declaration read_declarator(const token_list *code, size_t start, size_t 
     read.kind = tokens_find(code, start, specifiers_end, "typedef") < specifiers_end ? A_TYPEDEF
                 : read.parameters                                                    ? A_FUNCTION
                                                                                      : A_VARIABLE;
-    read.initializer = read.end = least(at, code->count);
+    read.initializer = read.end = min_of(at, code->count);
     if (read.kind == A_FUNCTION && token_is(token_at(code, at), "{")) {
         read.body = at;
         read.end = tokens_skip_brackets(code, at);
@@ -98,7 +98,7 @@ declaration declaration_next(const token_list *code, const declaration *previous
 
 static skl_status declare(translation_unit *unit, declaration added)
 {
-    TRY(RESERVE(unit->names, unit->name_count, unit->name_capacity));
+    RETURN_IF_ERROR(RESERVE(unit->names, unit->name_count, unit->name_capacity));
     unit->names[unit->name_count++] = added;
     return SKL_OK;
 }
@@ -117,12 +117,12 @@ static skl_status find_tags(translation_unit *unit, size_t from, size_t to)
     for (size_t at = from; at < to; at++) {
         size_t body = tag_body(code, at);
         if (body)
-            TRY(declare_word(unit, A_TAG, at + 1));
+            RETURN_IF_ERROR(declare_word(unit, A_TAG, at + 1));
         if (!body || !token_is(&code->items[at], "enum"))
             continue;
         size_t end = tokens_skip_brackets(code, body);
         for (at = body; at + 1 < end; at = tokens_find(code, at + 1, end - 1, ","))
-            TRY(declare_word(unit, AN_ENUMERATOR, at + 1));
+            RETURN_IF_ERROR(declare_word(unit, AN_ENUMERATOR, at + 1));
     }
     return SKL_OK;
 }
@@ -132,10 +132,10 @@ static skl_status find_names(translation_unit *unit)
     const token_list *code = &unit->code;
     for (size_t at = 0; at < code->count && code->items[at].position < unit->source_end;) {
         declaration next = declaration_first(code, at);
-        TRY(find_tags(unit, at, next.body ? next.specifiers_end : next.end));
+        RETURN_IF_ERROR(find_tags(unit, at, next.body ? next.specifiers_end : next.end));
         for (;; next = declaration_next(code, &next)) {
             if (next.name)
-                TRY(declare(unit, next));
+                RETURN_IF_ERROR(declare(unit, next));
             if (next.body || !token_is(token_at(code, next.end), ","))
                 break;
         }
@@ -161,7 +161,7 @@ static skl_status find_code(translation_unit *unit)
             token_in(here, "__attribute__ __attribute _Static_assert _Alignas asm __asm __asm__"))
             at = tokens_skip_brackets(tokens, open) - 1;
         else if (!here->is_pragma)
-            TRY(tokens_append(&unit->code, *here));
+            RETURN_IF_ERROR(tokens_append(&unit->code, *here));
     }
     return SKL_OK;
 }
@@ -188,9 +188,9 @@ skl_status unit_read(translation_unit *unit)
 {
     for (size_t at = 0; at < unit->tokens.count; at++)
         unit->tokens.items[at].position = at;
-    TRY(find_code(unit));
-    TRY(find_names(unit));
-    TRY(ALLOCATE(unit->sorted, unit->name_count + 1));
+    RETURN_IF_ERROR(find_code(unit));
+    RETURN_IF_ERROR(find_names(unit));
+    RETURN_IF_ERROR(ALLOCATE(unit->sorted, unit->name_count + 1));
     for (size_t i = 0; i < unit->name_count; i++)
         unit->sorted[i] = &unit->names[i];
     qsort(unit->sorted, unit->name_count, sizeof *unit->sorted, compare_declarations);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "function/head.h"
 #include "function/host_layout.h"
 #include "function/probe.h"
@@ -62,15 +62,20 @@ static skl_status write_definition(skl_context *context, element_type *type)
             text_format(&source, "/* %s */", other->name);
     translation read = {0};
     skl_status status = text_status(&source);
-    THEN(status, text_status(&name));
-    THEN(status, translate(context, &context->devices[0], text_string(&source), text_string(&name),
-                           NULL, &read));
-    THEN(status, check_fields(type->name, &read.unit));
+    if (status == SKL_OK)
+        status = text_status(&name);
+    if (status == SKL_OK)
+        status = translate(context, &context->devices[0], text_string(&source), text_string(&name),
+                           NULL, &read);
+    if (status == SKL_OK)
+        status = check_fields(type->name, &read.unit);
     /* The definition names its type even if an earlier one's header has declared it. */
     text_format(&definition, "/* %s */\n", type->name);
-    THEN(status, translation_write(&read, &definition));
-    THEN(status,
-         string_copy(text_string(&definition), definition.length, (char **)&type->definition));
+    if (status == SKL_OK)
+        status = translation_write(&read, &definition);
+    if (status == SKL_OK)
+        status =
+            string_copy(text_string(&definition), definition.length, (char **)&type->definition);
     translation_free(&read);
     text_free(&source);
     text_free(&name);
@@ -97,9 +102,10 @@ static skl_status measure(skl_context *context, element_type *type)
     uint64_t facts[2] = {0};
     skl_status status = SKL_OK;
     for (int d = 0; d < context->local_count; d++) {
-        THEN(status,
-             probe(context, &context->devices[d], &source, type->name, facts, sizeof facts));
-        THEN(status, check_size(type->name, type->size, facts[0]));
+        if (status == SKL_OK)
+            status = probe(context, &context->devices[d], &source, type->name, facts, sizeof facts);
+        if (status == SKL_OK)
+            status = check_size(type->name, type->size, facts[0]);
     }
     type->alignment = facts[1];
     text_free(&source);
@@ -109,7 +115,7 @@ static skl_status measure(skl_context *context, element_type *type)
 /* Registering a type again is harmless, so that several modules can each register theirs. */
 static skl_status check_again(const element_type *known, size_t size, const char *source)
 {
-    TRY(check_size(known->name, size, known->size));
+    RETURN_IF_ERROR(check_size(known->name, size, known->size));
     if (!known->source || strcmp(known->source, source) != 0)
         return FAIL(SKL_ERR_TYPE, "there is already another type \"%s\"", known->name);
     return SKL_OK;
@@ -117,39 +123,50 @@ static skl_status check_again(const element_type *known, size_t size, const char
 
 skl_status skl_define_type(skl_context *context, const char *name, size_t size, const char *source)
 {
-    entry call = entry_open(context, "skl_define_type");
-    entry_check(&call, "%s, %zu", name ? name : "NULL", size);
-    SHARED(&call, REQUIRED(context, "the context"));
-    SHARED(&call, REQUIRED(name, "the type's name"));
-    SHARED(&call, REQUIRED(source, "the type's source"));
+    api_call call = call_open(context, "skl_define_type");
+    call_check(&call, "%s, %zu", name ? name : "NULL", size);
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(context, "the context"));
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(name, "the type's name"));
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(source, "the type's source"));
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     const element_type *known = type_find(context, name);
     if (known) {
-        LOCAL(&call, check_again(known, size, source));
-        entry_agree(&call);
-        return entry_end(&call);
+        if (call.status == SKL_OK)
+            call_record_local(&call, check_again(known, size, source));
+        call_agree(&call);
+        return call_end(&call);
     }
 
     char *own_name = NULL, *own_source = NULL;
-    LOCAL(&call, check_name(name));
-    LOCAL(&call, string_copy(name, strlen(name), &own_name));
-    LOCAL(&call, string_copy(source, strlen(source), &own_source));
+    if (call.status == SKL_OK)
+        call_record_local(&call, check_name(name));
+    if (call.status == SKL_OK)
+        call_record_local(&call, string_copy(name, strlen(name), &own_name));
+    if (call.status == SKL_OK)
+        call_record_local(&call, string_copy(source, strlen(source), &own_source));
     element_type type = {.name = own_name,
                          .size = size,
                          .source = own_source,
                          .earlier = (element_type *)type_latest(context)};
-    LOCAL(&call, write_definition(context, &type));
-    LOCAL(&call, measure(context, &type));
+    if (call.status == SKL_OK)
+        call_record_local(&call, write_definition(context, &type));
+    if (call.status == SKL_OK)
+        call_record_local(&call, measure(context, &type));
     if (context->comm.rank == 0)
-        LOCAL(&call, host_layout_check(&context->monitor, &type));
-    LOCAL(&call, type_reserve(context));
-    if (entry_agree(&call)) {
+        if (call.status == SKL_OK)
+            call_record_local(&call, host_layout_check(&context->monitor, &type));
+    if (call.status == SKL_OK)
+        call_record_local(&call, type_reserve(context));
+    if (call_agree(&call)) {
         type_register(context, type);
     } else {
         free(own_name);
         free(own_source);
         free((char *)type.definition);
     }
-    return entry_end(&call);
+    return call_end(&call);
 }

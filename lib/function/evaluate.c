@@ -141,11 +141,11 @@ static skl_status read_operand(reader *in, bool is_evaluated, number *value)
         return unexpected(in);
     in->at++;
     if (token_is(here, "(")) {
-        TRY(read_expression(in, 0, is_evaluated, value));
+        RETURN_IF_ERROR(read_expression(in, 0, is_evaluated, value));
         return expect(in, ")");
     }
     if (token_in(here, "+ - ~ !"))
-        TRY(read_expression(in, UNARY, is_evaluated, value));
+        RETURN_IF_ERROR(read_expression(in, UNARY, is_evaluated, value));
     if (token_is(here, "!"))
         *value = (number){!value->bits, false};
     else if (token_in(here, "- ~"))
@@ -156,9 +156,9 @@ static skl_status read_operand(reader *in, bool is_evaluated, number *value)
 static skl_status read_branches(reader *in, bool is_evaluated, number *value)
 {
     number first, second;
-    TRY(read_expression(in, 0, is_evaluated && value->bits, &first));
-    TRY(expect(in, ":"));
-    TRY(read_expression(in, CONDITIONAL, is_evaluated && !value->bits, &second));
+    RETURN_IF_ERROR(read_expression(in, 0, is_evaluated && value->bits, &first));
+    RETURN_IF_ERROR(expect(in, ":"));
+    RETURN_IF_ERROR(read_expression(in, CONDITIONAL, is_evaluated && !value->bits, &second));
     *value =
         (number){value->bits ? first.bits : second.bits, first.is_unsigned || second.is_unsigned};
     return SKL_OK;
@@ -168,7 +168,7 @@ static skl_status read_expression(reader *in, size_t weakest, bool is_evaluated,
 {
     if (++in->depth > DEEPEST_NESTING)
         return token_error(in->blamed, "the expression nests too deeply");
-    TRY(read_operand(in, is_evaluated, value));
+    RETURN_IF_ERROR(read_operand(in, is_evaluated, value));
     for (;;) {
         const token *op = token_at(in->tokens, in->at);
         size_t strength = weakest;
@@ -178,12 +178,12 @@ static skl_status read_expression(reader *in, size_t weakest, bool is_evaluated,
             break;
         in->at++;
         if (strength == CONDITIONAL) {
-            TRY(read_branches(in, is_evaluated, value));
+            RETURN_IF_ERROR(read_branches(in, is_evaluated, value));
             continue;
         }
         number right;
         bool is_settled = token_is(op, value->bits ? "||" : "&&");
-        TRY(read_expression(in, strength + 1, is_evaluated && !is_settled, &right));
+        RETURN_IF_ERROR(read_expression(in, strength + 1, is_evaluated && !is_settled, &right));
         if (is_evaluated && right.bits == 0 && token_in(op, "/ %"))
             return token_error(op, "division by zero in an integer expression");
         *value = apply(op, *value, right);
@@ -197,7 +197,7 @@ skl_status evaluate(const token_list *expression, const token *at, word_value va
 {
     reader in = {expression, at, value_of, subject, 0, 0};
     number value;
-    TRY(read_expression(&in, 0, true, &value));
+    RETURN_IF_ERROR(read_expression(&in, 0, true, &value));
     if (in.at < expression->count)
         return unexpected(&in);
     *result = value.bits > UINT64_MAX ? UINT64_MAX : (uint64_t)value.bits;

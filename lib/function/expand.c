@@ -29,8 +29,8 @@ typedef struct {
 
 static skl_status push(expander *stream, token item, macro *ends)
 {
-    TRY(macro_take_steps(stream->macros, &item, 1));
-    TRY(RESERVE(stream->pending, stream->count, stream->capacity));
+    RETURN_IF_ERROR(macro_take_steps(stream->macros, &item, 1));
+    RETURN_IF_ERROR(RESERVE(stream->pending, stream->count, stream->capacity));
     stream->pending[stream->count++] = (struct pending_token){item, ends};
     return SKL_OK;
 }
@@ -38,7 +38,7 @@ static skl_status push(expander *stream, token item, macro *ends)
 skl_status expander_prepend(expander *stream, const token_list *tokens)
 {
     for (size_t left = tokens->count; left > 0; left--)
-        TRY(push(stream, tokens->items[left - 1], NULL));
+        RETURN_IF_ERROR(push(stream, tokens->items[left - 1], NULL));
     return SKL_OK;
 }
 
@@ -98,9 +98,9 @@ static skl_status read_arguments(invocation *call)
     const macro *used = call->used;
     size_t index = 0;
     token next;
-    TRY(expander_next_unexpanded(call->stream, &next));
+    RETURN_IF_ERROR(expander_next_unexpanded(call->stream, &next));
     for (size_t depth = 0;;) {
-        TRY(expander_next_unexpanded(call->stream, &next));
+        RETURN_IF_ERROR(expander_next_unexpanded(call->stream, &next));
         if (!next.start)
             return token_error(&call->name, "missing ) after the arguments of macro %.*s",
                                SPELLING(&call->name));
@@ -115,7 +115,7 @@ static skl_status read_arguments(invocation *call)
             return token_error(&call->name, "too many arguments for macro %.*s",
                                SPELLING(&call->name));
         if (!separates)
-            TRY(tokens_append(&call->arguments[index].written, next));
+            RETURN_IF_ERROR(tokens_append(&call->arguments[index].written, next));
     }
     call->last_line = next.line;
     if (index + 1 + used->is_variadic < used->parameter_count)
@@ -126,8 +126,8 @@ static skl_status read_arguments(invocation *call)
 static skl_status expand_argument(const invocation *call, argument *given)
 {
     if (!given->is_expanded)
-        TRY(expand_at_depth(call->stream->macros, &given->written, call->stream->depth + 1,
-                            &given->expanded));
+        RETURN_IF_ERROR(expand_at_depth(call->stream->macros, &given->written,
+                                        call->stream->depth + 1, &given->expanded));
     given->is_expanded = true;
     return SKL_OK;
 }
@@ -153,7 +153,7 @@ static skl_status append_optional(invocation *call, size_t *cursor, token_list *
         token_is(token_at(&inner.body, 0), "##"))
         return token_error(&call->name, "malformed __VA_OPT__");
     argument *further = &call->arguments[inner.parameter_count - 1];
-    TRY(expand_argument(call, further));
+    RETURN_IF_ERROR(expand_argument(call, further));
     invocation optional = *call;
     optional.used = &inner;
     return further->expanded.count > 0 ? substitute(&optional, to) : SKL_OK;
@@ -169,7 +169,8 @@ static skl_status quote_operand(invocation *call, size_t *cursor, token *string)
     }
     token_list held = {0};
     skl_status status = append_optional(call, cursor, &held);
-    THEN(status, spelling_make_string(macros, &held, string));
+    if (status == SKL_OK)
+        status = spelling_make_string(macros, &held, string);
     free(held.items);
     return status;
 }
@@ -187,18 +188,18 @@ static skl_status append_item(invocation *call, size_t *cursor, token_list *to)
     here.line = token_is(&here, "__LINE__") ? call->last_line : call->name.line;
     here.column = call->name.column;
     if (call->used->takes_arguments && token_is(&here, "#"))
-        TRY(quote_operand(call, cursor, &here));
+        RETURN_IF_ERROR(quote_operand(call, cursor, &here));
     size_t index = macro_parameter(call->used, &here);
     if (index == SIZE_MAX)
         return tokens_append(to, here);
 
     argument *given = &call->arguments[index];
     if (token_is(token_at(body, at - 1), "##") || token_is(token_at(body, at + 1), "##")) {
-        TRY(spelling_append_operand(macros, &given->written, to));
+        RETURN_IF_ERROR(spelling_append_operand(macros, &given->written, to));
     } else {
-        TRY(expand_argument(call, given));
+        RETURN_IF_ERROR(expand_argument(call, given));
         for (size_t i = 0; i < given->expanded.count; i++)
-            TRY(tokens_append(to, given->expanded.items[i]));
+            RETURN_IF_ERROR(tokens_append(to, given->expanded.items[i]));
     }
     if (to->count > start)
         to->items[start].follows_space = here.follows_space;
@@ -211,7 +212,7 @@ static skl_status paste(macro_table *macros, token_list *tokens, size_t right)
     text spelling = {0};
     text_format(&spelling, "%.*s%.*s", SPELLING(&tokens->items[right - 1]),
                 SPELLING(&tokens->items[right]));
-    TRY(spelling_replace(macros, &spelling, &tokens->items[right - 1]));
+    RETURN_IF_ERROR(spelling_replace(macros, &spelling, &tokens->items[right - 1]));
     for (tokens->count--; right < tokens->count; right++)
         tokens->items[right] = tokens->items[right + 1];
     return SKL_OK;
@@ -226,18 +227,18 @@ static skl_status substitute(invocation *call, token_list *to)
         size_t start = to->count;
         if (!token_is(&body->items[at], "##")) {
             left_start = start;
-            TRY(append_item(call, &at, to));
+            RETURN_IF_ERROR(append_item(call, &at, to));
         } else {
             /* In `, ## __VA_ARGS__` nothing is joined, but the comma goes if nothing follows. */
             bool is_comma =
                 used->is_variadic && token_is(&body->items[at - 1], ",") &&
                 macro_parameter(used, &body->items[at + 1]) == used->parameter_count - 1;
             at++;
-            TRY(append_item(call, &at, to));
+            RETURN_IF_ERROR(append_item(call, &at, to));
             if (is_comma)
                 to->count -= to->count == start && start > left_start;
             else if (start > left_start && to->count > start)
-                TRY(paste(call->stream->macros, to, start));
+                RETURN_IF_ERROR(paste(call->stream->macros, to, start));
         }
     }
     return SKL_OK;
@@ -247,16 +248,19 @@ static skl_status replace(expander *stream, macro *used, const token *name)
 {
     invocation call = {stream, used, *name, name->line, NULL};
     token_list replacement = {0};
-    TRY(ALLOCATE(call.arguments, used->parameter_count));
+    RETURN_IF_ERROR(ALLOCATE(call.arguments, used->parameter_count));
     skl_status status = used->takes_arguments ? read_arguments(&call) : SKL_OK;
-    THEN(status, substitute(&call, &replacement));
+    if (status == SKL_OK)
+        status = substitute(&call, &replacement);
     for (size_t i = 0; i < replacement.count; i++) {
         replacement.items[i].from_macro = true;
         if (i == 0)
             replacement.items[i].follows_space = name->follows_space;
     }
-    THEN(status, push(stream, *name, used));
-    THEN(status, expander_prepend(stream, &replacement));
+    if (status == SKL_OK)
+        status = push(stream, *name, used);
+    if (status == SKL_OK)
+        status = expander_prepend(stream, &replacement);
     used->is_expanding = true;
     for (size_t i = 0; i < used->parameter_count; i++) {
         free(call.arguments[i].written.items);
@@ -280,7 +284,7 @@ static skl_status expand_place(macro_table *macros, token *word)
 skl_status expander_next(expander *stream, token *next)
 {
     for (bool follows_space = false;; follows_space = next->follows_space) {
-        TRY(expander_next_unexpanded(stream, next));
+        RETURN_IF_ERROR(expander_next_unexpanded(stream, next));
         next->follows_space |= follows_space;
         if (!next->is_word || next->is_final)
             return SKL_OK;
@@ -290,6 +294,6 @@ skl_status expander_next(expander *stream, token *next)
         next->was_scanned = !used;
         if (!used || !used->is_defined || (used->takes_arguments && !bracket_is_next(stream)))
             return SKL_OK;
-        TRY(replace(stream, used, next));
+        RETURN_IF_ERROR(replace(stream, used, next));
     }
 }

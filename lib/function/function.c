@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "function/compile.h"
 #include "function/kernel.h"
 #include "function/outside.h"
@@ -58,7 +58,7 @@ void function_release(skl_function *function)
 skl_status function_require(const skl_context *context, const skl_function *function,
                             const char *what)
 {
-    TRY(REQUIRED(function, what));
+    RETURN_IF_ERROR(REQUIRED(function, what));
     if (function->context != context)
         return FAIL(SKL_ERR_ARGUMENT, "\"%s\" belongs to another context", function_name(function));
     return SKL_OK;
@@ -67,7 +67,7 @@ skl_status function_require(const skl_context *context, const skl_function *func
 skl_status function_require_operator(const skl_context *context, const skl_function *op,
                                      const element_type *elements)
 {
-    TRY(function_require(context, op, "the operator"));
+    RETURN_IF_ERROR(function_require(context, op, "the operator"));
     if (!op->identity)
         return FAIL(SKL_ERR_ARGUMENT, "\"%s\" has no identity; make it with skl_operator_create",
                     function_name(op));
@@ -87,44 +87,50 @@ skl_status function_start_kernel(const skl_function *kernel, device *on, launch 
                         started);
 }
 
-static skl_status create(entry *call, const char *source, const char *identity,
+static skl_status create(api_call *call, const char *source, const char *identity,
                          skl_function **result)
 {
     skl_context *context = call->context;
     digest key = digest_join_string((digest){0}, source ? source : "");
     key = identity ? digest_join_string(key, identity) : key;
-    entry_check(call, "source with hash %016" PRIx64, key.low);
-    SHARED(call, REQUIRED(context, "the context"));
-    LOCAL(call, REQUIRED(source, "the source"));
-    LOCAL(call, REQUIRED(result, "the place for the function"));
+    call_check(call, "source with hash %016" PRIx64, key.low);
+    if (!call->stopped)
+        call_record_shared(call, REQUIRED(context, "the context"));
+    if (call->status == SKL_OK)
+        call_record_local(call, REQUIRED(source, "the source"));
+    if (call->status == SKL_OK)
+        call_record_local(call, REQUIRED(result, "the place for the function"));
 
     skl_function *function = NULL;
-    LOCAL(call, ALLOCATE(function, 1));
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(function, 1));
     if (function) {
         *function = (skl_function){.context = context, .references = 1};
         context_own(context, &function->link, destroy);
-        LOCAL(call, function_compile(function, source, identity));
+        if (call->status == SKL_OK)
+            call_record_local(call, function_compile(function, source, identity));
     }
-    if (entry_agree(call) && function) {
+    if (call_agree(call) && function) {
         function->serial = ++context->serial;
         *result = function;
     } else {
         function_release(function);
     }
-    return entry_end(call);
+    return call_end(call);
 }
 
 skl_status skl_function_create(skl_context *context, const char *source, skl_function **function)
 {
-    entry call = entry_open(context, "skl_function_create");
+    api_call call = call_open(context, "skl_function_create");
     return create(&call, source, NULL, function);
 }
 
 skl_status skl_operator_create(skl_context *context, const char *source, const char *identity,
                                skl_function **op)
 {
-    entry call = entry_open(context, "skl_operator_create");
-    LOCAL(&call, REQUIRED(identity, "the identity"));
+    api_call call = call_open(context, "skl_operator_create");
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(identity, "the identity"));
     return create(&call, source, identity, op);
 }
 
@@ -152,20 +158,22 @@ const char *skl_function_type(const skl_function *function)
 
 skl_status skl_function_set_work_group(skl_function *function, size_t size)
 {
-    entry call = entry_open(function ? function->context : NULL, "skl_function_set_work_group");
-    entry_check(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
-    SHARED(&call, REQUIRED(function, "the function"));
-    SHARED(&call, check_work_group(function, size));
+    api_call call = call_open(function ? function->context : NULL, "skl_function_set_work_group");
+    call_check(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(function, "the function"));
+    if (!call.stopped)
+        call_record_shared(&call, check_work_group(function, size));
     if (!call.stopped)
         function->work_group = size;
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 skl_status skl_function_destroy(skl_function *function)
 {
-    entry call = entry_open(function ? function->context : NULL, "skl_function_destroy");
-    entry_check(&call, "#%" PRIu64, function_serial(function));
+    api_call call = call_open(function ? function->context : NULL, "skl_function_destroy");
+    call_check(&call, "#%" PRIu64, function_serial(function));
     if (!call.stopped)
         function_release(function);
-    return entry_end(&call);
+    return call_end(&call);
 }

@@ -60,8 +60,8 @@ static void read_type_name(const reader *in, const char *tag, size_t at, int dep
         *read = aliased;
     } else {
         (void)snprintf(read->base, sizeof read->base, "%s%.*s%.16s", tag,
-                       (int)least(name->length, NAME_CAPACITY + sizeof "skl_window()"), name->start,
-                       is_own ? in->suffix : "");
+                       (int)min_of(name->length, NAME_CAPACITY + sizeof "skl_window()"),
+                       name->start, is_own ? in->suffix : "");
     }
 }
 

@@ -59,8 +59,10 @@ skl_status header_find(pool *memory, const folder_list *folders, const char *inc
         status =
             look_in(memory, includer, slash ? (size_t)(slash + 1 - includer) : 0, &bare, found);
     for (size_t i = goes_on ? folder_after(folders, includer) : 0; i < folders->count; i++)
-        THEN(status, look_in(memory, folders->items[i], strlen(folders->items[i]), &bare, found));
-    THEN(status, look_in(memory, "", 0, &bare, found));
+        if (status == SKL_OK)
+            status = look_in(memory, folders->items[i], strlen(folders->items[i]), &bare, found);
+    if (status == SKL_OK)
+        status = look_in(memory, "", 0, &bare, found);
     text_free(&bare);
     return status;
 }
@@ -88,10 +90,11 @@ skl_status header_read(pool *memory, const header *file, const token *directive,
         text_format(&escaped, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
     const char *name;
     char *contents;
-    TRY(pool_keep_text(memory, &escaped, &name));
-    TRY(ALLOCATE(contents, (size_t)file->about.st_size + 1));
+    RETURN_IF_ERROR(pool_keep_text(memory, &escaped, &name));
+    RETURN_IF_ERROR(ALLOCATE(contents, (size_t)file->about.st_size + 1));
     skl_status status = read_file(file, directive, contents);
-    THEN(status, tokens_read(memory, contents, name, tokens));
+    if (status == SKL_OK)
+        status = tokens_read(memory, contents, name, tokens);
     free(contents);
     return status;
 }

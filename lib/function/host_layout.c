@@ -8,7 +8,7 @@
 #include "function/type.h"
 
 /* Each choice among this many vector types is tried; any further ones go with the first. */
-enum { MOST_CHOSEN = 6 };
+enum { MAX_CHOSEN = 6 };
 
 static bool warn_of_difference(const monitor *watched, const element_type *type,
                                const source_sizes *on_device, const source_sizes *on_host)
@@ -35,7 +35,7 @@ static skl_status compare_layouts(const monitor *watched, const element_type *ty
 {
     static const vector_layout habits[] = {{0, 1, true},  {0, 1, false}, {0, 8, true},
                                            {0, 8, false}, {0, 16, true}, {0, 16, false}};
-    uint64_t all = ((uint64_t)1 << least(on_device->vector_types, MOST_CHOSEN)) - 1;
+    uint64_t all = ((uint64_t)1 << min_of(on_device->vector_types, MAX_CHOSEN)) - 1;
     skl_status status = SKL_OK;
     bool warned = false;
     for (uint64_t chosen = all; chosen > 0; chosen--)
@@ -72,15 +72,19 @@ skl_status host_layout_check(const monitor *watched, const element_type *type)
     source_sizes on_device = {0};
     type_collect_definitions(type, type->name, &definitions);
     skl_status status = text_status(&definitions);
-    THEN(status, tokens_read(&memory, text_string(&definitions), type->name, &unit.tokens));
+    if (status == SKL_OK)
+        status = tokens_read(&memory, text_string(&definitions), type->name, &unit.tokens);
     bool is_packed = tokens_contain(&unit.tokens, 0, unit.tokens.count, "pack packed __packed__");
     drop_directives(&unit.tokens);
     unit.source_end = unit.tokens.count;
-    THEN(status, unit_read(&unit));
-    THEN(status, sizes_measure(&unit, type, (vector_layout){0}, NULL, &on_device));
+    if (status == SKL_OK)
+        status = unit_read(&unit);
+    if (status == SKL_OK)
+        status = sizes_measure(&unit, type, (vector_layout){0}, NULL, &on_device);
     /* A packed struct has no alignment to differ in. */
     if (!is_packed)
-        THEN(status, compare_layouts(watched, type, &unit, &on_device));
+        if (status == SKL_OK)
+            status = compare_layouts(watched, type, &unit, &on_device);
     free(on_device.fields);
     unit_free(&unit);
     pool_free(&memory);

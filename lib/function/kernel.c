@@ -31,7 +31,7 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
                         const char *name, const char *ptx_options, launch *started)
 {
     const char *users_flags;
-    TRY(translate_flags(context, &users_flags));
+    RETURN_IF_ERROR(translate_flags(context, &users_flags));
     text source = {0}, flags = {0};
     text_format(&flags, "%s%s", on->ptx && ptx_options ? ptx_options : "", users_flags);
     text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
@@ -39,10 +39,13 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
     text_add(&source, mentions_word(text_string(body), "skl_atomic_add") ? atomic_cl : "");
     skl_status status = type_write_definitions(context, text_string(body), &source);
     text_join(&source, body);
-    THEN(status, text_status(&source));
-    THEN(status, text_status(&flags));
-    THEN(status, program_build(on, key, text_string(&source), text_string(&flags), name,
-                               started->label, &started->kernel));
+    if (status == SKL_OK)
+        status = text_status(&source);
+    if (status == SKL_OK)
+        status = text_status(&flags);
+    if (status == SKL_OK)
+        status = program_build(on, key, text_string(&source), text_string(&flags), name,
+                               started->label, &started->kernel);
     if (status == SKL_ERR_BUILD)
         translate_log(&source);
     text_free(&source);
@@ -79,15 +82,15 @@ static skl_status write_body(skl_context *context, device *on, const kernel_requ
         text_join(body, function_text(parts->functions[i], on));
     }
     text_format(body, "%s#line 1 \"glue\"\n#define SKL_KERNEL_%s\n", contraction, template->name);
-    for (size_t i = 0; i < MOST_SETTINGS && template->settings[i]; i++)
+    for (size_t i = 0; i < MAX_SETTINGS && template->settings[i]; i++)
         text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
     text_join(body, &parts->glue);
     if (parts->outside) {
         const skl_function *function = parts->functions[0];
-        TRY(outside_write(context, on, function_outside_scope(function, on), function->suffix,
-                          parts->outside, body));
+        RETURN_IF_ERROR(outside_write(context, on, function_outside_scope(function, on),
+                                      function->suffix, parts->outside, body));
     }
-    for (size_t i = 0; i < MOST_FILES && template->files[i]; i++)
+    for (size_t i = 0; i < MAX_FILES && template->files[i]; i++)
         text_format(body, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
                     template->files[i]);
     return text_status(body);
@@ -96,8 +99,8 @@ static skl_status write_body(skl_context *context, device *on, const kernel_requ
 skl_status kernel_start(skl_context *context, device *on, const kernel_request *request,
                         launch *started)
 {
-    uint64_t words[3 + MOST_SETTINGS] = {(uintptr_t)request->template, request->key.low,
-                                         request->key.high};
+    uint64_t words[3 + MAX_SETTINGS] = {(uintptr_t)request->template, request->key.low,
+                                        request->key.high};
     memcpy(words + 3, request->settings, sizeof request->settings);
     digest key = digest_bytes(words, sizeof words);
     if (kernel_find(on, key, request->label, started))
@@ -108,9 +111,11 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
     request->write(request->subject, &parts);
     text_format(&name, "skl_%s", request->template->name);
     skl_status status = text_status(&name);
-    THEN(status, write_body(context, on, request, &parts, &body));
-    THEN(status, kernel_build(context, on, key, &body, text_string(&name),
-                              request->template->ptx_options, started));
+    if (status == SKL_OK)
+        status = write_body(context, on, request, &parts, &body);
+    if (status == SKL_OK)
+        status = kernel_build(context, on, key, &body, text_string(&name),
+                              request->template->ptx_options, started);
     text_free(&parts.glue);
     text_free(&body);
     text_free(&name);

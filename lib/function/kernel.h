@@ -4,20 +4,20 @@
 
 #include "function/function.h"
 
-enum { MOST_SETTINGS = 16, MOST_FILES = 5, MOST_FUNCTIONS = 512 };
+enum { MAX_SETTINGS = 16, MAX_FILES = 5, MAX_FUNCTIONS = 512 };
 
 /* One kernel of a template. It is built alone, with SKL_KERNEL_<name> defined. */
 typedef struct {
     const char *name;
-    const char *files[MOST_FILES];       /* the embedded sources, in order */
-    const char *settings[MOST_SETTINGS]; /* macros that each request gives a number */
-    bool contracts;                      /* multiplications and additions may be fused */
-    const char *ptx_options;             /* optional, for NVIDIA's compiler */
+    const char *files[MAX_FILES];       /* the embedded sources, in order */
+    const char *settings[MAX_SETTINGS]; /* macros that each request gives a number */
+    bool contracts;                     /* multiplications and additions may be fused */
+    const char *ptx_options;            /* optional, for NVIDIA's compiler */
 } kernel_template;
 
 /* What a request adds to its template. */
 typedef struct {
-    const skl_function *functions[MOST_FUNCTIONS];
+    const skl_function *functions[MAX_FUNCTIONS];
     size_t function_count;
     text glue; /* typedefs and macros that tie the functions to the template */
 
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const kernel_template *template;
-    uint64_t settings[MOST_SETTINGS];
+    uint64_t settings[MAX_SETTINGS];
     const char *label;
     /* The parts are written only if the kernel is not in memory. `key` stands for them. */
     digest key;

@@ -1,6 +1,6 @@
 #include "function/macros.h"
 
-enum { MOST_STEPS = 1 << 21 };
+enum { MAX_STEPS = 1 << 21 };
 
 static size_t bucket_of(const token *name)
 {
@@ -91,11 +91,11 @@ skl_status macro_define(macro_table *table, const token *directive, const token_
                                SPELLING(&defined.name));
         defined.takes_arguments = true;
         defined.parameters = tokens_slice(line, 2, close);
-        TRY(read_parameters(&defined));
+        RETURN_IF_ERROR(read_parameters(&defined));
         body = close + 1;
     }
     defined.body = tokens_slice(line, body, line->count);
-    TRY(check_body(&defined));
+    RETURN_IF_ERROR(check_body(&defined));
     return put_in_force(table, defined);
 }
 
@@ -128,7 +128,8 @@ skl_status macro_is_defined(macro_table *table, const token *name, bool *is_defi
     const macro *own = macro_find(table, name);
     const char *expansion = NULL;
     if (!own)
-        TRY(predefined_find(table->predefined, &(token_list){(token *)name, 1, 0}, &expansion));
+        RETURN_IF_ERROR(
+            predefined_find(table->predefined, &(token_list){(token *)name, 1, 0}, &expansion));
     *is_defined = own ? own->is_defined : expansion != NULL;
     return SKL_OK;
 }
@@ -136,7 +137,7 @@ skl_status macro_is_defined(macro_table *table, const token *name, bool *is_defi
 skl_status macro_take_steps(macro_table *table, const token *at, size_t steps)
 {
     table->steps += steps;
-    return table->steps > MOST_STEPS ? token_error(at, "the macros expand to too much") : SKL_OK;
+    return table->steps > MAX_STEPS ? token_error(at, "the macros expand to too much") : SKL_OK;
 }
 
 void macro_write_all(const macro_table *table, text *to)

@@ -20,7 +20,7 @@ skl_status outside_remember(const skl_context *context, const translation *sourc
             !type_find_token(type_latest(context), declared->name))
             text_format(&kept->names, "%.*s ", SPELLING(declared->name));
     }
-    TRY(text_status(&kept->macros));
+    RETURN_IF_ERROR(text_status(&kept->macros));
     return text_status(&kept->names);
 }
 
@@ -39,8 +39,10 @@ skl_status outside_write(skl_context *context, device *on, const outside_scope *
     const token_list *tokens = &read.unit.tokens;
     token_edit *edits = NULL;
     skl_status status = text_status(&source);
-    THEN(status, translate(context, on, text_string(&source), "outside", NULL, &read));
-    THEN(status, ALLOCATE(edits, tokens->count));
+    if (status == SKL_OK)
+        status = translate(context, on, text_string(&source), "outside", NULL, &read);
+    if (status == SKL_OK)
+        status = ALLOCATE(edits, tokens->count);
     for (size_t at = 0; status == SKL_OK && at < tokens->count; at++)
         edits[at].is_renamed = !token_in(token_at(tokens, at - 1), ". -> struct union enum") &&
                                token_in(&tokens->items[at], text_string(&kept->names));

@@ -35,7 +35,7 @@ static bool same_parameter(const declared_type *a, const declared_type *b)
 static const declaration *find_replacement(const overload_set *set, const overload *wanted)
 {
     for (size_t i = 0; i < set->count; i++) {
-        declared_type own[MOST_BUILT_IN_PARAMETERS];
+        declared_type own[MAX_BUILT_IN_PARAMETERS];
         bool is_same = set->run[i]->body && head_parameters(set->unit, set->run[i], set->suffix,
                                                             own, wanted->count) == wanted->count;
         for (size_t k = 0; is_same && k < wanted->count; k++)
@@ -104,8 +104,8 @@ static void refuse_conversions(overload_set *set, const declaration *function)
 {
     overload other = {0};
     other.count = head_parameters(set->unit, function, set->suffix, other.parameters,
-                                  MOST_BUILT_IN_PARAMETERS);
-    if (other.count == 0 || other.count > MOST_BUILT_IN_PARAMETERS)
+                                  MAX_BUILT_IN_PARAMETERS);
+    if (other.count == 0 || other.count > MAX_BUILT_IN_PARAMETERS)
         return;
     for (size_t i = 0; i < other.count; i++)
         if (!built_in_type(&other.parameters[i]))

@@ -18,8 +18,10 @@ skl_status predefined_find(predefined_macros *known, const token_list *use, cons
     skl_status status = text_status(&spelt);
     if (index == known->count) {
         struct predefined_macro added = {0};
-        THEN(status, RESERVE(known->items, known->count, known->capacity));
-        THEN(status, pool_keep_text(&known->memory, &spelt, &added.use));
+        if (status == SKL_OK)
+            status = RESERVE(known->items, known->count, known->capacity);
+        if (status == SKL_OK)
+            status = pool_keep_text(&known->memory, &spelt, &added.use);
         if (status == SKL_OK)
             known->items[known->count++] = added;
     }
@@ -67,7 +69,7 @@ skl_status predefined_take_answers(predefined_macros *known, const char *answers
         if (length >= strlen("()")) {
             text expansion = {0};
             text_append(&expansion, answers + 1, length - strlen("()"));
-            TRY(pool_keep_text(&known->memory, &expansion, &asked->expansion));
+            RETURN_IF_ERROR(pool_keep_text(&known->memory, &expansion, &asked->expansion));
         }
         asked->is_answered = true;
         answers += length + 1;

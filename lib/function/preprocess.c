@@ -6,7 +6,7 @@
 #include "function/condition.h"
 #include "function/expand.h"
 
-enum { DEEPEST_INCLUDE = 200, MOST_FILES_OPENED = 1 << 14 };
+enum { DEEPEST_INCLUDE = 200, MAX_FILES_OPENED = 1 << 14 };
 
 /* An #if whose #endif has not come yet. */
 typedef struct conditional {
@@ -45,8 +45,8 @@ static skl_status enter_file(preprocessor *state, header source, token_list *tok
 static skl_status include(preprocessor *state, const token *directive, const token_list *name)
 {
     header found;
-    TRY(header_find(&state->memory, state->folders, state->file->source.path, directive, name,
-                    &found));
+    RETURN_IF_ERROR(header_find(&state->memory, state->folders, state->file->source.path, directive,
+                                name, &found));
     if (!found.path) {
         text spelt = {0};
         tokens_spell(name, &spelt);
@@ -59,11 +59,12 @@ static skl_status include(preprocessor *state, const token *directive, const tok
         if (once->source.about.st_dev == found.about.st_dev &&
             once->source.about.st_ino == found.about.st_ino)
             return SKL_OK;
-    if (state->file->depth == DEEPEST_INCLUDE || ++state->files_opened > MOST_FILES_OPENED)
+    if (state->file->depth == DEEPEST_INCLUDE || ++state->files_opened > MAX_FILES_OPENED)
         return token_error(directive, "#include nests too deeply, or is used too often");
     token_list tokens;
     skl_status status = header_read(&state->memory, &found, directive, &tokens);
-    THEN(status, enter_file(state, found, &tokens));
+    if (status == SKL_OK)
+        status = enter_file(state, found, &tokens);
     free(tokens.items);
     return status;
 }
@@ -78,7 +79,7 @@ static skl_status renumber(preprocessor *state, const token *last, const token_l
     if (*quoted->start == '"' && quoted->length >= 2) {
         text bare = {0};
         text_append(&bare, quoted->start + 1, quoted->length - 2);
-        TRY(pool_keep_text(&state->memory, &bare, &name));
+        RETURN_IF_ERROR(pool_keep_text(&state->memory, &bare, &name));
     }
     uint64_t shift = strtoull(number->start, NULL, 10) - last->line - 1;
     open_file *file = state->file;
@@ -126,7 +127,8 @@ static skl_status read_pragma(preprocessor *state, const token *place, const tok
                     .line = place->line,
                     .column = 1,
                     .is_pragma = true};
-    THEN(status, pool_keep_text(&state->memory, &spelt, &kept->start));
+    if (status == SKL_OK)
+        status = pool_keep_text(&state->memory, &spelt, &kept->start);
     text_free(&spelt);
     return status;
 }
@@ -151,8 +153,8 @@ static skl_status branch(preprocessor *state, const token *directive, const toke
     open->had_else = token_is(directive, "else");
     open->is_active = !open->is_settled;
     if (open->is_active && !open->had_else)
-        TRY(condition_decide(&state->macros, state->folders, file->source.path, directive, line,
-                             &open->is_active));
+        RETURN_IF_ERROR(condition_decide(&state->macros, state->folders, file->source.path,
+                                         directive, line, &open->is_active));
     open->is_settled |= open->is_active;
     return SKL_OK;
 }
@@ -195,8 +197,9 @@ static skl_status obey(preprocessor *state, const token_list *words, token *prag
 
     token_list expanded = {0};
     skl_status status = expand_all(&state->macros, &line, &expanded);
-    THEN(status, token_is(directive, "line") ? renumber(state, last, &expanded)
-                                             : include(state, directive, &expanded));
+    if (status == SKL_OK)
+        status = token_is(directive, "line") ? renumber(state, last, &expanded)
+                                             : include(state, directive, &expanded);
     free(expanded.items);
     return status;
 }
@@ -221,7 +224,7 @@ static skl_status read_token(void *source, token *next)
             while (file->at < tokens->count && !tokens->items[file->at].starts_line)
                 file->at++;
             token_list words = tokens_slice(tokens, start + 1, file->at);
-            TRY(obey(state, &words, next));
+            RETURN_IF_ERROR(obey(state, &words, next));
         } else if (!file->innermost || file->innermost->is_active) {
             *next = tokens->items[start];
         }
@@ -239,9 +242,9 @@ static bool bracket_is_next(void *source)
 static skl_status read_pragma_operator(preprocessor *state, expander *stream, token *word)
 {
     token place = *word, open, string, close;
-    TRY(expander_next(stream, &open));
-    TRY(expander_next(stream, &string));
-    TRY(expander_next(stream, &close));
+    RETURN_IF_ERROR(expander_next(stream, &open));
+    RETURN_IF_ERROR(expander_next(stream, &string));
+    RETURN_IF_ERROR(expander_next(stream, &close));
     if (!token_is(&open, "(") || !token_is(&close, ")") || string.length < 2 ||
         *string.start != '"')
         return token_error(&place, "_Pragma takes a string in brackets");
@@ -253,8 +256,10 @@ static skl_status read_pragma_operator(preprocessor *state, expander *stream, to
     token_list line = {0};
     *word = (token){0};
     skl_status status = text_status(&bare);
-    THEN(status, tokens_read(&state->memory, text_string(&bare), place.file, &line));
-    THEN(status, read_pragma(state, &place, &line, word));
+    if (status == SKL_OK)
+        status = tokens_read(&state->memory, text_string(&bare), place.file, &line);
+    if (status == SKL_OK)
+        status = read_pragma(state, &place, &line, word);
     free(line.items);
     text_free(&bare);
     return status;
@@ -264,18 +269,18 @@ static skl_status copy_stream(preprocessor *state, expander *stream, token_list 
 {
     for (;;) {
         token next;
-        TRY(expander_next(stream, &next));
+        RETURN_IF_ERROR(expander_next(stream, &next));
         if (!next.start)
             return SKL_OK;
         if (token_is(&next, "_Pragma"))
-            TRY(read_pragma_operator(state, stream, &next));
+            RETURN_IF_ERROR(read_pragma_operator(state, stream, &next));
         else if (token_in(&next, "# ##")) /* the compiler might take it for a directive */
             return token_error(&next, "stray %.*s", SPELLING(&next));
         const macro *named = macro_find(&state->macros, &next);
         next.was_undefined = named && !named->is_defined;
         next.position = to->count;
         if (next.start)
-            TRY(tokens_append(to, next));
+            RETURN_IF_ERROR(tokens_append(to, next));
     }
 }
 
@@ -296,8 +301,10 @@ skl_status preprocess(preprocessor *state, const char *source, const char *name,
     state->file = NULL;
     state->macros.output = to;
     skl_status status = tokens_read(&state->memory, source, name, &tokens);
-    THEN(status, enter_file(state, (header){0}, &tokens));
-    THEN(status, copy_stream(state, &stream, to));
+    if (status == SKL_OK)
+        status = enter_file(state, (header){0}, &tokens);
+    if (status == SKL_OK)
+        status = copy_stream(state, &stream, to);
     state->macros.output = NULL;
     expander_free(&stream);
     free(tokens.items);

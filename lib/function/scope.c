@@ -154,8 +154,9 @@ static skl_status rename_in_pragma(const renaming *state, const token *pragma)
             argument_end = words.count;
     }
     free(words.items);
-    THEN(status,
-         pool_keep_text(state->of->memory, &spelt, &state->of->edits[pragma->position].instead));
+    if (status == SKL_OK)
+        status =
+            pool_keep_text(state->of->memory, &spelt, &state->of->edits[pragma->position].instead);
     text_free(&spelt);
     return status;
 }
@@ -199,7 +200,7 @@ static skl_status name_function_within(const renaming *state, const declaration 
         if (token_in(&state->code->items[at], "__func__ __FUNCTION__")) {
             text name = {0};
             text_format(&name, "(\"%.*s\")", SPELLING(function->name));
-            TRY(pool_keep_text(state->of->memory, &name, &edit_of(state, at)->instead));
+            RETURN_IF_ERROR(pool_keep_text(state->of->memory, &name, &edit_of(state, at)->instead));
         }
     return SKL_OK;
 }
@@ -210,11 +211,11 @@ static skl_status edit_function(renaming *state, const declaration *const *run, 
     overloading how = HIDES_BUILT_INS;
     bool is_built_in = built_in_exists(run[0]->name), has_prototype = false;
     if (is_built_in && is_called(state, run, count))
-        TRY(overloads_join(of->unit, run, count, of->suffix, &how, &of->preface));
+        RETURN_IF_ERROR(overloads_join(of->unit, run, count, of->suffix, &how, &of->preface));
     state->hides[run[0] - of->unit->names] = is_built_in && how == HIDES_BUILT_INS;
     for (size_t i = 0; i < count; i++) {
-        TRY(edit_head(state, run[i], how, has_prototype));
-        TRY(name_function_within(state, run[i]));
+        RETURN_IF_ERROR(edit_head(state, run[i], how, has_prototype));
+        RETURN_IF_ERROR(name_function_within(state, run[i]));
         has_prototype |= !run[i]->body;
     }
     return SKL_OK;
@@ -241,13 +242,13 @@ skl_status scope_isolate(scope *of)
     for (const declaration *const *run = unit->sorted; *run;) {
         size_t length = unit_lookup(unit, (*run)->name, (*run)->kind == A_TAG, &run);
         if ((*run)->kind == A_FUNCTION)
-            TRY(edit_function(&state, run, length));
+            RETURN_IF_ERROR(edit_function(&state, run, length));
         run += length;
     }
     for (size_t at = 0; at < count; at++) {
         const token *here = &unit->tokens.items[at];
         if (here->is_pragma)
-            TRY(rename_in_pragma(&state, here));
+            RETURN_IF_ERROR(rename_in_pragma(&state, here));
         of->edits[at].is_renamed =
             !state.keeps_name[at] &&
             is_renamed(&state, here, at, token_is(token_at(&unit->tokens, at + 1), "("));

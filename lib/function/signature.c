@@ -41,18 +41,18 @@ static skl_status read_head(const translation_unit *unit, const declaration *fun
                     NAME_CAPACITY - 1);
     memcpy(read->name, function->name->start, function->name->length);
     size_t count = head_parameters(unit, function, suffix, NULL, 0);
-    if (count > MOST_PARAMETERS)
+    if (count > MAX_PARAMETERS)
         return FAIL(SKL_ERR_ARGUMENT, "\"%s\" has more than %d parameters", read->name,
-                    MOST_PARAMETERS);
-    TRY(ALLOCATE(read->parameters, count));
+                    MAX_PARAMETERS);
+    RETURN_IF_ERROR(ALLOCATE(read->parameters, count));
     read->count = (int)head_parameters(unit, function, suffix, read->parameters, count);
     read->result = head_result(unit, function, suffix);
     read->is_kernel = head_is_kernel(unit, function);
     read->takes_window = count > 0 && is_window_type(read->parameters[0].type);
     for (size_t i = 0; i < count; i++) {
-        TRY(check_readable(function, &read->parameters[i]));
+        RETURN_IF_ERROR(check_readable(function, &read->parameters[i]));
         if (i > 0 && is_window_type(read->parameters[i].type))
-            TRY(check_further_window(read, i));
+            RETURN_IF_ERROR(check_further_window(read, i));
     }
     return check_readable(function, &read->result);
 }
@@ -161,17 +161,21 @@ skl_status signature_read(const translation_unit *unit, const element_type *regi
         function = unit->names[i].body ? &unit->names[i] : function;
     if (!function)
         return FAIL(SKL_ERR_BUILD, "the source defines no function");
-    TRY(read_head(unit, function, suffix, read));
+    RETURN_IF_ERROR(read_head(unit, function, suffix, read));
 
     /* A window stays in registers only if no call is left. */
     pool memory = {0};
     scope isolated = {unit, &memory, suffix, .inline_all = read->takes_window};
     skl_status status = read_traits(unit, registered, function, &memory, read);
-    THEN(status, scope_isolate(&isolated));
-    THEN(status, write_scoped(&isolated, read, has_identity, &read->scoped));
+    if (status == SKL_OK)
+        status = scope_isolate(&isolated);
+    if (status == SKL_OK)
+        status = write_scoped(&isolated, read, has_identity, &read->scoped);
     if (read->takes_window && strcmp(read->parameters[0].type, "skl_window") == 0) {
-        THEN(status, window_check_edit(&isolated, registered));
-        THEN(status, write_scoped(&isolated, read, false, &read->for_any_window));
+        if (status == SKL_OK)
+            status = window_check_edit(&isolated, registered);
+        if (status == SKL_OK)
+            status = write_scoped(&isolated, read, false, &read->for_any_window);
     }
     text_free(&isolated.preface);
     pool_free(&memory);

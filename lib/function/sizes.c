@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 #include "function/evaluate.h"
 
-enum { DEEPEST_STRUCT = 64, MOST_VECTOR_TYPES = 64, POINTER_SIZE = 8 };
+enum { DEEPEST_STRUCT = 64, MAX_VECTOR_TYPES = 64, POINTER_SIZE = 8 };
 
 /* Sizes stop growing here, so that no sum of them overflows. */
 static const uint64_t huge_size = (uint64_t)1 << 40;
@@ -30,7 +30,7 @@ typedef struct {
     const element_type *registered;
     vector_layout vectors;
     source_sizes *result;
-    const element_type *vector_types[MOST_VECTOR_TYPES];
+    const element_type *vector_types[MAX_VECTOR_TYPES];
     meaning *meanings;
     size_t count, capacity;
     bool counts;
@@ -39,7 +39,7 @@ typedef struct {
 
 static skl_status remember(walker *state, meaning added)
 {
-    TRY(RESERVE(state->meanings, state->count, state->capacity));
+    RETURN_IF_ERROR(RESERVE(state->meanings, state->count, state->capacity));
     state->meanings[state->count++] = added;
     return SKL_OK;
 }
@@ -77,7 +77,7 @@ static shape shape_of_known(walker *state, const element_type *type, const token
     uint64_t lanes =
         type->source ? 0 : strtoul(type->name + strcspn(type->name, "12348"), NULL, 10);
     if (lanes == 0 || token_starts_with(name, "cl_"))
-        return (shape){type->size, most(type->alignment, 1)};
+        return (shape){type->size, max_of(type->alignment, 1)};
     size_t index = 0, *count = &state->result->vector_types;
     while (index < *count && state->vector_types[index] != type)
         index++;
@@ -88,7 +88,8 @@ static shape shape_of_known(walker *state, const element_type *type, const token
         return (shape){type->size, type->size};
     if (lanes == 3 && state->vectors.has_three_lanes)
         return (shape){3 * scalar, scalar};
-    return (shape){type->size, most(least(type->size, state->vectors.largest_alignment), scalar)};
+    return (shape){type->size,
+                   max_of(min_of(type->size, state->vectors.largest_alignment), scalar)};
 }
 
 static bool starts_type(const walker *state, size_t at)
@@ -122,7 +123,8 @@ static skl_status read_enumerators(walker *state, size_t body)
     for (size_t at = body + 1, end; at < close; at = end + 1, value++) {
         end = tokens_find(state->code, at, close, ",");
         value = end > at + 2 ? value_of(state, at + 2, end) : value;
-        TRY(remember(state, (meaning){&state->code->items[at], AN_ENUMERATOR, .value = value}));
+        RETURN_IF_ERROR(
+            remember(state, (meaning){&state->code->items[at], AN_ENUMERATOR, .value = value}));
     }
     return SKL_OK;
 }
@@ -133,9 +135,9 @@ static skl_status place_field(walker *state, const declaration *member, shape ba
     source_sizes *result = state->result;
     shape field = shape_of_declared(state, member, base);
     uint64_t offset = is_union ? 0 : round_up(whole->size, field.alignment);
-    *whole = (shape){least(most(whole->size, offset + field.size), huge_size),
-                     most(whole->alignment, field.alignment)};
-    TRY(RESERVE(result->fields, result->field_count, result->field_capacity));
+    *whole = (shape){min_of(max_of(whole->size, offset + field.size), huge_size),
+                     max_of(whole->alignment, field.alignment)};
+    RETURN_IF_ERROR(RESERVE(result->fields, result->field_count, result->field_capacity));
     result->fields[result->field_count++] =
         (field_place){member->name, offset, field.size, member->end > member->at + 1};
     return SKL_OK;
@@ -154,10 +156,10 @@ static skl_status read_members(walker *state, size_t body, bool is_union, shape 
         if (unit_has_attribute(state->unit, member.start, at - 1, "aligned __aligned__ _Alignas"))
             state->vectors = (vector_layout){0};
         shape base;
-        TRY(read_base(state, &member, &base));
+        RETURN_IF_ERROR(read_base(state, &member, &base));
         state->vectors = vectors;
         for (;; member = declaration_next(code, &member)) {
-            TRY(place_field(state, &member, base, is_union, whole));
+            RETURN_IF_ERROR(place_field(state, &member, base, is_union, whole));
             if (!token_is(token_at(code, member.end), ","))
                 break;
         }
@@ -177,7 +179,7 @@ static skl_status read_tagged(walker *state, size_t at, shape *base)
     if (token_is(keyword, "enum"))
         return read_enumerators(state, body);
     state->depth++;
-    TRY(read_members(state, body, token_is(keyword, "union"), base));
+    RETURN_IF_ERROR(read_members(state, body, token_is(keyword, "union"), base));
     state->depth--;
     return remember(state, (meaning){tag, A_TAG, .of_type = *base});
 }
@@ -218,7 +220,7 @@ static skl_status read_name(walker *state, const declaration *of, shape base)
     uint64_t *total = is_local ? &state->result->local_bytes : &state->result->private_bytes;
     if (state->counts && !(is_array && is_parameter) &&
         !tokens_contain(code, of->start, of->specifiers_end, "constant __constant static"))
-        *total = least(*total + own.size, huge_size);
+        *total = min_of(*total + own.size, huge_size);
     if (of->kind == A_VARIABLE && of->initializer < of->end && !is_array &&
         tokens_contain(code, of->start, of->specifiers_end, "const constant __constant"))
         return remember(state, (meaning){of->name, AN_ENUMERATOR,
@@ -235,9 +237,9 @@ static skl_status walk(walker *state, size_t at, size_t end)
         }
         declaration next = declaration_first(state->code, at);
         shape base;
-        TRY(read_base(state, &next, &base));
+        RETURN_IF_ERROR(read_base(state, &next, &base));
         for (at = next.specifiers_end; next.name; next = declaration_next(state->code, &next)) {
-            TRY(read_name(state, &next, base));
+            RETURN_IF_ERROR(read_name(state, &next, base));
             at = next.parameters ? next.parameters : next.end;
             if (!token_is(token_at(state->code, at), ",") || starts_type(state, at + 1))
                 break;
@@ -261,14 +263,17 @@ skl_status sizes_measure(const translation_unit *unit, const element_type *regis
         const declaration *function = &unit->names[i];
         if (!function->body)
             continue;
-        THEN(status, walk(&state, done, function->start));
+        if (status == SKL_OK)
+            status = walk(&state, done, function->start);
         state.counts = is_counted && is_counted[i];
         if (state.counts)
-            THEN(status, walk(&state, function->start, function->end));
+            if (status == SKL_OK)
+                status = walk(&state, function->start, function->end);
         state.counts = false;
         done = function->end;
     }
-    THEN(status, walk(&state, done, unit->code.count));
+    if (status == SKL_OK)
+        status = walk(&state, done, unit->code.count);
     free(state.meanings);
     return status;
 }

@@ -18,7 +18,8 @@ static skl_status append_text(macro_table *macros, const char *source, const tok
         next.column = model->column;
         next.from_macro = true;
         next.follows_space = i == 0 ? model->follows_space : next.follows_space;
-        THEN(status, tokens_append(to, next));
+        if (status == SKL_OK)
+            status = tokens_append(to, next);
     }
     free(read.items);
     return status;
@@ -28,8 +29,10 @@ skl_status spelling_replace(macro_table *macros, text *spelling, token *changed)
 {
     token_list read = {0};
     skl_status status = text_status(spelling);
-    THEN(status, macro_take_steps(macros, changed, spelling->length));
-    THEN(status, append_text(macros, text_string(spelling), changed, &read));
+    if (status == SKL_OK)
+        status = macro_take_steps(macros, changed, spelling->length);
+    if (status == SKL_OK)
+        status = append_text(macros, text_string(spelling), changed, &read);
     if (status == SKL_OK && read.count == 1)
         *changed = read.items[0];
     else if (status == SKL_OK)
@@ -44,11 +47,11 @@ skl_status spelling_append_predefined(macro_table *macros, const token_list *use
 {
     const char *expansion = NULL;
     if (!macro_find(macros, use->items))
-        TRY(predefined_find(macros->predefined, use, &expansion));
+        RETURN_IF_ERROR(predefined_find(macros->predefined, use, &expansion));
     if (expansion)
         return append_text(macros, expansion, use->items, to);
     for (size_t i = 0; i < use->count; i++)
-        TRY(tokens_append(to, use->items[i]));
+        RETURN_IF_ERROR(tokens_append(to, use->items[i]));
     return SKL_OK;
 }
 
@@ -86,11 +89,11 @@ skl_status spelling_append_operand(macro_table *macros, const token_list *writte
         token *here = &written->items[i];
         const char *type = meaning_of_type_name(macros, here);
         if (type)
-            TRY(append_text(macros, type, here, to));
+            RETURN_IF_ERROR(append_text(macros, type, here, to));
         else if (may_be_predefined(here))
-            TRY(spelling_append_predefined(macros, &(token_list){here, 1, 0}, to));
+            RETURN_IF_ERROR(spelling_append_predefined(macros, &(token_list){here, 1, 0}, to));
         else
-            TRY(tokens_append(to, *here));
+            RETURN_IF_ERROR(tokens_append(to, *here));
     }
     return SKL_OK;
 }
@@ -110,7 +113,8 @@ skl_status spelling_make_string(macro_table *macros, const token_list *written, 
                         is_literal && (*letter == '"' || *letter == '\\') ? "\\%c" : "%c", *letter);
     }
     text_add(&spelling, "\"");
-    THEN(status, spelling_replace(macros, &spelling, string));
+    if (status == SKL_OK)
+        status = spelling_replace(macros, &spelling, string);
     text_free(&spelling);
     free(operand.items);
     return status;

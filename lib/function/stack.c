@@ -30,7 +30,7 @@ static uint64_t usable_stack(const device *on)
         (void)pthread_attr_destroy(&defaults);
     }
     if (is_intels(on))
-        size = least(size, INTEL_STACK);
+        size = min_of(size, INTEL_STACK);
     return size - size / 8;
 }
 

@@ -49,7 +49,7 @@ static void join_lines(const char *source, char *joined, unsigned char *joins)
         if (next == '\\' && (*rest == '\n' || *rest == '\r')) {
             take_character(&rest);
             source = rest;
-            joins[length] = (unsigned char)least(joins[length] + 1U, UINT8_MAX);
+            joins[length] = (unsigned char)min_of(joins[length] + 1U, UINT8_MAX);
         } else {
             joined[length++] = next;
         }
@@ -127,7 +127,7 @@ skl_status tokens_read(pool *memory, const char *source, const char *file, token
             next.start = at;
             next.length = length = token_length(at);
             next.is_word = is_word_letter(*at) && !is_digit(*at);
-            TRY(tokens_append(tokens, without_digraph(next)));
+            RETURN_IF_ERROR(tokens_append(tokens, without_digraph(next)));
             next.starts_line = next.follows_space = false;
         }
         for (; length > 0; length--, at++) {
@@ -143,14 +143,14 @@ skl_status tokens_read(pool *memory, const char *source, const char *file, token
 
 skl_status tokens_append(token_list *tokens, token added)
 {
-    TRY(RESERVE(tokens->items, tokens->count, tokens->capacity));
+    RETURN_IF_ERROR(RESERVE(tokens->items, tokens->count, tokens->capacity));
     tokens->items[tokens->count++] = added;
     return SKL_OK;
 }
 
 token_list tokens_slice(const token_list *tokens, size_t from, size_t to)
 {
-    to = least(to, tokens->count);
+    to = min_of(to, tokens->count);
     return from < to ? (token_list){tokens->items + from, to - from, 0} : (token_list){0};
 }
 
@@ -193,7 +193,7 @@ bool token_in(const token *found, const char *spellings)
 
 bool tokens_contain(const token_list *tokens, size_t from, size_t to, const char *spellings)
 {
-    for (size_t at = from; at < least(to, tokens->count); at++)
+    for (size_t at = from; at < min_of(to, tokens->count); at++)
         if (token_in(&tokens->items[at], spellings))
             return true;
     return false;
@@ -218,7 +218,7 @@ size_t tokens_find(const token_list *tokens, size_t from, size_t to, const char 
     while (from < to && !token_in(token_at(tokens, from), spellings))
         from = token_in(token_at(tokens, from), "( [ {") ? tokens_skip_brackets(tokens, from)
                                                          : from + 1;
-    return least(from, to);
+    return min_of(from, to);
 }
 
 void tokens_spell(const token_list *tokens, text *to)

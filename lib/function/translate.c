@@ -62,7 +62,7 @@ static skl_status find_translator(skl_context *context, translator **found)
 skl_status translate_flags(skl_context *context, const char **flags)
 {
     translator *own;
-    TRY(find_translator(context, &own));
+    RETURN_IF_ERROR(find_translator(context, &own));
     *flags = text_string(&own->options.flags);
     return SKL_OK;
 }
@@ -85,8 +85,10 @@ static skl_status ask_compiler(skl_context *context, device *on, predefined_macr
                 bytes);
     char *answers;
     skl_status status = ALLOCATE(answers, bytes + 1);
-    THEN(status, probe(context, on, &source, "the source's conditions", answers, bytes));
-    THEN(status, predefined_take_answers(predefined, answers));
+    if (status == SKL_OK)
+        status = probe(context, on, &source, "the source's conditions", answers, bytes);
+    if (status == SKL_OK)
+        status = predefined_take_answers(predefined, answers);
     if (status != SKL_OK)
         predefined_drop_questions(predefined);
     free(answers);
@@ -115,7 +117,7 @@ static skl_status learn_from_types(translation *result, const element_type *type
         type = type->earlier;
     if (!type)
         return SKL_OK;
-    TRY(learn_from_types(result, type->earlier, uses));
+    RETURN_IF_ERROR(learn_from_types(result, type->earlier, uses));
     text_format(&result->types, "/* %s */\n", type->name);
     return learn_macros(result, type->source, "a registered type");
 }
@@ -129,9 +131,12 @@ static skl_status run_preprocessor(const skl_context *context, const device *on,
     text_join(&directives, &own->options.directives);
     type_collect_definitions(type_latest(context), uses, &definitions);
     skl_status status = text_status(&directives);
-    THEN(status, text_status(&definitions));
-    THEN(status, learn_macros(result, text_string(&directives), "build_options"));
-    THEN(status, learn_from_types(result, type_latest(context), text_string(&definitions)));
+    if (status == SKL_OK)
+        status = text_status(&definitions);
+    if (status == SKL_OK)
+        status = learn_macros(result, text_string(&directives), "build_options");
+    if (status == SKL_OK)
+        status = learn_from_types(result, type_latest(context), text_string(&definitions));
     text_free(&directives);
     text_free(&definitions);
     return status;
@@ -153,7 +158,7 @@ skl_status translate(skl_context *context, device *on, const char *source, const
 {
     *result = (translation){0};
     translator *own;
-    TRY(find_translator(context, &own));
+    RETURN_IF_ERROR(find_translator(context, &own));
     int first_alike = 0;
     while (!translate_alike(&context->devices[first_alike], on))
         first_alike++;
@@ -167,22 +172,29 @@ skl_status translate(skl_context *context, device *on, const char *source, const
         translation_free(result);
         preprocessor_start(&result->preprocessor, predefined, &own->options.folders);
         status = text_status(&uses);
-        THEN(status, run_preprocessor(context, on, own, text_string(&uses), result));
-        THEN(status, preprocess(&result->preprocessor, source, name, &unit->tokens));
+        if (status == SKL_OK)
+            status = run_preprocessor(context, on, own, text_string(&uses), result);
+        if (status == SKL_OK)
+            status = preprocess(&result->preprocessor, source, name, &unit->tokens);
         unit->source_end = unit->tokens.count;
         if (identity)
-            THEN(status, preprocess(&result->preprocessor, identity, "identity", &unit->tokens));
+            if (status == SKL_OK)
+                status = preprocess(&result->preprocessor, identity, "identity", &unit->tokens);
         if (status != SKL_ERR_MEMORY && predefined->lacks_answers)
             again = (status = ask_compiler(context, on, predefined)) == SKL_OK;
         else
             again = status != SKL_ERR_MEMORY && finds_more_types(context, &unit->tokens, &uses);
     }
     predefined_drop_questions(predefined);
-    THEN(status, text_status(&uses));
+    if (status == SKL_OK)
+        status = text_status(&uses);
     text_free(&uses);
-    THEN(status, text_status(&result->types));
-    THEN(status, unit_read(unit));
-    THEN(status, window_types_join(unit, type_latest(context), &result->preprocessor.memory));
+    if (status == SKL_OK)
+        status = text_status(&result->types);
+    if (status == SKL_OK)
+        status = unit_read(unit);
+    if (status == SKL_OK)
+        status = window_types_join(unit, type_latest(context), &result->preprocessor.memory);
     return status;
 }
 

@@ -51,7 +51,7 @@ static void destroy_registry(owned *link)
 skl_status type_reserve(skl_context *context)
 {
     if (!context->types) {
-        TRY(ALLOCATE(context->types, 1));
+        RETURN_IF_ERROR(ALLOCATE(context->types, 1));
         context_own(context, &context->types->link, destroy_registry);
     }
     return context->types->reserved ? SKL_OK : ALLOCATE(context->types->reserved, 1);

@@ -201,8 +201,8 @@ static skl_status loosen_declaration(checker *state, size_t from, size_t to)
         if (is_open(state, next.initializer, next.end)) {
             text array = {0};
             text_format(&array, ", skl_initializer%zu[sizeof(", next.initializer);
-            TRY(pool_keep_text(state->of->memory, &array,
-                               &edit_of(state, next.initializer)->instead));
+            RETURN_IF_ERROR(pool_keep_text(state->of->memory, &array,
+                                           &edit_of(state, next.initializer)->instead));
             loosen(state, next.initializer + 1, next.end);
             edit_of(state, next.end - 1)->after = ", 0)]";
             if (token_is(token_at(code, next.at + 1), "[") &&
@@ -261,7 +261,7 @@ static skl_status loosen_body(checker *state, const declaration *function)
             at = tokens_find(code, at, function->end, ":") + 1;
         } else {
             size_t end = tokens_find(code, at, function->end, "; ) }");
-            TRY(loosen_clause(state, at, end));
+            RETURN_IF_ERROR(loosen_clause(state, at, end));
             at = end;
         }
     }
@@ -295,7 +295,7 @@ skl_status window_check_edit(scope *of, const element_type *registered)
         if (!function->body)
             continue;
         if (!names_the_type && !is_beyond_checking(&state, function)) {
-            TRY(loosen_body(&state, function));
+            RETURN_IF_ERROR(loosen_body(&state, function));
             continue;
         }
         /* Its errors show at skl_stencil. */

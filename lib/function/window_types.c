@@ -56,7 +56,7 @@ static skl_status join_at(translation_unit *unit, const element_type *registered
         tokens[code[at + 1].position].length = tokens[code[end - 1].position].length = 0;
         return SKL_OK;
     }
-    TRY(name_window(unit, registered, memory, at, end, &tokens[code[at].position]));
+    RETURN_IF_ERROR(name_window(unit, registered, memory, at, end, &tokens[code[at].position]));
     for (size_t gone = code[at].position + 1; gone <= code[end - 1].position; gone++)
         tokens[gone].length = 0;
     return SKL_OK;
@@ -68,7 +68,7 @@ skl_status window_types_join(translation_unit *unit, const element_type *registe
     for (size_t at = 0; at + 2 < unit->code.count; at++)
         if (token_is(&unit->code.items[at], "skl_window") &&
             token_is(&unit->code.items[at + 1], "(")) {
-            TRY(join_at(unit, registered, memory, at));
+            RETURN_IF_ERROR(join_at(unit, registered, memory, at));
             found = true;
         }
     if (!found)

@@ -14,7 +14,7 @@ range even_part(range whole, int parts, int index)
 {
     uint64_t share = range_count(whole) / (uint64_t)parts;
     uint64_t longer = range_count(whole) % (uint64_t)parts;
-    uint64_t first = whole.first + (uint64_t)index * share + least((uint64_t)index, longer);
+    uint64_t first = whole.first + (uint64_t)index * share + min_of((uint64_t)index, longer);
     return (range){first, first + share + ((uint64_t)index < longer)};
 }
 
@@ -43,7 +43,7 @@ static struct cuts from_table(int parts, struct cuts_table *table)
     bool is_even = true;
     for (int part = 0; part < parts; part++) {
         is_even &= table->starts[part] == cuts_start(&even, part);
-        table->longest = most(table->longest, table->starts[part + 1] - table->starts[part]);
+        table->longest = max_of(table->longest, table->starts[part + 1] - table->starts[part]);
     }
     if (is_even || table->starts[1] == length) {
         free(table);
@@ -57,7 +57,7 @@ static struct cuts from_table(int parts, struct cuts_table *table)
 skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *created)
 {
     struct cuts_table *table;
-    TRY(create_table(parts, &table));
+    RETURN_IF_ERROR(create_table(parts, &table));
     for (int part = 0; part < parts; part++)
         table->starts[part + 1] = table->starts[part] + counts[part];
     *created = from_table(parts, table);
@@ -67,7 +67,7 @@ skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *crea
 skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *created)
 {
     struct cuts_table *table;
-    TRY(create_table(parts, &table));
+    RETURN_IF_ERROR(create_table(parts, &table));
     for (int part = 1; part <= parts; part++)
         table->starts[part] = starts[part];
     *created = from_table(parts, table);
@@ -77,7 +77,7 @@ skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *crea
 skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created)
 {
     struct cuts_table *table;
-    TRY(create_table(whole->parts, &table));
+    RETURN_IF_ERROR(create_table(whole->parts, &table));
     for (int part = 1; part <= whole->parts; part++)
         table->starts[part] = range_count(range_overlap(window, cuts_span(whole, 0, part)));
     *created = from_table(whole->parts, table);

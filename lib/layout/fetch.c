@@ -19,12 +19,13 @@ static skl_status add_receiver(const request *asked, int receiver, uint64_t *pie
     int sender;
     for (int i = 0; i < HALO_RANGES; i++)
         while (cuts_next_piece(asked->held, &wanted[i], &sender, &elements)) {
-            TRY(plan_add(made, sender, elements.first - cuts_start(asked->held, sender), receiver,
-                         at, range_count(elements)));
+            RETURN_IF_ERROR(plan_add(made, sender, elements.first - cuts_start(asked->held, sender),
+                                     receiver, at, range_count(elements)));
             at += range_count(elements);
             pieces_sent[sender] += sender != receiver;
             pieces_received += sender != receiver;
-            made->max_streams = most(made->max_streams, most(pieces_sent[sender], pieces_received));
+            made->max_streams =
+                max_of(made->max_streams, max_of(pieces_sent[sender], pieces_received));
         }
     return SKL_OK;
 }

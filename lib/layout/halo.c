@@ -6,7 +6,7 @@ static uint64_t axis_reach(const grid *shape, int axis, uint64_t stride)
 {
     skl_axis along = shape->axes[axis];
     bool jumps = along.boundary == SKL_PERIODIC && along.radius > 0 && axis < shape->dims - 1;
-    return stride * (jumps ? along.extent - 1 : least((uint64_t)along.radius, along.extent - 1));
+    return stride * (jumps ? along.extent - 1 : min_of((uint64_t)along.radius, along.extent - 1));
 }
 
 /* How far before an element anything is read by it or by a later one. The inner axes never leave
@@ -16,10 +16,10 @@ static uint64_t reach_back(const grid *shape, uint64_t index)
 {
     uint64_t reach = 0, stride = 1;
     for (int axis = 0; axis < shape->dims; axis++) {
-        reach = least(reach, index % stride) + axis_reach(shape, axis, stride);
+        reach = min_of(reach, index % stride) + axis_reach(shape, axis, stride);
         stride *= shape->axes[axis].extent;
     }
-    return shape->axes[shape->dims - 1].boundary == SKL_PERIODIC ? reach : least(reach, index);
+    return shape->axes[shape->dims - 1].boundary == SKL_PERIODIC ? reach : min_of(reach, index);
 }
 
 /* How many elements from a cut onwards may read before it: all within the full reach or, if that
@@ -32,7 +32,7 @@ static uint64_t border_width(const grid *shape, uint64_t cut)
         reach += axis_reach(shape, axis, stride);
         stride *= shape->axes[axis].extent;
     }
-    return least(reach, round_up(cut, stride) - cut) + axis_reach(shape, outer, stride);
+    return min_of(reach, round_up(cut, stride) - cut) + axis_reach(shape, outer, stride);
 }
 
 halo halo_of(const grid *shape, range part)
@@ -42,17 +42,17 @@ halo halo_of(const grid *shape, range part)
         return (halo){0, 0, part};
     uint64_t from_end = shape->length - part.end;
     uint64_t back = reach_back(shape, part.first), forth = reach_back(shape, from_end);
-    uint64_t low = back > 0 ? least(border_width(shape, part.first), count) : 0;
-    uint64_t high = forth > 0 ? least(border_width(shape, from_end), count - low) : 0;
-    uint64_t below = least(back, others);
-    return (halo){below, least(forth, others - below), {part.first + low, part.end - high}};
+    uint64_t low = back > 0 ? min_of(border_width(shape, part.first), count) : 0;
+    uint64_t high = forth > 0 ? min_of(border_width(shape, from_end), count - low) : 0;
+    uint64_t below = min_of(back, others);
+    return (halo){below, min_of(forth, others - below), {part.first + low, part.end - high}};
 }
 
 void halo_ranges(const grid *shape, range part, range ranges[HALO_RANGES])
 {
     halo needed = halo_of(shape, part);
-    uint64_t before = least(needed.below, part.first);
-    uint64_t after = least(needed.above, shape->length - part.end);
+    uint64_t before = min_of(needed.below, part.first);
+    uint64_t after = min_of(needed.above, shape->length - part.end);
     ranges[0] = (range){0, needed.above - after};
     ranges[1] = (range){part.first - before, part.first};
     ranges[2] = (range){part.end, part.end + after};

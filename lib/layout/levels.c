@@ -10,7 +10,8 @@ static skl_status add_missing(const struct cuts *held, int sender, int receiver,
     const range around[] = {{0, had.first}, {had.end, UINT64_MAX}};
     for (size_t i = 0; i < COUNT_OF(around); i++) {
         range missing = range_overlap(elements, around[i]);
-        TRY(plan_add(made, sender, missing.first, receiver, missing.first, range_count(missing)));
+        RETURN_IF_ERROR(
+            plan_add(made, sender, missing.first, receiver, missing.first, range_count(missing)));
     }
     return SKL_OK;
 }
@@ -46,7 +47,7 @@ static void find_delegated(const level_request *request, range node, int device,
     struct cuts shares = foreign_shares(request, node);
     range share = cuts_part(&shares, device - (int)node.first);
     range later = range_overlap(share, (range){node.first, UINT64_MAX});
-    runs[BEFORE] = (range){least(share.first, node.first), least(share.end, node.first)};
+    runs[BEFORE] = (range){min_of(share.first, node.first), min_of(share.end, node.first)};
     runs[OWN] = (range){(uint64_t)device, (uint64_t)device + 1};
     runs[AFTER] = (range){later.first + range_count(node), later.end + range_count(node)};
 }
@@ -58,9 +59,9 @@ static skl_status add_within(const level_request *request, range node, plan *mad
         find_delegated(request, node, delegate, runs);
         for (int other = (int)node.first; other < (int)node.end; other++)
             for (int i = 0; other != delegate && i < RUNS; i++)
-                TRY(add_range(request, other, delegate,
-                              cuts_span(request->blocks, (int)runs[i].first, (int)runs[i].end),
-                              made));
+                RETURN_IF_ERROR(add_range(
+                    request, other, delegate,
+                    cuts_span(request->blocks, (int)runs[i].first, (int)runs[i].end), made));
     }
     return SKL_OK;
 }
@@ -74,12 +75,13 @@ static skl_status add_between(const level_request *request, range node, plan *ma
         find_delegated(request, node, device, runs);
         for (int i = BEFORE; i <= AFTER; i += AFTER - BEFORE)
             for (int block = (int)runs[i].first; block < (int)runs[i].end; block++)
-                TRY(add_range(request, device, block, cuts_part(request->blocks, block), made));
+                RETURN_IF_ERROR(
+                    add_range(request, device, block, cuts_part(request->blocks, block), made));
         for (int number = 0; number < request->nodes->parts; number++) {
             range other = cuts_part(request->nodes, number);
             if (other.first != node.first)
-                TRY(add_range(request, delegate_of(request, other, device), device,
-                              cuts_part(request->blocks, device), made));
+                RETURN_IF_ERROR(add_range(request, delegate_of(request, other, device), device,
+                                          cuts_part(request->blocks, device), made));
         }
     }
     return SKL_OK;
@@ -90,7 +92,7 @@ static uint64_t max_streams_between(const level_request *request)
     uint64_t streams = (uint64_t)request->nodes->parts - 1;
     for (int number = 0; number < request->nodes->parts; number++) {
         struct cuts shares = foreign_shares(request, cuts_part(request->nodes, number));
-        streams = most(streams, cuts_longest(&shares));
+        streams = max_of(streams, cuts_longest(&shares));
     }
     return streams;
 }
@@ -116,7 +118,7 @@ skl_status plan_scatter(const struct cuts *held, plan *made)
         range wanted = cuts_part(&even, receiver), elements;
         int sender;
         while (cuts_next_piece(held, &wanted, &sender, &elements))
-            TRY(add_missing(held, sender, receiver, elements, made));
+            RETURN_IF_ERROR(add_missing(held, sender, receiver, elements, made));
     }
     return SKL_OK;
 }
@@ -126,6 +128,6 @@ skl_status plan_swap(uint64_t length, plan *made)
     made->max_streams = 1;
     made->max_length = length;
     made->is_collective = true;
-    TRY(plan_add(made, 0, 0, 1, 0, length));
+    RETURN_IF_ERROR(plan_add(made, 0, 0, 1, 0, length));
     return plan_add(made, 1, 0, 0, 0, length);
 }

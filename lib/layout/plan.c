@@ -10,7 +10,7 @@ static bool is_own(const plan *of, int device)
 
 static skl_status add_piece(stream_list *list, piece added)
 {
-    TRY(RESERVE(list->pieces, list->piece_count, list->piece_capacity));
+    RETURN_IF_ERROR(RESERVE(list->pieces, list->piece_count, list->piece_capacity));
     added.position = list->piece_count;
     list->pieces[list->piece_count++] = added;
     return SKL_OK;
@@ -18,7 +18,7 @@ static skl_status add_piece(stream_list *list, piece added)
 
 static skl_status add_kept(plan *to, kept_piece added)
 {
-    TRY(RESERVE(to->kept, to->kept_count, to->kept_capacity));
+    RETURN_IF_ERROR(RESERVE(to->kept, to->kept_count, to->kept_capacity));
     to->kept[to->kept_count++] = added;
     return SKL_OK;
 }
@@ -30,9 +30,9 @@ skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t 
     if (sender == receiver)
         return is_own(to, sender) ? add_kept(to, (kept_piece){sender, from, at, count}) : SKL_OK;
     if (is_own(to, sender))
-        TRY(add_piece(&to->sent, (piece){sender, receiver, from, count, 0}));
+        RETURN_IF_ERROR(add_piece(&to->sent, (piece){sender, receiver, from, count, 0}));
     if (is_own(to, receiver))
-        TRY(add_piece(&to->received, (piece){sender, receiver, at, count, 0}));
+        RETURN_IF_ERROR(add_piece(&to->received, (piece){sender, receiver, at, count, 0}));
     return SKL_OK;
 }
 
@@ -60,7 +60,7 @@ static skl_status join_streams(stream_list *list)
     if (list->piece_count == 0)
         return SKL_OK;
     qsort(list->pieces, list->piece_count, sizeof *list->pieces, in_stream_order);
-    TRY(ALLOCATE(list->streams, list->piece_count));
+    RETURN_IF_ERROR(ALLOCATE(list->streams, list->piece_count));
     stream *last = NULL;
     for (piece *next = list->pieces; next != list->pieces + list->piece_count; next++) {
         if (!last || last->sender != next->sender || last->receiver != next->receiver) {
@@ -76,7 +76,7 @@ static skl_status join_streams(stream_list *list)
 
 skl_status plan_finish(plan *finished)
 {
-    TRY(join_streams(&finished->sent));
+    RETURN_IF_ERROR(join_streams(&finished->sent));
     stream *sent = finished->sent.streams;
     for (size_t i = 1; i < finished->sent.stream_count; i++)
         sent[i].repeats = have_same_elements(&sent[i - 1], &sent[i]);
@@ -111,7 +111,7 @@ bool stream_next_piece(const stream *of, range *rest, piece *next)
     uint64_t skipped = rest->first - next->position;
     next->offset += skipped;
     next->position += skipped;
-    next->count = least(next->count - skipped, range_count(*rest));
+    next->count = min_of(next->count - skipped, range_count(*rest));
     rest->first += next->count;
     return true;
 }

@@ -32,7 +32,7 @@ static skl_status splice(range_set *set, size_t from, size_t to, const range *ot
 {
     if (count > to - from && (set->many || set->count == RANGES_IN_PLACE)) {
         bool was_in_place = !set->many;
-        TRY(RESERVE(set->many, set->count, set->capacity));
+        RETURN_IF_ERROR(RESERVE(set->many, set->count, set->capacity));
         if (was_in_place && set->many)
             memcpy(set->many, set->few, sizeof set->few);
     }
@@ -50,7 +50,7 @@ skl_status range_set_add(range_set *set, range added)
     const range *all = members(set);
     size_t from = added.first > 0 ? first_ending_after(set, added.first - 1) : 0, to = from;
     for (; to < set->count && all[to].first <= added.end; to++)
-        added = (range){least(added.first, all[to].first), most(added.end, all[to].end)};
+        added = (range){min_of(added.first, all[to].first), max_of(added.end, all[to].end)};
     return splice(set, from, to, &added, 1);
 }
 
@@ -101,7 +101,7 @@ bool range_set_leading(const range_set *set, range within, range *run)
         return false;
     range next = members_to_read(set)[position];
     bool inside = next.first <= within.first;
-    run->end = least(within.end, inside ? next.end : next.first);
+    run->end = min_of(within.end, inside ? next.end : next.first);
     return inside;
 }
 

@@ -23,8 +23,8 @@ static inline bool range_is_empty(range of)
 
 static inline range range_overlap(range a, range b)
 {
-    uint64_t first = most(a.first, b.first);
-    return (range){first, most(first, least(a.end, b.end))};
+    uint64_t first = max_of(a.first, b.first);
+    return (range){first, max_of(first, min_of(a.end, b.end))};
 }
 
 static inline bool range_covers(range outer, range inner)
@@ -35,8 +35,8 @@ static inline bool range_covers(range outer, range inner)
 /* Step number `index` of a walk through a range: empty once past its end. */
 static inline range range_step(range of, uint64_t step, uint64_t index)
 {
-    uint64_t first = of.first + least(step * index, range_count(of));
-    return (range){first, first + least(step, of.end - first)};
+    uint64_t first = of.first + min_of(step * index, range_count(of));
+    return (range){first, first + min_of(step, of.end - first)};
 }
 
 /* Sorted ranges that neither touch nor overlap. A zeroed set is empty. The first few are stored

@@ -57,14 +57,14 @@ range scaled_clear_cells(const scaled_grid *shape, int axis)
     skl_axis along = shape->input.axes[axis];
     uint64_t low = cells_before(scale, along.radius);
     uint64_t high = cells_before(scale, (int64_t)along.extent - along.radius);
-    return scale.step < 0 ? (range){high, most(low, high)} : (range){low, most(low, high)};
+    return scale.step < 0 ? (range){high, max_of(low, high)} : (range){low, max_of(low, high)};
 }
 
 /* ---- The boundary rules ---- */
 
 static uint64_t clamped(int64_t coordinate, uint64_t last)
 {
-    return coordinate < 0 ? 0 : least((uint64_t)coordinate, last);
+    return coordinate < 0 ? 0 : min_of((uint64_t)coordinate, last);
 }
 
 /* Both mirrors run up and down in a period. So an interval's image reaches from that of one end to
@@ -76,11 +76,11 @@ static range fold_at_mirrors(skl_axis along, axis_interval reach)
     if (length >= period)
         return (range){0, along.extent};
     uint64_t from = (uint64_t)modulo(reach.low, (int64_t)period), to = from + length;
-    uint64_t one = least(from, period - repeats_edge - from);
-    uint64_t other = least(to % period, period - repeats_edge - to % period);
+    uint64_t one = min_of(from, period - repeats_edge - from);
+    uint64_t other = min_of(to % period, period - repeats_edge - to % period);
     bool turns_high = (from <= last && to >= last) || to >= period + last;
-    return (range){to >= period ? 0 : least(one, other),
-                   (turns_high ? last : most(one, other)) + 1};
+    return (range){to >= period ? 0 : min_of(one, other),
+                   (turns_high ? last : max_of(one, other)) + 1};
 }
 
 /* The coordinates that stand for an interval, as two ascending ranges. The first may be empty; if
@@ -95,8 +95,8 @@ static void fold(skl_axis along, axis_interval reach, range image[2])
         image[1] = (range){clamped(reach.low, extent - 1), clamped(reach.high, extent - 1) + 1};
     } else if (along.boundary == SKL_PERIODIC) {
         uint64_t from = length >= extent ? 0 : (uint64_t)modulo(reach.low, (int64_t)extent);
-        uint64_t end = from + least(length, extent);
-        image[1] = (range){from, least(end, extent)};
+        uint64_t end = from + min_of(length, extent);
+        image[1] = (range){from, min_of(end, extent)};
         image[0].end = end - image[1].end;
     } else {
         image[1] = fold_at_mirrors(along, reach);
@@ -124,8 +124,8 @@ static void insert(range_list *list, range added)
 
 static void add_unless_held(range_list *list, range added)
 {
-    insert(list, (range){added.first, least(added.end, list->held.first)});
-    insert(list, (range){most(added.first, list->held.end), added.end});
+    insert(list, (range){added.first, min_of(added.end, list->held.first)});
+    insert(list, (range){max_of(added.first, list->held.end), added.end});
 }
 
 static void add_box(const scaled_grid *shape, const range box[GRID_DIMS], range_list *list)
@@ -158,7 +158,7 @@ static void take_box(const scaled_grid *shape, range *rest, range box[GRID_DIMS]
     for (int axis = 0; axis < shape->input.dims; axis++) {
         uint64_t extent = shape->scales[axis].extent, at = rest->first / stride % extent;
         bool grows = axis == 0 || taken == stride;
-        uint64_t count = grows ? least(extent - at, range_count(*rest) / stride) : 1;
+        uint64_t count = grows ? min_of(extent - at, range_count(*rest) / stride) : 1;
         box[axis] = (range){at, at + count};
         taken = grows ? count * stride : taken;
         stride *= extent;
@@ -179,7 +179,7 @@ static void list_lacking(const scaled_grid *shape, range cells, range held, rang
 static void join_with_next(range_list *list, size_t at)
 {
     range *items = list->items;
-    items[at].end = most(items[at].end, items[at + 1].end);
+    items[at].end = max_of(items[at].end, items[at + 1].end);
     list->count--;
     memmove(&items[at + 1], &items[at + 2], (list->count - at - 1) * sizeof *items);
 }
@@ -233,8 +233,8 @@ static uint64_t farthest_step(const scaled_grid *shape, range cells, range held,
     int64_t reached = seed;
     while (beyond - reached > 1 || reached - beyond > 1) {
         int64_t middle = reached + (beyond - reached) / 2;
-        range tried = cells_of_steps(cells, least((uint64_t)seed, (uint64_t)middle),
-                                     most((uint64_t)seed, (uint64_t)middle) + 1);
+        range tried = cells_of_steps(cells, min_of((uint64_t)seed, (uint64_t)middle),
+                                     max_of((uint64_t)seed, (uint64_t)middle) + 1);
         *(reads_only(shape, tried, held) ? &reached : &beyond) = middle;
     }
     return (uint64_t)reached;

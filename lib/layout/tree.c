@@ -4,7 +4,7 @@ range tree_ascend(range nodes, int levels, bool last)
 {
     uint64_t width = (uint64_t)1 << levels;
     uint64_t first = divide_up(nodes.first, width);
-    return (range){first, most(first, last ? divide_up(nodes.end, width) : nodes.end / width)};
+    return (range){first, max_of(first, last ? divide_up(nodes.end, width) : nodes.end / width)};
 }
 
 int tree_subtrees(range part, uint64_t length, tree_node *subtrees)

@@ -24,8 +24,8 @@ static uint64_t work_groups(const skl_pet_model *model, const batch *self)
 skl_status batch_create(skl_pet_model *model, uint64_t rays, batch *created)
 {
     *created = (batch){.capacity = batch_capacity(&model->devices, rays)};
-    TRY(skl_vector_create_per_device(model->context, "skl_pet_ray", created->capacity,
-                                     &created->rays));
+    RETURN_IF_ERROR(skl_vector_create_per_device(model->context, "skl_pet_ray", created->capacity,
+                                                 &created->rays));
     if (!model->devices.tiled)
         return SKL_OK;
     return skl_vector_create_per_device(model->context, "int8", work_groups(model, created) * 3,
@@ -43,10 +43,10 @@ skl_status workspace_fit(skl_pet_model *model, const batch *rays, workspace *wor
     if (work->capacity == rays->capacity)
         return SKL_OK;
     workspace_destroy(work);
-    TRY(skl_index_view(model->context, skl_vector_length(rays->rays), &work->slots));
-    TRY(skl_vector_create_per_device(
+    RETURN_IF_ERROR(skl_index_view(model->context, skl_vector_length(rays->rays), &work->slots));
+    RETURN_IF_ERROR(skl_vector_create_per_device(
         model->context, "float", model->devices.segments * rays->capacity, &work->partial_sums));
-    TRY(skl_vector_create_like(rays->rays, "float", &work->amounts));
+    RETURN_IF_ERROR(skl_vector_create_like(rays->rays, "float", &work->amounts));
     work->capacity = rays->capacity;
     return SKL_OK;
 }
@@ -117,10 +117,10 @@ skl_status batch_back(skl_pet_model *model, int form, const batch *self, const w
     for (int axis = 0; axis < 3; axis++) {
         uint64_t planes = (uint64_t)model->size[axis];
         uint64_t slabs = min_of(divide_up(planes, SLAB_PLANES * cores) * cores, planes);
-        TRY(kernel_launch(model, BACK_LOOPS, form, slabs, 1, 1,
-                          SKL_ARGS(skl_own(self->rays), skl_own(work->amounts),
-                                   skl_uint(self->capacity), skl_int(axis), BY_VALUE(model->size),
-                                   skl_whole(model->sums))));
+        RETURN_IF_ERROR(kernel_launch(model, BACK_LOOPS, form, slabs, 1, 1,
+                                      SKL_ARGS(skl_own(self->rays), skl_own(work->amounts),
+                                               skl_uint(self->capacity), skl_int(axis),
+                                               BY_VALUE(model->size), skl_whole(model->sums))));
     }
     return SKL_OK;
 }

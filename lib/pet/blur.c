@@ -22,7 +22,7 @@ static skl_status make_taps(skl_context *context, double sigma, skl_axis *axis, 
 
     uint64_t count = (uint64_t)axis->radius + 1;
     float *taps;
-    TRY(ALLOCATE(context, taps, count));
+    RETURN_IF_ERROR(ALLOCATE(context, taps, count));
     for (int offset = 0; offset <= axis->radius; offset++)
         taps[offset] = (float)(bell(offset, sigma) / total);
     skl_status status = make_table(context, "float", count, taps, table);
@@ -37,10 +37,10 @@ skl_status gaussian_create(skl_pet_model *model, double fwhm, gaussian *filter)
     for (int place = 0; place < 3; place++) {
         int axis = 2 - place;
         filter->axes[place] = (skl_axis){.extent = grid->size[axis], .boundary = SKL_CONSTANT};
-        TRY(make_taps(model->context, fwhm / FWHM_PER_SIGMA / grid->voxel[axis],
-                      &filter->axes[place], &filter->taps[place]));
+        RETURN_IF_ERROR(make_taps(model->context, fwhm / FWHM_PER_SIGMA / grid->voxel[axis],
+                                  &filter->axes[place], &filter->taps[place]));
     }
-    TRY(skl_pet_image_create(model, &filter->stages[0]));
+    RETURN_IF_ERROR(skl_pet_image_create(model, &filter->stages[0]));
     return skl_pet_image_create(model, &filter->stages[1]);
 }
 
@@ -58,7 +58,7 @@ skl_status gaussian_apply(skl_pet_model *model, const gaussian *filter, skl_vect
     static const int places[] = {0, 2, 1}; /* z, x, y: the order decides how sums are rounded */
     skl_vector *stages[] = {image, filter->stages[0], filter->stages[1], out};
     skl_function *blur;
-    TRY(kernel_get(model, BLUR_VOXEL, 0, &blur));
+    RETURN_IF_ERROR(kernel_get(model, BLUR_VOXEL, 0, &blur));
     for (int pass = 0; pass < 3; pass++) {
         int along = places[pass];
         skl_axis axes[3];
@@ -67,7 +67,7 @@ skl_status gaussian_apply(skl_pet_model *model, const gaussian *filter, skl_vect
             if (place != along)
                 axes[place].radius = 0;
         }
-        TRY(skl_stencil(
+        RETURN_IF_ERROR(skl_stencil(
             blur, stages[pass], 3, axes, NULL,
             SKL_ARGS(skl_whole(filter->taps[along]), skl_int(axes[along].radius), skl_int(along)),
             stages[pass + 1]));

@@ -11,10 +11,10 @@ static skl_status any_device_differs(skl_context *context, const char *property,
     uint64_t any = false;
     for (int device = 0; device < skl_local_device_count(context); device++) {
         const char *found;
-        TRY(skl_device_property(context, device, property, &found));
+        RETURN_IF_ERROR(skl_device_property(context, device, property, &found));
         any |= strcmp(found, value) != 0;
     }
-    TRY(max_over_ranks(context, &any));
+    RETURN_IF_ERROR(max_over_ranks(context, &any));
     *differs = any;
     return SKL_OK;
 }
@@ -40,7 +40,7 @@ static skl_status count_sharers(skl_context *context, uint64_t *sharers)
 {
     const skl_placement_entry *entries;
     int count, in_node_memory = 0;
-    TRY(skl_placement(context, &entries, &count));
+    RETURN_IF_ERROR(skl_placement(context, &entries, &count));
     *sharers = 1;
     for (const skl_placement_entry *entry = entries; entry < entries + count; entry++) {
         if (entry->driven && !*entry->pci_address)
@@ -48,7 +48,7 @@ static skl_status count_sharers(skl_context *context, uint64_t *sharers)
         else if (entry->driven)
             *sharers = max_of(*sharers, (uint64_t)entry->drivers);
     }
-    TRY(add_over_node(context, &in_node_memory));
+    RETURN_IF_ERROR(add_over_node(context, &in_node_memory));
     *sharers = max_of(*sharers, (uint64_t)in_node_memory);
     return max_over_ranks(context, sharers);
 }
@@ -59,10 +59,10 @@ static skl_status find_whether_peers(skl_context *context, bool *are_peers)
     for (int device = 0; device < skl_local_device_count(context); device++)
         for (int other = 0; other < skl_device_count(context); other++) {
             const char *transport;
-            TRY(skl_transport(context, device, other, &transport, NULL));
+            RETURN_IF_ERROR(skl_transport(context, device, other, &transport, NULL));
             any_other |= strcmp(transport, "peer") != 0 && strcmp(transport, "self") != 0;
         }
-    TRY(max_over_ranks(context, &any_other));
+    RETURN_IF_ERROR(max_over_ranks(context, &any_other));
     *are_peers = !any_other;
     return SKL_OK;
 }
@@ -72,16 +72,16 @@ skl_status devices_describe(skl_context *context, device_set *devices)
     uint64_t work_group, local_memory, compute_units, sharers;
     bool any_is_no_gpu;
     *devices = (device_set){.count = (uint64_t)skl_device_count(context)};
-    TRY(skl_device_limit(context, "work_group", &work_group));
-    TRY(skl_device_limit(context, "local_memory", &local_memory));
-    TRY(skl_device_limit(context, "compute_units", &compute_units));
-    TRY(skl_device_limit(context, "global_memory", &devices->memory));
-    TRY(skl_device_limit(context, "allocation", &devices->allocation));
+    RETURN_IF_ERROR(skl_device_limit(context, "work_group", &work_group));
+    RETURN_IF_ERROR(skl_device_limit(context, "local_memory", &local_memory));
+    RETURN_IF_ERROR(skl_device_limit(context, "compute_units", &compute_units));
+    RETURN_IF_ERROR(skl_device_limit(context, "global_memory", &devices->memory));
+    RETURN_IF_ERROR(skl_device_limit(context, "allocation", &devices->allocation));
     /* Tiles are slow on a CPU, but the loops would be hopeless on a GPU. */
-    TRY(any_device_differs(context, "tuning", "cpu", &devices->tiled));
-    TRY(any_device_differs(context, "type", "gpu", &any_is_no_gpu));
-    TRY(count_sharers(context, &sharers));
-    TRY(find_whether_peers(context, &devices->are_peers));
+    RETURN_IF_ERROR(any_device_differs(context, "tuning", "cpu", &devices->tiled));
+    RETURN_IF_ERROR(any_device_differs(context, "type", "gpu", &any_is_no_gpu));
+    RETURN_IF_ERROR(count_sharers(context, &sharers));
+    RETURN_IF_ERROR(find_whether_peers(context, &devices->are_peers));
 
     devices->are_gpus = !any_is_no_gpu;
     /* The rest is for the driver, for Skelter's staging, and for the caller's chunks. */

@@ -25,15 +25,15 @@ skl_status events_make_rays(const event_list *self, skl_vector *events, uint64_t
     skl_pet_model *model = self->model;
     uint32_t map_count = self->settings.events_hold_attenuation ? 0 : model->map_count;
     skl_vector *indices;
-    TRY(skl_vector_create_like(events, "skl_pet_ray", rays));
-    TRY(skl_index_view(model->context, skl_vector_length(events), &indices));
+    RETURN_IF_ERROR(skl_vector_create_like(events, "skl_pet_ray", rays));
+    RETURN_IF_ERROR(skl_index_view(model->context, skl_vector_length(events), &indices));
     skl_status status =
         kernel_zip(model, map_count ? RAY_OF_ATTENUATED_EVENT : RAY_OF_EVENT, events, indices,
                    SKL_ARGS(skl_uint(residue), skl_uint(stride), BY_VALUE(model->grid),
                             skl_whole(model->maps), skl_uint(map_count), skl_whole(model->mu)),
                    *rays);
     discard(&indices);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     return skl_vector_balance(*rays);
 }
 
@@ -101,7 +101,7 @@ static skl_status make_room_for_chunk(event_list *self)
         return SKL_OK;
     size_t capacity = 2 * self->chunk_capacity + 64;
     chunk *larger;
-    TRY(ALLOCATE(self->model->context, larger, capacity));
+    RETURN_IF_ERROR(ALLOCATE(self->model->context, larger, capacity));
     if (self->chunks)
         memcpy(larger, self->chunks, self->chunk_count * sizeof *larger);
     free(self->chunks);
@@ -115,7 +115,7 @@ static skl_status keep_chunk(event_list *self, skl_vector *events)
     uint64_t held = self->held + rays_on_each_device(self, events);
     if (held > events_budget(self) / BATCH_BYTES)
         return start_streaming(self);
-    TRY(make_room_for_chunk(self));
+    RETURN_IF_ERROR(make_room_for_chunk(self));
     chunk part = {.first = self->count};
     skl_status status = events_make_rays(self, events, 0, 1, &part.rays);
     if (status != SKL_OK) {
@@ -131,10 +131,10 @@ skl_status events_add(event_list *self, skl_vector *events)
 {
     if (self->replay.visitor)
         return stream_add(self, events);
-    TRY(check_open(self, "skl_pet_osem_add_events"));
+    RETURN_IF_ERROR(check_open(self, "skl_pet_osem_add_events"));
     double start = MPI_Wtime();
     if (!self->is_streaming && skl_vector_length(events) > 0)
-        TRY(keep_chunk(self, events));
+        RETURN_IF_ERROR(keep_chunk(self, events));
     self->count += skl_vector_length(events);
     self->seconds.prepare += MPI_Wtime() - start;
     return SKL_OK;
@@ -208,7 +208,7 @@ static skl_status run_round(event_list *self, const deal_round *round)
     skl_pet_model *model = self->model;
     batch *batches = self->batches + self->batch_count;
     for (uint32_t subset = 0; subset < self->subsets; subset++)
-        TRY(batch_create(model, round->slots, &self->batches[self->batch_count++]));
+        RETURN_IF_ERROR(batch_create(model, round->slots, &self->batches[self->batch_count++]));
 
     deal chosen = {.stride = self->subsets};
     for (size_t i = round->first; i < round->end; i++) {
@@ -216,14 +216,15 @@ static skl_status run_round(event_list *self, const deal_round *round)
         chosen.count = chunk_slots(self, part);
         for (uint32_t subset = 0; subset < self->subsets; subset++) {
             chosen.residue = chunk_residue(self, part, subset);
-            TRY(batch_deal(model, part->rays, chosen, &batches[subset]));
+            RETURN_IF_ERROR(batch_deal(model, part->rays, chosen, &batches[subset]));
         }
         chosen.first_slot += chosen.count;
         discard(&part->rays);
     }
     for (uint32_t subset = 0; subset < self->subsets; subset++) {
-        TRY(batch_sort(model, model->grid.form, dealing_pays(self, round), &batches[subset], NULL));
-        TRY(batch_find_windows(model, &batches[subset]));
+        RETURN_IF_ERROR(
+            batch_sort(model, model->grid.form, dealing_pays(self, round), &batches[subset], NULL));
+        RETURN_IF_ERROR(batch_find_windows(model, &batches[subset]));
     }
     /* A freed chunk's memory is free only once the devices have done with it. */
     return skl_wait(model->context);
@@ -231,9 +232,9 @@ static skl_status run_round(event_list *self, const deal_round *round)
 
 static skl_status run_rounds(event_list *self, const deal_round *rounds, size_t count)
 {
-    TRY(ALLOCATE(self->model->context, self->batches, count * self->subsets));
+    RETURN_IF_ERROR(ALLOCATE(self->model->context, self->batches, count * self->subsets));
     for (size_t i = 0; i < count; i++)
-        TRY(run_round(self, &rounds[i]));
+        RETURN_IF_ERROR(run_round(self, &rounds[i]));
     drop_chunks(self);
     return SKL_OK;
 }
@@ -241,17 +242,17 @@ static skl_status run_rounds(event_list *self, const deal_round *rounds, size_t 
 static skl_status make_batches(event_list *self)
 {
     deal_round *rounds;
-    TRY(ALLOCATE(self->model->context, rounds, self->chunk_count));
+    RETURN_IF_ERROR(ALLOCATE(self->model->context, rounds, self->chunk_count));
     size_t count = plan_rounds(self, rounds);
     skl_status status = count > 0 ? run_rounds(self, rounds, count) : start_streaming(self);
     free(rounds);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     return self->is_streaming ? stream_create(self) : SKL_OK;
 }
 
 skl_status events_make_subsets(event_list *self, uint32_t subsets)
 {
-    TRY(check_open(self, "skl_pet_osem_make_subsets"));
+    RETURN_IF_ERROR(check_open(self, "skl_pet_osem_make_subsets"));
     if (subsets == 0 || subsets > self->count)
         return FAIL(self->model->context, SKL_ERR_ARGUMENT,
                     "%" PRIu64 " events cannot make %" PRIu32 " subsets", self->count, subsets);
@@ -268,6 +269,6 @@ skl_status events_visit(event_list *self, uint32_t subset, const batch_visitor *
     if (self->is_streaming)
         return stream_visit(self, subset, visitor);
     for (size_t i = subset; i < self->batch_count; i += self->subsets)
-        TRY(visitor->visit(visitor->state, &self->batches[i]));
+        RETURN_IF_ERROR(visitor->visit(visitor->state, &self->batches[i]));
     return SKL_OK;
 }

@@ -6,7 +6,7 @@
 
 skl_status skl_pet_image_create(skl_pet_model *model, skl_vector **image)
 {
-    TRY(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
     return skl_vector_create(model->context, "float", model->voxels, image);
 }
 
@@ -15,7 +15,7 @@ skl_status skl_pet_image_create(skl_pet_model *model, skl_vector **image)
 static skl_status transpose(skl_pet_model *model, int32_t fastest, int32_t slowest, skl_vector *out)
 {
     skl_vector *indices;
-    TRY(skl_index_view(model->context, model->voxels, &indices));
+    RETURN_IF_ERROR(skl_index_view(model->context, model->voxels, &indices));
     skl_status status = kernel_map(model, TRANSPOSE_VOXEL, indices,
                                    SKL_ARGS(skl_whole(model->projected), skl_int(fastest),
                                             skl_int(model->size[1]), skl_int(slowest)),
@@ -28,36 +28,36 @@ static skl_status transpose(skl_pet_model *model, int32_t fastest, int32_t slowe
 static skl_status clear_projected(skl_pet_model *model)
 {
     const float zero = 0;
-    TRY(skl_vector_fill(model->projected, &zero, sizeof zero));
+    RETURN_IF_ERROR(skl_vector_fill(model->projected, &zero, sizeof zero));
     return skl_vector_distribute(model->projected, SKL_COPY);
 }
 
 skl_status skl_pet_image_write(skl_pet_model *model, const float *values, skl_vector *image)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(REQUIRED(model->context, values));
-    TRY(model_check_image(model, image, "skl_pet_image_write: the image"));
-    TRY(clear_projected(model));
-    TRY(skl_vector_write(model->projected, 0, model->voxels, values));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(model->context, values));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_image_write: the image"));
+    RETURN_IF_ERROR(clear_projected(model));
+    RETURN_IF_ERROR(skl_vector_write(model->projected, 0, model->voxels, values));
     return transpose(model, model->size[0], model->size[2], image);
 }
 
 skl_status skl_pet_image_read(skl_pet_model *model, skl_vector *image, float *values)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(REQUIRED(model->context, values));
-    TRY(model_check_image(model, image, "skl_pet_image_read: the image"));
-    TRY(clear_projected(model));
-    TRY(skl_vector_copy(image, model->projected));
-    TRY(transpose(model, model->size[2], model->size[0], model->scratch));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(model->context, values));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_image_read: the image"));
+    RETURN_IF_ERROR(clear_projected(model));
+    RETURN_IF_ERROR(skl_vector_copy(image, model->projected));
+    RETURN_IF_ERROR(transpose(model, model->size[2], model->size[0], model->scratch));
     return skl_vector_read(model->scratch, 0, model->voxels, values);
 }
 
 skl_status skl_pet_image_blur(skl_pet_model *model, skl_vector *image, double fwhm, skl_vector *out)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(model_check_image(model, image, "skl_pet_image_blur: the image"));
-    TRY(model_check_image(model, out, "skl_pet_image_blur: the output"));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_image_blur: the image"));
+    RETURN_IF_ERROR(model_check_image(model, out, "skl_pet_image_blur: the output"));
     if (!(fwhm >= 0))
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_image_blur: the width is %g, and must be 0 or more", fwhm);
@@ -78,7 +78,7 @@ static skl_status make_view_table(const skl_pet_model *model, double radius, skl
     const skl_pet_grid *grid = &model->settings.grid;
     uint64_t count = (uint64_t)grid->size[0] * grid->size[1];
     uint8_t *in_view;
-    TRY(ALLOCATE(model->context, in_view, count));
+    RETURN_IF_ERROR(ALLOCATE(model->context, in_view, count));
     for (uint64_t column = 0; column < count; column++) {
         const uint64_t index[2] = {column / grid->size[1], column % grid->size[1]};
         double at[2];
@@ -94,8 +94,8 @@ static skl_status make_view_table(const skl_pet_model *model, double radius, skl
 
 skl_status skl_pet_image_mask(skl_pet_model *model, skl_vector *image, double radius)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(model_check_image(model, image, "skl_pet_image_mask: the image"));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_image_mask: the image"));
     if (!(radius >= 0))
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_image_mask: the radius is %g, and must be 0 or more", radius);

@@ -50,7 +50,7 @@ skl_status max_over_ranks(skl_context *context, uint64_t *value)
 skl_status make_table(skl_context *context, const char *type, uint64_t length, const void *values,
                       skl_vector **table)
 {
-    TRY(skl_vector_create(context, type, length, table));
-    TRY(skl_vector_distribute(*table, SKL_COPY));
+    RETURN_IF_ERROR(skl_vector_create(context, type, length, table));
+    RETURN_IF_ERROR(skl_vector_distribute(*table, SKL_COPY));
     return values ? skl_vector_write(*table, 0, length, values) : SKL_OK;
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Every status in this library is the same on all ranks, so returning early leaves none behind. */
-#define TRY(expression)                  \
+#define RETURN_IF_ERROR(expression)      \
     do {                                 \
         skl_status tried = (expression); \
         if (tried != SKL_OK)             \

@@ -270,7 +270,7 @@ skl_status kernel_launch(skl_pet_model *model, kernel_name name, int form, size_
                          size_t height, size_t group, const skl_arg *args)
 {
     skl_function *kernel;
-    TRY(kernel_get(model, name, form, &kernel));
+    RETURN_IF_ERROR(kernel_get(model, name, form, &kernel));
     return skl_launch_range(kernel, 2, (size_t[]){width, height}, (size_t[]){group, 1}, args);
 }
 
@@ -278,7 +278,7 @@ skl_status kernel_map(skl_pet_model *model, kernel_name name, skl_vector *x, con
                       skl_vector *out)
 {
     skl_function *function;
-    TRY(kernel_get(model, name, 0, &function));
+    RETURN_IF_ERROR(kernel_get(model, name, 0, &function));
     return skl_map(function, x, args, out);
 }
 
@@ -286,7 +286,7 @@ skl_status kernel_zip(skl_pet_model *model, kernel_name name, skl_vector *x, skl
                       const skl_arg *args, skl_vector *out)
 {
     skl_function *function;
-    TRY(kernel_get(model, name, 0, &function));
+    RETURN_IF_ERROR(kernel_get(model, name, 0, &function));
     return skl_zip(function, x, y, args, out);
 }
 
@@ -294,7 +294,7 @@ skl_status kernel_filter(skl_pet_model *model, kernel_name name, skl_vector *x, 
                          skl_vector **kept)
 {
     skl_function *function;
-    TRY(kernel_get(model, name, 0, &function));
+    RETURN_IF_ERROR(kernel_get(model, name, 0, &function));
     return skl_filter(function, x, args, kept);
 }
 
@@ -302,14 +302,14 @@ skl_status kernel_view(skl_pet_model *model, kernel_name name, skl_vector *x, co
                        skl_vector **view)
 {
     skl_function *function;
-    TRY(kernel_get(model, name, 0, &function));
+    RETURN_IF_ERROR(kernel_get(model, name, 0, &function));
     return skl_map_view(function, x, args, view);
 }
 
 skl_status summaries_join(skl_pet_model *model, skl_vector *summaries, summary *found)
 {
     skl_function *join;
-    TRY(kernel_get(model, JOIN_SUMMARIES, 0, &join));
+    RETURN_IF_ERROR(kernel_get(model, JOIN_SUMMARIES, 0, &join));
     return skl_reduce(join, summaries, NULL, sizeof *found, found);
 }
 
@@ -317,7 +317,7 @@ skl_status kernel_summarize(skl_pet_model *model, kernel_name name, skl_vector *
                             const skl_arg *args, summary *found)
 {
     skl_vector *summaries;
-    TRY(kernel_view(model, name, x, args, &summaries));
+    RETURN_IF_ERROR(kernel_view(model, name, x, args, &summaries));
     skl_status status = summaries_join(model, summaries, found);
     discard(&summaries);
     return status;
@@ -328,8 +328,8 @@ skl_status kernel_summarize_into(skl_pet_model *model, kernel_name name, skl_vec
 {
     skl_function *join;
     skl_vector *summaries;
-    TRY(kernel_get(model, JOIN_SUMMARIES, 0, &join));
-    TRY(kernel_view(model, name, x, NULL, &summaries));
+    RETURN_IF_ERROR(kernel_get(model, JOIN_SUMMARIES, 0, &join));
+    RETURN_IF_ERROR(kernel_view(model, name, x, NULL, &summaries));
     skl_status status = skl_reduce_into(join, summaries, NULL, found);
     discard(&summaries);
     return status;

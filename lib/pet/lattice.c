@@ -39,7 +39,7 @@ skl_status lattice_of_grid(const skl_context *context, const skl_pet_settings *s
     *grid = (lattice){.form = (settings->method == SKL_PET_SIDDON ? FORM_SIDDON : 0) |
                               (settings->tof_fwhm > 0 ? FORM_TOF : 0),
                       .tof_sigma = (float)(settings->tof_fwhm / FWHM_PER_SIGMA)};
-    TRY(set_size(context, "the grid", given->size, grid));
+    RETURN_IF_ERROR(set_size(context, "the grid", given->size, grid));
     grid->stride[2] = 1;
     grid->stride[1] = grid->size[2];
     grid->stride[0] = grid->size[2] * grid->size[1];
@@ -47,7 +47,7 @@ skl_status lattice_of_grid(const skl_context *context, const skl_pet_settings *s
         double voxel = given->voxel[axis], row[4] = {0};
         row[axis] = voxel > 0 && isfinite(voxel) ? 1 / voxel : NAN;
         row[3] = 0.5 * (given->size[axis] - 1) - given->center[axis] / voxel;
-        TRY(set_row(context, "the grid", axis, row, grid));
+        RETURN_IF_ERROR(set_row(context, "the grid", axis, row, grid));
     }
     return SKL_OK;
 }
@@ -64,7 +64,7 @@ skl_status lattice_of_map(const skl_context *context, const skl_pet_mu_map *map,
                           lattice *grid)
 {
     *grid = (lattice){.form = form & FORM_SIDDON};
-    TRY(set_size(context, "the mu-map", map->size, grid));
+    RETURN_IF_ERROR(set_size(context, "the mu-map", map->size, grid));
     grid->stride[0] = 1;
     grid->stride[1] = grid->size[0];
     grid->stride[2] = grid->size[0] * grid->size[1];
@@ -77,7 +77,7 @@ skl_status lattice_of_map(const skl_context *context, const skl_pet_mu_map *map,
             row[column] = cofactor(map->affine, column, axis) / determinant;
             row[3] -= row[column] * map->affine[column][3];
         }
-        TRY(set_row(context, "the mu-map", axis, row, grid));
+        RETURN_IF_ERROR(set_row(context, "the mu-map", axis, row, grid));
     }
     return SKL_OK;
 }

@@ -60,21 +60,22 @@ static skl_status set_up(skl_pet_model *model)
 {
     skl_context *context = model->context;
     const skl_pet_settings *settings = &model->settings;
-    TRY(check_settings(context, settings));
-    TRY(lattice_of_grid(context, settings, &model->grid));
+    RETURN_IF_ERROR(check_settings(context, settings));
+    RETURN_IF_ERROR(lattice_of_grid(context, settings, &model->grid));
     memcpy(model->size, model->grid.size, sizeof model->grid.size);
     model->voxels = voxel_count(settings->grid.size);
-    TRY(devices_describe(context, &model->devices));
-    TRY(check_memory(model, "a grid", settings->grid.size, 0, model->voxels * sizeof(uint64_t)));
+    RETURN_IF_ERROR(devices_describe(context, &model->devices));
+    RETURN_IF_ERROR(
+        check_memory(model, "a grid", settings->grid.size, 0, model->voxels * sizeof(uint64_t)));
 
-    TRY(SKL_DEFINE(context, skl_pet_line));
-    TRY(SKL_DEFINE(context, skl_pet_event));
-    TRY(SKL_DEFINE(context, skl_pet_ray));
-    TRY(make_table(context, "int", LATTICE_WORDS, NULL, &model->maps));
-    TRY(make_table(context, "float", 1, NULL, &model->mu));
-    TRY(skl_vector_create(context, "ulong", model->voxels, &model->sums));
-    TRY(skl_pet_image_create(model, &model->projected));
-    TRY(skl_pet_image_create(model, &model->scratch));
+    RETURN_IF_ERROR(SKL_DEFINE(context, skl_pet_line));
+    RETURN_IF_ERROR(SKL_DEFINE(context, skl_pet_event));
+    RETURN_IF_ERROR(SKL_DEFINE(context, skl_pet_ray));
+    RETURN_IF_ERROR(make_table(context, "int", LATTICE_WORDS, NULL, &model->maps));
+    RETURN_IF_ERROR(make_table(context, "float", 1, NULL, &model->mu));
+    RETURN_IF_ERROR(skl_vector_create(context, "ulong", model->voxels, &model->sums));
+    RETURN_IF_ERROR(skl_pet_image_create(model, &model->projected));
+    RETURN_IF_ERROR(skl_pet_image_create(model, &model->scratch));
     model->has_psf = settings->psf_fwhm > 0;
     return model->has_psf ? gaussian_create(model, settings->psf_fwhm, &model->psf) : SKL_OK;
 }
@@ -82,11 +83,11 @@ static skl_status set_up(skl_pet_model *model)
 skl_status skl_pet_model_create(skl_context *context, const skl_pet_settings *settings,
                                 skl_pet_model **model)
 {
-    TRY(REQUIRED(context, context));
-    TRY(REQUIRED(context, settings));
-    TRY(REQUIRED(context, model));
+    RETURN_IF_ERROR(REQUIRED(context, context));
+    RETURN_IF_ERROR(REQUIRED(context, settings));
+    RETURN_IF_ERROR(REQUIRED(context, model));
     skl_pet_model *created;
-    TRY(ALLOCATE(context, created, 1));
+    RETURN_IF_ERROR(ALLOCATE(context, created, 1));
     *created = (skl_pet_model){.context = context, .references = 1, .settings = *settings};
     skl_status status = set_up(created);
     if (status == SKL_OK)
@@ -125,21 +126,22 @@ static skl_status upload_maps(const skl_pet_model *model, const skl_pet_mu_map *
                               uint64_t *voxels)
 {
     skl_context *context = model->context;
-    TRY(make_table(context, "int", max_of(count, 1) * LATTICE_WORDS, NULL, lattices));
+    RETURN_IF_ERROR(make_table(context, "int", max_of(count, 1) * LATTICE_WORDS, NULL, lattices));
     for (uint64_t k = 0; k < count; k++) {
         lattice place;
         if (!maps[k].values)
             return FAIL(context, SKL_ERR_ARGUMENT, "mu-map %" PRIu64 " has no values", k);
-        TRY(lattice_of_map(context, &maps[k], model->grid.form, &place));
+        RETURN_IF_ERROR(lattice_of_map(context, &maps[k], model->grid.form, &place));
         *voxels += voxel_count(maps[k].size);
-        TRY(check_memory(model, "a mu-map", maps[k].size, *voxels, *voxels * sizeof(float)));
-        TRY(skl_vector_write(*lattices, k * LATTICE_WORDS, LATTICE_WORDS, &place));
+        RETURN_IF_ERROR(
+            check_memory(model, "a mu-map", maps[k].size, *voxels, *voxels * sizeof(float)));
+        RETURN_IF_ERROR(skl_vector_write(*lattices, k * LATTICE_WORDS, LATTICE_WORDS, &place));
     }
 
-    TRY(make_table(context, "float", max_of(*voxels, 1), NULL, mu));
+    RETURN_IF_ERROR(make_table(context, "float", max_of(*voxels, 1), NULL, mu));
     uint64_t first = 0;
     for (uint32_t k = 0; k < count; first += voxel_count(maps[k++].size))
-        TRY(skl_vector_write(*mu, first, voxel_count(maps[k].size), maps[k].values));
+        RETURN_IF_ERROR(skl_vector_write(*mu, first, voxel_count(maps[k].size), maps[k].values));
     return SKL_OK;
 }
 
@@ -158,9 +160,9 @@ static skl_status check_map_values(const skl_context *context, const skl_pet_mu_
 skl_status skl_pet_model_set_mu_maps(skl_pet_model *model, const skl_pet_mu_map *maps,
                                      uint32_t count)
 {
-    TRY(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
     if (count > 0)
-        TRY(REQUIRED(model->context, maps));
+        RETURN_IF_ERROR(REQUIRED(model->context, maps));
     skl_vector *lattices = NULL, *mu = NULL;
     uint64_t voxels = 0;
     skl_status status = upload_maps(model, maps, count, &lattices, &mu, &voxels);
@@ -184,7 +186,7 @@ skl_status skl_pet_model_set_mu_maps(skl_pet_model *model, const skl_pet_mu_map 
 
 skl_status model_check_image(const skl_pet_model *model, const skl_vector *image, const char *what)
 {
-    TRY(check_type(model->context, image, "float", what));
+    RETURN_IF_ERROR(check_type(model->context, image, "float", what));
     if (skl_vector_length(image) != model->voxels)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "%s has %" PRIu64 " elements, but the grid has %" PRIu64 " voxels", what,
@@ -196,7 +198,8 @@ skl_status model_start_sums(skl_pet_model *model, kernel_name adder, skl_vector 
 {
     const uint64_t zero = 0;
     skl_function *add;
-    TRY(kernel_get(model, adder, 0, &add));
-    TRY(skl_vector_fill(sums, &zero, adder == ADD_NARROW ? sizeof(uint32_t) : sizeof zero));
+    RETURN_IF_ERROR(kernel_get(model, adder, 0, &add));
+    RETURN_IF_ERROR(
+        skl_vector_fill(sums, &zero, adder == ADD_NARROW ? sizeof(uint32_t) : sizeof zero));
     return skl_vector_accumulate(sums, add);
 }

@@ -17,11 +17,12 @@ typedef struct {
 static skl_status sort_runs(const sorting *job, int feature, uint64_t run)
 {
     skl_function *key;
-    TRY(kernel_zip(job->model, NEXT_TICKET, job->tickets, job->slots,
+    RETURN_IF_ERROR(
+        kernel_zip(job->model, NEXT_TICKET, job->tickets, job->slots,
                    SKL_ARGS(skl_own(job->rays->rays), skl_own_first(job->rays->rays),
                             BY_VALUE(job->model->size), skl_int(feature), skl_uint(run)),
                    job->tickets));
-    TRY(kernel_get(job->model, TICKET_KEY, 0, &key));
+    RETURN_IF_ERROR(kernel_get(job->model, TICKET_KEY, 0, &key));
     return skl_sort_own(key, job->tickets, NULL, job->tickets);
 }
 
@@ -31,7 +32,7 @@ static skl_status sort_runs(const sorting *job, int feature, uint64_t run)
 static skl_status deal_by_place(const sorting *job)
 {
     skl_function *key;
-    TRY(kernel_get(job->model, PLACE_KEY, 0, &key));
+    RETURN_IF_ERROR(kernel_get(job->model, PLACE_KEY, 0, &key));
     return skl_sort(key, job->rays->rays, SKL_ARGS(BY_VALUE(job->model->size)), job->rays->rays);
 }
 
@@ -43,12 +44,12 @@ static skl_status sort_for_tiles(const sorting *job, int form, bool across_devic
     const device_set *devices = &job->model->devices;
     uint64_t group = devices->group_rays, groups = job->rays->capacity / group;
     if (across_devices) {
-        TRY(deal_by_place(job));
+        RETURN_IF_ERROR(deal_by_place(job));
         groups *= devices->count;
     }
     uint64_t strip = (uint64_t)lround(ceil(sqrt((double)groups) / 2));
-    TRY(sort_runs(job, BY_PLACE, 0));
-    TRY(sort_runs(job, BY_SLOPE, strip * group));
+    RETURN_IF_ERROR(sort_runs(job, BY_PLACE, 0));
+    RETURN_IF_ERROR(sort_runs(job, BY_SLOPE, strip * group));
     /* Neighbouring work-items should be busy in the same planes. */
     return form & FORM_TOF ? sort_runs(job, BY_MIDDLE, group) : SKL_OK;
 }
@@ -57,7 +58,7 @@ static skl_status sort_for_tiles(const sorting *job, int form, bool across_devic
 static skl_status sort_for_loops(const sorting *job)
 {
     uint64_t run = (uint64_t)lround(ceil(pow((double)job->rays->capacity, 0.75)));
-    TRY(sort_runs(job, BY_PLACE, 0));
+    RETURN_IF_ERROR(sort_runs(job, BY_PLACE, 0));
     return sort_runs(job, BY_SLOPE, run);
 }
 
@@ -65,11 +66,12 @@ static skl_status sort(sorting *job, int form, bool across_devices)
 {
     skl_pet_model *model = job->model;
     skl_vector **rays = &job->rays->rays, *sorted;
-    TRY(skl_index_view(model->context, skl_vector_length(*rays), &job->slots));
-    TRY(skl_vector_create_like(*rays, "uint2", &job->tickets));
-    TRY(model->devices.tiled ? sort_for_tiles(job, form, across_devices) : sort_for_loops(job));
+    RETURN_IF_ERROR(skl_index_view(model->context, skl_vector_length(*rays), &job->slots));
+    RETURN_IF_ERROR(skl_vector_create_like(*rays, "uint2", &job->tickets));
+    RETURN_IF_ERROR(model->devices.tiled ? sort_for_tiles(job, form, across_devices)
+                                         : sort_for_loops(job));
 
-    TRY(skl_vector_create_like(*rays, "skl_pet_ray", &sorted));
+    RETURN_IF_ERROR(skl_vector_create_like(*rays, "skl_pet_ray", &sorted));
     skl_status status =
         kernel_map(model, RAY_OF_TICKET, job->tickets, SKL_ARGS(skl_own(*rays)), sorted);
     discard(rays);

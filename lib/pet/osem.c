@@ -47,21 +47,23 @@ static skl_status set_up(skl_pet_osem *self)
 {
     skl_pet_model *model = self->model;
     skl_context *context = model->context;
-    TRY(skl_vector_create_like(model->sums, "ulong", &self->shares));
-    TRY(skl_vector_create_like(model->sums, "uint", &self->narrow_sums));
-    TRY(skl_index_view(context, model->voxels * model->devices.count, &self->voxel_slots));
-    TRY(make_table(context, "float4", 1, NULL, &self->level));
-    TRY(skl_vector_create_per_device(context, "float4", OUTCOME_SLOTS, &self->outcomes));
+    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "ulong", &self->shares));
+    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "uint", &self->narrow_sums));
+    RETURN_IF_ERROR(
+        skl_index_view(context, model->voxels * model->devices.count, &self->voxel_slots));
+    RETURN_IF_ERROR(make_table(context, "float4", 1, NULL, &self->level));
+    RETURN_IF_ERROR(
+        skl_vector_create_per_device(context, "float4", OUTCOME_SLOTS, &self->outcomes));
     return model_start_sums(model, ADD_COUNTS, self->shares);
 }
 
 skl_status skl_pet_osem_create(skl_pet_model *model, const skl_pet_osem_settings *settings,
                                skl_pet_osem **osem)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(REQUIRED(model->context, osem));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(model->context, osem));
     skl_pet_osem *created;
-    TRY(ALLOCATE(model->context, created, 1));
+    RETURN_IF_ERROR(ALLOCATE(model->context, created, 1));
     created->model = model_retain(model);
     created->events = (event_list){.model = model, .owner = created};
     if (settings)
@@ -92,15 +94,15 @@ skl_status skl_pet_osem_destroy(skl_pet_osem *osem)
 
 skl_status skl_pet_osem_add_events(skl_pet_osem *osem, skl_vector *events)
 {
-    TRY(REQUIRED(NULL, osem));
-    TRY(check_type(osem->model->context, events, "skl_pet_event",
-                   "skl_pet_osem_add_events: the chunk"));
+    RETURN_IF_ERROR(REQUIRED(NULL, osem));
+    RETURN_IF_ERROR(check_type(osem->model->context, events, "skl_pet_event",
+                               "skl_pet_osem_add_events: the chunk"));
     return events_add(&osem->events, events);
 }
 
 skl_status skl_pet_osem_make_subsets(skl_pet_osem *osem, uint32_t subsets)
 {
-    TRY(REQUIRED(NULL, osem));
+    RETURN_IF_ERROR(REQUIRED(NULL, osem));
     return events_make_subsets(&osem->events, subsets);
 }
 
@@ -117,10 +119,10 @@ skl_pet_seconds skl_pet_osem_seconds(const skl_pet_osem *osem)
 skl_status skl_pet_osem_start(skl_pet_osem *osem, skl_vector *sensitivity, double level,
                               skl_vector *image)
 {
-    TRY(REQUIRED(NULL, osem));
+    RETURN_IF_ERROR(REQUIRED(NULL, osem));
     skl_pet_model *model = osem->model;
-    TRY(model_check_image(model, sensitivity, "skl_pet_osem_start: the sensitivity"));
-    TRY(model_check_image(model, image, "skl_pet_osem_start: the image"));
+    RETURN_IF_ERROR(model_check_image(model, sensitivity, "skl_pet_osem_start: the sensitivity"));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_osem_start: the image"));
     if (!(level >= 1e-28 && level <= 1e28))
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_start: the level is %g, and an image holds 1e-28 to 1e28", level);
@@ -141,9 +143,9 @@ static skl_status project_batch(void *state, const batch *rays)
     skl_pet_model *model = self->model;
     workspace *work = &self->work;
     double side = fmax(model->size[0], model->size[1]);
-    TRY(workspace_fit(model, rays, work));
-    TRY(batch_forward(model, rays, job->image, work));
-    TRY(kernel_map(
+    RETURN_IF_ERROR(workspace_fit(model, rays, work));
+    RETURN_IF_ERROR(batch_forward(model, rays, job->image, work));
+    RETURN_IF_ERROR(kernel_map(
         model, AMOUNT_OF_EVENT, work->slots,
         SKL_ARGS(skl_own(rays->rays), skl_own_first(rays->rays), skl_uint(rays->capacity),
                  skl_own(work->partial_sums), BY_VALUE(model->size), skl_int(model->grid.form),
@@ -158,7 +160,7 @@ static skl_status project_batch(void *state, const batch *rays)
 static skl_status narrow_sums(skl_pet_osem *self)
 {
     skl_pet_model *model = self->model;
-    TRY(model_start_sums(model, ADD_NARROW, self->narrow_sums));
+    RETURN_IF_ERROR(model_start_sums(model, ADD_NARROW, self->narrow_sums));
     return kernel_map(model, NARROW_COUNTS, self->voxel_slots,
                       SKL_ARGS(skl_own_first(self->outcomes), skl_uint(model->voxels),
                                skl_whole(model->sums), skl_uint(UINT32_MAX / model->devices.count),
@@ -171,13 +173,13 @@ static skl_status project_subset(projection *job, uint32_t subset)
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
     summary outcome = {0};
-    TRY(skl_vector_fill(self->outcomes, &outcome, sizeof outcome));
-    TRY(model_start_sums(model, ADD_COUNTS, model->sums));
-    TRY(events_visit(&self->events, subset, &(batch_visitor){project_batch, job}));
+    RETURN_IF_ERROR(skl_vector_fill(self->outcomes, &outcome, sizeof outcome));
+    RETURN_IF_ERROR(model_start_sums(model, ADD_COUNTS, model->sums));
+    RETURN_IF_ERROR(events_visit(&self->events, subset, &(batch_visitor){project_batch, job}));
     if (model->devices.count > 1)
-        TRY(narrow_sums(self));
+        RETURN_IF_ERROR(narrow_sums(self));
 
-    TRY(summaries_join(model, self->outcomes, &outcome));
+    RETURN_IF_ERROR(summaries_join(model, self->outcomes, &outcome));
     job->scale = outcome.sums[0];
     if (job->scale == 0)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
@@ -190,7 +192,7 @@ static skl_status project_subset(projection *job, uint32_t subset)
 
 static skl_status project_precisely(projection *job, uint32_t subset)
 {
-    TRY(project_subset(job, subset));
+    RETURN_IF_ERROR(project_subset(job, subset));
     if (job->peak == 0 || job->peak >= power_of_two(FAINTEST_PEAK))
         return SKL_OK;
     /* Additive terms dwarf the image, and every ratio was lost in rounding. */
@@ -207,20 +209,20 @@ static skl_status merge_errors(const projection *job, skl_vector *views[2], skl_
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
     skl_vector *sums = job->is_narrow ? self->narrow_sums : model->sums;
-    TRY(skl_vector_distribute(sums, SKL_BLOCK));
-    TRY(kernel_view(model, job->is_narrow ? NARROW_TO_FLOAT : COUNTS_TO_FLOAT, sums,
-                    SKL_ARGS(skl_real(1 / job->scale)), &views[0]));
+    RETURN_IF_ERROR(skl_vector_distribute(sums, SKL_BLOCK));
+    RETURN_IF_ERROR(kernel_view(model, job->is_narrow ? NARROW_TO_FLOAT : COUNTS_TO_FLOAT, sums,
+                                SKL_ARGS(skl_real(1 / job->scale)), &views[0]));
     *errors = views[0];
     if (job->has_shares) {
-        TRY(skl_vector_distribute(self->shares, SKL_BLOCK));
-        TRY(kernel_view(
+        RETURN_IF_ERROR(skl_vector_distribute(self->shares, SKL_BLOCK));
+        RETURN_IF_ERROR(kernel_view(
             model, ADD_SHARES, views[0],
             SKL_ARGS(skl_each(self->shares), skl_each(job->image), skl_real(1 / job->ceiling)),
             &views[1]));
         *errors = views[1];
     }
     if (model->has_psf) {
-        TRY(gaussian_apply(model, &model->psf, *errors, model->scratch));
+        RETURN_IF_ERROR(gaussian_apply(model, &model->psf, *errors, model->scratch));
         *errors = model->scratch;
     }
     return SKL_OK;
@@ -229,7 +231,7 @@ static skl_status merge_errors(const projection *job, skl_vector *views[2], skl_
 static skl_status update_image(const projection *job, skl_vector *sensitivity, skl_vector *image)
 {
     skl_pet_osem *self = job->osem;
-    TRY(skl_vector_distribute(job->image, SKL_BLOCK));
+    RETURN_IF_ERROR(skl_vector_distribute(job->image, SKL_BLOCK));
     skl_vector *views[2] = {0}, *errors = NULL;
     skl_status status = merge_errors(job, views, &errors);
     if (status == SKL_OK)
@@ -246,8 +248,8 @@ static skl_status share_image(projection *job, skl_vector *image)
     skl_pet_model *model = job->osem->model;
     job->image = model->has_psf ? model->projected : image;
     if (model->has_psf) {
-        TRY(skl_vector_distribute(job->image, SKL_BLOCK));
-        TRY(gaussian_apply(model, &model->psf, image, job->image));
+        RETURN_IF_ERROR(skl_vector_distribute(job->image, SKL_BLOCK));
+        RETURN_IF_ERROR(gaussian_apply(model, &model->psf, image, job->image));
     }
     return skl_vector_distribute(job->image, SKL_COPY);
 }
@@ -257,12 +259,13 @@ static skl_status run_update(projection *job, uint32_t subset, skl_vector *sensi
 {
     skl_pet_seconds *seconds = &job->osem->events.seconds;
     double start = MPI_Wtime();
-    TRY(kernel_summarize_into(job->osem->model, SUMMARY_OF_LEVEL, image, job->osem->level));
-    TRY(share_image(job, image));
+    RETURN_IF_ERROR(
+        kernel_summarize_into(job->osem->model, SUMMARY_OF_LEVEL, image, job->osem->level));
+    RETURN_IF_ERROR(share_image(job, image));
     double shared = MPI_Wtime(), replay_before = seconds->replay;
-    TRY(project_precisely(job, subset));
+    RETURN_IF_ERROR(project_precisely(job, subset));
     double projected = MPI_Wtime();
-    TRY(update_image(job, sensitivity, image));
+    RETURN_IF_ERROR(update_image(job, sensitivity, image));
     seconds->project += projected - shared - (seconds->replay - replay_before);
     seconds->update += shared - start + MPI_Wtime() - projected;
     return SKL_OK;
@@ -271,11 +274,11 @@ static skl_status run_update(projection *job, uint32_t subset, skl_vector *sensi
 skl_status skl_pet_osem_update(skl_pet_osem *osem, uint32_t subset, skl_vector *sensitivity,
                                skl_vector *image)
 {
-    TRY(REQUIRED(NULL, osem));
+    RETURN_IF_ERROR(REQUIRED(NULL, osem));
     skl_pet_model *model = osem->model;
     const event_list *events = &osem->events;
-    TRY(model_check_image(model, sensitivity, "skl_pet_osem_update: the sensitivity"));
-    TRY(model_check_image(model, image, "skl_pet_osem_update: the image"));
+    RETURN_IF_ERROR(model_check_image(model, sensitivity, "skl_pet_osem_update: the sensitivity"));
+    RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_osem_update: the image"));
     if (image == sensitivity)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_update: the image and the sensitivity are the same vector");

@@ -61,8 +61,8 @@ skl_status scanner_check(const skl_context *context, const skl_pet_scanner *scan
     }
     if (scanner->ring_size == 0)
         return SKL_OK;
-    TRY(check_pairs(context, "detector", scanner->detector_pairs, scanner->detector_pair_count,
-                    scanner->ring_size));
+    RETURN_IF_ERROR(check_pairs(context, "detector", scanner->detector_pairs,
+                                scanner->detector_pair_count, scanner->ring_size));
     return check_pairs(context, "ring", scanner->ring_pairs, scanner->ring_pair_count,
                        scanner->crystal_count / scanner->ring_size);
 }
@@ -71,7 +71,7 @@ static skl_status upload_crystals(skl_context *context, const skl_pet_scanner *s
                                   scanner_tables *tables)
 {
     float(*table)[4];
-    TRY(ALLOCATE(context, table, scanner->crystal_count));
+    RETURN_IF_ERROR(ALLOCATE(context, table, scanner->crystal_count));
     for (uint32_t i = 0; i < scanner->crystal_count; i++) {
         const float *at = scanner->crystals[i];
         memcpy(table[i], at, sizeof *scanner->crystals);
@@ -89,15 +89,15 @@ static skl_status upload_pairs(skl_context *context, const skl_pet_scanner *scan
     if (scanner->ring_size == 0)
         return make_table(context, "uint2", 1, NULL, &tables->pairs);
     uint64_t detectors = scanner->detector_pair_count, rings = scanner->ring_pair_count;
-    TRY(make_table(context, "uint2", detectors + rings, NULL, &tables->pairs));
-    TRY(skl_vector_write(tables->pairs, 0, detectors, scanner->detector_pairs));
+    RETURN_IF_ERROR(make_table(context, "uint2", detectors + rings, NULL, &tables->pairs));
+    RETURN_IF_ERROR(skl_vector_write(tables->pairs, 0, detectors, scanner->detector_pairs));
     return skl_vector_write(tables->pairs, detectors, rings, scanner->ring_pairs);
 }
 
 skl_status scanner_upload(skl_context *context, const skl_pet_scanner *scanner, uint64_t sample,
                           scanner_tables *tables)
 {
-    TRY(scanner_check(context, scanner));
+    RETURN_IF_ERROR(scanner_check(context, scanner));
     double rise = scanner->max_axial_difference;
     uint64_t candidates = skl_pet_pair_count(scanner);
     tables->rule = (pair_rule){.candidates = candidates,
@@ -107,7 +107,7 @@ skl_status scanner_upload(skl_context *context, const skl_pet_scanner *scanner, 
                                .detector_pairs = scanner->detector_pair_count,
                                .max_rise = rise > 0 ? (float)(rise + LIMIT_SLACK) : FLT_MAX,
                                .min_angle = (float)(scanner->min_angle - LIMIT_SLACK)};
-    TRY(upload_crystals(context, scanner, tables));
+    RETURN_IF_ERROR(upload_crystals(context, scanner, tables));
     return upload_pairs(context, scanner, tables);
 }
 

@@ -71,8 +71,8 @@ static skl_status start_job(sensitivity_job *job, const skl_pet_scanner *scanner
     skl_pet_model *model = job->model;
     const double *voxel = model->settings.grid.voxel;
     double longest_step = hypot(hypot(voxel[0], voxel[1]), voxel[2]);
-    TRY(scanner_upload(model->context, scanner, sample, &job->scanner));
-    TRY(normaliser_check_scanner(model, scanner));
+    RETURN_IF_ERROR(scanner_upload(model->context, scanner, sample, &job->scanner));
+    RETURN_IF_ERROR(normaliser_check_scanner(model, scanner));
     job->scanner.rule.counts_per_mm = ldexpf(1, STEP_BITS - 1 - ilogb(longest_step));
     sample = job->scanner.rule.sample;
     if (sample == 0 || sample > UINT64_C(1) << MAX_SAMPLE_BITS)
@@ -85,7 +85,7 @@ static skl_status start_job(sensitivity_job *job, const skl_pet_scanner *scanner
                             batch_capacity_limit(&model->devices));
     /* Events may hold most of the memory by now. */
     limit = min_of(limit, model_spare_memory(model) / 16 / (BATCH_BYTES + WORK_BYTES) + 1);
-    TRY(batch_create(model, divide_up(share, divide_up(share, limit)), &job->rays));
+    RETURN_IF_ERROR(batch_create(model, divide_up(share, divide_up(share, limit)), &job->rays));
     return workspace_fit(model, &job->rays, &job->work);
 }
 
@@ -96,18 +96,18 @@ static skl_status add_batch(sensitivity_job *job, uint64_t first)
     skl_pet_model *model = job->model;
     lattice grid = model->grid;
     grid.form &= ~FORM_TOF;
-    TRY(kernel_map(model, model->map_count ? RAY_OF_ATTENUATED_PAIR : RAY_OF_PAIR, job->work.slots,
-                   SKL_ARGS(skl_uint(first), BY_VALUE(job->scanner.rule),
-                            skl_whole(job->scanner.crystals), skl_whole(job->scanner.pairs),
-                            BY_VALUE(grid), skl_whole(model->maps), skl_uint(model->map_count),
-                            skl_whole(model->mu)),
-                   job->rays.rays));
-    TRY(normalise_rays(model, &job->scanner, first, job->work.slots, job->rays.rays));
+    RETURN_IF_ERROR(kernel_map(
+        model, model->map_count ? RAY_OF_ATTENUATED_PAIR : RAY_OF_PAIR, job->work.slots,
+        SKL_ARGS(skl_uint(first), BY_VALUE(job->scanner.rule), skl_whole(job->scanner.crystals),
+                 skl_whole(job->scanner.pairs), BY_VALUE(grid), skl_whole(model->maps),
+                 skl_uint(model->map_count), skl_whole(model->mu)),
+        job->rays.rays));
+    RETURN_IF_ERROR(normalise_rays(model, &job->scanner, first, job->work.slots, job->rays.rays));
     /* For the loops, pairs already come in a good order. */
     if (model->devices.tiled)
-        TRY(batch_sort(model, grid.form, false, &job->rays, NULL));
-    TRY(batch_find_windows(model, &job->rays));
-    TRY(kernel_map(model, TERM_OF_RAY, job->rays.rays, NULL, job->work.amounts));
+        RETURN_IF_ERROR(batch_sort(model, grid.form, false, &job->rays, NULL));
+    RETURN_IF_ERROR(batch_find_windows(model, &job->rays));
+    RETURN_IF_ERROR(kernel_map(model, TERM_OF_RAY, job->rays.rays, NULL, job->work.amounts));
     return batch_back(model, grid.form, &job->rays, &job->work);
 }
 
@@ -116,20 +116,21 @@ static skl_status project_pairs(sensitivity_job *job, uint64_t count, skl_vector
 {
     skl_pet_model *model = job->model;
     uint64_t stride = skl_vector_length(job->rays.rays);
-    TRY(model_start_sums(model, ADD_COUNTS, model->sums));
+    RETURN_IF_ERROR(model_start_sums(model, ADD_COUNTS, model->sums));
     for (uint64_t first = 0; first < count; first += stride) {
-        TRY(add_batch(job, first));
+        RETURN_IF_ERROR(add_batch(job, first));
         job->done += min_of(stride, count - first);
         if (job->progress && job->progress->report) {
-            TRY(skl_wait(model->context));
+            RETURN_IF_ERROR(skl_wait(model->context));
             job->progress->report(job->progress->state, job->done, job->total);
         }
     }
-    TRY(skl_vector_distribute(model->sums, SKL_BLOCK));
+    RETURN_IF_ERROR(skl_vector_distribute(model->sums, SKL_BLOCK));
     double unit = (double)job->scanner.rule.candidates / (double)job->scanner.rule.sample /
                   job->scanner.rule.counts_per_mm;
     unit *= normaliser_ceiling(model);
-    TRY(kernel_map(model, COUNTS_TO_FLOAT, model->sums, SKL_ARGS(skl_real(unit)), image));
+    RETURN_IF_ERROR(
+        kernel_map(model, COUNTS_TO_FLOAT, model->sums, SKL_ARGS(skl_real(unit)), image));
     return model->has_psf ? gaussian_apply(model, &model->psf, image, image) : SKL_OK;
 }
 
@@ -142,10 +143,10 @@ static skl_status estimate_error(sensitivity_job *job, uint32_t step, skl_vector
 {
     summary found;
     job->scanner.rule.retry_step = step;
-    TRY(skl_pet_image_create(job->model, &job->noise));
-    TRY(project_pairs(job, job->total - job->done, job->noise));
-    TRY(kernel_summarize(job->model, SUMMARY_OF_NOISE, sensitivity, SKL_ARGS(skl_each(job->noise)),
-                         &found));
+    RETURN_IF_ERROR(skl_pet_image_create(job->model, &job->noise));
+    RETURN_IF_ERROR(project_pairs(job, job->total - job->done, job->noise));
+    RETURN_IF_ERROR(kernel_summarize(job->model, SUMMARY_OF_NOISE, sensitivity,
+                                     SKL_ARGS(skl_each(job->noise)), &found));
     *error = found.sums[1] > 0 ? sqrt(step / 2.0 * found.sums[0] / found.sums[1]) : 1;
     return SKL_OK;
 }
@@ -158,9 +159,9 @@ static skl_status run_job(sensitivity_job *job, skl_vector *sensitivity, double 
     uint32_t step = (uint32_t)min_of(divide_up(sample, FEWEST_RETRIES), LONGEST_STEP);
     bool estimates = error && sample < job->scanner.rule.candidates;
     job->total = sample + (estimates ? 2 * divide_up(sample, step) : 0);
-    TRY(project_pairs(job, sample, sensitivity));
+    RETURN_IF_ERROR(project_pairs(job, sample, sensitivity));
     if (estimates)
-        TRY(estimate_error(job, step, sensitivity, error));
+        RETURN_IF_ERROR(estimate_error(job, step, sensitivity, error));
     return skl_wait(job->model->context);
 }
 
@@ -168,9 +169,9 @@ skl_status skl_pet_sensitivity(skl_pet_model *model, const skl_pet_scanner *scan
                                uint64_t sample, const skl_pet_progress *progress,
                                skl_vector *sensitivity, double *error)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(REQUIRED(model->context, scanner));
-    TRY(model_check_image(model, sensitivity, "skl_pet_sensitivity: the sensitivity"));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(model->context, scanner));
+    RETURN_IF_ERROR(model_check_image(model, sensitivity, "skl_pet_sensitivity: the sensitivity"));
 
     sensitivity_job job = {.model = model, .progress = progress};
     double estimate = 0;

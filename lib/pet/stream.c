@@ -16,7 +16,7 @@ skl_status stream_create(event_list *self)
     /* Each chunk may leave a slot empty, so a little more than the subset's share is asked for. */
     uint64_t rays = divide_up(self->count, self->subsets * devices->count);
     rays += rays / 256;
-    TRY(ALLOCATE(self->model->context, self->batches, 1));
+    RETURN_IF_ERROR(ALLOCATE(self->model->context, self->batches, 1));
     self->batch_count = 1;
     return batch_create(self->model, divide_up(rays, divide_up(rays, limit)), self->batches);
 }
@@ -31,9 +31,9 @@ static skl_status clear_batch(event_list *self)
 static skl_status project_batch(event_list *self)
 {
     const batch_visitor *visitor = self->replay.visitor;
-    TRY(batch_sort(self->model, self->model->grid.form, false, self->batches, NULL));
-    TRY(batch_find_windows(self->model, self->batches));
-    TRY(visitor->visit(visitor->state, self->batches));
+    RETURN_IF_ERROR(batch_sort(self->model, self->model->grid.form, false, self->batches, NULL));
+    RETURN_IF_ERROR(batch_find_windows(self->model, self->batches));
+    RETURN_IF_ERROR(visitor->visit(visitor->state, self->batches));
     return clear_batch(self);
 }
 
@@ -41,15 +41,15 @@ static skl_status pass_chunk(event_list *self, skl_vector *events, chunk *part)
 {
     stream *replay = &self->replay;
     deal chosen = {.residue = chunk_residue(self, part, replay->subset), .stride = self->subsets};
-    TRY(events_make_rays(self, events, chosen.residue, chosen.stride, &part->rays));
+    RETURN_IF_ERROR(events_make_rays(self, events, chosen.residue, chosen.stride, &part->rays));
     for (uint64_t slots = chunk_slots(self, part); chosen.skipped < slots;) {
         chosen.first_slot = replay->filled;
         chosen.count = min_of(slots - chosen.skipped, self->batches->capacity - replay->filled);
-        TRY(batch_deal(self->model, part->rays, chosen, self->batches));
+        RETURN_IF_ERROR(batch_deal(self->model, part->rays, chosen, self->batches));
         chosen.skipped += chosen.count;
         replay->filled += chosen.count;
         if (replay->filled == self->batches->capacity)
-            TRY(project_batch(self));
+            RETURN_IF_ERROR(project_batch(self));
     }
     return SKL_OK;
 }
@@ -71,12 +71,12 @@ skl_status stream_add(event_list *self, skl_vector *events)
 static skl_status replay_all(event_list *self)
 {
     skl_context *context = self->model->context;
-    TRY(clear_batch(self));
+    RETURN_IF_ERROR(clear_batch(self));
     double start = MPI_Wtime();
     skl_status status = self->settings.replay(self->settings.state, self->owner);
     self->seconds.replay += MPI_Wtime() - start;
-    TRY(self->replay.status);
-    TRY(skl_agree(context, status));
+    RETURN_IF_ERROR(self->replay.status);
+    RETURN_IF_ERROR(skl_agree(context, status));
     if (self->replay.count != self->count)
         return FAIL(context, SKL_ERR_STATE,
                     "skl_pet_osem_update: the replay gave %" PRIu64

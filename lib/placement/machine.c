@@ -143,7 +143,8 @@ static device_candidate as_candidate(hwloc_obj_t device)
 
 skl_status machine_list_gpus(hwloc_topology_t machine, device_candidate **gpus, int *count)
 {
-    TRY(ALLOCATE(*gpus, (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PCI_DEVICE)));
+    RETURN_IF_ERROR(
+        ALLOCATE(*gpus, (size_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PCI_DEVICE)));
     *count = 0;
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(machine, device));)
         if (is_gpu(device))
@@ -159,6 +160,6 @@ skl_status machine_read_binding(hwloc_cpuset_t cpus)
     hwloc_bitmap_zero(cpus);
     for (unsigned cpu = 0; cpu < 8 * sizeof mask; cpu++)
         if (CPU_ISSET_S(cpu, sizeof mask, mask))
-            TRY(set_status(hwloc_bitmap_set(cpus, cpu)));
+            RETURN_IF_ERROR(set_status(hwloc_bitmap_set(cpus, cpu)));
     return SKL_OK;
 }

@@ -29,10 +29,10 @@ static skl_status take_seat(seat *own, const device_candidate *candidates, int c
     for (int c = 0; c < count; c++)
         needs_topology |= candidates[c].has_pci;
     if (needs_topology)
-        TRY(machine_load(path, true, &own->machine));
-    TRY(set_create(&own->cpus));
-    TRY(machine_read_binding(own->cpus));
-    TRY(ALLOCATE(own->row, (size_t)count));
+        RETURN_IF_ERROR(machine_load(path, true, &own->machine));
+    RETURN_IF_ERROR(set_create(&own->cpus));
+    RETURN_IF_ERROR(machine_read_binding(own->cpus));
+    RETURN_IF_ERROR(ALLOCATE(own->row, (size_t)count));
     return seat_survey(own, candidates, count);
 }
 
@@ -54,7 +54,7 @@ static skl_status bind_near_devices(seat *own, const sighting *rows, int ranks, 
                                     bool started_mpi)
 {
     hwloc_cpuset_t near;
-    TRY(set_create(&near));
+    RETURN_IF_ERROR(set_create(&near));
     skl_status status = seat_find_binding(own, rows, ranks, width, started_mpi, near);
     if (status == SKL_OK && !hwloc_bitmap_iszero(near)) {
         if (hwloc_set_cpubind(own->machine, near, HWLOC_CPUBIND_PROCESS) == 0)
@@ -85,9 +85,11 @@ static skl_status decide_with_neighbours(comm *group, seat *own, int width, bool
         MPI_REQUIRE(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, rows,
                     width * (int)sizeof *rows, MPI_BYTE, node);
         status = refuse_lone_cpu(own, rows, count);
-        THEN(status, roster_decide(rows, ranks, width));
+        if (status == SKL_OK)
+            status = roster_decide(rows, ranks, width);
         memcpy(own->row, row, (size_t)own->count * sizeof *row);
-        THEN(status, bind_near_devices(own, rows, ranks, width, started_mpi));
+        if (status == SKL_OK)
+            status = bind_near_devices(own, rows, ranks, width, started_mpi);
         status = comm_agree(group, status);
     }
     free(rows);
@@ -97,8 +99,8 @@ static skl_status decide_with_neighbours(comm *group, seat *own, int width, bool
 
 static skl_status record(const seat *own, placement *placed)
 {
-    TRY(ALLOCATE(placed->entries, (size_t)own->count));
-    TRY(ALLOCATE(placed->devices, (size_t)own->count));
+    RETURN_IF_ERROR(ALLOCATE(placed->entries, (size_t)own->count));
+    RETURN_IF_ERROR(ALLOCATE(placed->devices, (size_t)own->count));
     placed->entry_count = own->count;
     seat_describe(own, placed->entries);
     warnings_find_missing_gpu(own, placed->missing_gpu);
@@ -123,14 +125,17 @@ skl_status placement_create(comm *group, const options *settings,
     placement *made = NULL;
     skl_status status = take_seat(&own, candidates, count);
     uint64_t width = (uint64_t)own.count;
-    status = comm_agree_most(group, status, &width, 1);
-    THEN(status, decide_with_neighbours(group, &own, (int)width, started_mpi));
+    status = comm_agree_max(group, status, &width, 1);
+    if (status == SKL_OK)
+        status = decide_with_neighbours(group, &own, (int)width, started_mpi);
     if (status == SKL_OK) {
         status = ALLOCATE(made, 1);
-        THEN(status, record(&own, made));
+        if (status == SKL_OK)
+            status = record(&own, made);
         status = comm_agree(group, status);
     }
-    THEN(status, warnings_gather(group, &own, made->missing_gpu, made->warnings));
+    if (status == SKL_OK)
+        status = warnings_gather(group, &own, made->missing_gpu, made->warnings);
 
     free(own.row);
     hwloc_bitmap_free(own.cpus);

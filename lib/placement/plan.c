@@ -4,7 +4,7 @@
 
 #include "placement/seat.h"
 
-enum { MOST_RANKS = 1024, MOST_CPUS = 1 << 16 };
+enum { MAX_RANKS = 1024, MAX_CPUS = 1 << 16 };
 
 typedef struct {
     options settings;
@@ -21,7 +21,7 @@ static bool is_cpu_list(const char *list)
 {
     for (bool in_range = false;; list++) {
         char *end;
-        if (*list < '0' || *list > '9' || strtoul(list, &end, 10) >= MOST_CPUS)
+        if (*list < '0' || *list > '9' || strtoul(list, &end, 10) >= MAX_CPUS)
             return false;
         if (*list == '0' && end > list + 1)
             return false;
@@ -35,7 +35,7 @@ static bool is_cpu_list(const char *list)
 static skl_status launch_rank(seat *own, const char *list)
 {
     hwloc_const_cpuset_t all = hwloc_topology_get_allowed_cpuset(own->machine);
-    TRY(set_create(&own->cpus));
+    RETURN_IF_ERROR(set_create(&own->cpus));
     if (!list)
         return set_status(hwloc_bitmap_copy(own->cpus, all));
     if (is_cpu_list(list) && hwloc_bitmap_list_sscanf(own->cpus, list) == 0 &&
@@ -50,8 +50,8 @@ static skl_status launch_rank(seat *own, const char *list)
 
 static skl_status decide(plan *job, const char *topology, const char *const *cpus)
 {
-    TRY(machine_load(topology, false, &job->machine));
-    TRY(machine_list_gpus(job->machine, &job->gpus, &job->gpu_count));
+    RETURN_IF_ERROR(machine_load(topology, false, &job->machine));
+    RETURN_IF_ERROR(machine_list_gpus(job->machine, &job->gpus, &job->gpu_count));
     if (job->gpu_count == 0)
         return FAIL(SKL_ERR_NO_DEVICE,
                     "the topology %s shows no GPU; write it on a node that has them, without "
@@ -59,31 +59,32 @@ static skl_status decide(plan *job, const char *topology, const char *const *cpu
                     topology);
     qsort(job->gpus, (size_t)job->gpu_count, sizeof *job->gpus, in_pci_order);
 
-    TRY(ALLOCATE(job->seats, (size_t)job->ranks));
-    TRY(ALLOCATE(job->rows, (size_t)job->ranks * (size_t)job->gpu_count));
+    RETURN_IF_ERROR(ALLOCATE(job->seats, (size_t)job->ranks));
+    RETURN_IF_ERROR(ALLOCATE(job->rows, (size_t)job->ranks * (size_t)job->gpu_count));
     for (int r = 0; r < job->ranks; r++) {
         seat *own = &job->seats[r];
         *own = (seat){.rank = r,
                       .settings = &job->settings,
                       .machine = job->machine,
                       .row = job->rows + (ptrdiff_t)r * job->gpu_count};
-        TRY(launch_rank(own, cpus ? cpus[r] : NULL));
-        TRY(seat_survey(own, job->gpus, job->gpu_count));
+        RETURN_IF_ERROR(launch_rank(own, cpus ? cpus[r] : NULL));
+        RETURN_IF_ERROR(seat_survey(own, job->gpus, job->gpu_count));
     }
     return roster_decide(job->rows, job->ranks, job->gpu_count);
 }
 
 static skl_status describe(plan *job, skl_placement_entry **entries, int *count)
 {
-    TRY(set_create(&job->near));
+    RETURN_IF_ERROR(set_create(&job->near));
     for (seat *own = job->seats; own < job->seats + job->ranks; own++) {
-        TRY(seat_find_binding(own, job->rows, job->ranks, job->gpu_count, true, job->near));
+        RETURN_IF_ERROR(
+            seat_find_binding(own, job->rows, job->ranks, job->gpu_count, true, job->near));
         if (!hwloc_bitmap_iszero(job->near))
-            TRY(set_status(hwloc_bitmap_copy(own->cpus, job->near)));
+            RETURN_IF_ERROR(set_status(hwloc_bitmap_copy(own->cpus, job->near)));
     }
 
     skl_placement_entry *all;
-    TRY(ALLOCATE(all, (size_t)job->ranks * (size_t)job->gpu_count));
+    RETURN_IF_ERROR(ALLOCATE(all, (size_t)job->ranks * (size_t)job->gpu_count));
     *entries = all;
     *count = 0;
     for (const seat *own = job->seats; own < job->seats + job->ranks; own++) {
@@ -98,14 +99,16 @@ skl_status skl_plan(const char *topology, int ranks, const char *const *cpus, co
 {
     if (!topology || !*topology || !entries || !count)
         return FAIL(SKL_ERR_ARGUMENT, "skl_plan: it needs a topology file, entries and count");
-    if (ranks < 1 || ranks > MOST_RANKS)
+    if (ranks < 1 || ranks > MAX_RANKS)
         return FAIL(SKL_ERR_ARGUMENT, "skl_plan: a plan is for 1 to %d ranks on a node, not %d",
-                    MOST_RANKS, ranks);
+                    MAX_RANKS, ranks);
 
     plan job = {.ranks = ranks};
     skl_status status = options_parse(options, &job.settings);
-    THEN(status, decide(&job, topology, cpus));
-    THEN(status, describe(&job, entries, count));
+    if (status == SKL_OK)
+        status = decide(&job, topology, cpus);
+    if (status == SKL_OK)
+        status = describe(&job, entries, count);
     if (status != SKL_OK)
         message_prefix("skl_plan: ");
 

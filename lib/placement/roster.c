@@ -130,15 +130,17 @@ static void take_own_cpus(sighting *row, int width)
 skl_status roster_decide(sighting *rows, int ranks, int width)
 {
     roster node = {rows, ranks, width, NULL, 0};
-    TRY(ALLOCATE(node.devices, (size_t)ranks * (size_t)width));
+    RETURN_IF_ERROR(ALLOCATE(node.devices, (size_t)ranks * (size_t)width));
     identify_devices(&node);
 
     size_t pairs = (size_t)ranks * (size_t)node.device_count;
     int *numbers = NULL;
     bool *drives = NULL;
     skl_status status = ALLOCATE(numbers, pairs + (size_t)ranks + (size_t)node.device_count);
-    THEN(status, ALLOCATE(drives, pairs));
-    THEN(status, share_out(&node, numbers, drives));
+    if (status == SKL_OK)
+        status = ALLOCATE(drives, pairs);
+    if (status == SKL_OK)
+        status = share_out(&node, numbers, drives);
     for (int r = 0; r < ranks && status == SKL_OK; r++)
         take_own_cpus(rows + (ptrdiff_t)r * width, width);
     free(drives);

@@ -93,7 +93,7 @@ static int most_devices(const options *settings)
     if (*options_get(settings, OPTION_DEVICES))
         return 0;
     uint64_t cap = options_number(settings, OPTION_DEVICES_PER_RANK);
-    return cap == 0 ? INT_MAX : (int)least(cap, INT_MAX);
+    return cap == 0 ? INT_MAX : (int)min_of(cap, INT_MAX);
 }
 
 static skl_status refuse_no_device(const options *settings, const device_candidate *candidates,
@@ -156,7 +156,7 @@ static skl_status find_near_cpus(hwloc_topology_t machine, const sighting *row, 
             hwloc_bitmap_zero(near);
             return SKL_OK;
         }
-        TRY(set_status(hwloc_bitmap_or(near, near, place->cpuset)));
+        RETURN_IF_ERROR(set_status(hwloc_bitmap_or(near, near, place->cpuset)));
     }
     return set_status(hwloc_bitmap_and(near, near, hwloc_topology_get_allowed_cpuset(machine)));
 }
@@ -168,7 +168,7 @@ static skl_status check_share(const seat *own, const sighting *rows, int ranks, 
                               hwloc_const_cpuset_t near, bool *is_kept)
 {
     hwloc_cpuset_t theirs;
-    TRY(set_create(&theirs));
+    RETURN_IF_ERROR(set_create(&theirs));
     skl_status status = SKL_OK;
     int rivals = 0;
     for (int r = 0; r < ranks && status == SKL_OK; r++) {
@@ -195,8 +195,8 @@ skl_status seat_find_binding(const seat *own, const sighting *rows, int ranks, i
         return SKL_OK;
 
     bool keeps_share = false;
-    TRY(find_near_cpus(own->machine, own->row, own->count, near));
-    TRY(check_share(own, rows, ranks, width, near, &keeps_share));
+    RETURN_IF_ERROR(find_near_cpus(own->machine, own->row, own->count, near));
+    RETURN_IF_ERROR(check_share(own, rows, ranks, width, near, &keeps_share));
     if (!keeps_share)
         hwloc_bitmap_zero(near);
     return SKL_OK;

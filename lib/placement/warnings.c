@@ -49,7 +49,7 @@ typedef struct {
 static skl_status find_first(comm *group, const char *own, first_text *found)
 {
     uint64_t ranks_from_end = *own ? (uint64_t)(group->size - group->rank) : 0;
-    TRY(comm_agree_most(group, SKL_OK, &ranks_from_end, 1));
+    RETURN_IF_ERROR(comm_agree_max(group, SKL_OK, &ranks_from_end, 1));
     found->rank = ranks_from_end > 0 ? group->size - (int)ranks_from_end : -1;
     (void)snprintf(found->text, sizeof found->text, "%s", own);
     if (found->rank >= 0)
@@ -69,12 +69,12 @@ skl_status warnings_gather(comm *group, const seat *own, const char *missing_gpu
                            char lines[WARNINGS_CAPACITY])
 {
     first_text model, other_model, cause;
-    TRY(find_first(group, gpu_name(own, ""), &model));
+    RETURN_IF_ERROR(find_first(group, gpu_name(own, ""), &model));
     bool wants_all = options_is(own->settings, OPTION_DEVICE_TYPE, "all");
-    TRY(find_first(group, wants_all ? "" : gpu_name(own, model.text), &other_model));
+    RETURN_IF_ERROR(find_first(group, wants_all ? "" : gpu_name(own, model.text), &other_model));
     if (!*missing_gpu && model.rank >= 0 && fell_to_cpu(own))
         missing_gpu = "its node shows no GPU, and the ranks that have one will wait for it";
-    TRY(find_first(group, missing_gpu, &cause));
+    RETURN_IF_ERROR(find_first(group, missing_gpu, &cause));
 
     char line[WARNINGS_CAPACITY / 2];
     *lines = '\0';

@@ -8,7 +8,7 @@
 #include "skeleton/view.h"
 #include "vector/redistribute.h"
 
-enum { GPU_GROUP = 128, CPU_GROUP = 16, TILE_BYTES = 16 << 10, MOST_TILE = 1024 };
+enum { GPU_GROUP = 128, CPU_GROUP = 16, TILE_BYTES = 16 << 10, MAX_TILE = 1024 };
 
 /* Smaller chunks would save no memory to speak of, and each costs an exchange. */
 enum { SMALLEST_CHUNK_BYTES = 16 << 10 };
@@ -17,7 +17,7 @@ static const kernel_template all_pairs_kernel = {
     "all_pairs", {packet_cl, all_pairs_cl}, {"SKL_GROUP", "SKL_PACK", "SKL_TILE"}, false, NULL};
 
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     const element_type *y_type;
     buffer *chunks; /* for each device, the part of y that is passing */
     buffer *totals; /* the folds so far; the output may be an input, so it is written last */
@@ -26,25 +26,25 @@ typedef struct {
 
 static skl_status fold_chunk(const pairing *job, int local, place chunk, uint64_t count)
 {
-    const skeleton_call *call = job->call;
-    const device *on = &call->context->devices[local];
-    uint64_t own = range_count(call_part(call, local));
+    const skeleton_task *task = job->task;
+    const device *on = &task->context->devices[local];
+    uint64_t own = range_count(task_part(task, local));
     if (own == 0)
         return SKL_OK;
     uint64_t budget =
-        least(local_budget(on, call->local_bytes), most(TILE_BYTES, job->y_type->size));
-    uint64_t tile = least(budget / job->y_type->size, MOST_TILE);
+        min_of(local_budget(on, task->local_bytes), max_of(TILE_BYTES, job->y_type->size));
+    uint64_t tile = min_of(budget / job->y_type->size, MAX_TILE);
     if (tile == 0)
         return FAIL(SKL_ERR_MEMORY,
                     "an element of y takes %zu bytes of local memory, but %s has %" PRIu64
                     " for it",
                     job->y_type->size, on->label, budget);
     size_t group =
-        cooperative_group(on, call->f.function->work_group, on->gpu_shapes ? GPU_GROUP : CPU_GROUP);
-    group = call_fit_group(call, on, group);
+        cooperative_group(on, task->f.function->work_group, on->gpu_shapes ? GPU_GROUP : CPU_GROUP);
+    group = task_fit_group(task, on, group);
     launch run;
-    TRY(body_start(call, local, &all_pairs_kernel, SETTINGS(group, 1, tile),
-                   &(kernel_body){.x = call->x, .f = &call->f, .op = &call->op}, &run));
+    RETURN_IF_ERROR(body_start(task, local, &all_pairs_kernel, SETTINGS(group, 1, tile),
+                               &(kernel_body){.x = task->x, .f = &task->f, .op = &task->op}, &run));
     launch_ulong(&run, own);
     launch_place(&run, chunk);
     launch_ulong(&run, count);
@@ -71,85 +71,99 @@ static skl_status copy_own_share(const pairing *job, const storage *y, int local
  * even part, so that nobody holds a copy of the whole. */
 static void pass_chunks(pairing *job, const storage *y)
 {
-    const skeleton_call *call = job->call;
-    entry *opened = call->entry;
+    const skeleton_task *task = job->task;
+    api_call *opened = task->call;
     size_t size = y->type->size;
-    uint64_t even = divide_up(y->length, (uint64_t)call->context->device_count);
+    uint64_t even = divide_up(y->length, (uint64_t)task->context->device_count);
     uint64_t step =
-        most(least(most(even * size, SMALLEST_CHUNK_BYTES), call->context->chunk) / size, 1);
-    job->chunks = buffers_create(call, least(step, y->length) * size);
+        max_of(min_of(max_of(even * size, SMALLEST_CHUNK_BYTES), task->context->chunk) / size, 1);
+    job->chunks = buffers_create(task, min_of(step, y->length) * size);
     for (; job->done < y->length && !opened->stopped; job->done += step) {
-        range window = {job->done, least(job->done + step, y->length)};
+        range window = {job->done, min_of(job->done + step, y->length)};
         struct cuts held = {0};
-        ESSENTIAL(opened, cuts_of_window(&y->cuts, window, &held));
-        FOR_EACH_DEVICE (d, call)
-            LOCAL(opened, copy_own_share(job, y, d, window));
+        if (!opened->stopped)
+            RETRY_WITH_RESERVE(opened, cuts_of_window(&y->cuts, window, &held));
+        FOR_EACH_DEVICE (d, task)
+            if (opened->status == SKL_OK)
+                call_record_local(opened, copy_own_share(job, y, d, window));
         spread_parts(opened, &held, size, start_of_chunk, job);
-        FOR_EACH_DEVICE (d, call)
-            LOCAL(opened, fold_chunk(job, d, start_of_chunk(job, d), held.length));
+        FOR_EACH_DEVICE (d, task)
+            if (opened->status == SKL_OK)
+                call_record_local(opened, fold_chunk(job, d, start_of_chunk(job, d), held.length));
         cuts_release(&held);
     }
 }
 
-static void pair_up(const skeleton_call *call, storage *y)
+static void pair_up(const skeleton_task *task, storage *y)
 {
-    entry *opened = call->entry;
-    skl_context *context = call->context;
-    size_t size = call->output->store->type->size;
-    pairing job = {.call = call, .y_type = y->type, .totals = buffers_create(call, 0)};
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, buffer_create(&context->devices[d], range_count(call_part(call, d)) * size,
-                                    &job.totals[d]));
+    api_call *opened = task->call;
+    skl_context *context = task->context;
+    size_t size = task->output->store->type->size;
+    pairing job = {.task = task, .y_type = y->type, .totals = buffers_create(task, 0)};
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened, buffer_create(&context->devices[d],
+                                                    range_count(task_part(task, d)) * size,
+                                                    &job.totals[d]));
 
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, storage_to_device(y, d, storage_part(y, d)));
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened, storage_to_device(y, d, storage_part(y, d)));
     if (y->distribution == SKL_COPY || context->device_count == 1 || y->length == 0) {
-        FOR_EACH_DEVICE (d, call)
-            LOCAL(opened, fold_chunk(&job, d, (place){y->sides[d].memory, 0}, y->length));
+        FOR_EACH_DEVICE (d, task)
+            if (opened->status == SKL_OK)
+                call_record_local(opened,
+                                  fold_chunk(&job, d, (place){y->sides[d].memory, 0}, y->length));
     } else {
         pass_chunks(&job, y);
     }
-    FOR_EACH_DEVICE (d, call) {
-        place out = call_place(call, call->output->store, d);
-        LOCAL(opened, buffer_copy(&context->devices[d], job.totals[d], 0, out.in, out.offset * size,
-                                  range_count(call_part(call, d)) * size));
+    FOR_EACH_DEVICE (d, task) {
+        place out = task_place(task, task->output->store, d);
+        if (opened->status == SKL_OK)
+            call_record_local(opened, buffer_copy(&context->devices[d], job.totals[d], 0, out.in,
+                                                  out.offset * size,
+                                                  range_count(task_part(task, d)) * size));
     }
-    buffers_release(call, job.chunks);
-    buffers_release(call, job.totals);
-    entry_confirm(opened);
+    buffers_release(task, job.chunks);
+    buffers_release(task, job.totals);
+    call_confirm(opened);
 }
 
 skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_vector *y,
                          const skl_arg *args, skl_vector *out)
 {
-    entry opened = skeleton_entry("skl_all_pairs", f, op, x, y, args, out, "");
-    skeleton_call call;
-    call_begin(&call, &opened);
-    call_set_input(&call, x);
+    api_call opened = skeleton_open_call("skl_all_pairs", f, op, x, y, args, out, "");
+    skeleton_task task;
+    task_begin(&task, &opened);
+    task_set_input(&task, x);
     vector_require(&opened, y, TO_COMPUTE, "the second input");
     if (!opened.stopped)
-        call_set_function(&call, f,
+        task_set_function(&task, f,
                           &(recipe_head){.open = 2, .types = {x->store.type, y->store.type}}, args);
     if (!opened.stopped && (!f->result.type || f->result.as->passed != BY_VALUE))
-        SHARED(&opened, FAIL(SKL_ERR_TYPE, "\"%s\" returns %s, which is no element type",
-                             function_name(f), f->result.as->declared));
+        if (!opened.stopped)
+            call_record_shared(&opened,
+                               FAIL(SKL_ERR_TYPE, "\"%s\" returns %s, which is no element type",
+                                    function_name(f), f->result.as->declared));
     if (!opened.stopped)
-        call_set_operator(&call, op, f->result.type, NULL);
-    call_set_result(&call, out);
-    if (!opened.stopped && y->merging_op && call_operand(&call, y, AS_WHOLE))
-        SHARED(&opened, FAIL(SKL_ERR_STATE, "y cannot also be updated through skl_whole"));
+        task_set_operator(&task, op, f->result.type, NULL);
+    task_set_result(&task, out);
+    if (!opened.stopped && y->merging_op && task_operand(&task, y, AS_WHOLE))
+        if (!opened.stopped)
+            call_record_shared(&opened,
+                               FAIL(SKL_ERR_STATE, "y cannot also be updated through skl_whole"));
 
     skl_vector *stored = view_store(&opened, y, "the second input");
     vector_merge(&opened, stored);
     /* An output that takes other cuts would lose y's elements before they have passed. */
     storage kept = {0};
-    if (!opened.stopped && stored == out && call.context->device_count > 1)
+    if (!opened.stopped && stored == out && task.context->device_count > 1)
         storage_clone(&opened, &stored->store, SKL_BLOCK, vector_block_cuts(stored), &kept);
-    call_prepare(&call);
+    task_prepare(&task);
     if (!opened.stopped)
-        pair_up(&call, kept.context ? &kept : &stored->store);
-    call_finish(&call);
+        pair_up(&task, kept.context ? &kept : &stored->store);
+    task_finish(&task);
     storage_free(&kept);
     vector_release(stored);
-    return entry_end(&opened);
+    return call_end(&opened);
 }

@@ -7,7 +7,7 @@
 #include "skeleton/pattern.h"
 
 /* An input, a function and an operator, each of bounded weight; every binding leaves two words. */
-enum { MOST_SLOTS = 3 * MOST_WEIGHT, MOST_WORDS = 4 * MOST_SLOTS + 16 };
+enum { MAX_SLOTS = 3 * MAX_WEIGHT, MAX_WORDS = 4 * MAX_SLOTS + 16 };
 
 /* One parameter of the kernel: a binding's, or else a stream's or the first index. */
 typedef struct {
@@ -25,15 +25,15 @@ typedef struct {
 /* One walk over a body. It always yields the slots and the words of a key; given parts, it also
  * writes the source, which happens only when the kernel is not in memory. */
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     int local;
     const kernel_body *body;
     bool gathers;
     const skl_vector *in_place; /* the output, if the template asks and its memory is read too */
     kernel_parts *parts;
     size_t slot_count, word_count;
-    slot slots[MOST_SLOTS];
-    uint64_t words[MOST_WORDS];
+    slot slots[MAX_SLOTS];
+    uint64_t words[MAX_WORDS];
 } walk;
 
 #define WRITE(state, ...) \
@@ -87,7 +87,7 @@ static void walk_pattern(walk *state, const skl_pattern *pattern)
 static void walk_gather(walk *state, const skl_vector *view)
 {
     const skl_pattern *pattern = view->pattern;
-    const operand *used = call_operand(state->call, view, BY_INDEX);
+    const operand *used = task_operand(state->task, view, BY_INDEX);
     const element_type *type = view->store.type;
     slot_counts counts = pattern->sides[state->local].counts;
     uint64_t first = cuts_start(&pattern->target, pattern->context->first_device + state->local);
@@ -115,7 +115,7 @@ static void walk_elements(walk *state, const skl_vector *vector)
         walk_recipe(state, vector->recipe);
         return;
     }
-    if (gathers_in_place(state->call, vector)) {
+    if (gathers_in_place(state->task, vector)) {
         walk_gather(state, vector);
         return;
     }
@@ -326,7 +326,7 @@ static void write_parts(const void *subject, kernel_parts *parts)
     parts->outside = body->outside;
 }
 
-void body_set_argument(const skeleton_call *call, int local, const recipe *of, int position,
+void body_set_argument(const skeleton_task *task, int local, const recipe *of, int position,
                        bool with_offset, launch *to)
 {
     const binding *bound = &of->bindings[position];
@@ -338,15 +338,15 @@ void body_set_argument(const skeleton_call *call, int local, const recipe *of, i
                      bound->size);
     } else if (bound->kind == ARG_OWN_FIRST || bound->kind == ARG_OWN_COUNT) {
         range part =
-            cuts_part(vector_block_cuts(bound->vector), call->context->first_device + local);
+            cuts_part(vector_block_cuts(bound->vector), task->context->first_device + local);
         uint64_t number = 0;
-        /* call_prepare has made sure that it fits. */
+        /* task_prepare has made sure that it fits. */
         (void)recipe_convert_index(
             of, position, bound->kind == ARG_OWN_FIRST ? part.first : range_count(part), &number);
         launch_value(to, &number, bound->size);
     } else {
-        const storage *store = call_operand(call, bound->vector, role_of(bound))->store;
-        range part = bound->kind == ARG_EACH ? call_part(call, local) : storage_part(store, local);
+        const storage *store = task_operand(task, bound->vector, role_of(bound))->store;
+        range part = bound->kind == ARG_EACH ? task_part(task, local) : storage_part(store, local);
         place start = range_is_empty(part) ? (place){0} : storage_place(store, local, part.first);
         launch_buffer(to, start.in);
         if (with_offset)
@@ -363,14 +363,14 @@ static const char *label_of(const kernel_body *body, const kernel_template *temp
     return named ? function_name(named->function) : template->name;
 }
 
-skl_status body_start(const skeleton_call *call, int local, const kernel_template *template,
+skl_status body_start(const skeleton_task *task, int local, const kernel_template *template,
                       const uint64_t *settings, const kernel_body *body, launch *started)
 {
     walk state;
-    state.call = call;
+    state.task = task;
     state.local = local;
-    const operand *output = body->finds_in_place ? call->output : NULL;
-    const operand *also_read = output ? call_operand(call, output->vector, BY_INDEX) : NULL;
+    const operand *output = body->finds_in_place ? task->output : NULL;
+    const operand *also_read = output ? task_operand(task, output->vector, BY_INDEX) : NULL;
     state.in_place = also_read && also_read->store == output->store ? output->vector : NULL;
     walk_body(&state, body, NULL);
     kernel_request request = {.template = template,
@@ -379,14 +379,14 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
                               .write = write_parts,
                               .subject = &state};
     memcpy(request.settings, settings, sizeof request.settings);
-    TRY(kernel_start(call->context, &call->context->devices[local], &request, started));
+    RETURN_IF_ERROR(kernel_start(task->context, &task->context->devices[local], &request, started));
 
     for (const slot *next = state.slots; next != state.slots + state.slot_count; next++)
         if (is_window(next)) {
             launch_place(started, body->windows[next->position].part);
             launch_buffer(started, body->windows[next->position].halo);
         } else if (next->of)
-            body_set_argument(call, local, next->of, next->position, true, started);
+            body_set_argument(task, local, next->of, next->position, true, started);
         else if (next->is_given && next->type)
             launch_place(started, next->given);
         else if (next->is_given)
@@ -394,11 +394,11 @@ skl_status body_start(const skeleton_call *call, int local, const kernel_templat
         else if (next->stream)
             launch_place(
                 started,
-                call_place(call, call_operand(call, next->stream, BY_INDEX)->store, local));
+                task_place(task, task_operand(task, next->stream, BY_INDEX)->store, local));
         else if (next->type)
             launch_place(started, *body->plain);
         else
-            launch_ulong(started, call_part(call, local).first);
+            launch_ulong(started, task_part(task, local).first);
     return SKL_OK;
 }
 

@@ -15,7 +15,7 @@
 #define SKELETON_BODY_H
 
 #include "function/kernel.h"
-#include "skeleton/call.h"
+#include "skeleton/task.h"
 
 /* What a device reads a stencil's window from. */
 typedef struct {
@@ -38,14 +38,14 @@ typedef struct {
     bool finds_in_place;          /* gives SKL_IN_PLACE, if there is such a stream */
 } kernel_body;
 
-/* The template's own arguments come next. `settings` has MOST_SETTINGS entries. */
-skl_status body_start(const skeleton_call *call, int local, const kernel_template *template,
+/* The template's own arguments come next. `settings` has MAX_SETTINGS entries. */
+skl_status body_start(const skeleton_task *task, int local, const kernel_template *template,
                       const uint64_t *settings, const kernel_body *body, launch *started);
 
-#define SETTINGS(...) ((const uint64_t[MOST_SETTINGS]){__VA_ARGS__})
+#define SETTINGS(...) ((const uint64_t[MAX_SETTINGS]){__VA_ARGS__})
 
 /* Sets what a binding stands for. A pointer is followed by its offset, if asked. */
-void body_set_argument(const skeleton_call *call, int local, const recipe *of, int position,
+void body_set_argument(const skeleton_task *task, int local, const recipe *of, int position,
                        bool with_offset, launch *to);
 
 /* The same kernel's later passes: the operator alone, on plain elements. */

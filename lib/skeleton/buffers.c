@@ -5,30 +5,35 @@
 #include "device/staging.h"
 #include "exchange/gather.h"
 
-buffer *buffers_create(const skeleton_call *call, size_t bytes)
+buffer *buffers_create(const skeleton_task *task, size_t bytes)
 {
     buffer *buffers = NULL;
-    LOCAL(call->entry, ALLOCATE(buffers, (size_t)call->context->local_count));
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry, buffer_create(&call->context->devices[d], bytes, &buffers[d]));
+    if (task->call->status == SKL_OK)
+        call_record_local(task->call, ALLOCATE(buffers, (size_t)task->context->local_count));
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call,
+                              buffer_create(&task->context->devices[d], bytes, &buffers[d]));
     return buffers;
 }
 
-void buffers_release(const skeleton_call *call, buffer *buffers)
+void buffers_release(const skeleton_task *task, buffer *buffers)
 {
-    for (int d = 0; buffers && d < call->context->local_count; d++)
-        buffer_release(&call->context->devices[d], &buffers[d]);
+    for (int d = 0; buffers && d < task->context->local_count; d++)
+        buffer_release(&task->context->devices[d], &buffers[d]);
     free(buffers);
 }
 
-void *gather_from_devices(const skeleton_call *call, const buffer *buffers, size_t bytes,
+void *gather_from_devices(const skeleton_task *task, const buffer *buffers, size_t bytes,
                           bool reports)
 {
-    gather values = {.call = call->entry, .size = bytes, .reports = reports};
+    gather values = {.call = task->call, .size = bytes, .reports = reports};
     char *own = gather_begin(&values);
-    FOR_EACH_DEVICE (d, call)
-        if (!range_is_empty(call_part(call, d)))
-            LOCAL(call->entry, staging_read_small(&call->context->devices[d], buffers[d], 0, bytes,
-                                                  own + (size_t)d * bytes));
+    FOR_EACH_DEVICE (d, task)
+        if (!range_is_empty(task_part(task, d)))
+            if (task->call->status == SKL_OK)
+                call_record_local(task->call,
+                                  staging_read_small(&task->context->devices[d], buffers[d], 0,
+                                                     bytes, own + (size_t)d * bytes));
     return gather_end(&values);
 }

@@ -28,7 +28,7 @@ static const kernel_template filter_spans = {
     "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true, NULL};
 
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     int local;
     device *on;
     uint64_t count, tile, tiles;
@@ -39,21 +39,21 @@ typedef struct {
 
 static skl_status plan_filter(filter_plan *plan)
 {
-    const skeleton_call *call = plan->call;
-    size_t size = call->x->store.type->size;
-    plan->sum_type = type_find(call->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
+    const skeleton_task *task = plan->task;
+    size_t size = task->x->store.type->size;
+    plan->sum_type = type_find(task->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
     if (plan->on->gpu_shapes) {
-        size_t group = cooperative_group(plan->on, call->f.function->work_group, GPU_GROUP);
+        size_t group = cooperative_group(plan->on, task->f.function->work_group, GPU_GROUP);
         plan->shape =
-            held_tile(call_fit_group(call, plan->on, group), size, call->widest, call->is_costly);
-        TRY(tile_fit(plan->on, local_budget(plan->on, call->local_bytes),
-                     plan->sum_type->size + plan->shape.pack * size, plan->sum_type->size,
-                     &plan->shape));
+            held_tile(task_fit_group(task, plan->on, group), size, task->widest, task->is_costly);
+        RETURN_IF_ERROR(tile_fit(plan->on, local_budget(plan->on, task->local_bytes),
+                                 plan->sum_type->size + plan->shape.pack * size,
+                                 plan->sum_type->size, &plan->shape));
         plan->tile = tile_length(plan->shape);
     } else {
         plan->shape = (tile_shape){1, 1, 1};
         plan->tile = span_length(plan->on, plan->count, CPU_SPANS_PER_UNIT,
-                                 call->is_costly ? 1 : CPU_SHORTEST_SPAN);
+                                 task->is_costly ? 1 : CPU_SHORTEST_SPAN);
     }
     plan->tiles = divide_up(plan->count, plan->tile);
     return SKL_OK;
@@ -61,16 +61,16 @@ static skl_status plan_filter(filter_plan *plan)
 
 static skl_status run_pass(const filter_plan *plan, bool only_counts)
 {
-    const skeleton_call *call = plan->call;
+    const skeleton_task *task = plan->task;
     tile_shape shape = plan->shape;
-    kernel_body body = {.x = call->x, .f = &call->f, .sum_type = plan->sum_type};
+    kernel_body body = {.x = task->x, .f = &task->f, .sum_type = plan->sum_type};
     launch run;
-    TRY(plan->on->gpu_shapes
-            ? body_start(call, plan->local, &filter_tiles,
-                         SETTINGS(shape.group, shape.pack, shape.rows, plan->on->look_back,
-                                  bytes_ahead(plan->on)),
-                         &body, &run)
-            : body_start(call, plan->local, &filter_spans, SETTINGS(1), &body, &run));
+    RETURN_IF_ERROR(plan->on->gpu_shapes
+                        ? body_start(task, plan->local, &filter_tiles,
+                                     SETTINGS(shape.group, shape.pack, shape.rows,
+                                              plan->on->look_back, bytes_ahead(plan->on)),
+                                     &body, &run)
+                        : body_start(task, plan->local, &filter_spans, SETTINGS(1), &body, &run));
     launch_ulong(&run, plan->count);
     launch_uint(&run, only_counts);
     launch_buffer(&run, plan->verdicts);
@@ -87,27 +87,29 @@ static skl_status run_passes(filter_plan *plan)
 {
     if (plan->on->look_back) {
         if (plan->tiles > 1)
-            TRY(board_create(plan->on, plan->tiles, plan->sum_type->size, &plan->scratch));
+            RETURN_IF_ERROR(
+                board_create(plan->on, plan->tiles, plan->sum_type->size, &plan->scratch));
         return run_pass(plan, false);
     }
-    TRY(buffer_create(plan->on, plan->count, &plan->verdicts));
-    TRY(buffer_create(plan->on, plan->tiles * plan->sum_type->size, &plan->scratch));
-    TRY(run_pass(plan, true));
-    TRY(scan_sums(plan->call, plan->local, plan->sum_type, plan->scratch, plan->tiles, true));
+    RETURN_IF_ERROR(buffer_create(plan->on, plan->count, &plan->verdicts));
+    RETURN_IF_ERROR(buffer_create(plan->on, plan->tiles * plan->sum_type->size, &plan->scratch));
+    RETURN_IF_ERROR(run_pass(plan, true));
+    RETURN_IF_ERROR(
+        scan_sums(plan->task, plan->local, plan->sum_type, plan->scratch, plan->tiles, true));
     return run_pass(plan, false);
 }
 
-static skl_status filter_part(const skeleton_call *call, int local, buffer total, buffer *survivors)
+static skl_status filter_part(const skeleton_task *task, int local, buffer total, buffer *survivors)
 {
-    filter_plan plan = {.call = call,
+    filter_plan plan = {.task = task,
                         .local = local,
-                        .on = &call->context->devices[local],
-                        .count = range_count(call_part(call, local)),
+                        .on = &task->context->devices[local],
+                        .count = range_count(task_part(task, local)),
                         .total = total};
     if (plan.count == 0)
         return SKL_OK;
-    TRY(plan_filter(&plan));
-    TRY(buffer_create(plan.on, plan.count * call->x->store.type->size, survivors));
+    RETURN_IF_ERROR(plan_filter(&plan));
+    RETURN_IF_ERROR(buffer_create(plan.on, plan.count * task->x->store.type->size, survivors));
     plan.survivors = *survivors;
     skl_status status = run_passes(&plan);
     buffer_release(plan.on, &plan.verdicts);
@@ -120,7 +122,7 @@ static skl_status shrink(device *on, size_t bytes, buffer *survivors)
     if (bytes >= survivors->bytes / SPARSE)
         return SKL_OK;
     buffer smaller;
-    TRY(buffer_create(on, bytes, &smaller));
+    RETURN_IF_ERROR(buffer_create(on, bytes, &smaller));
     skl_status status = buffer_copy(on, *survivors, 0, smaller, 0, bytes);
     buffer_release(on, survivors);
     *survivors = smaller;
@@ -128,20 +130,22 @@ static skl_status shrink(device *on, size_t bytes, buffer *survivors)
 }
 
 /* If a rank has failed and the call goes on, the new vector is empty. */
-static skl_vector *collect_survivors(const skeleton_call *call, const buffer *totals,
+static skl_vector *collect_survivors(const skeleton_task *task, const buffer *totals,
                                      buffer *survivors)
 {
-    skl_context *context = call->context;
-    const element_type *type = call->x->store.type;
-    uint64_t *counts = gather_from_devices(call, totals, sizeof(uint64_t), false);
+    skl_context *context = task->context;
+    const element_type *type = task->x->store.type;
+    uint64_t *counts = gather_from_devices(task, totals, sizeof(uint64_t), false);
     struct cuts cuts = cuts_even(context->device_count, 0);
     if (counts)
-        ESSENTIAL(call->entry, cuts_from_counts(context->device_count, counts, &cuts));
-    skl_vector *out = vector_create(call->entry, type, cuts.length, &cuts, false);
+        if (!task->call->stopped)
+            RETRY_WITH_RESERVE(task->call, cuts_from_counts(context->device_count, counts, &cuts));
+    skl_vector *out = vector_create(task->call, type, cuts.length, &cuts, false);
     for (int d = 0; out && counts && d < context->local_count; d++) {
         range part = storage_part(&out->store, d);
-        LOCAL(call->entry,
-              shrink(&context->devices[d], range_count(part) * type->size, &survivors[d]));
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call, shrink(&context->devices[d],
+                                                 range_count(part) * type->size, &survivors[d]));
         storage_adopt_buffer(&out->store, d, part.first, &survivors[d]);
     }
     cuts_release(&cuts);
@@ -162,22 +166,25 @@ static skl_status check_verdict(const skl_function *keep)
 
 skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, skl_vector **out)
 {
-    entry opened = skeleton_entry("skl_filter", keep, NULL, x, NULL, args, NULL, "");
-    skeleton_call call;
-    call_begin(&call, &opened);
-    call_set_input(&call, x);
-    call_set_function(&call, keep, &(recipe_head){.open = 1, .types = {x ? x->store.type : NULL}},
+    api_call opened = skeleton_open_call("skl_filter", keep, NULL, x, NULL, args, NULL, "");
+    skeleton_task task;
+    task_begin(&task, &opened);
+    task_set_input(&task, x);
+    task_set_function(&task, keep, &(recipe_head){.open = 1, .types = {x ? x->store.type : NULL}},
                       args);
-    SHARED(&opened, check_verdict(keep));
-    LOCAL(&opened, REQUIRED(out, "the place for the output"));
-    call_prepare(&call);
+    if (!opened.stopped)
+        call_record_shared(&opened, check_verdict(keep));
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(out, "the place for the output"));
+    task_prepare(&task);
 
-    buffer *totals = buffers_create(&call, sizeof(uint64_t)), *survivors = buffers_create(&call, 0);
-    FOR_EACH_DEVICE (d, &call)
-        LOCAL(&opened, filter_part(&call, d, totals[d], &survivors[d]));
-    skl_vector *kept = opened.stopped ? NULL : collect_survivors(&call, totals, survivors);
-    buffers_release(&call, totals);
-    buffers_release(&call, survivors);
-    call_finish(&call);
+    buffer *totals = buffers_create(&task, sizeof(uint64_t)), *survivors = buffers_create(&task, 0);
+    FOR_EACH_DEVICE (d, &task)
+        if (opened.status == SKL_OK)
+            call_record_local(&opened, filter_part(&task, d, totals[d], &survivors[d]));
+    skl_vector *kept = opened.stopped ? NULL : collect_survivors(&task, totals, survivors);
+    buffers_release(&task, totals);
+    buffers_release(&task, survivors);
+    task_finish(&task);
     return vector_hand_over(&opened, kept, out);
 }

@@ -6,67 +6,72 @@
 #include "skeleton/map.h"
 #include "skeleton/view.h"
 
-static bool is_written(const skeleton_call *call, const skl_vector *vector)
+static bool is_written(const skeleton_task *task, const skl_vector *vector)
 {
-    for (int i = 0; i < call->operand_count; i++)
-        if (call->operands[i].vector == vector && call->operands[i].writes)
+    for (int i = 0; i < task->operand_count; i++)
+        if (task->operands[i].vector == vector && task->operands[i].writes)
             return true;
     return false;
 }
 
-static skl_status pack_served(const skeleton_call *call, const operand *view, int local,
+static skl_status pack_served(const skeleton_task *task, const operand *view, int local,
                               list *packed)
 {
     const pattern_side *side = &view->vector->pattern->sides[local];
-    device_work work = work_on(call, local);
-    range part = cuts_part(&view->vector->pattern->target, call->context->first_device + local);
+    device_work work = work_on(task, local);
+    range part = cuts_part(&view->vector->pattern->target, task->context->first_device + local);
     list own = {view->store->type, storage_place(view->store, local, part.first),
                 range_count(part)};
-    TRY(list_create(work.on, own.type, count_ghosts(side->counts), &view->ghosts[local]));
+    RETURN_IF_ERROR(
+        list_create(work.on, own.type, count_ghosts(side->counts), &view->ghosts[local]));
     return list_create_taken(work, list_body(&own), side->served, own.type, packed);
 }
 
-static void fetch_ghosts(const skeleton_call *call, operand *view)
+static void fetch_ghosts(const skeleton_task *task, operand *view)
 {
-    list *packed = lists_create(call);
-    view->ghosts = lists_create(call);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry, pack_served(call, view, d, &packed[d]));
-    lists_exchange(call->entry, view->vector->pattern->to_ghosts, view->store->type->size, packed,
+    list *packed = lists_create(task);
+    view->ghosts = lists_create(task);
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call, pack_served(task, view, d, &packed[d]));
+    lists_exchange(task->call, view->vector->pattern->to_ghosts, view->store->type->size, packed,
                    view->ghosts);
-    lists_release(call, packed);
+    lists_release(task, packed);
 }
 
 /* A vector that the call also writes is copied first, since any element may be read at any time. */
-void gather_prepare(skeleton_call *call, operand *view)
+void gather_prepare(skeleton_task *task, operand *view)
 {
     skl_pattern *pattern = view->vector->pattern;
-    bool is_in_place = gathers_in_place(call, view->vector);
+    bool is_in_place = gathers_in_place(task, view->vector);
     skl_vector *read = is_in_place ? view->vector->gathered : view->vector;
-    const struct cuts *cuts = is_in_place ? &pattern->target : call->cuts;
+    const struct cuts *cuts = is_in_place ? &pattern->target : task->cuts;
     if (is_in_place) {
-        view->held = view_store_in(call->entry, read, cuts, is_written(call, read));
+        view->held = view_store_in(task->call, read, cuts, is_written(task, read));
     } else {
-        skl_vector *stored = view_store(call->entry, read, "a gather view");
-        view->held = view_store_in(call->entry, stored, cuts, false);
+        skl_vector *stored = view_store(task->call, read, "a gather view");
+        view->held = view_store_in(task->call, stored, cuts, false);
         vector_release(stored);
     }
     if (!view->held)
         return;
     view->store = &view->held->store;
-    FOR_EACH_DEVICE (d, call) {
-        LOCAL(call->entry,
-              storage_to_device(view->store, d, cuts_part(cuts, call->context->first_device + d)));
+    FOR_EACH_DEVICE (d, task) {
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call,
+                              storage_to_device(view->store, d,
+                                                cuts_part(cuts, task->context->first_device + d)));
         if (is_in_place)
-            LOCAL(call->entry, pattern_require_blocks(work_on(call, d), pattern));
+            if (task->call->status == SKL_OK)
+                call_record_local(task->call, pattern_require_blocks(work_on(task, d), pattern));
     }
     if (is_in_place && pattern->to_ghosts)
-        fetch_ghosts(call, view);
+        fetch_ghosts(task, view);
 }
 
-void gather_finish(const skeleton_call *call, const operand *view)
+void gather_finish(const skeleton_task *task, const operand *view)
 {
-    lists_release(call, view->ghosts);
+    lists_release(task, view->ghosts);
     vector_release(view->held);
 }
 
@@ -77,12 +82,13 @@ static void release_inputs(skl_vector *view)
 }
 
 /* NULL if the call has stopped. */
-static skl_vector *create_view(entry *opened, skl_pattern *pattern, skl_vector *x)
+static skl_vector *create_view(api_call *opened, skl_pattern *pattern, skl_vector *x)
 {
-    if (!opened->stopped && view_weight(x) + GATHER_WEIGHT > MOST_WEIGHT)
-        SHARED(opened,
-               FAIL(SKL_ERR_ARGUMENT, "the views under the input nest too deeply; map one of "
-                                      "them into a vector"));
+    if (!opened->stopped && view_weight(x) + GATHER_WEIGHT > MAX_WEIGHT)
+        if (!opened->stopped)
+            call_record_shared(opened, FAIL(SKL_ERR_ARGUMENT,
+                                            "the views under the input nest too deeply; map one of "
+                                            "them into a vector"));
     if (opened->stopped)
         return NULL;
     skl_vector *view =
@@ -100,28 +106,33 @@ static skl_vector *create_view(entry *opened, skl_pattern *pattern, skl_vector *
 
 skl_status skl_gather_view(skl_pattern *pattern, skl_vector *x, skl_vector **view)
 {
-    entry opened = pattern_entry("skl_gather_view", pattern, NULL, x, NULL, NULL);
+    api_call opened = pattern_open_call("skl_gather_view", pattern, NULL, x, NULL, NULL);
     /* As for other views, the input's state is checked when the view is used. */
-    SHARED(&opened, vector_check_use(opened.context, x, TO_COMPUTE, "the input"));
-    SHARED(&opened, pattern_check_length(pattern, PATTERN_TARGET, x, "the input"));
-    LOCAL(&opened, REQUIRED(view, "the place for the view"));
+    if (!opened.stopped)
+        call_record_shared(&opened, vector_check_use(opened.context, x, TO_COMPUTE, "the input"));
+    if (!opened.stopped)
+        call_record_shared(&opened, pattern_check_length(pattern, PATTERN_TARGET, x, "the input"));
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(view, "the place for the view"));
     return vector_hand_over(&opened, create_view(&opened, pattern, x), view);
 }
 
 skl_status skl_gather(skl_pattern *pattern, skl_vector *x, skl_vector *out)
 {
-    entry opened = pattern_entry("skl_gather", pattern, NULL, x, NULL, out);
+    api_call opened = pattern_open_call("skl_gather", pattern, NULL, x, NULL, out);
     pattern_require_vector(&opened, pattern, PATTERN_TARGET, x, TO_COMPUTE, "the input");
     pattern_require_vector(&opened, pattern, PATTERN_SOURCE, out, TO_WRITE, "the output");
     if (x == out)
-        SHARED(&opened,
-               FAIL(SKL_ERR_ARGUMENT, "the output is the input; gather into another vector"));
+        if (!opened.stopped)
+            call_record_shared(
+                &opened,
+                FAIL(SKL_ERR_ARGUMENT, "the output is the input; gather into another vector"));
     skl_vector *view = create_view(&opened, pattern, x);
-    skeleton_call call;
-    call_begin(&call, &opened);
-    call_set_input(&call, view);
-    call_set_output(&call, out, x ? x->store.type : NULL);
-    map_run(&call);
+    skeleton_task task;
+    task_begin(&task, &opened);
+    task_set_input(&task, view);
+    task_set_output(&task, out, x ? x->store.type : NULL);
+    map_run(&task);
     vector_release(view);
-    return entry_end(&opened);
+    return call_end(&opened);
 }

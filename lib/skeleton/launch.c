@@ -5,11 +5,11 @@
 #include "skeleton/body.h"
 #include "skeleton/tile.h"
 
-enum { MOST_DIMS = 3, RANGE_DESCRIPTION = 160 };
+enum { MAX_DIMS = 3, RANGE_DESCRIPTION = 160 };
 
 typedef struct {
     int dims;
-    size_t global[MOST_DIMS], group[MOST_DIMS];
+    size_t global[MAX_DIMS], group[MAX_DIMS];
     bool has_group;
 } work_range;
 
@@ -23,7 +23,7 @@ static skl_status choose_group(const skl_function *kernel, const size_t *given, 
                     "\"%s\" declares __local memory, so its work-group size matters; call "
                     "skl_function_set_work_group, or give it reqd_work_group_size",
                     function_name(kernel));
-    for (int i = 0; i < MOST_DIMS && work->has_group; i++) {
+    for (int i = 0; i < MAX_DIMS && work->has_group; i++) {
         size_t size = i >= work->dims   ? 1
                       : given           ? given[i]
                       : required[0] > 0 ? required[i]
@@ -41,7 +41,7 @@ static skl_status choose_group(const skl_function *kernel, const size_t *given, 
     return SKL_OK;
 }
 
-static skl_status launch_on(const skeleton_call *call, int local, work_range work)
+static skl_status launch_on(const skeleton_task *task, int local, work_range work)
 {
     for (int i = 0; i < work.dims; i++) {
         if (work.global[i] == 0)
@@ -49,29 +49,30 @@ static skl_status launch_on(const skeleton_call *call, int local, work_range wor
         work.global[i] = work.has_group ? round_up(work.global[i], work.group[i]) : work.global[i];
     }
     launch run;
-    TRY(function_start_kernel(call->f.function, &call->context->devices[local], &run));
-    for (int i = 0; i < call->f.function->signature.count; i++)
-        body_set_argument(call, local, &call->f, i, false, &run);
-    if (call->local_bytes > 0 || call->f.function->signature.declares_local)
-        TRY(kernel_check_local_memory(&run,
-                                      call->local_bytes + call->f.function->signature.local_bytes));
-    TRY(stack_check(run.on, call->private_bytes,
-                    work.has_group ? work.group[0] * most(work.group[1], 1) * most(work.group[2], 1)
-                                   : 1));
+    RETURN_IF_ERROR(function_start_kernel(task->f.function, &task->context->devices[local], &run));
+    for (int i = 0; i < task->f.function->signature.count; i++)
+        body_set_argument(task, local, &task->f, i, false, &run);
+    if (task->local_bytes > 0 || task->f.function->signature.declares_local)
+        RETURN_IF_ERROR(kernel_check_local_memory(
+            &run, task->local_bytes + task->f.function->signature.local_bytes));
+    RETURN_IF_ERROR(stack_check(
+        run.on, task->private_bytes,
+        work.has_group ? work.group[0] * max_of(work.group[1], 1) * max_of(work.group[2], 1) : 1));
     /* A driver that is free to choose the group would not mind its stack. */
     size_t largest = run.on->limits[LIMIT_WORK_GROUP];
-    if (!work.has_group && call_fit_group(call, run.on, largest) < largest)
-        return launch_run_range(&run, work.dims, work.global, (size_t[MOST_DIMS]){1, 1, 1});
+    if (!work.has_group && task_fit_group(task, run.on, largest) < largest)
+        return launch_run_range(&run, work.dims, work.global, (size_t[MAX_DIMS]){1, 1, 1});
     return launch_run_range(&run, work.dims, work.global, work.has_group ? work.group : NULL);
 }
 
-static void begin_launch(skeleton_call *call, entry *opened, skl_function *kernel,
+static void begin_launch(skeleton_task *task, api_call *opened, skl_function *kernel,
                          const size_t *group, const skl_arg *args, work_range *work)
 {
-    call_begin(call, opened);
-    call_set_function(call, kernel, &(recipe_head){.use = IN_KERNEL}, args);
-    SHARED(opened, choose_group(kernel, group, work));
-    call_prepare(call);
+    task_begin(task, opened);
+    task_set_function(task, kernel, &(recipe_head){.use = IN_KERNEL}, args);
+    if (!opened->stopped)
+        call_record_shared(opened, choose_group(kernel, group, work));
+    task_prepare(task);
 }
 
 static uint64_t held_by(const skl_vector *over, int local)
@@ -84,28 +85,29 @@ static uint64_t held_by(const skl_vector *over, int local)
 
 skl_status skl_launch(skl_function *kernel, skl_vector *over, const skl_arg *args)
 {
-    entry opened = skeleton_entry("skl_launch", kernel, NULL, over, NULL, args, NULL, "");
+    api_call opened = skeleton_open_call("skl_launch", kernel, NULL, over, NULL, args, NULL, "");
     vector_require(&opened, over, TO_COMPUTE, "the vector to launch over");
-    skeleton_call call;
+    skeleton_task task;
     work_range work = {.dims = 1};
-    begin_launch(&call, &opened, kernel, NULL, args, &work);
-    FOR_EACH_DEVICE (d, &call) {
+    begin_launch(&task, &opened, kernel, NULL, args, &work);
+    FOR_EACH_DEVICE (d, &task) {
         work_range own = work;
         own.global[0] = held_by(over, d);
-        const device *on = &call.context->devices[d];
-        own.group[0] = work.has_group ? work.group[0] : call_fit_group(&call, on, usual_group(on));
+        const device *on = &task.context->devices[d];
+        own.group[0] = work.has_group ? work.group[0] : task_fit_group(&task, on, usual_group(on));
         own.has_group = true;
-        LOCAL(&opened, launch_on(&call, d, own));
+        if (opened.status == SKL_OK)
+            call_record_local(&opened, launch_on(&task, d, own));
     }
-    call_finish(&call);
-    return entry_end(&opened);
+    task_finish(&task);
+    return call_end(&opened);
 }
 
 skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global,
                             const size_t *group, const skl_arg *args)
 {
     work_range work = {.dims = dims};
-    bool is_valid = dims >= 1 && dims <= MOST_DIMS;
+    bool is_valid = dims >= 1 && dims <= MAX_DIMS;
     for (int i = 0; is_valid && global && i < dims; i++)
         work.global[i] = global[i];
     char described[RANGE_DESCRIPTION] = "";
@@ -113,15 +115,19 @@ skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global
         (void)snprintf(described, sizeof described, ", range %zu x %zu x %zu", work.global[0],
                        work.global[1], work.global[2]);
 
-    entry opened =
-        skeleton_entry("skl_launch_range", kernel, NULL, NULL, NULL, args, NULL, described);
+    api_call opened =
+        skeleton_open_call("skl_launch_range", kernel, NULL, NULL, NULL, args, NULL, described);
     if (!is_valid)
-        SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "a range has 1 to 3 dimensions, not %d", dims));
-    SHARED(&opened, REQUIRED(global, "the global size"));
-    skeleton_call call;
-    begin_launch(&call, &opened, kernel, group, args, &work);
-    FOR_EACH_DEVICE (d, &call)
-        LOCAL(&opened, launch_on(&call, d, work));
-    call_finish(&call);
-    return entry_end(&opened);
+        if (!opened.stopped)
+            call_record_shared(
+                &opened, FAIL(SKL_ERR_ARGUMENT, "a range has 1 to 3 dimensions, not %d", dims));
+    if (!opened.stopped)
+        call_record_shared(&opened, REQUIRED(global, "the global size"));
+    skeleton_task task;
+    begin_launch(&task, &opened, kernel, group, args, &work);
+    FOR_EACH_DEVICE (d, &task)
+        if (opened.status == SKL_OK)
+            call_record_local(&opened, launch_on(&task, d, work));
+    task_finish(&task);
+    return call_end(&opened);
 }

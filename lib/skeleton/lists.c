@@ -41,7 +41,7 @@ skl_status check_integers(const skl_vector *vector, const char *what)
 skl_status list_create(device *on, const element_type *type, uint64_t count, list *created)
 {
     buffer memory;
-    TRY(buffer_create(on, count * type->size, &memory));
+    RETURN_IF_ERROR(buffer_create(on, count * type->size, &memory));
     *created = (list){type, {memory, 0}, count};
     return SKL_OK;
 }
@@ -59,17 +59,18 @@ static skl_status keep_unless_failed(device *on, skl_status status, list *create
     return status;
 }
 
-list *lists_create(const skeleton_call *call)
+list *lists_create(const skeleton_task *task)
 {
     list *lists = NULL;
-    LOCAL(call->entry, ALLOCATE(lists, (size_t)call->context->local_count));
+    if (task->call->status == SKL_OK)
+        call_record_local(task->call, ALLOCATE(lists, (size_t)task->context->local_count));
     return lists;
 }
 
-void lists_release(const skeleton_call *call, list *lists)
+void lists_release(const skeleton_task *task, list *lists)
 {
-    for (int d = 0; lists && d < call->context->local_count; d++)
-        list_release(&call->context->devices[d], &lists[d]);
+    for (int d = 0; lists && d < task->context->local_count; d++)
+        list_release(&task->context->devices[d], &lists[d]);
     free(lists);
 }
 
@@ -92,7 +93,7 @@ static place start_of_target(const void *both, int local)
     return ((const list *const *)both)[1][local].at;
 }
 
-void lists_exchange(entry *call, kept_plan *kept, size_t size, const list *from, const list *to)
+void lists_exchange(api_call *call, kept_plan *kept, size_t size, const list *from, const list *to)
 {
     const list *const both[] = {from, to};
     exchange moving = {.call = call,
@@ -105,23 +106,25 @@ void lists_exchange(entry *call, kept_plan *kept, size_t size, const list *from,
     exchange_warn_receivers(&moving);
 }
 
-void lists_send(const skeleton_call *call, const route *pieces, const element_type *type,
+void lists_send(const skeleton_task *task, const route *pieces, const element_type *type,
                 const list *from, list *to)
 {
-    skl_context *context = call->context;
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry,
-              list_create(&context->devices[d], type,
-                          route_sum(route_arriving(pieces, d), context->device_count), &to[d]));
+    skl_context *context = task->context;
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(
+                task->call,
+                list_create(&context->devices[d], type,
+                            route_sum(route_arriving(pieces, d), context->device_count), &to[d]));
     kept_plan *kept = route_plan(pieces, FORWARDS);
-    lists_exchange(call->entry, kept, type->size, from, to);
+    lists_exchange(task->call, kept, type->size, from, to);
     kept_plan_destroy(kept);
 }
 
-void lists_give_to_vector(const skeleton_call *call, list *parts, skl_vector *vector)
+void lists_give_to_vector(const skeleton_task *task, list *parts, skl_vector *vector)
 {
     vector->store.is_uniform = false; /* on a rank that has failed too */
-    FOR_EACH_DEVICE (d, call)
+    FOR_EACH_DEVICE (d, task)
         storage_adopt_buffer(&vector->store, d, storage_part(&vector->store, d).first,
                              &parts[d].at.in);
 }
@@ -131,7 +134,8 @@ skl_status list_read(device *on, list from, uint64_t *values)
     if (from.count == 0)
         return SKL_OK;
     size_t size = from.type->size;
-    TRY(staging_read_small(on, from.at.in, from.at.offset * size, from.count * size, values));
+    RETURN_IF_ERROR(
+        staging_read_small(on, from.at.in, from.at.offset * size, from.count * size, values));
     /* Widened from the end, so that none is overwritten before it is read. */
     for (uint64_t k = from.count; size == sizeof(cl_uint) && k-- > 0;) {
         cl_uint narrow;
@@ -143,7 +147,7 @@ skl_status list_read(device *on, list from, uint64_t *values)
 
 skl_status launch_for_each(device_work work, launch *ready, uint64_t count)
 {
-    size_t group = call_fit_group(work.call, work.on, usual_group(work.on));
+    size_t group = task_fit_group(work.task, work.on, usual_group(work.on));
     launch_ulong(ready, count);
     return launch_run(ready, divide_up(count, group), group);
 }
@@ -154,8 +158,9 @@ skl_status list_take(device_work work, kernel_body input, list positions, list t
         return SKL_OK;
     input.sum_type = to.type; /* which names it skl_value */
     launch run;
-    TRY(body_start(work.call, work.local, &take,
-                   SETTINGS(1, positions.type && is_long_index(positions.type)), &input, &run));
+    RETURN_IF_ERROR(body_start(work.task, work.local, &take,
+                               SETTINGS(1, positions.type && is_long_index(positions.type)), &input,
+                               &run));
     launch_place(&run, positions.at);
     launch_place(&run, to.at);
     return launch_for_each(work, &run, to.count);
@@ -164,7 +169,7 @@ skl_status list_take(device_work work, kernel_body input, list positions, list t
 skl_status list_create_taken(device_work work, kernel_body input, list positions,
                              const element_type *type, list *created)
 {
-    TRY(list_create(work.on, type, positions.count, created));
+    RETURN_IF_ERROR(list_create(work.on, type, positions.count, created));
     return keep_unless_failed(work.on, list_take(work, input, positions, *created), created);
 }
 
@@ -173,11 +178,13 @@ skl_status sort_lists(device_work work, list keys, list values, uint64_t max_key
 {
     *sorted_keys = *sorted_values = (list){0};
     skl_status status = list_create(work.on, keys.type, keys.count, sorted_keys);
-    THEN(status, list_create(work.on, values.type, keys.count, sorted_values));
+    if (status == SKL_OK)
+        status = list_create(work.on, values.type, keys.count, sorted_values);
     if (keys.count > 0)
-        THEN(status, sort_pairs(work.call, work.local, keys.count,
+        if (status == SKL_OK)
+            status = sort_pairs(work.task, work.local, keys.count,
                                 (column){keys.type, keys.at, sorted_keys->at},
-                                (column){values.type, values.at, sorted_values->at}, max_key));
+                                (column){values.type, values.at, sorted_values->at}, max_key);
     return keep_unless_failed(work.on, keep_unless_failed(work.on, status, sorted_keys),
                               sorted_values);
 }
@@ -194,22 +201,29 @@ static skl_status pick(device_work work, launch *marking, uint64_t tested,
     buffer marks = {0};
     list ends = {0};
     skl_status status = buffer_create(on, words * sizeof(cl_uint), &marks);
-    THEN(status, list_create(on, index_type, words, &ends));
+    if (status == SKL_OK)
+        status = list_create(on, index_type, words, &ends);
     launch_buffer(marking, marks);
     launch_buffer(marking, ends.at.in);
-    THEN(status, launch_for_each(work, marking, words));
-    THEN(status, scan_sums(work.call, work.local, index_type, ends.at.in, words, true));
-    THEN(status, list_read(on, list_slice(ends, (range){words - 1, words}), &total));
+    if (status == SKL_OK)
+        status = launch_for_each(work, marking, words);
+    if (status == SKL_OK)
+        status = scan_sums(work.task, work.local, index_type, ends.at.in, words, true);
+    if (status == SKL_OK)
+        status = list_read(on, list_slice(ends, (range){words - 1, words}), &total);
     *positions = (list){index_type, .count = total};
     if (lists && total > 0) {
         launch run = {.code = CL_INVALID_KERNEL};
-        THEN(status, list_create(on, index_type, total, positions));
-        THEN(status, body_start(work.call, work.local, &list_marked,
-                                SETTINGS(1, is_long_index(index_type)), &(kernel_body){0}, &run));
+        if (status == SKL_OK)
+            status = list_create(on, index_type, total, positions);
+        if (status == SKL_OK)
+            status = body_start(work.task, work.local, &list_marked,
+                                SETTINGS(1, is_long_index(index_type)), &(kernel_body){0}, &run);
         launch_buffer(&run, positions->at.in);
         launch_buffer(&run, marks);
         launch_buffer(&run, ends.at.in);
-        THEN(status, launch_for_each(work, &run, words));
+        if (status == SKL_OK)
+            status = launch_for_each(work, &run, words);
     }
     buffer_release(on, &marks);
     list_release(on, &ends);
@@ -223,8 +237,8 @@ skl_status list_outside(device_work work, kernel_body input, uint64_t count, ran
     if (count == 0)
         return SKL_OK;
     launch run;
-    TRY(body_start(work.call, work.local, &mark_outside,
-                   SETTINGS(MARKS_PER_WORD, is_long_index(index_type)), &input, &run));
+    RETURN_IF_ERROR(body_start(work.task, work.local, &mark_outside,
+                               SETTINGS(MARKS_PER_WORD, is_long_index(index_type)), &input, &run));
     launch_ulong(&run, count);
     launch_ulong(&run, allowed.first);
     launch_ulong(&run, allowed.end);
@@ -236,8 +250,8 @@ static skl_status pick_changes(device_work work, list values, const element_type
 {
     kernel_body body = list_body(&values);
     launch run;
-    TRY(body_start(work.call, work.local, &mark_changes,
-                   SETTINGS(MARKS_PER_WORD, is_long_index(index_type)), &body, &run));
+    RETURN_IF_ERROR(body_start(work.task, work.local, &mark_changes,
+                               SETTINGS(MARKS_PER_WORD, is_long_index(index_type)), &body, &run));
     launch_ulong(&run, values.count);
     launch_uint(&run, only_falls);
     return pick(work, &run, values.count + 1, index_type, !only_falls, positions);
@@ -253,8 +267,8 @@ skl_status list_is_sorted(device_work work, list values, bool *is_sorted)
 {
     list falls = {0};
     if (values.count > 1)
-        TRY(pick_changes(work, values, index_type_for(work.call->context, values.count), true,
-                         &falls));
+        RETURN_IF_ERROR(pick_changes(work, values, index_type_for(work.task->context, values.count),
+                                     true, &falls));
     *is_sorted = falls.count <= 2; /* the ends are always marked */
     return SKL_OK;
 }
@@ -266,8 +280,8 @@ static skl_status run_count_below(device_work work, list sorted, buffer keys, ui
 {
     kernel_body body = list_body(&sorted);
     launch run;
-    TRY(body_start(work.call, work.local, &count_below, SETTINGS(1, is_long_index(to.type)), &body,
-                   &run));
+    RETURN_IF_ERROR(body_start(work.task, work.local, &count_below,
+                               SETTINGS(1, is_long_index(to.type)), &body, &run));
     launch_ulong(&run, sorted.count);
     launch_ulong(&run, sign_flip(sorted.type));
     launch_buffer(&run, keys);
@@ -284,10 +298,12 @@ skl_status list_count_below(device_work work, list sorted, uint64_t *keys, size_
         return SKL_OK;
     }
     list asked;
-    TRY(list_create(work.on, type_find(work.call->context, "ulong"), count, &asked));
+    RETURN_IF_ERROR(list_create(work.on, type_find(work.task->context, "ulong"), count, &asked));
     skl_status status = buffer_write(work.on, asked.at.in, 0, count * sizeof *keys, keys);
-    THEN(status, run_count_below(work, sorted, asked.at.in, 0, 0, asked));
-    THEN(status, list_read(work.on, asked, keys));
+    if (status == SKL_OK)
+        status = run_count_below(work, sorted, asked.at.in, 0, 0, asked);
+    if (status == SKL_OK)
+        status = list_read(work.on, asked, keys);
     list_release(work.on, &asked);
     return status;
 }

@@ -14,14 +14,14 @@ typedef struct list {
 
 /* One device's share of a call. */
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     int local;
     device *on;
 } device_work;
 
-static inline device_work work_on(const skeleton_call *call, int local)
+static inline device_work work_on(const skeleton_task *task, int local)
 {
-    return (device_work){call, local, &call->context->devices[local]};
+    return (device_work){task, local, &task->context->devices[local]};
 }
 
 /* uint if that holds every position up to `max` and one value more, which stands for none. */
@@ -45,8 +45,8 @@ skl_status list_create(device *on, const element_type *type, uint64_t count, lis
 void list_release(device *on, list *released);
 
 /* A list for each of this rank's devices, all zeroed; NULL after a failure. */
-list *lists_create(const skeleton_call *call);
-void lists_release(const skeleton_call *call, list *lists);
+list *lists_create(const skeleton_task *task);
+void lists_release(const skeleton_task *task, list *lists);
 
 /* Some of a list's elements, in the same memory. */
 static inline list list_slice(list of, range elements)
@@ -65,14 +65,14 @@ skl_status list_copy(device *on, list from, list to);
 /* Not local. Runs a plan from a list on each device to another; after a failure they may be NULL.
  * It makes no collective: with errors=return, a rank that has failed tells those that it sends to.
  */
-void lists_exchange(entry *call, kept_plan *kept, size_t size, const list *from, const list *to);
+void lists_exchange(api_call *call, kept_plan *kept, size_t size, const list *from, const list *to);
 
 /* Not local either. The same along a route that has been told, into new lists. */
-void lists_send(const skeleton_call *call, const route *pieces, const element_type *type,
+void lists_send(const skeleton_task *task, const route *pieces, const element_type *type,
                 const list *from, list *to);
 
 /* The lists become the parts of a new vector with their lengths. */
-void lists_give_to_vector(const skeleton_call *call, list *parts, skl_vector *vector);
+void lists_give_to_vector(const skeleton_task *task, list *parts, skl_vector *vector);
 
 /* Waits for some elements of a list of uint or ulong. */
 skl_status list_read(device *on, list from, uint64_t *values);

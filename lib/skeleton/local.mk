@@ -3,7 +3,7 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/args.c \
     lib/skeleton/body.c lib/skeleton/body.h \
     lib/skeleton/buffers.c lib/skeleton/buffers.h \
-    lib/skeleton/call.c lib/skeleton/call.h \
+    lib/skeleton/task.c lib/skeleton/task.h \
     lib/skeleton/copy.c \
     lib/skeleton/filter.c \
     lib/skeleton/gather.c lib/skeleton/gather.h \

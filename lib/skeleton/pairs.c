@@ -4,11 +4,11 @@
 
 #include "skeleton/radix.h"
 
-skl_status sort_pairs(const skeleton_call *call, int local, uint64_t count, column keys,
+skl_status sort_pairs(const skeleton_task *task, int local, uint64_t count, column keys,
                       column values, uint64_t max_key)
 {
     assert(keys.type->number == SIGNED_NUMBER || keys.type->number == UNSIGNED_NUMBER);
-    radix_sort plan = {.call = call,
+    radix_sort plan = {.task = task,
                        .element = values.type,
                        .key_size = keys.type->size,
                        .key_kind = keys.type->number,
@@ -21,7 +21,7 @@ skl_status sort_pairs(const skeleton_call *call, int local, uint64_t count, colu
     }
     /* Between the first pass and the last, a key that fits in half the room travels so. */
     if (max_key <= UINT32_MAX)
-        plan.key_size = least(plan.key_size, sizeof(cl_uint));
+        plan.key_size = min_of(plan.key_size, sizeof(cl_uint));
     return radix_sort_items(&plan, local, count,
                             (radix_array){.keys = keys.from, .values = values.from},
                             (radix_array){.keys = keys.to, .values = values.to}, NULL);

@@ -2,7 +2,7 @@
 #ifndef SKELETON_PAIRS_H
 #define SKELETON_PAIRS_H
 
-#include "skeleton/call.h"
+#include "skeleton/task.h"
 
 typedef struct {
     const element_type *type;
@@ -12,7 +12,7 @@ typedef struct {
 /* Local. Stable, and ascending by keys of any width and sign. `to` is never `from`, and `from` is
  * not changed. Values without a `from` are the positions 0, 1, and so on. If the keys are known to
  * lie between 0 and max_key, that spares passes; otherwise give UINT64_MAX. */
-skl_status sort_pairs(const skeleton_call *call, int local, uint64_t count, column keys,
+skl_status sort_pairs(const skeleton_task *task, int local, uint64_t count, column keys,
                       column values, uint64_t max_key);
 
 #endif

@@ -42,16 +42,20 @@ void pattern_release(skl_pattern *pattern)
     free_pattern(&pattern->link);
 }
 
-void pattern_begin_creation(skeleton_call *call, entry *opened, skl_vector *integers,
+void pattern_begin_creation(skeleton_task *task, api_call *opened, skl_vector *integers,
                             const char *what, const skl_vector *other, const char *what_other)
 {
-    call_begin(call, opened);
-    SHARED(opened, vector_check_use(opened->context, integers, TO_COMPUTE, what));
-    SHARED(opened, vector_check_use(opened->context, other, TO_COMPUTE, what_other));
-    SHARED(opened, check_integers(integers, what));
-    call_set_input(call, integers);
-    call->cuts = opened->stopped ? NULL : vector_block_cuts(integers);
-    call_prepare(call);
+    task_begin(task, opened);
+    if (!opened->stopped)
+        call_record_shared(opened, vector_check_use(opened->context, integers, TO_COMPUTE, what));
+    if (!opened->stopped)
+        call_record_shared(opened,
+                           vector_check_use(opened->context, other, TO_COMPUTE, what_other));
+    if (!opened->stopped)
+        call_record_shared(opened, check_integers(integers, what));
+    task_set_input(task, integers);
+    task->cuts = opened->stopped ? NULL : vector_block_cuts(integers);
+    task_prepare(task);
 }
 
 /* One allocation holds the pattern and its sides. */
@@ -62,11 +66,12 @@ static skl_status allocate_pattern(const skl_context *context, skl_pattern **pat
     return *pattern ? SKL_OK : SKL_ERR_MEMORY;
 }
 
-skl_pattern *pattern_create(entry *call, const struct cuts *source, const struct cuts *target)
+skl_pattern *pattern_create(api_call *call, const struct cuts *source, const struct cuts *target)
 {
     skl_context *context = call->context;
     skl_pattern *pattern = NULL;
-    ESSENTIAL(call, allocate_pattern(context, &pattern));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, allocate_pattern(context, &pattern));
     if (!pattern)
         return NULL;
     /* A device has no more ghosts than positions. */
@@ -86,12 +91,12 @@ skl_pattern *pattern_create(entry *call, const struct cuts *source, const struct
 
 void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
 {
-    entry *call = pieces->call;
+    api_call *call = pieces->call;
     struct cuts arrived = {0};
     bool is_told = route_tell(pieces) && route_gather_cuts(pieces, &arrived);
     cuts_release(&arrived);
     if (!is_told)
-        entry_agree(call);
+        call_agree(call);
     if (call->stopped || pieces->max_streams == 0)
         return;
     const skl_context *context = call->context;
@@ -108,34 +113,37 @@ void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
     pattern->from_ghosts = route_plan(pieces, to_ghosts == FORWARDS ? BACKWARDS : FORWARDS);
 }
 
-skl_status pattern_hand_over(entry *call, skl_pattern *pattern, skl_pattern **result)
+skl_status pattern_hand_over(api_call *call, skl_pattern *pattern, skl_pattern **result)
 {
-    if (entry_report(call) && result)
+    if (call_report(call) && result)
         *result = pattern;
     else
         pattern_release(pattern);
-    return entry_end(call);
+    return call_end(call);
 }
 
 skl_status skl_pattern_destroy(skl_pattern *pattern)
 {
-    entry call = entry_open(pattern ? pattern->context : NULL, "skl_pattern_destroy");
-    entry_check(&call, "#%" PRIu64, pattern ? pattern->serial : 0);
+    api_call call = call_open(pattern ? pattern->context : NULL, "skl_pattern_destroy");
+    call_check(&call, "#%" PRIu64, pattern ? pattern->serial : 0);
     if (!call.stopped)
         pattern_release(pattern);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
-entry pattern_entry(const char *name, const skl_pattern *pattern, const skl_function *op,
-                    const skl_vector *x, const skl_arg *args, const skl_vector *out)
+api_call pattern_open_call(const char *name, const skl_pattern *pattern, const skl_function *op,
+                           const skl_vector *x, const skl_arg *args, const skl_vector *out)
 {
-    entry opened = skeleton_entry(name, NULL, op, x, NULL, args, out, "");
+    api_call opened = skeleton_open_call(name, NULL, op, x, NULL, args, out, "");
     if (!opened.context && pattern)
-        opened = entry_open(pattern->context, name);
-    entry_check(&opened, "pattern #%" PRIu64, pattern ? pattern->serial : 0);
-    SHARED(&opened, REQUIRED(pattern, "the pattern"));
+        opened = call_open(pattern->context, name);
+    call_check(&opened, "pattern #%" PRIu64, pattern ? pattern->serial : 0);
+    if (!opened.stopped)
+        call_record_shared(&opened, REQUIRED(pattern, "the pattern"));
     if (pattern && pattern->context != opened.context)
-        SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "the pattern belongs to another context"));
+        if (!opened.stopped)
+            call_record_shared(&opened,
+                               FAIL(SKL_ERR_ARGUMENT, "the pattern belongs to another context"));
     return opened;
 }
 
@@ -150,17 +158,18 @@ skl_status pattern_check_length(const skl_pattern *pattern, pattern_end end,
     return SKL_OK;
 }
 
-void pattern_require_vector(entry *call, const skl_pattern *pattern, pattern_end end,
+void pattern_require_vector(api_call *call, const skl_pattern *pattern, pattern_end end,
                             skl_vector *vector, vector_use use, const char *what)
 {
     vector_require(call, vector, use, what);
-    SHARED(call, pattern_check_length(pattern, end, vector, what));
+    if (!call->stopped)
+        call_record_shared(call, pattern_check_length(pattern, end, vector, what));
 }
 
 skl_status pattern_start_kernel(device_work work, const skl_pattern *pattern,
                                 const kernel_template *template, kernel_body body, launch *started)
 {
-    return body_start(work.call, work.local, template,
+    return body_start(work.task, work.local, template,
                       SETTINGS(1, is_long_index(pattern->index_type)), &body, started);
 }
 
@@ -170,7 +179,7 @@ skl_status pattern_clip(device_work work, const skl_pattern *pattern, list posit
     if (to.count == 0)
         return SKL_OK;
     launch run;
-    TRY(pattern_start_kernel(work, pattern, &clip_positions, (kernel_body){0}, &run));
+    RETURN_IF_ERROR(pattern_start_kernel(work, pattern, &clip_positions, (kernel_body){0}, &run));
     launch_place(&run, positions.at);
     launch_ulong(&run, added);
     launch_ulong(&run, part.first);

@@ -61,7 +61,7 @@ struct skl_pattern {
 
 /* Begins and prepares a call that reads a vector of integers in its own cuts. Of the other vector
  * only the shape is used. */
-void pattern_begin_creation(skeleton_call *call, entry *opened, skl_vector *integers,
+void pattern_begin_creation(skeleton_task *task, api_call *opened, skl_vector *integers,
                             const char *what, const skl_vector *other, const char *what_other);
 
 /* Stores positions of a whole vector, each plus `added`, counted from the start of a part and kept
@@ -70,7 +70,7 @@ skl_status pattern_clip(device_work work, const skl_pattern *pattern, list posit
                         uint64_t added, range part, list to);
 
 /* NULL if the call has stopped. The sides have their `own` counts, and nothing else. */
-skl_pattern *pattern_create(entry *call, const struct cuts *source, const struct cuts *target);
+skl_pattern *pattern_create(api_call *call, const struct cuts *source, const struct cuts *target);
 
 /* Collective. Tells the pieces' lengths, and gives the pattern its plans, and the sides their
  * counts of ghosts and served_below. `to_ghosts` is the way in which elements go to the ghosts. A
@@ -79,21 +79,21 @@ void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts);
 
 /* Ends a call that makes a pattern. A failure of any rank stops it in every error mode, since no
  * kernel could trust the lists. */
-skl_status pattern_hand_over(entry *call, skl_pattern *pattern, skl_pattern **result);
+skl_status pattern_hand_over(api_call *call, skl_pattern *pattern, skl_pattern **result);
 
 /* Accepts NULL. */
 void pattern_release(skl_pattern *pattern);
 
 /* The entry for a call that uses a pattern, with the pattern checked. Any handle may be NULL. */
-entry pattern_entry(const char *name, const skl_pattern *pattern, const skl_function *op,
-                    const skl_vector *x, const skl_arg *args, const skl_vector *out);
+api_call pattern_open_call(const char *name, const skl_pattern *pattern, const skl_function *op,
+                           const skl_vector *x, const skl_arg *args, const skl_vector *out);
 
 typedef enum { PATTERN_SOURCE, PATTERN_TARGET } pattern_end;
 skl_status pattern_check_length(const skl_pattern *pattern, pattern_end end,
                                 const skl_vector *vector, const char *what);
 
 /* vector_require, and then the same. */
-void pattern_require_vector(entry *call, const skl_pattern *pattern, pattern_end end,
+void pattern_require_vector(api_call *call, const skl_pattern *pattern, pattern_end end,
                             skl_vector *vector, vector_use use, const char *what);
 
 /* Of a kernel in patterns.cl. */

@@ -17,20 +17,20 @@ typedef struct {
 
 static skl_status describe_bad_count(device_work work, list bad, uint64_t source_length)
 {
-    const skeleton_call *call = work.call;
+    const skeleton_task *task = work.task;
     list first = list_slice(bad, (range){0, 1}), value;
     uint64_t position, count;
-    TRY(list_create_taken(work, (kernel_body){.x = call->x}, first,
-                          type_find(call->context, "ulong"), &value));
+    RETURN_IF_ERROR(list_create_taken(work, (kernel_body){.x = task->x}, first,
+                                      type_find(task->context, "ulong"), &value));
     skl_status status = list_read(work.on, value, &count);
     list_release(work.on, &value);
-    TRY(status);
-    TRY(list_read(work.on, first, &position));
-    bool is_negative = count & sign_flip(call->x->store.type);
+    RETURN_IF_ERROR(status);
+    RETURN_IF_ERROR(list_read(work.on, first, &position));
+    bool is_negative = count & sign_flip(task->x->store.type);
     return FAIL(SKL_ERR_ARGUMENT,
                 "the count at position %" PRIu64 " is %s%" PRIu64 ", but the source has %" PRIu64
                 " elements",
-                call_part(call, work.local).first + position, is_negative ? "-" : "",
+                task_part(task, work.local).first + position, is_negative ? "-" : "",
                 is_negative ? -count : count, source_length);
 }
 
@@ -41,20 +41,22 @@ static skl_status find_ends(device_work work, const skl_pattern *pattern, list *
 {
     const element_type *wide = type_find(pattern->context, "ulong");
     uint64_t count = pattern->sides[work.local].counts.own, length = pattern->source.length;
-    kernel_body input = {.x = work.call->x};
+    kernel_body input = {.x = work.task->x};
     list bad;
     bool is_sorted;
     *total = 0;
     if (count == 0)
         return SKL_OK;
-    TRY(list_outside(work, input, count, (range){0, length + 1}, pattern->index_type, &bad));
+    RETURN_IF_ERROR(
+        list_outside(work, input, count, (range){0, length + 1}, pattern->index_type, &bad));
     skl_status status = bad.count > 0 ? describe_bad_count(work, bad, length) : SKL_OK;
     list_release(work.on, &bad);
-    TRY(status);
-    TRY(list_create_taken(work, input, positions_up_to(pattern->index_type, count), wide, ends));
-    TRY(scan_sums(work.call, work.local, wide, ends->at.in, count, true));
-    TRY(list_read(work.on, list_slice(*ends, (range){count - 1, count}), total));
-    TRY(list_is_sorted(work, *ends, &is_sorted));
+    RETURN_IF_ERROR(status);
+    RETURN_IF_ERROR(
+        list_create_taken(work, input, positions_up_to(pattern->index_type, count), wide, ends));
+    RETURN_IF_ERROR(scan_sums(work.task, work.local, wide, ends->at.in, count, true));
+    RETURN_IF_ERROR(list_read(work.on, list_slice(*ends, (range){count - 1, count}), total));
+    RETURN_IF_ERROR(list_is_sorted(work, *ends, &is_sorted));
     *total = is_sorted ? *total : UINT64_MAX;
     return SKL_OK;
 }
@@ -63,7 +65,7 @@ static skl_status check_total(const skl_pattern *pattern, const uint64_t *totals
 {
     uint64_t sum = 0;
     for (int number = 0; number < pattern->context->device_count; number++)
-        sum += least(totals[number], UINT64_MAX - sum);
+        sum += min_of(totals[number], UINT64_MAX - sum);
     if (sum != pattern->source.length)
         return FAIL(SKL_ERR_ARGUMENT,
                     "the counts add up to %s%" PRIu64 ", but the source has %" PRIu64 " elements",
@@ -72,19 +74,23 @@ static skl_status check_total(const skl_pattern *pattern, const uint64_t *totals
 }
 
 /* Collective. Gives the positions that each device's runs cover, unless the call stops. */
-static void scan_counts(const skeleton_call *call, const skl_pattern *pattern, list *ends,
+static void scan_counts(const skeleton_task *task, const skl_pattern *pattern, list *ends,
                         struct cuts *covered)
 {
-    gather sums = {.call = call->entry, .size = sizeof(uint64_t)};
+    gather sums = {.call = task->call, .size = sizeof(uint64_t)};
     uint64_t *own = gather_begin(&sums);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry, find_ends(work_on(call, d), pattern, &ends[d], &own[d]));
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call, find_ends(work_on(task, d), pattern, &ends[d], &own[d]));
     uint64_t *totals = gather_end(&sums);
     if (totals) {
-        SHARED(call->entry, check_total(pattern, totals));
-        ESSENTIAL(call->entry, cuts_from_counts(call->context->device_count, totals, covered));
+        if (!task->call->stopped)
+            call_record_shared(task->call, check_total(pattern, totals));
+        if (!task->call->stopped)
+            RETRY_WITH_RESERVE(task->call,
+                               cuts_from_counts(task->context->device_count, totals, covered));
     } else {
-        entry_agree(call->entry);
+        call_agree(task->call);
     }
     free(totals);
 }
@@ -104,7 +110,7 @@ static bool next_foreign_piece(const held_runs *held, range *rest, int *receiver
 static skl_status find_runs_of_piece(const held_runs *held, list ends, range piece, range *found)
 {
     uint64_t keys[] = {piece.first - held->covered.first + 1, piece.end - held->covered.first};
-    TRY(list_count_below(held->work, ends, keys, COUNT_OF(keys)));
+    RETURN_IF_ERROR(list_count_below(held->work, ends, keys, COUNT_OF(keys)));
     *found = (range){keys[0], keys[1] + 1};
     return SKL_OK;
 }
@@ -120,18 +126,18 @@ static skl_status list_served(const held_runs *held, list offsets, list ends, ui
     int receiver;
     uint64_t at = 0;
     for (range rest = held->covered; next_foreign_piece(held, &rest, &receiver, &piece);) {
-        TRY(find_runs_of_piece(held, ends, piece, &found));
+        RETURN_IF_ERROR(find_runs_of_piece(held, ends, piece, &found));
         lengths[receiver] = range_count(found);
     }
     uint64_t count = route_sum(lengths, pattern->source.parts);
-    TRY(list_create(work.on, pattern->index_type, count, served));
-    TRY(list_create(work.on, pattern->index_type, count, told));
+    RETURN_IF_ERROR(list_create(work.on, pattern->index_type, count, served));
+    RETURN_IF_ERROR(list_create(work.on, pattern->index_type, count, told));
     for (range rest = held->covered; next_foreign_piece(held, &rest, &receiver, &piece);) {
         range to = {at, at + lengths[receiver]};
-        TRY(find_runs_of_piece(held, ends, piece, &found));
-        TRY(list_copy(work.on, list_slice(offsets, found), list_slice(*served, to)));
-        TRY(pattern_clip(work, pattern, list_slice(ends, found), held->covered.first,
-                         cuts_part(&pattern->source, receiver), list_slice(*told, to)));
+        RETURN_IF_ERROR(find_runs_of_piece(held, ends, piece, &found));
+        RETURN_IF_ERROR(list_copy(work.on, list_slice(offsets, found), list_slice(*served, to)));
+        RETURN_IF_ERROR(pattern_clip(work, pattern, list_slice(ends, found), held->covered.first,
+                                     cuts_part(&pattern->source, receiver), list_slice(*told, to)));
         at = to.end;
     }
     return SKL_OK;
@@ -145,10 +151,12 @@ static skl_status serve_runs(const held_runs *held, uint64_t *lengths, list *tol
     if (!next_foreign_piece(held, &rest, &receiver, &piece))
         return SKL_OK;
     list offsets = {0}, ends = {0};
-    skl_status status = list_outside(work, (kernel_body){.x = work.call->x}, held->ends.count,
+    skl_status status = list_outside(work, (kernel_body){.x = work.task->x}, held->ends.count,
                                      (range){0, 1}, held->pattern->index_type, &offsets);
-    THEN(status, list_create_taken(work, list_body(&held->ends), offsets, held->ends.type, &ends));
-    THEN(status, list_served(held, offsets, ends, lengths, told));
+    if (status == SKL_OK)
+        status = list_create_taken(work, list_body(&held->ends), offsets, held->ends.type, &ends);
+    if (status == SKL_OK)
+        status = list_served(held, offsets, ends, lengths, told);
     list_release(work.on, &offsets);
     list_release(work.on, &ends);
     return status;
@@ -166,66 +174,72 @@ static skl_status list_starts(const held_runs *held, list ghost_ends)
     range part = cuts_part(&pattern->source, pattern->context->first_device + work.local);
     range own = {1 + counts.below, 1 + counts.below + counts.own};
     level->length = range_count(part);
-    TRY(list_create(work.on, pattern->index_type, count_slots(counts) + 1, &level->starts));
+    RETURN_IF_ERROR(
+        list_create(work.on, pattern->index_type, count_slots(counts) + 1, &level->starts));
     list starts = level->starts;
-    TRY(buffer_fill(work.on, starts.at.in, 0, starts.type->size, NULL, 0));
-    TRY(list_copy(work.on, list_slice(ghost_ends, (range){0, counts.below}),
-                  list_slice(starts, (range){1, own.first})));
-    TRY(pattern_clip(work, pattern, held->ends, held->covered.first, part,
-                     list_slice(starts, own)));
+    RETURN_IF_ERROR(buffer_fill(work.on, starts.at.in, 0, starts.type->size, NULL, 0));
+    RETURN_IF_ERROR(list_copy(work.on, list_slice(ghost_ends, (range){0, counts.below}),
+                              list_slice(starts, (range){1, own.first})));
+    RETURN_IF_ERROR(pattern_clip(work, pattern, held->ends, held->covered.first, part,
+                                 list_slice(starts, own)));
     return list_copy(work.on, list_slice(ghost_ends, (range){counts.below, count_ghosts(counts)}),
                      list_slice(starts, (range){own.end, starts.count}));
 }
 
-static held_runs held_by(const skeleton_call *call, int local, skl_pattern *pattern,
+static held_runs held_by(const skeleton_task *task, int local, skl_pattern *pattern,
                          const list *ends, const struct cuts *covered)
 {
-    return (held_runs){work_on(call, local), pattern, ends[local],
-                       cuts_part(covered, call->context->first_device + local)};
+    return (held_runs){work_on(task, local), pattern, ends[local],
+                       cuts_part(covered, task->context->first_device + local)};
 }
 
-static void build(const skeleton_call *call, skl_pattern *pattern)
+static void build(const skeleton_task *task, skl_pattern *pattern)
 {
-    entry *opened = call->entry;
-    list *ends = lists_create(call), *told = lists_create(call), *ghost_ends = lists_create(call);
+    api_call *opened = task->call;
+    list *ends = lists_create(task), *told = lists_create(task), *ghost_ends = lists_create(task);
     struct cuts covered = {0};
     route pieces = {.call = opened};
-    scan_counts(call, pattern, ends, &covered);
+    scan_counts(task, pattern, ends, &covered);
     route_begin(&pieces);
-    FOR_EACH_DEVICE (d, call) {
-        held_runs held = held_by(call, d, pattern, ends, &covered);
-        LOCAL(opened, serve_runs(&held, route_leaving(&pieces, d), &told[d]));
+    FOR_EACH_DEVICE (d, task) {
+        held_runs held = held_by(task, d, pattern, ends, &covered);
+        if (opened->status == SKL_OK)
+            call_record_local(opened, serve_runs(&held, route_leaving(&pieces, d), &told[d]));
     }
     pattern_connect(pattern, &pieces, FORWARDS);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, list_create(&call->context->devices[d], pattern->index_type,
-                                  count_ghosts(pattern->sides[d].counts), &ghost_ends[d]));
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened,
+                              list_create(&task->context->devices[d], pattern->index_type,
+                                          count_ghosts(pattern->sides[d].counts), &ghost_ends[d]));
     if (pattern->to_ghosts)
         lists_exchange(opened, pattern->to_ghosts, pattern->index_type->size, told, ghost_ends);
-    FOR_EACH_DEVICE (d, call) {
-        held_runs held = held_by(call, d, pattern, ends, &covered);
-        LOCAL(opened, list_starts(&held, ghost_ends[d]));
+    FOR_EACH_DEVICE (d, task) {
+        held_runs held = held_by(task, d, pattern, ends, &covered);
+        if (opened->status == SKL_OK)
+            call_record_local(opened, list_starts(&held, ghost_ends[d]));
     }
     route_free(&pieces);
     cuts_release(&covered);
-    lists_release(call, ends);
-    lists_release(call, told);
-    lists_release(call, ghost_ends);
+    lists_release(task, ends);
+    lists_release(task, told);
+    lists_release(task, ghost_ends);
 }
 
 skl_status skl_pattern_create_runs(skl_vector *counts, skl_vector *source, skl_pattern **pattern)
 {
-    entry opened =
-        skeleton_entry("skl_pattern_create_runs", NULL, NULL, counts, source, NULL, NULL, "");
-    skeleton_call call;
-    pattern_begin_creation(&call, &opened, counts, "the vector of counts", source, "the source");
-    LOCAL(&opened, REQUIRED(pattern, "the place for the pattern"));
+    api_call opened =
+        skeleton_open_call("skl_pattern_create_runs", NULL, NULL, counts, source, NULL, NULL, "");
+    skeleton_task task;
+    pattern_begin_creation(&task, &opened, counts, "the vector of counts", source, "the source");
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(pattern, "the place for the pattern"));
     skl_pattern *made =
-        opened.stopped ? NULL : pattern_create(&opened, vector_block_cuts(source), call.cuts);
+        opened.stopped ? NULL : pattern_create(&opened, vector_block_cuts(source), task.cuts);
     if (made) {
         made->is_of_runs = true;
-        build(&call, made);
+        build(&task, made);
     }
-    call_finish(&call);
+    task_finish(&task);
     return pattern_hand_over(&opened, made, pattern);
 }

@@ -72,7 +72,7 @@ size_t radix_item_size(const radix_sort *plan)
 {
     const element_type *element = plan->element;
     return plan->is_tagged ? round_up(round_up(element->size, plan->key_size) + plan->key_size,
-                                      most(element->alignment, plan->key_size))
+                                      max_of(element->alignment, plan->key_size))
                            : element->size;
 }
 
@@ -80,22 +80,22 @@ static tile_shape choose_shape(const radix_job *job)
 {
     const device *on = job->on;
     uint64_t rows = job->stages_items
-                        ? least(GPU_BYTES_HELD / job->size, GPU_MAX_ROWS)
-                        : least(most(GPU_BYTES_GATHERED / job->size, GPU_MIN_GATHERED_ROWS),
-                                GPU_MAX_GATHERED_ROWS);
+                        ? min_of(GPU_BYTES_HELD / job->size, GPU_MAX_ROWS)
+                        : min_of(max_of(GPU_BYTES_GATHERED / job->size, GPU_MIN_GATHERED_ROWS),
+                                 GPU_MAX_GATHERED_ROWS);
     size_t row_bytes = GPU_GROUP * (job->stages_items ? job->size : sizeof(cl_uint));
-    rows = least(rows, local_budget(on, GPU_FIXED_LOCAL) / row_bytes);
+    rows = min_of(rows, local_budget(on, GPU_FIXED_LOCAL) / row_bytes);
     /* More rows would only take longer, to run if they are empty, and to compile for a CPU. */
     if (job->count <= (uint64_t)GPU_FEW_ROWS * GPU_GROUP || on->identity.kind == DEVICE_CPU)
-        rows = least(rows, GPU_FEW_ROWS);
+        rows = min_of(rows, GPU_FEW_ROWS);
     bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0 &&
-                      call_fit_group(job->plan->call, on, GPU_GROUP) == GPU_GROUP;
+                      task_fit_group(job->plan->task, on, GPU_GROUP) == GPU_GROUP;
     return cooperates ? (tile_shape){GPU_GROUP, 1, rows} : (tile_shape){1, 1, 1};
 }
 
 static radix_job plan_job(const radix_sort *plan, int local, uint64_t count)
 {
-    device *on = &plan->call->context->devices[local];
+    device *on = &plan->task->context->devices[local];
     radix_job job = {
         .plan = plan, .local = local, .on = on, .count = count, .size = radix_item_size(plan)};
     job.stages_items = job.size <= GPU_LARGEST_STAGED && job.size == power_of_two_floor(job.size);
@@ -104,7 +104,7 @@ static radix_job plan_job(const radix_sort *plan, int local, uint64_t count)
     job.span = job.shape.group > 1 ? tile_length(job.shape)
                                    : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
     bool fits = count <= UINT32_MAX >> (job.is_chained ? MARK_BITS : 0);
-    job.offset_type = type_find(plan->call->context, fits ? "uint" : "ulong");
+    job.offset_type = type_find(plan->task->context, fits ? "uint" : "ulong");
     return job;
 }
 
@@ -124,11 +124,12 @@ static skl_status start(const radix_job *job, const kernel_template *template, r
 {
     const radix_sort *plan = job->plan;
     kernel_body body = {.x_type = plan->element,
-                        .f = plan->is_tagged ? NULL : &plan->call->f,
-                        .sum_type = type_find(plan->call->context, "uint")};
+                        .f = plan->is_tagged ? NULL : &plan->task->f,
+                        .sum_type = type_find(plan->task->context, "uint")};
     /* A count needs neither rows nor values, so one kernel serves for any. */
     bool counts = template == &count_tiles || template == &count_spans;
-    TRY(body_start(plan->call, job->local, template,
+    RETURN_IF_ERROR(
+        body_start(plan->task, job->local, template,
                    SETTINGS(plan->key_size, plan->key_kind, plan->is_tagged, plan->column_key_size,
                             plan->has_positions && !counts, job->size, job->stages_items,
                             job->shape.group, counts ? 1 : job->shape.rows,
@@ -155,12 +156,12 @@ static skl_status count_digits(const radix_job *job, size_t byte, radix_array fr
                         : job->span;
     uint64_t spans = divide_up(job->count, span);
     launch run;
-    TRY(start(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &run));
+    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &run));
     launch_pass(job, &run, span, byte);
     launch_buffer(&run, bits);
-    TRY(launch_run(&run, spans, job->shape.group));
+    RETURN_IF_ERROR(launch_run(&run, spans, job->shape.group));
     return job->is_chained ? SKL_OK
-                           : scan_sums(job->plan->call, job->local, job->offset_type, job->offsets,
+                           : scan_sums(job->plan->task, job->local, job->offset_type, job->offsets,
                                        DIGITS * spans, false);
 }
 
@@ -168,7 +169,7 @@ static skl_status scatter(const radix_job *job, size_t pass, size_t byte, radix_
                           radix_array to)
 {
     launch run;
-    TRY(start(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &run));
+    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &run));
     launch_pass(job, &run, job->span, byte);
     launch_array(job, &run, to);
     if (job->shape.group > 1)
@@ -179,10 +180,10 @@ static skl_status scatter(const radix_job *job, size_t pass, size_t byte, radix_
 static skl_status sort_one_tile(const radix_job *job, radix_array from, radix_array to)
 {
     launch run;
-    TRY(start(job, &sort_tile, from, &run));
+    RETURN_IF_ERROR(start(job, &sort_tile, from, &run));
     launch_array(job, &run, to);
     launch_uint(&run,
-                least(job->plan->key_size, (size_t)log2_floor(~job->plan->zero_bits) / 8 + 1));
+                min_of(job->plan->key_size, (size_t)log2_floor(~job->plan->zero_bits) / 8 + 1));
     return launch_run(&run, 1, job->shape.group);
 }
 
@@ -194,7 +195,7 @@ static skl_status create_offsets(radix_job *job)
     uint64_t rows =
         divide_up(job->count, job->span) + (job->is_chained ? job->plan->key_size + 1 : 0);
     size_t bytes = rows * DIGITS * job->offset_type->size;
-    TRY(buffer_create(job->on, bytes, &job->offsets));
+    RETURN_IF_ERROR(buffer_create(job->on, bytes, &job->offsets));
     return job->is_chained ? buffer_fill(job->on, job->offsets, 0, bytes, NULL, 0) : SKL_OK;
 }
 
@@ -211,10 +212,12 @@ static skl_status count_and_survey(const radix_job *job, radix_array from, key_b
 {
     cl_uint words[4]; /* as in radix.cl */
     buffer bits;
-    TRY(buffer_create(job->on, sizeof words, &bits));
+    RETURN_IF_ERROR(buffer_create(job->on, sizeof words, &bits));
     skl_status status = buffer_fill(job->on, bits, 0, sizeof words, NULL, 0);
-    THEN(status, count_digits(job, 0, from, bits));
-    THEN(status, staging_read_small(job->on, bits, 0, sizeof words, words));
+    if (status == SKL_OK)
+        status = count_digits(job, 0, from, bits);
+    if (status == SKL_OK)
+        status = staging_read_small(job->on, bits, 0, sizeof words, words);
     buffer_release(job->on, &bits);
     if (status == SKL_OK)
         *seen =
@@ -254,13 +257,16 @@ static skl_status run_passes(const radix_job *job, uint64_t varying, radix_array
             next = radix_items_at((place){spares[side], 0});
         }
         if (bytes[pass] > 0 && !job->is_chained)
-            THEN(status, count_digits(job, bytes[pass], from, (buffer){0}));
-        THEN(status, scatter(job, pass, bytes[pass], from, next));
+            if (status == SKL_OK)
+                status = count_digits(job, bytes[pass], from, (buffer){0});
+        if (status == SKL_OK)
+            status = scatter(job, pass, bytes[pass], from, next);
         from = next;
     }
     if (from.items.in.memory != to.items.in.memory)
-        THEN(status, buffer_copy(job->on, from.items.in, from.items.offset * job->size, to.items.in,
-                                 to.items.offset * job->size, job->count * job->size));
+        if (status == SKL_OK)
+            status = buffer_copy(job->on, from.items.in, from.items.offset * job->size, to.items.in,
+                                 to.items.offset * job->size, job->count * job->size);
     buffer_release(job->on, &spares[0]);
     buffer_release(job->on, &spares[1]);
     return status;
@@ -279,9 +285,11 @@ skl_status radix_sort_items(const radix_sort *plan, int local, uint64_t count, r
 
     key_bits bits = {~plan->zero_bits, UINT64_MAX};
     skl_status status = create_offsets(&job);
-    THEN(status, seen || survey_pays(&job) ? count_and_survey(&job, from, &bits)
-                                           : count_digits(&job, 0, from, (buffer){0}));
-    THEN(status, run_passes(&job, key_bits_varying(bits), from, to));
+    if (status == SKL_OK)
+        status = seen || survey_pays(&job) ? count_and_survey(&job, from, &bits)
+                                           : count_digits(&job, 0, from, (buffer){0});
+    if (status == SKL_OK)
+        status = run_passes(&job, key_bits_varying(bits), from, to);
     if (seen)
         *seen = bits;
     buffer_release(job.on, &job.offsets);

@@ -14,7 +14,7 @@
 
 /* An item is an element, whose key comes from the call's function, or one tagged with its key. */
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     const element_type *element;
     size_t key_size;
     number_kind key_kind;

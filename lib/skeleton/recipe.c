@@ -155,18 +155,18 @@ static skl_status bind_argument(const skl_context *context, recipe_use use, cons
     if (arg->kind < ARG_INT || arg->kind > ARG_AROUND)
         return FAIL(SKL_ERR_ARGUMENT, "is given something that no skl_arg constructor made");
     if (arg->kind == ARG_AROUND || to->is_window) {
-        TRY(check_window(arg, to));
+        RETURN_IF_ERROR(check_window(arg, to));
         bound->vector = arg->as.vector;
     } else if (arg->kind <= ARG_REAL) {
-        TRY(check_number(to));
+        RETURN_IF_ERROR(check_number(to));
     } else if (arg->kind == ARG_VALUE) {
-        TRY(check_value(arg, to));
+        RETURN_IF_ERROR(check_value(arg, to));
         bound->value = arg->as.value;
     } else if (arg->kind == ARG_LOCAL) {
-        TRY(check_local(context, arg, to));
+        RETURN_IF_ERROR(check_local(context, arg, to));
         bound->size = arg->size;
     } else {
-        TRY(check_vector(arg, to));
+        RETURN_IF_ERROR(check_vector(arg, to));
         bound->vector = arg->as.vector;
         bound->writes = to->as->passed == GLOBAL_POINTER && !to->as->is_const;
     }
@@ -209,7 +209,7 @@ static skl_status check_head(const skl_function *function, const recipe_head *he
                                    "skl_resample give",
                     name);
     int leading = head->open + head->elements, given = 0;
-    while (args && given <= MOST_PARAMETERS && args[given].kind != ARG_END)
+    while (args && given <= MAX_PARAMETERS && args[given].kind != ARG_END)
         given++;
     if (leading + given != function->signature.count)
         return FAIL(SKL_ERR_ARGUMENT,
@@ -244,30 +244,35 @@ static skl_status bind_all(const skl_context *context, const recipe_head *head, 
         } else {
             status = bind_argument(context, head->use, &args[i - leading], to, next);
         }
-        TRY(recipe_blame(bound, i, status));
+        RETURN_IF_ERROR(recipe_blame(bound, i, status));
         bound->weight += 1 + view_weight(next->vector);
     }
-    if (bound->weight > MOST_WEIGHT)
+    if (bound->weight > MAX_WEIGHT)
         return FAIL(SKL_ERR_ARGUMENT,
                     "\"%s\" and the views under it have %d parameters in all, but one kernel takes "
                     "%d; map one of the views into a vector",
-                    function_name(function), bound->weight, MOST_WEIGHT);
+                    function_name(function), bound->weight, MAX_WEIGHT);
     return SKL_OK;
 }
 
-void recipe_bind(entry *call, skl_function *function, const recipe_head *head, const skl_arg *args,
-                 recipe *bound)
+void recipe_bind(api_call *call, skl_function *function, const recipe_head *head,
+                 const skl_arg *args, recipe *bound)
 {
     *bound = (recipe){function, head->open, bound->bindings, 0};
-    SHARED(call, function_require(call->context, function, "the function"));
-    SHARED(call, check_head(function, head, args));
-    SHARED(call, bind_all(call->context, head, args, bound));
+    if (!call->stopped)
+        call_record_shared(call, function_require(call->context, function, "the function"));
+    if (!call->stopped)
+        call_record_shared(call, check_head(function, head, args));
+    if (!call->stopped)
+        call_record_shared(call, bind_all(call->context, head, args, bound));
 
     /* Numbers may differ between ranks, so one may be out of range on this rank alone. */
     int leading = head->open + head->elements;
     for (int i = leading; !call->stopped && i < function->signature.count; i++)
         if (bound->bindings[i].kind <= ARG_REAL)
-            LOCAL(call, recipe_blame(bound, i,
-                                     convert(&args[i - leading], &function->parameters[i],
-                                             &bound->bindings[i].number)));
+            if (call->status == SKL_OK)
+                call_record_local(call,
+                                  recipe_blame(bound, i,
+                                               convert(&args[i - leading], &function->parameters[i],
+                                                       &bound->bindings[i].number)));
 }

@@ -38,7 +38,7 @@ typedef struct recipe {
 } recipe;
 
 /* A bound on a recipe's weight, and so on how deeply views nest. */
-enum { MOST_WEIGHT = 240, GATHER_WEIGHT = 6 };
+enum { MAX_WEIGHT = 240, GATHER_WEIGHT = 6 };
 
 /* 0 for NULL, or for a stored vector. */
 int view_weight(const skl_vector *vector);
@@ -59,9 +59,9 @@ typedef struct {
 } recipe_head;
 
 /* Checks the function and the arguments, and fills in the recipe, whose `bindings` must have room
- * for MOST_PARAMETERS. It refers to values of `args`, and takes no references. */
-void recipe_bind(entry *call, skl_function *function, const recipe_head *head, const skl_arg *args,
-                 recipe *bound);
+ * for MAX_PARAMETERS. It refers to values of `args`, and takes no references. */
+void recipe_bind(api_call *call, skl_function *function, const recipe_head *head,
+                 const skl_arg *args, recipe *bound);
 
 /* Converts an index to an integer or real parameter's type. */
 skl_status recipe_convert_index(const recipe *of, int position, uint64_t index, uint64_t *number);

@@ -17,7 +17,7 @@ enum {
     GPU_BATCH = 8, /* rows that a work-item loads before it joins any */
     GPU_TILES_PER_UNIT = 8,
     CPU_PACKET_BYTES = 128,
-    CPU_MOST_PACK = 32,
+    CPU_MAX_PACK = 32,
     CPU_ROWS = 1024
 };
 
@@ -43,24 +43,24 @@ static bool is_first_pass(const kernel_body *body)
     return body->x != NULL;
 }
 
-static skl_status choose_shape(const skeleton_call *call, const device *on, const kernel_body *body,
+static skl_status choose_shape(const skeleton_task *task, const device *on, const kernel_body *body,
                                tile_shape *shape, uint64_t *batch)
 {
     size_t size = body_value_type(body)->size;
-    size_t widest = is_first_pass(body) ? most(call->widest, size) : size;
-    bool is_costly = is_first_pass(body) && call->is_costly;
+    size_t widest = is_first_pass(body) ? max_of(task->widest, size) : size;
+    bool is_costly = is_first_pass(body) && task->is_costly;
     if (on->gpu_shapes)
         *shape = (tile_shape){cooperative_group(on, body->op->function->work_group, GPU_GROUP),
                               packet_length(widest), GPU_ROWS};
     else
         *shape = (tile_shape){
-            1, power_of_two_floor(least(CPU_PACKET_BYTES / widest, CPU_MOST_PACK)), CPU_ROWS};
-    shape->group = call_fit_group(call, on, shape->group);
+            1, power_of_two_floor(min_of(CPU_PACKET_BYTES / widest, CPU_MAX_PACK)), CPU_ROWS};
+    shape->group = task_fit_group(task, on, shape->group);
     shape->pack = is_costly ? 1 : shape->pack;
-    TRY(tile_fit(on, local_budget(on, 0), size, 0, shape));
+    RETURN_IF_ERROR(tile_fit(on, local_budget(on, 0), size, 0, shape));
     /* A batch stays in registers. A CPU that runs GPU shapes would only compile it for longer. */
     bool batches = on->identity.kind != DEVICE_CPU && on->gpu_shapes && !is_costly && widest <= 16;
-    *batch = least(batches ? GPU_BATCH : on->gpu_shapes ? 2 : 1, shape->rows);
+    *batch = min_of(batches ? GPU_BATCH : on->gpu_shapes ? 2 : 1, shape->rows);
     return SKL_OK;
 }
 
@@ -68,26 +68,26 @@ static skl_status choose_shape(const skeleton_call *call, const device *on, cons
 static uint64_t choose_rows(const device *on, tile_shape shape, uint64_t batch, range nodes,
                             bool is_costly)
 {
-    uint64_t row = shape.group * shape.pack, fewest = most(batch, row > 1 ? 1 : 2);
+    uint64_t row = shape.group * shape.pack, fewest = max_of(batch, row > 1 ? 1 : 2);
     uint64_t reach = 2 * power_of_two_floor(nodes.first ^ (nodes.end - 1));
     uint64_t busy = range_count(nodes) / row / on->limits[LIMIT_COMPUTE_UNITS] / GPU_TILES_PER_UNIT;
     uint64_t rows = !is_costly && reach <= tile_length(shape) ? reach / row
                     : is_costly || on->gpu_shapes             ? power_of_two_floor(busy)
                                                               : shape.rows;
-    return least(most(rows, fewest), shape.rows);
+    return min_of(max_of(rows, fewest), shape.rows);
 }
 
-static skl_status reduce_passes(const skeleton_call *call, int local, const kernel_body *body,
+static skl_status reduce_passes(const skeleton_task *task, int local, const kernel_body *body,
                                 reduction left)
 {
-    device *on = &call->context->devices[local];
+    device *on = &task->context->devices[local];
     tile_shape shape;
     uint64_t batch;
-    TRY(choose_shape(call, on, body, &shape, &batch));
+    RETURN_IF_ERROR(choose_shape(task, on, body, &shape, &batch));
     launch run;
-    TRY(body_start(call, local, &reduce_tiles, SETTINGS(shape.group, shape.pack, shape.rows, batch),
-                   body, &run));
-    shape.rows = choose_rows(on, shape, batch, left.nodes, is_first_pass(body) && call->is_costly);
+    RETURN_IF_ERROR(body_start(task, local, &reduce_tiles,
+                               SETTINGS(shape.group, shape.pack, shape.rows, batch), body, &run));
+    shape.rows = choose_rows(on, shape, batch, left.nodes, is_first_pass(body) && task->is_costly);
     int levels = log2_floor(tile_length(shape));
     range above = tree_ascend(left.nodes, levels, left.is_last);
     bool reaches_root = left.is_last && above.first == 0 && above.end == 1;
@@ -95,7 +95,8 @@ static skl_status reduce_passes(const skeleton_call *call, int local, const kern
     place partials = left.root;
     if (!reaches_root) {
         partials = (place){0};
-        TRY(buffer_create(on, range_count(above) * body_value_type(body)->size, &partials.in));
+        RETURN_IF_ERROR(
+            buffer_create(on, range_count(above) * body_value_type(body)->size, &partials.in));
     }
     launch_ulong(&run, left.nodes.first);
     launch_ulong(&run, left.nodes.end);
@@ -113,15 +114,16 @@ static skl_status reduce_passes(const skeleton_call *call, int local, const kern
     left.level += levels;
     kernel_body next = body_for_plain(body, &partials);
     if (!range_is_empty(above))
-        THEN(status, reduce_passes(call, local, &next, left));
+        if (status == SKL_OK)
+            status = reduce_passes(task, local, &next, left);
     buffer_release(on, &partials.in);
     return status;
 }
 
-skl_status reduce_on_device(const skeleton_call *call, int local, const kernel_body *body,
+skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_body *body,
                             uint64_t count, place total)
 {
-    return reduce_passes(call, local, body,
+    return reduce_passes(task, local, body,
                          (reduction){.nodes = {0, count}, .is_last = true, .root = total});
 }
 
@@ -134,16 +136,16 @@ typedef struct {
     size_t count;
 } subtree_program;
 
-static skl_status order_subtrees(const skeleton_call *call, const char *slots, size_t slot_count,
+static skl_status order_subtrees(const skeleton_task *task, const char *slots, size_t slot_count,
                                  subtree_program *program)
 {
-    size_t size = call->x->store.type->size;
-    size_t capacity = (size_t)call->context->device_count * slot_count;
-    TRY(ALLOCATE(program->values, capacity * (size + 1)));
+    size_t size = task->x->store.type->size;
+    size_t capacity = (size_t)task->context->device_count * slot_count;
+    RETURN_IF_ERROR(ALLOCATE(program->values, capacity * (size + 1)));
     unsigned char *joins = (unsigned char *)program->values + capacity * size;
-    tree_stack stack = {.length = call->x->store.length};
-    for (int number = 0; number < call->context->device_count; number++) {
-        range part = cuts_part(call->cuts, number);
+    tree_stack stack = {.length = task->x->store.length};
+    for (int number = 0; number < task->context->device_count; number++) {
+        range part = cuts_part(task->cuts, number);
         /* A part that is the whole vector has left its root in the first slot. */
         tree_node nodes[TREE_SLOTS] = {{0}};
         bool is_whole = range_count(part) == stack.length;
@@ -159,17 +161,18 @@ static skl_status order_subtrees(const skeleton_call *call, const char *slots, s
 }
 
 /* The upload is only queued, so that it and the kernel reach the device together. */
-static skl_status fold_subtrees(const skeleton_call *call, int local,
+static skl_status fold_subtrees(const skeleton_task *task, int local,
                                 const subtree_program *program, place total)
 {
-    device *on = &call->context->devices[local];
-    size_t bytes = program->count * (call->x->store.type->size + 1);
+    device *on = &task->context->devices[local];
+    size_t bytes = program->count * (task->x->store.type->size + 1);
     buffer both;
-    TRY(buffer_create(on, bytes, &both));
+    RETURN_IF_ERROR(buffer_create(on, bytes, &both));
     launch run;
     skl_status status = buffer_upload(on, both, 0, bytes, program->values);
-    THEN(status, body_start(call, local, &reduce_subtrees, SETTINGS(0),
-                            &(kernel_body){.op = &call->op}, &run));
+    if (status == SKL_OK)
+        status = body_start(task, local, &reduce_subtrees, SETTINGS(0),
+                            &(kernel_body){.op = &task->op}, &run);
     if (status == SKL_OK) {
         launch_buffer(&run, both);
         launch_ulong(&run, program->count);
@@ -180,28 +183,31 @@ static skl_status fold_subtrees(const skeleton_call *call, int local,
     return status;
 }
 
-static size_t slots_per_device(const skeleton_call *call)
+static size_t slots_per_device(const skeleton_task *task)
 {
-    return 2 * ((size_t)log2_floor(call->x->store.length) + 2);
+    return 2 * ((size_t)log2_floor(task->x->store.length) + 2);
 }
 
 /* Collective. The largest subtrees of all parts, for the caller to free. The same collective
  * reports any rank's failure, and NULL is then returned. */
-static char *gather_subtrees(const skeleton_call *call)
+static char *gather_subtrees(const skeleton_task *task)
 {
-    uint64_t length = call->x->store.length;
-    kernel_body body = {.x = call->x, .op = &call->op};
-    size_t bytes = slots_per_device(call) * call->x->store.type->size;
-    buffer *slots = buffers_create(call, bytes);
-    FOR_EACH_DEVICE (d, call) {
-        range part = call_part(call, d);
+    uint64_t length = task->x->store.length;
+    kernel_body body = {.x = task->x, .op = &task->op};
+    size_t bytes = slots_per_device(task) * task->x->store.type->size;
+    buffer *slots = buffers_create(task, bytes);
+    FOR_EACH_DEVICE (d, task) {
+        range part = task_part(task, d);
         if (!range_is_empty(part))
-            LOCAL(call->entry,
-                  reduce_passes(call, d, &body,
-                                (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
+            if (task->call->status == SKL_OK)
+                call_record_local(
+                    task->call,
+                    reduce_passes(
+                        task, d, &body,
+                        (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
     }
-    char *gathered = gather_from_devices(call, slots, bytes, true);
-    buffers_release(call, slots);
+    char *gathered = gather_from_devices(task, slots, bytes, true);
+    buffers_release(task, slots);
     return gathered;
 }
 
@@ -209,93 +215,102 @@ static char *gather_subtrees(const skeleton_call *call)
 
 /* From the subtrees if the job has several devices, and otherwise from the input. If `value` is not
  * NULL, it gets the total too. */
-static skl_status find_total(const skeleton_call *call, int local, const char *subtrees,
+static skl_status find_total(const skeleton_task *task, int local, const char *subtrees,
                              buffer total, char *value)
 {
-    device *on = &call->context->devices[local];
+    device *on = &task->context->devices[local];
     subtree_program program = {0};
     skl_status status =
-        subtrees ? order_subtrees(call, subtrees, slots_per_device(call), &program)
-                 : reduce_on_device(call, local, &(kernel_body){.x = call->x, .op = &call->op},
-                                    call->x->store.length, (place){total, 0});
+        subtrees ? order_subtrees(task, subtrees, slots_per_device(task), &program)
+                 : reduce_on_device(task, local, &(kernel_body){.x = task->x, .op = &task->op},
+                                    task->x->store.length, (place){total, 0});
     if (subtrees)
-        THEN(status, fold_subtrees(call, local, &program, (place){total, 0}));
+        if (status == SKL_OK)
+            status = fold_subtrees(task, local, &program, (place){total, 0});
     /* Either of these waits until the program has been uploaded. */
-    if (value)
-        THEN(status, staging_read_small(on, total, 0, call->x->store.type->size, value));
-    else if (subtrees)
-        THEN(status, device_finish(on));
+    if (value) {
+        if (status == SKL_OK)
+            status = staging_read_small(on, total, 0, task->x->store.type->size, value);
+    } else if (subtrees)
+        if (status == SKL_OK)
+            status = device_finish(on);
     if (status != SKL_OK)
         device_drain(on);
     free(program.values);
     return status;
 }
 
-static skl_status read_total(const skeleton_call *call, const char *subtrees, char **value)
+static skl_status read_total(const skeleton_task *task, const char *subtrees, char **value)
 {
-    device *on = &call->context->devices[0];
-    size_t size = call->x->store.type->size;
+    device *on = &task->context->devices[0];
+    size_t size = task->x->store.type->size;
     buffer total;
     if (!*value)
-        TRY(ALLOCATE(*value, size));
-    TRY(buffer_create(on, size, &total));
-    skl_status status = find_total(call, 0, subtrees, total, *value);
+        RETURN_IF_ERROR(ALLOCATE(*value, size));
+    RETURN_IF_ERROR(buffer_create(on, size, &total));
+    skl_status status = find_total(task, 0, subtrees, total, *value);
     buffer_release(on, &total);
     return status;
 }
 
 /* The collective that gathers the subtrees has reported what failed before it. Without elements
  * there was none. */
-static bool conclude_reduce(const skeleton_call *call)
+static bool conclude_reduce(const skeleton_task *task)
 {
-    entry *opened = call->entry;
+    api_call *opened = task->call;
     return !opened->stopped &&
-           (call->x->store.length > 0 ? entry_confirm(opened) : entry_report(opened));
+           (task->x->store.length > 0 ? call_confirm(opened) : call_report(opened));
 }
 
-static void begin_reduce(skeleton_call *call, entry *opened, skl_function *op, skl_vector *x,
+static void begin_reduce(skeleton_task *task, api_call *opened, skl_function *op, skl_vector *x,
                          const skl_arg *args)
 {
-    call_begin(call, opened);
-    call_set_input(call, x);
-    call_set_operator(call, op, x ? x->store.type : NULL, args);
+    task_begin(task, opened);
+    task_set_input(task, x);
+    task_set_operator(task, op, x ? x->store.type : NULL, args);
 }
 
 skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size_t size,
                       void *result)
 {
-    entry opened = skeleton_entry("skl_reduce", NULL, op, x, NULL, args, NULL, "");
-    skeleton_call call;
-    begin_reduce(&call, &opened, op, x, args);
-    LOCAL(&opened, REQUIRED(result, "the place for the result"));
+    api_call opened = skeleton_open_call("skl_reduce", NULL, op, x, NULL, args, NULL, "");
+    skeleton_task task;
+    begin_reduce(&task, &opened, op, x, args);
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(result, "the place for the result"));
     if (!opened.stopped && size != x->store.type->size)
-        SHARED(&opened, FAIL(SKL_ERR_TYPE, "the result has room for %zu bytes, but a %s has %zu",
-                             size, x->store.type->name, x->store.type->size));
-    call_prepare(&call);
+        if (!opened.stopped)
+            call_record_shared(&opened, FAIL(SKL_ERR_TYPE,
+                                             "the result has room for %zu bytes, but a %s has %zu",
+                                             size, x->store.type->name, x->store.type->size));
+    task_prepare(&task);
 
     char *value = NULL;
     if (!opened.stopped && x->store.length > 0) {
-        char *subtrees = call.context->device_count > 1 ? gather_subtrees(&call) : NULL;
+        char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
         /* Programs decide by the result. Unless an agreement follows, a rank without it would part
          * ways with the others. */
-        if (call.context->confirms || call.context->comm.size == 1)
-            LOCAL(&opened, read_total(&call, subtrees, &value));
-        else
-            ESSENTIAL(&opened, read_total(&call, subtrees, &value));
+        if (task.context->confirms || task.context->comm.size == 1) {
+            if (opened.status == SKL_OK)
+                call_record_local(&opened, read_total(&task, subtrees, &value));
+        } else {
+            if (!opened.stopped)
+                RETRY_WITH_RESERVE(&opened, read_total(&task, subtrees, &value));
+        }
         free(subtrees);
     }
-    if (conclude_reduce(&call) && result)
+    if (conclude_reduce(&task) && result)
         memcpy(result, value ? (void *)value : op->identity, size);
     free(value);
-    call_finish(&call);
-    return entry_end(&opened);
+    task_finish(&task);
+    return call_end(&opened);
 }
 
-static skl_status check_scalar(const skeleton_call *call, const skl_vector *out)
+static skl_status check_scalar(const skeleton_task *task, const skl_vector *out)
 {
-    if (out->store.type != call->x->store.type)
+    if (out->store.type != task->x->store.type)
         return FAIL(SKL_ERR_TYPE, "the result is a %s, but the output holds %s",
-                    call->x->store.type->name, out->store.type->name);
+                    task->x->store.type->name, out->store.type->name);
     if (out->store.length != 1)
         return FAIL(SKL_ERR_ARGUMENT, "the output must have 1 element, but has %" PRIu64,
                     out->store.length);
@@ -308,32 +323,34 @@ static skl_status check_scalar(const skeleton_call *call, const skl_vector *out)
  * only when the kernels have been queued. */
 skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)
 {
-    entry opened = skeleton_entry("skl_reduce_into", NULL, op, x, NULL, args, out, "");
-    skeleton_call call;
-    begin_reduce(&call, &opened, op, x, args);
+    api_call opened = skeleton_open_call("skl_reduce_into", NULL, op, x, NULL, args, out, "");
+    skeleton_task task;
+    begin_reduce(&task, &opened, op, x, args);
     vector_require(&opened, out, TO_WRITE, "the output");
-    SHARED(&opened, check_scalar(&call, out));
-    call_prepare(&call);
+    if (!opened.stopped)
+        call_record_shared(&opened, check_scalar(&task, out));
+    task_prepare(&task);
 
     buffer *totals = NULL;
     bool is_empty = opened.stopped || x->store.length == 0;
     if (!is_empty) {
-        totals = buffers_create(&call, x->store.type->size);
-        char *subtrees = call.context->device_count > 1 ? gather_subtrees(&call) : NULL;
-        FOR_EACH_DEVICE (d, &call)
-            LOCAL(&opened, find_total(&call, d, subtrees, totals[d], NULL));
+        totals = buffers_create(&task, x->store.type->size);
+        char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
+        FOR_EACH_DEVICE (d, &task)
+            if (opened.status == SKL_OK)
+                call_record_local(&opened, find_total(&task, d, subtrees, totals[d], NULL));
         free(subtrees);
     }
-    call_finish(&call);
-    if (conclude_reduce(&call)) {
+    task_finish(&task);
+    if (conclude_reduce(&task)) {
         vector_abandon_copies(out);
         storage_fill(&out->store, op->identity);
         storage_relabel(&out->store, SKL_COPY, NULL);
         /* It is the same on all ranks, even if this one has no totals. */
         out->store.is_uniform = is_empty;
-        for (int d = 0; totals && d < call.context->local_count; d++)
+        for (int d = 0; totals && d < task.context->local_count; d++)
             storage_adopt_buffer(&out->store, d, 0, &totals[d]);
     }
-    buffers_release(&call, totals);
-    return entry_end(&opened);
+    buffers_release(&task, totals);
+    return call_end(&opened);
 }

@@ -5,7 +5,7 @@
 
 /* Local. Reduces the first `count` elements of a body's input on one device; there is one at least.
  */
-skl_status reduce_on_device(const skeleton_call *call, int local, const kernel_body *body,
+skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_body *body,
                             uint64_t count, place total);
 
 #endif

@@ -16,16 +16,16 @@ typedef struct {
     list *keys, *values;
 } keyed_lists;
 
-static keyed_lists keyed_create(const skeleton_call *call)
+static keyed_lists keyed_create(const skeleton_task *task)
 {
-    list *keys = lists_create(call);
-    return (keyed_lists){keys, lists_create(call)};
+    list *keys = lists_create(task);
+    return (keyed_lists){keys, lists_create(task)};
 }
 
-static void keyed_release(const skeleton_call *call, keyed_lists released)
+static void keyed_release(const skeleton_task *task, keyed_lists released)
 {
-    lists_release(call, released.keys);
-    lists_release(call, released.values);
+    lists_release(task, released.keys);
+    lists_release(task, released.values);
 }
 
 /* ---- On one device ---- */
@@ -36,14 +36,17 @@ static skl_status fold_sorted(device_work work, list keys, kernel_body input, li
     runs equal = {0};
     list *starts = &equal.levels[0].starts, *values = &out.values[work.local];
     equal.levels[0].length = keys.count;
-    TRY(list_run_starts(work, keys, index_type_for(work.call->context, keys.count), starts));
+    RETURN_IF_ERROR(
+        list_run_starts(work, keys, index_type_for(work.task->context, keys.count), starts));
     uint64_t count = starts->count - 1;
     skl_status status =
         list_create_taken(work, list_body(&keys), list_slice(*starts, (range){0, count}), keys.type,
                           &out.keys[work.local]);
-    THEN(status, list_create(work.on, work.call->x->store.type, count, values));
-    THEN(status,
-         runs_fold(work, &equal, input, order, (slot_places){{0, count, 0}, values->at, {0}}));
+    if (status == SKL_OK)
+        status = list_create(work.on, work.task->x->store.type, count, values);
+    if (status == SKL_OK)
+        status =
+            runs_fold(work, &equal, input, order, (slot_places){{0, count, 0}, values->at, {0}});
     runs_release(work.on, &equal);
     return status;
 }
@@ -55,23 +58,24 @@ static skl_status fold_keys(device_work work, list keys, list values, keyed_list
     if (keys.count == 0)
         return SKL_OK;
     bool is_stored = values.at.in.memory, moves = is_stored && values.type->size <= MAX_PAIR_VALUE;
-    list positions = positions_up_to(index_type_for(work.call->context, keys.count), keys.count);
+    list positions = positions_up_to(index_type_for(work.task->context, keys.count), keys.count);
     list sorted_keys, sorted;
-    TRY(sort_lists(work, keys, moves ? values : positions, UINT64_MAX, &sorted_keys, &sorted));
+    RETURN_IF_ERROR(
+        sort_lists(work, keys, moves ? values : positions, UINT64_MAX, &sorted_keys, &sorted));
     kernel_body input = moves       ? list_body(&sorted)
                         : is_stored ? list_body(&values)
-                                    : (kernel_body){.x = work.call->x};
+                                    : (kernel_body){.x = work.task->x};
     skl_status status = fold_sorted(work, sorted_keys, input, moves ? (list){0} : sorted, out);
     list_release(work.on, &sorted_keys);
     list_release(work.on, &sorted);
     return status;
 }
 
-static list working_part(const skeleton_call *call, const skl_vector *vector, int local)
+static list working_part(const skeleton_task *task, const skl_vector *vector, int local)
 {
-    list part = {vector->store.type, .count = range_count(call_part(call, local))};
+    list part = {vector->store.type, .count = range_count(task_part(task, local))};
     if (!vector->is_view)
-        part.at = call_place(call, call_operand(call, vector, BY_INDEX)->store, local);
+        part.at = task_place(task, task_operand(task, vector, BY_INDEX)->store, local);
     return part;
 }
 
@@ -92,7 +96,7 @@ typedef struct {
  * then sample different ones. */
 static skl_status sample_keys(device_work work, list keys, key_samples *found)
 {
-    const skl_context *context = work.call->context;
+    const skl_context *context = work.task->context;
     const element_type *wide = type_find(context, "ulong");
     double offset = (context->first_device + work.local + 0.5) / context->device_count;
     found->count = keys.count;
@@ -100,12 +104,14 @@ static skl_status sample_keys(device_work work, list keys, key_samples *found)
         return SKL_OK;
     for (int i = 0; i < SAMPLES; i++)
         found->keys[i] =
-            least((uint64_t)((i + offset) / SAMPLES * (double)keys.count), keys.count - 1);
+            min_of((uint64_t)((i + offset) / SAMPLES * (double)keys.count), keys.count - 1);
     list positions, samples = {0};
-    TRY(list_create(work.on, wide, SAMPLES, &positions));
+    RETURN_IF_ERROR(list_create(work.on, wide, SAMPLES, &positions));
     skl_status status = buffer_write(work.on, positions.at.in, 0, sizeof found->keys, found->keys);
-    THEN(status, list_create_taken(work, list_body(&keys), positions, wide, &samples));
-    THEN(status, list_read(work.on, samples, found->keys));
+    if (status == SKL_OK)
+        status = list_create_taken(work, list_body(&keys), positions, wide, &samples);
+    if (status == SKL_OK)
+        status = list_read(work.on, samples, found->keys);
     list_release(work.on, &positions);
     list_release(work.on, &samples);
     for (int i = 0; i < SAMPLES; i++)
@@ -125,7 +131,7 @@ static skl_status choose_splitters(const key_samples *all, size_t devices, uint6
     weighted_key *sorted;
     size_t count = devices * SAMPLES, next = 0;
     double total = 0, passed = 0;
-    TRY(ALLOCATE(sorted, count));
+    RETURN_IF_ERROR(ALLOCATE(sorted, count));
     for (size_t i = 0; i < count; i++) {
         const key_samples *of_device = &all[i / SAMPLES];
         sorted[i] = (weighted_key){of_device->keys[i % SAMPLES], (double)of_device->count};
@@ -144,9 +150,9 @@ static skl_status choose_splitters(const key_samples *all, size_t devices, uint6
 static skl_status measure_pieces(device_work work, list keys, const uint64_t *splitters,
                                  uint64_t *lengths)
 {
-    size_t last = (size_t)work.call->context->device_count - 1;
+    size_t last = (size_t)work.task->context->device_count - 1;
     memcpy(lengths, splitters, last * sizeof *lengths);
-    TRY(list_count_below(work, keys, lengths, last));
+    RETURN_IF_ERROR(list_count_below(work, keys, lengths, last));
     lengths[last] = keys.count;
     for (size_t number = last; number > 0; number--)
         lengths[number] -= lengths[number - 1];
@@ -154,45 +160,50 @@ static skl_status measure_pieces(device_work work, list keys, const uint64_t *sp
 }
 
 /* Collective. False if a rank has failed. */
-static bool route_keys(const skeleton_call *call, const list *keys, route *pieces)
+static bool route_keys(const skeleton_task *task, const list *keys, route *pieces)
 {
-    entry *opened = call->entry;
-    size_t devices = (size_t)call->context->device_count;
+    api_call *opened = task->call;
+    size_t devices = (size_t)task->context->device_count;
     gather samples = {.call = opened, .size = sizeof(key_samples)};
     key_samples *own = gather_begin(&samples);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, sample_keys(work_on(call, d), keys[d], &own[d]));
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened, sample_keys(work_on(task, d), keys[d], &own[d]));
     key_samples *all = gather_end(&samples);
     if (!all)
         return false;
     uint64_t *splitters = NULL;
     route_begin(pieces);
-    LOCAL(opened, ALLOCATE(splitters, devices));
-    LOCAL(opened, choose_splitters(all, devices, splitters));
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened,
-              measure_pieces(work_on(call, d), keys[d], splitters, route_leaving(pieces, d)));
+    if (opened->status == SKL_OK)
+        call_record_local(opened, ALLOCATE(splitters, devices));
+    if (opened->status == SKL_OK)
+        call_record_local(opened, choose_splitters(all, devices, splitters));
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened, measure_pieces(work_on(task, d), keys[d], splitters,
+                                                     route_leaving(pieces, d)));
     free(splitters);
     free(all);
     return route_tell(pieces);
 }
 
 /* Replaces the devices' partial results by whole ones. False if a rank has failed before that. */
-static bool fold_across(const skeleton_call *call, const element_type *key_type,
+static bool fold_across(const skeleton_task *task, const element_type *key_type,
                         keyed_lists *folded)
 {
-    route pieces = {.call = call->entry};
-    bool is_routed = route_keys(call, folded->keys, &pieces);
+    route pieces = {.call = task->call};
+    bool is_routed = route_keys(task, folded->keys, &pieces);
     if (is_routed) {
-        keyed_lists arrived = keyed_create(call);
-        lists_send(call, &pieces, key_type, folded->keys, arrived.keys);
-        lists_send(call, &pieces, call->x->store.type, folded->values, arrived.values);
-        keyed_release(call, *folded);
-        *folded = keyed_create(call);
-        FOR_EACH_DEVICE (d, call)
-            LOCAL(call->entry,
-                  fold_keys(work_on(call, d), arrived.keys[d], arrived.values[d], *folded));
-        keyed_release(call, arrived);
+        keyed_lists arrived = keyed_create(task);
+        lists_send(task, &pieces, key_type, folded->keys, arrived.keys);
+        lists_send(task, &pieces, task->x->store.type, folded->values, arrived.values);
+        keyed_release(task, *folded);
+        *folded = keyed_create(task);
+        FOR_EACH_DEVICE (d, task)
+            if (task->call->status == SKL_OK)
+                call_record_local(task->call, fold_keys(work_on(task, d), arrived.keys[d],
+                                                        arrived.values[d], *folded));
+        keyed_release(task, arrived);
     }
     route_free(&pieces);
     return is_routed;
@@ -201,45 +212,48 @@ static bool fold_across(const skeleton_call *call, const element_type *key_type,
 /* ---- The call ---- */
 
 /* Collective. The cuts stay as they are if a rank has failed. */
-static bool gather_cuts(const skeleton_call *call, const list *keys, struct cuts *cuts)
+static bool gather_cuts(const skeleton_task *task, const list *keys, struct cuts *cuts)
 {
-    gather lengths = {.call = call->entry, .size = sizeof(uint64_t)};
+    gather lengths = {.call = task->call, .size = sizeof(uint64_t)};
     uint64_t *own = gather_begin(&lengths);
-    FOR_EACH_DEVICE (d, call)
+    FOR_EACH_DEVICE (d, task)
         own[d] = keys[d].count;
     uint64_t *all = gather_end(&lengths);
     bool is_whole = all != NULL;
     if (is_whole)
-        ESSENTIAL(call->entry, cuts_from_counts(call->context->device_count, all, cuts));
+        if (!task->call->stopped)
+            RETRY_WITH_RESERVE(task->call,
+                               cuts_from_counts(task->context->device_count, all, cuts));
     free(all);
     return is_whole;
 }
 
 /* If a rank has failed and the call goes on, the new vectors are empty. */
-static void reduce_by_key(const skeleton_call *call, const skl_vector *keys, skl_vector **distinct,
+static void reduce_by_key(const skeleton_task *task, const skl_vector *keys, skl_vector **distinct,
                           skl_vector **out)
 {
-    entry *opened = call->entry;
-    keyed_lists folded = keyed_create(call);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, fold_keys(work_on(call, d), working_part(call, keys, d),
-                                working_part(call, call->x, d), folded));
-    struct cuts cuts = cuts_even(call->context->device_count, 0);
-    bool is_whole = (cuts.parts == 1 || fold_across(call, keys->store.type, &folded)) &&
-                    gather_cuts(call, folded.keys, &cuts);
+    api_call *opened = task->call;
+    keyed_lists folded = keyed_create(task);
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(opened, fold_keys(work_on(task, d), working_part(task, keys, d),
+                                                working_part(task, task->x, d), folded));
+    struct cuts cuts = cuts_even(task->context->device_count, 0);
+    bool is_whole = (cuts.parts == 1 || fold_across(task, keys->store.type, &folded)) &&
+                    gather_cuts(task, folded.keys, &cuts);
     *distinct = vector_create(opened, keys->store.type, cuts.length, &cuts, false);
-    *out = vector_create(opened, call->x->store.type, cuts.length, &cuts, false);
+    *out = vector_create(opened, task->x->store.type, cuts.length, &cuts, false);
     if (is_whole && !opened->stopped) {
-        lists_give_to_vector(call, folded.keys, *distinct);
-        lists_give_to_vector(call, folded.values, *out);
+        lists_give_to_vector(task, folded.keys, *distinct);
+        lists_give_to_vector(task, folded.values, *out);
     }
     cuts_release(&cuts);
-    keyed_release(call, folded);
+    keyed_release(task, folded);
 }
 
 static skl_status check_keys(const skl_vector *keys, const skl_vector *x)
 {
-    TRY(check_integers(keys, "the keys"));
+    RETURN_IF_ERROR(check_integers(keys, "the keys"));
     if (keys->store.length != x->store.length)
         return FAIL(SKL_ERR_ARGUMENT, "there are %" PRIu64 " keys for %" PRIu64 " elements",
                     keys->store.length, x->store.length);
@@ -249,22 +263,25 @@ static skl_status check_keys(const skl_vector *keys, const skl_vector *x)
 skl_status skl_reduce_by_key(skl_function *op, skl_vector *keys, skl_vector *x, const skl_arg *args,
                              skl_vector **distinct, skl_vector **out)
 {
-    entry opened = skeleton_entry("skl_reduce_by_key", NULL, op, keys, x, args, NULL, "");
-    skeleton_call call;
-    call_begin(&call, &opened);
+    api_call opened = skeleton_open_call("skl_reduce_by_key", NULL, op, keys, x, args, NULL, "");
+    skeleton_task task;
+    task_begin(&task, &opened);
     vector_require(&opened, keys, TO_COMPUTE, "the vector of keys");
-    call_set_input(&call, x);
-    SHARED(&opened, check_keys(keys, x));
-    call_set_operator(&call, op, x ? x->store.type : NULL, args);
-    LOCAL(&opened, REQUIRED(distinct, "the place for the distinct keys"));
-    LOCAL(&opened, REQUIRED(out, "the place for the output"));
+    task_set_input(&task, x);
+    if (!opened.stopped)
+        call_record_shared(&opened, check_keys(keys, x));
+    task_set_operator(&task, op, x ? x->store.type : NULL, args);
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(distinct, "the place for the distinct keys"));
+    if (opened.status == SKL_OK)
+        call_record_local(&opened, REQUIRED(out, "the place for the output"));
     skl_vector *stored = view_store(&opened, keys, "the vector of keys"), *found = NULL,
                *folded = NULL;
-    call_add_input(&call, stored);
-    call_prepare(&call);
+    task_add_input(&task, stored);
+    task_prepare(&task);
     if (!opened.stopped)
-        reduce_by_key(&call, stored, &found, &folded);
-    call_finish(&call);
+        reduce_by_key(&task, stored, &found, &folded);
+    task_finish(&task);
     vector_release(stored);
     skl_status status = vector_hand_over(&opened, folded, out);
     if (status != SKL_OK)

@@ -53,8 +53,9 @@ void runs_release(device *on, runs *released)
 static skl_status start_analysis(device_work work, const kernel_template *template,
                                  const run_level *level, launch *run)
 {
-    TRY(body_start(work.call, work.local, template, RUN_SETTINGS(is_long_index(level->starts.type)),
-                   &(kernel_body){0}, run));
+    RETURN_IF_ERROR(body_start(work.task, work.local, template,
+                               RUN_SETTINGS(is_long_index(level->starts.type)), &(kernel_body){0},
+                               run));
     launch_buffer(run, level->starts.at.in);
     return SKL_OK;
 }
@@ -64,11 +65,12 @@ static skl_status add_level(device_work work, const run_level *level, run_level 
     uint64_t count = level->starts.count;
     launch run;
     release_level(work.on, next); /* of an attempt that failed */
-    TRY(list_create(work.on, level->starts.type, count, &next->starts));
-    TRY(start_analysis(work, &count_pieces, level, &run));
+    RETURN_IF_ERROR(list_create(work.on, level->starts.type, count, &next->starts));
+    RETURN_IF_ERROR(start_analysis(work, &count_pieces, level, &run));
     launch_buffer(&run, next->starts.at.in);
-    TRY(launch_for_each(work, &run, count));
-    TRY(scan_sums(work.call, work.local, next->starts.type, next->starts.at.in, count, false));
+    RETURN_IF_ERROR(launch_for_each(work, &run, count));
+    RETURN_IF_ERROR(
+        scan_sums(work.task, work.local, next->starts.type, next->starts.at.in, count, false));
     return list_read(work.on, list_slice(next->starts, (range){count - 1, count}), &next->length);
 }
 
@@ -78,7 +80,7 @@ static skl_status add_levels(device_work work, runs *of)
     int count = 1;
     for (; of->levels[count - 1].length > PIECE; count++) {
         assert(count < MAX_RUN_LEVELS);
-        TRY(add_level(work, &of->levels[count - 1], &of->levels[count]));
+        RETURN_IF_ERROR(add_level(work, &of->levels[count - 1], &of->levels[count]));
         if (of->levels[count].length == 0) {
             release_level(work.on, &of->levels[count]);
             break;
@@ -97,14 +99,14 @@ static fold_shape choose_shape(device_work work)
 {
     if (!work.on->gpu_shapes)
         return (fold_shape){LARGEST_TILE, false};
-    size_t size = work.call->op.function->result.size;
+    size_t size = work.task->op.function->result.size;
     uint64_t capacity =
-        most(least(power_of_two_floor(GPU_TILE_BYTES / size), LARGEST_TILE), SMALLEST_TILE);
+        max_of(min_of(power_of_two_floor(GPU_TILE_BYTES / size), LARGEST_TILE), SMALLEST_TILE);
     /* The padding and the list of pieces take less than a sixteenth, and a byte for each element.
      */
     bool fits = capacity * size * 17 / 16 + capacity <= local_budget(work.on, 0);
     return (fold_shape){capacity, fits && work.on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP &&
-                                      call_fit_group(work.call, work.on, GPU_GROUP) == GPU_GROUP};
+                                      task_fit_group(work.task, work.on, GPU_GROUP) == GPU_GROUP};
 }
 
 /* A tile may overshoot its weight by all but one element of a piece. */
@@ -124,15 +126,15 @@ static skl_status require_tiles(device_work work, run_level *level, fold_shape s
     uint64_t count = count_tiles(level, shape) + 1;
     if (!kept->memory) {
         launch run;
-        TRY(start_analysis(work, &find_tiles, level, &run));
-        TRY(buffer_create(work.on, count * sizeof(cl_ulong2), kept));
+        RETURN_IF_ERROR(start_analysis(work, &find_tiles, level, &run));
+        RETURN_IF_ERROR(buffer_create(work.on, count * sizeof(cl_ulong2), kept));
         launch_ulong(&run, level->starts.count - 1);
         launch_ulong(&run, tile_weight(shape));
         launch_buffer(&run, *kept);
         skl_status status = launch_for_each(work, &run, count);
         if (status != SKL_OK)
             buffer_release(work.on, kept);
-        TRY(status);
+        RETURN_IF_ERROR(status);
     }
     *tiles = *kept;
     return SKL_OK;
@@ -143,14 +145,14 @@ static skl_status fold_level(device_work work, runs *of, int number, const kerne
 {
     run_level *level = &of->levels[number];
     fold_shape shape = choose_shape(work);
-    bool is_costly = shape.is_shared && body->x && work.call->is_costly;
+    bool is_costly = shape.is_shared && body->x && work.task->is_costly;
     buffer tiles;
     launch run;
-    TRY(require_tiles(work, level, shape, &tiles));
-    TRY(body_start(work.call, work.local, shape.is_shared ? &fold_tiles : &fold_spans,
-                   RUN_SETTINGS(is_long_index(level->starts.type), order.count > 0, GPU_GROUP,
-                                shape.capacity / GPU_GROUP, is_costly),
-                   body, &run));
+    RETURN_IF_ERROR(require_tiles(work, level, shape, &tiles));
+    RETURN_IF_ERROR(body_start(work.task, work.local, shape.is_shared ? &fold_tiles : &fold_spans,
+                               RUN_SETTINGS(is_long_index(level->starts.type), order.count > 0,
+                                            GPU_GROUP, shape.capacity / GPU_GROUP, is_costly),
+                               body, &run));
     launch_buffer(&run, order.at.in);
     launch_buffer(&run, level->starts.at.in);
     launch_ulong(&run, level->starts.count - 1);
@@ -174,8 +176,8 @@ skl_status runs_fold(device_work work, runs *of, kernel_body input, list order, 
     if (count_slots(out.counts) == 0)
         return SKL_OK;
     if (of->level_count == 0)
-        TRY(add_levels(work, of));
-    input.op = &work.call->op;
+        RETURN_IF_ERROR(add_levels(work, of));
+    input.op = &work.task->op;
     list elements = {0};
     skl_status status = SKL_OK;
     for (int number = 0; status == SKL_OK && number < of->level_count; number++) {
@@ -184,8 +186,9 @@ skl_status runs_fold(device_work work, runs *of, kernel_body input, list order, 
         if (number + 1 < of->level_count)
             status = list_create(work.on, body_value_type(&input), of->levels[number + 1].length,
                                  &partials);
-        THEN(status,
-             fold_level(work, of, number, &body, number == 0 ? order : (list){0}, partials, out));
+        if (status == SKL_OK)
+            status =
+                fold_level(work, of, number, &body, number == 0 ? order : (list){0}, partials, out);
         list_release(work.on, &elements);
         elements = partials;
     }

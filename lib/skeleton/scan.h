@@ -5,11 +5,11 @@
 #include "skeleton/body.h"
 
 /* Local. `carry` is the total of what comes before, or has no buffer. `out` may be the input. */
-skl_status scan_on_device(const skeleton_call *call, int local, const kernel_body *body,
+skl_status scan_on_device(const skeleton_task *task, int local, const kernel_body *body,
                           uint64_t count, bool inclusive, place carry, place out);
 
 /* Running sums of a buffer's integers, in place. */
-skl_status scan_sums(const skeleton_call *call, int local, const element_type *type, buffer values,
+skl_status scan_sums(const skeleton_task *task, int local, const element_type *type, buffer values,
                      uint64_t count, bool inclusive);
 
 /* The cleared board on which the tiles of a one-pass kernel publish their totals (look_back.cl). */

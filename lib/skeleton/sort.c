@@ -15,7 +15,7 @@
 #include "skeleton/view.h"
 
 typedef struct {
-    const skeleton_call *call;
+    const skeleton_task *task;
     radix_sort plan;
     buffer *sorted; /* each device's own items */
     buffer *tagged; /* where tagged items end up before they are stripped */
@@ -31,18 +31,19 @@ static place final_place(const void *subject, int local)
 {
     const global_sort *job = subject;
     return job->plan.is_tagged ? (place){job->tagged[local], 0}
-                               : call_place(job->call, job->call->output->store, local);
+                               : task_place(job->task, job->task->output->store, local);
 }
 
 static buffer *create_item_buffers(const global_sort *job)
 {
-    const skeleton_call *call = job->call;
-    buffer *items = buffers_create(call, 0);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry,
-              buffer_create(&call->context->devices[d],
-                            range_count(call_part(call, d)) * radix_item_size(&job->plan),
-                            &items[d]));
+    const skeleton_task *task = job->task;
+    buffer *items = buffers_create(task, 0);
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call, buffer_create(&task->context->devices[d],
+                                                        range_count(task_part(task, d)) *
+                                                            radix_item_size(&job->plan),
+                                                        &items[d]));
     return items;
 }
 
@@ -50,9 +51,9 @@ static buffer *create_item_buffers(const global_sort *job)
  * rank has failed. */
 static bool tell_lengths(global_sort *job, const uint64_t *starts)
 {
-    size_t devices = (size_t)job->call->context->device_count;
+    size_t devices = (size_t)job->task->context->device_count;
     route_begin(&job->pieces);
-    FOR_EACH_DEVICE (d, job->call) {
+    FOR_EACH_DEVICE (d, job->task) {
         const uint64_t *row = starts + (size_t)d * (devices + 1);
         for (size_t receiver = 0; receiver < devices; receiver++)
             route_leaving(&job->pieces, d)[receiver] = row[receiver + 1] - row[receiver];
@@ -64,19 +65,20 @@ static bool tell_lengths(global_sort *job, const uint64_t *starts)
 static skl_status check_arrivals(const global_sort *job, int local)
 {
     uint64_t total =
-        route_sum(route_arriving(&job->pieces, local), job->call->context->device_count);
-    if (total != range_count(call_part(job->call, local)))
+        route_sum(route_arriving(&job->pieces, local), job->task->context->device_count);
+    if (total != range_count(task_part(job->task, local)))
         return FAIL(SKL_ERR_ARGUMENT, "\"%s\" must always give the same key for an element",
-                    function_name(job->call->f.function));
+                    function_name(job->task->f.function));
     return SKL_OK;
 }
 
 static void exchange_items(global_sort *job)
 {
-    const skeleton_call *call = job->call;
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(call->entry, check_arrivals(job, d));
-    exchange items = {.call = call->entry,
+    const skeleton_task *task = job->task;
+    FOR_EACH_DEVICE (d, task)
+        if (task->call->status == SKL_OK)
+            call_record_local(task->call, check_arrivals(job, d));
+    exchange items = {.call = task->call,
                       .kept = route_plan(&job->pieces, FORWARDS),
                       .size = radix_item_size(&job->plan),
                       .subject = job,
@@ -89,59 +91,68 @@ static void exchange_items(global_sort *job)
 /* False if the items have not been exchanged, because a rank has failed. */
 static bool sort_across(global_sort *job)
 {
-    const skeleton_call *call = job->call;
-    entry *opened = call->entry;
+    const skeleton_task *task = job->task;
+    api_call *opened = task->call;
     key_bits *seen = NULL;
-    LOCAL(opened, ALLOCATE(seen, (size_t)call->context->local_count));
+    if (opened->status == SKL_OK)
+        call_record_local(opened, ALLOCATE(seen, (size_t)task->context->local_count));
     job->sorted = create_item_buffers(job);
-    FOR_EACH_DEVICE (d, call)
-        LOCAL(opened, sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
+    FOR_EACH_DEVICE (d, task)
+        if (opened->status == SKL_OK)
+            call_record_local(
+                opened, sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
     uint64_t *starts = splitters_find(&job->plan, job->sorted, seen);
     bool exchanges = starts && tell_lengths(job, starts);
     if (exchanges)
         exchange_items(job);
-    buffers_release(call, job->sorted);
+    buffers_release(task, job->sorted);
     route_free(&job->pieces);
     free(starts);
     free(seen);
-    FOR_EACH_DEVICE (d, call)
+    FOR_EACH_DEVICE (d, task)
         if (exchanges)
-            LOCAL(opened, radix_sort_items(&job->plan, d, range_count(call_part(call, d)),
-                                           radix_items_at(final_place(job, d)),
-                                           radix_items_at(final_place(job, d)), NULL));
+            if (opened->status == SKL_OK)
+                call_record_local(opened,
+                                  radix_sort_items(&job->plan, d, range_count(task_part(task, d)),
+                                                   radix_items_at(final_place(job, d)),
+                                                   radix_items_at(final_place(job, d)), NULL));
     return exchanges;
 }
 
 static skl_status sort(const char *name, skl_function *key, skl_vector *x, const skl_arg *args,
                        skl_vector *out, bool is_global)
 {
-    entry opened = skeleton_entry(name, key, NULL, x, NULL, args, out, "");
+    api_call opened = skeleton_open_call(name, key, NULL, x, NULL, args, out, "");
     skl_vector *stored = view_store(&opened, x, "the input");
     const element_type *type = stored ? stored->store.type : NULL;
     bool travels = is_global && skl_device_count(opened.context) > 1;
-    skeleton_call call;
-    global_sort job = {.call = &call, .pieces.call = &opened};
-    call_begin(&call, &opened);
-    call_set_input(&call, stored);
-    call_set_function(&call, key, &(recipe_head){.open = 1, .types = {type}}, args);
-    call_set_output(&call, out, type);
-    SHARED(&opened, sort_items_plan(&call, travels, &job.plan));
-    call_prepare(&call);
+    skeleton_task task;
+    global_sort job = {.task = &task, .pieces.call = &opened};
+    task_begin(&task, &opened);
+    task_set_input(&task, stored);
+    task_set_function(&task, key, &(recipe_head){.open = 1, .types = {type}}, args);
+    task_set_output(&task, out, type);
+    if (!opened.stopped)
+        call_record_shared(&opened, sort_items_plan(&task, travels, &job.plan));
+    task_prepare(&task);
 
     job.tagged = job.plan.is_tagged ? create_item_buffers(&job) : NULL;
-    FOR_EACH_DEVICE (d, &call)
+    FOR_EACH_DEVICE (d, &task)
         if (!travels)
-            LOCAL(&opened, sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
+            if (opened.status == SKL_OK)
+                call_record_local(&opened,
+                                  sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
     bool is_sorted = !travels || (!opened.stopped && sort_across(&job));
-    FOR_EACH_DEVICE (d, &call)
+    FOR_EACH_DEVICE (d, &task)
         if (job.tagged && is_sorted)
-            LOCAL(&opened, sort_items_untag(&job.plan, d, final_place(&job, d)));
-    buffers_release(&call, job.tagged);
+            if (opened.status == SKL_OK)
+                call_record_local(&opened, sort_items_untag(&job.plan, d, final_place(&job, d)));
+    buffers_release(&task, job.tagged);
     if (is_global)
-        entry_confirm(&opened);
-    call_finish(&call);
+        call_confirm(&opened);
+    task_finish(&task);
     vector_release(stored);
-    return entry_end(&opened);
+    return call_end(&opened);
 }
 
 skl_status skl_sort(skl_function *key, skl_vector *x, const skl_arg *args, skl_vector *out)

@@ -7,7 +7,7 @@
 #include "skeleton/radix.h"
 
 /* `items_travel` says that keys are needed again on other devices. */
-skl_status sort_items_plan(const skeleton_call *call, bool items_travel, radix_sort *plan);
+skl_status sort_items_plan(const skeleton_task *task, bool items_travel, radix_sort *plan);
 
 /* From the input's working part to sorted items. `seen` is as in radix_sort_items. */
 skl_status sort_items_from_input(const radix_sort *plan, int local, place to, key_bits *seen);

@@ -19,7 +19,7 @@ enum { DIGIT_BITS = 8, DIGIT_MASK = 255, PROBES = 255 };
 /* The arrays have an entry for each inner cut, unless they say otherwise. */
 typedef struct {
     const radix_sort *plan;
-    const skeleton_call *call;
+    const skeleton_task *task;
     const buffer *sorted;
     size_t cuts;
     uint64_t *splitters;
@@ -32,22 +32,24 @@ typedef struct {
 /* Replaces each key by the number of a device's items below it, or not above it. */
 static void count_items(const search *job, int local, bool with_equal, uint64_t *keys, size_t count)
 {
-    const skeleton_call *call = job->call;
-    LOCAL(call->entry,
-          sort_items_count_before(job->plan, local, (place){job->sorted[local], 0},
-                                  range_count(call_part(call, local)), with_equal, keys, count));
-    if (call->entry->status != SKL_OK)
+    const skeleton_task *task = job->task;
+    if (task->call->status == SKL_OK)
+        call_record_local(task->call,
+                          sort_items_count_before(job->plan, local, (place){job->sorted[local], 0},
+                                                  range_count(task_part(task, local)), with_equal,
+                                                  keys, count));
+    if (task->call->status != SKL_OK)
         memset(keys, 0, count * sizeof *keys);
 }
 
 static uint64_t position_of(const search *job, size_t cut)
 {
-    return cuts_start(job->call->cuts, (int)cut + 1);
+    return cuts_start(job->task->cuts, (int)cut + 1);
 }
 
 static void find_digit(const search *job, int shift)
 {
-    skl_context *context = job->call->context;
+    skl_context *context = job->task->context;
     size_t count = job->cuts * PROBES;
     memset(job->sums, 0, count * sizeof *job->sums);
     for (int d = 0; d < context->local_count; d++) {
@@ -88,7 +90,7 @@ static uint64_t *row_of(const search *job, uint64_t *starts, int local)
 /* Sets each inner start to the device's items below the splitter, and counts those equal to it. */
 static void count_around_splitters(const search *job, uint64_t *starts)
 {
-    skl_context *context = job->call->context;
+    skl_context *context = job->task->context;
     size_t bytes = job->cuts * sizeof *starts;
     for (int d = 0; d < context->local_count; d++) {
         uint64_t *lower = memcpy(row_of(job, starts, d) + 1, job->splitters, bytes);
@@ -96,7 +98,7 @@ static void count_around_splitters(const search *job, uint64_t *starts)
         count_items(job, d, false, lower, job->cuts);
         count_items(job, d, true, equal, job->cuts);
         for (size_t cut = 0; cut < job->cuts; cut++) {
-            equal[cut] -= least(lower[cut], equal[cut]);
+            equal[cut] -= min_of(lower[cut], equal[cut]);
             job->equal_before[cut] += equal[cut];
         }
     }
@@ -105,30 +107,30 @@ static void count_around_splitters(const search *job, uint64_t *starts)
 
 static void share_equal_items(const search *job, uint64_t *starts)
 {
-    for (int d = 0; d < job->call->context->local_count; d++) {
+    for (int d = 0; d < job->task->context->local_count; d++) {
         uint64_t *row = row_of(job, starts, d);
         const uint64_t *equal = job->equal + (size_t)d * job->cuts;
         for (size_t cut = 0; cut < job->cuts; cut++) {
             uint64_t room = position_of(job, cut) - job->below[cut];
-            room -= least(room, job->equal_before[cut]);
+            room -= min_of(room, job->equal_before[cut]);
             /* Only a failure could make the starts fall. */
-            row[cut + 1] = most(row[cut], row[cut + 1] + least(equal[cut], room));
+            row[cut + 1] = max_of(row[cut], row[cut + 1] + min_of(equal[cut], room));
             job->equal_before[cut] += equal[cut];
         }
-        row[job->cuts + 1] = range_count(call_part(job->call, d));
+        row[job->cuts + 1] = range_count(task_part(job->task, d));
     }
 }
 
 /* False if any rank has failed. */
-static bool gather_key_bits(const skeleton_call *call, const key_bits *seen, key_bits *all)
+static bool gather_key_bits(const skeleton_task *task, const key_bits *seen, key_bits *all)
 {
-    gather bits = {.call = call->entry, .size = sizeof *seen};
+    gather bits = {.call = task->call, .size = sizeof *seen};
     void *own = gather_begin(&bits);
     if (own)
-        memcpy(own, seen, (size_t)call->context->local_count * sizeof *seen);
+        memcpy(own, seen, (size_t)task->context->local_count * sizeof *seen);
     key_bits *each = gather_end(&bits);
     bool is_whole = each != NULL;
-    for (int number = 0; is_whole && number < call->context->device_count; number++)
+    for (int number = 0; is_whole && number < task->context->device_count; number++)
         *all = (key_bits){all->ones | each[number].ones, all->zeros | each[number].zeros};
     free(each);
     return is_whole;
@@ -136,18 +138,18 @@ static bool gather_key_bits(const skeleton_call *call, const key_bits *seen, key
 
 uint64_t *splitters_find(const radix_sort *plan, const buffer *sorted, const key_bits *seen)
 {
-    const skeleton_call *call = plan->call;
-    size_t cuts = (size_t)call->context->device_count - 1;
-    size_t locals = (size_t)call->context->local_count, start_count = locals * (cuts + 2);
-    uint64_t *starts = entry_allocate(
-        call->entry, (start_count + (3 + locals + 2 * (size_t)PROBES) * cuts) * sizeof *starts,
-        (2 * (size_t)PROBES + 2 * cuts_longest(&call->context->ranks)) * cuts * sizeof *starts);
+    const skeleton_task *task = plan->task;
+    size_t cuts = (size_t)task->context->device_count - 1;
+    size_t locals = (size_t)task->context->local_count, start_count = locals * (cuts + 2);
+    uint64_t *starts = call_allocate(
+        task->call, (start_count + (3 + locals + 2 * (size_t)PROBES) * cuts) * sizeof *starts,
+        (2 * (size_t)PROBES + 2 * cuts_longest(&task->context->ranks)) * cuts * sizeof *starts);
     key_bits all = {0};
-    if (!gather_key_bits(call, seen, &all) || !starts) {
+    if (!gather_key_bits(task, seen, &all) || !starts) {
         free(starts);
         return NULL;
     }
-    search job = {.plan = plan, .call = call, .sorted = sorted, .cuts = cuts};
+    search job = {.plan = plan, .task = task, .sorted = sorted, .cuts = cuts};
     job.splitters = starts + start_count;
     job.below = job.splitters + cuts;
     job.equal_before = job.below + cuts;

@@ -30,7 +30,7 @@ static skl_status read_grid(int dims, const skl_axis *axes, uint64_t length, gri
 {
     if (dims < 1 || dims > GRID_DIMS)
         return FAIL(SKL_ERR_ARGUMENT, "a grid has 1 to 3 dimensions, not %d", dims);
-    TRY(REQUIRED(axes, "the array of axes"));
+    RETURN_IF_ERROR(REQUIRED(axes, "the array of axes"));
     *shape = (grid){.dims = dims, .length = 1};
     bool overflows = false;
     for (int axis = 0; axis < GRID_DIMS; axis++) {
@@ -97,7 +97,7 @@ static skl_status read_scales(const request *asked, scaled_grid *shape, uint64_t
                     scales[0].extent, scales[1].extent, scales[2].extent, asked->out->store.length);
     uint64_t stride = 1;
     for (int axis = 0; axis<asked->dims && * length> 0; stride *= axes[axis++].extent)
-        TRY(check_reach(axis, axes[axis], scales[axis], stride));
+        RETURN_IF_ERROR(check_reach(axis, axes[axis], scales[axis], stride));
     return SKL_OK;
 }
 
@@ -122,10 +122,10 @@ static void describe_grids(const request *asked, char *to)
 /* A window reads each element many times, so a view under one is stored first. */
 typedef struct {
     int count;
-    skl_vector *given[MOST_PARAMETERS], *stored[MOST_PARAMETERS];
+    skl_vector *given[MAX_PARAMETERS], *stored[MAX_PARAMETERS];
 } window_vectors;
 
-static skl_vector *store_once(entry *opened, window_vectors *all, skl_vector *vector,
+static skl_vector *store_once(api_call *opened, window_vectors *all, skl_vector *vector,
                               const char *what)
 {
     for (int i = 0; i < all->count; i++)
@@ -146,28 +146,29 @@ static skl_status check_around(const request *asked, const skl_vector *vector)
 
 /* Copies the arguments with stored vectors for the windows. Binding refuses a list that is too
  * long, or has a NULL vector, so those are passed on. */
-static const skl_arg *store_windows(entry *opened, const request *asked, window_vectors *all,
-                                    skl_arg copies[MOST_PARAMETERS])
+static const skl_arg *store_windows(api_call *opened, const request *asked, window_vectors *all,
+                                    skl_arg copies[MAX_PARAMETERS])
 {
-    for (int i = 0; asked->args && i < MOST_PARAMETERS && !opened->stopped; i++) {
+    for (int i = 0; asked->args && i < MAX_PARAMETERS && !opened->stopped; i++) {
         copies[i] = asked->args[i];
         if (copies[i].kind == ARG_END)
             return copies;
-        if (copies[i].kind != ARG_AROUND || !copies[i].as.vector || i == MOST_PARAMETERS - 1)
+        if (copies[i].kind != ARG_AROUND || !copies[i].as.vector || i == MAX_PARAMETERS - 1)
             continue;
-        SHARED(opened, check_around(asked, copies[i].as.vector));
+        if (!opened->stopped)
+            call_record_shared(opened, check_around(asked, copies[i].as.vector));
         copies[i].as.vector =
             store_once(opened, all, copies[i].as.vector, "a vector of skl_around");
     }
     return asked->args;
 }
 
-static skl_status check_function(const skeleton_call *call, const request *asked)
+static skl_status check_function(const skeleton_task *task, const request *asked)
 {
     const skl_function *f = asked->f;
     const element_type *named = f->parameters[0].window_type, *given = asked->x->store.type;
     if (named && named != given)
-        return recipe_blame(&call->f, 0,
+        return recipe_blame(&task->f, 0,
                             FAIL(SKL_ERR_TYPE, "is given elements of type %s", given->name));
     for (int count = 1; count < GRID_DIMS; count++)
         if (f->signature.offset_counts[count] && count != asked->dims)
@@ -180,10 +181,10 @@ static skl_status check_function(const skeleton_call *call, const request *asked
 
 /* Other cells may read an element after it is written. Only a stencil's input may be written all
  * the same, at the program's own risk. */
-static skl_status check_unwritten(const skeleton_call *call, const request *asked)
+static skl_status check_unwritten(const skeleton_task *task, const request *asked)
 {
-    const recipe *f = &call->f;
-    for (int i = 1; call->writes_arguments && i < f->function->signature.count; i++) {
+    const recipe *f = &task->f;
+    for (int i = 1; task->writes_arguments && i < f->function->signature.count; i++) {
         const binding *written = &f->bindings[i];
         bool has_window = asked->resamples && written->vector == asked->x;
         for (int k = 1; written->writes && k < f->function->signature.count; k++)
@@ -212,33 +213,35 @@ static const struct cuts *choose_cuts(const request *asked, const window_vectors
 
 /* ---- The calls ---- */
 
-static void bind_and_run(entry *opened, const request *asked, stencil *job, skl_vector *cells,
+static void bind_and_run(api_call *opened, const request *asked, stencil *job, skl_vector *cells,
                          window_vectors *windows)
 {
-    skl_arg copies[MOST_PARAMETERS];
+    skl_arg copies[MAX_PARAMETERS];
     skl_vector *x = store_once(opened, windows, asked->x, "the input");
     const skl_arg *args = store_windows(opened, asked, windows, copies);
 
-    skeleton_call call;
-    call_begin(&call, opened);
-    call.x = cells ? cells : x;
-    call_add_window(&call, x, "the input");
-    call_set_function(&call, asked->f, &(recipe_head){.open = 1}, args);
-    SHARED(opened, check_function(&call, asked));
-    SHARED(opened, check_unwritten(&call, asked));
-    call_set_result(&call, asked->out);
-    call.cuts = opened->stopped ? NULL : choose_cuts(asked, windows);
-    call_prepare(&call);
-    if (!opened->stopped && call.x->store.length > 0) {
-        job->call = &call;
+    skeleton_task task;
+    task_begin(&task, opened);
+    task.x = cells ? cells : x;
+    task_add_window(&task, x, "the input");
+    task_set_function(&task, asked->f, &(recipe_head){.open = 1}, args);
+    if (!opened->stopped)
+        call_record_shared(opened, check_function(&task, asked));
+    if (!opened->stopped)
+        call_record_shared(opened, check_unwritten(&task, asked));
+    task_set_result(&task, asked->out);
+    task.cuts = opened->stopped ? NULL : choose_cuts(asked, windows);
+    task_prepare(&task);
+    if (!opened->stopped && task.x->store.length > 0) {
+        job->task = &task;
         job->outside = asked->outside          ? asked->outside
                        : x->store.type->source ? "(skl_x){0}"
                                                : "(skl_x)(0)";
         stencil_run(job, x);
-        job->call = NULL;
+        job->task = NULL;
     }
-    entry_confirm(opened);
-    call_finish(&call);
+    call_confirm(opened);
+    task_finish(&task);
 }
 
 static skl_status run_request(const request *asked)
@@ -247,18 +250,24 @@ static skl_status run_request(const request *asked)
     described[0] = '\0';
     if (asked->f && asked->f->context->checks)
         describe_grids(asked, described);
-    entry opened = skeleton_entry(asked->name, asked->f, NULL, asked->x, NULL, asked->args,
-                                  asked->out, described);
+    api_call opened = skeleton_open_call(asked->name, asked->f, NULL, asked->x, NULL, asked->args,
+                                         asked->out, described);
     stencil job = {.resamples = asked->resamples};
     uint64_t length = 0;
-    SHARED(&opened, REQUIRED(asked->x, "the input"));
-    SHARED(&opened, read_grid(asked->dims, asked->axes, asked->x->store.length, &job.shape.input));
-    SHARED(&opened, read_scales(asked, &job.shape, &length));
+    if (!opened.stopped)
+        call_record_shared(&opened, REQUIRED(asked->x, "the input"));
+    if (!opened.stopped)
+        call_record_shared(
+            &opened, read_grid(asked->dims, asked->axes, asked->x->store.length, &job.shape.input));
+    if (!opened.stopped)
+        call_record_shared(&opened, read_scales(asked, &job.shape, &length));
     if (asked->out == asked->x)
-        SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "the output cannot be the input, whose elements "
-                                               "are still read after it is written"));
+        if (!opened.stopped)
+            call_record_shared(&opened, FAIL(SKL_ERR_ARGUMENT,
+                                             "the output cannot be the input, whose elements "
+                                             "are still read after it is written"));
     if (opened.stopped)
-        return entry_end(&opened);
+        return call_end(&opened);
 
     /* A call takes its length from a vector. Resampling with no output makes a view for that. */
     skl_vector *indices =
@@ -272,7 +281,7 @@ static skl_status run_request(const request *asked)
     for (int i = 0; i < windows.count; i++)
         vector_release(windows.stored[i]);
     vector_release(indices);
-    return entry_end(&opened);
+    return call_end(&opened);
 }
 
 skl_status skl_stencil(skl_function *f, skl_vector *x, int dims, const skl_axis *axes,

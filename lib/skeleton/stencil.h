@@ -4,7 +4,7 @@
 #define SKELETON_STENCIL_H
 
 #include "layout/scales.h"
-#include "skeleton/call.h"
+#include "skeleton/task.h"
 
 /* A vector that one or more of the function's windows are on. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 } windowed;
 
 typedef struct stencil {
-    const skeleton_call *call; /* its working cuts are the output's */
+    const skeleton_task *task; /* its working cuts are the output's */
     scaled_grid shape;
     bool resamples;
     const char *outside;
@@ -30,7 +30,7 @@ typedef struct stencil {
 /* What one of this rank's devices holds of the windows' vectors. */
 static inline range stencil_held(const stencil *job, int local)
 {
-    return cuts_part(job->held, job->call->context->first_device + local);
+    return cuts_part(job->held, job->task->context->first_device + local);
 }
 
 /* Collective. Runs a call that has been prepared, and whose output is not empty. */

@@ -74,7 +74,7 @@ static uint64_t overhang(const stencil *job, int axis)
     axis_interval reach =
         scaled_reach(&job->shape, axis, (range){0, job->shape.scales[axis].extent});
     int64_t above = reach.high + 1 - (int64_t)along.extent;
-    return most(reach.low < 0 ? (uint64_t)-reach.low : 0, above > 0 ? (uint64_t)above : 0);
+    return max_of(reach.low < 0 ? (uint64_t)-reach.low : 0, above > 0 ? (uint64_t)above : 0);
 }
 
 static grid_traits find_traits(const stencil *job)
@@ -89,7 +89,7 @@ static grid_traits find_traits(const stencil *job)
         found.boundaries |= (uint64_t)along.boundary << 4 * axis;
         found.radii |= (uint64_t)along.radius << 4 * axis;
         /* A function with loops may be a filter of any width, and each would cost a build. */
-        found.fixed_radii &= along.radius <= (job->call->is_costly ? 1 : LARGEST_FIXED);
+        found.fixed_radii &= along.radius <= (job->task->is_costly ? 1 : LARGEST_FIXED);
         found.wraps_often |= along.boundary >= SKL_PERIODIC &&
                              beyond + (along.boundary == SKL_REFLECT) > along.extent;
         /* Coordinates and distances within a layer stay well inside an int, even outside the grid.
@@ -97,13 +97,13 @@ static grid_traits find_traits(const stencil *job)
         uint64_t farthest = (along.extent + beyond) * (axis < input->dims - 1 ? layer : 1);
         uint64_t in_tile =
             GPU_CELLS_PER_ITEM * (uint64_t)llabs(scale.step) + (uint64_t)scale.repeat;
-        found.long_index |= most(most(farthest, scale.extent), in_tile) >= LARGEST_SHORT_INDEX;
+        found.long_index |= max_of(max_of(farthest, scale.extent), in_tile) >= LARGEST_SHORT_INDEX;
         /* So do those across layers, unless the grid is huge. A stencil that does not wrap around
          * reads only near its tile. */
         uint64_t steps = job->resamples || along.boundary == SKL_PERIODIC
                              ? along.extent + beyond + in_tile
                              : 2 * beyond + in_tile;
-        found.long_distance = found.long_index || steps >= LARGEST_SHORT_INDEX / most(layer, 1);
+        found.long_distance = found.long_index || steps >= LARGEST_SHORT_INDEX / max_of(layer, 1);
         layer *= along.extent;
     }
     found.radii = found.fixed_radii ? found.radii : 0;
@@ -112,9 +112,9 @@ static grid_traits find_traits(const stencil *job)
 
 static bool writes_x(const stencil *job)
 {
-    const skeleton_call *call = job->call;
-    for (int i = 0; call->writes_arguments && i < call->operand_count; i++)
-        if (call->operands[i].writes && call->operands[i].vector == job->vectors[0].vector)
+    const skeleton_task *task = job->task;
+    for (int i = 0; task->writes_arguments && i < task->operand_count; i++)
+        if (task->operands[i].writes && task->operands[i].vector == job->vectors[0].vector)
             return true;
     return false;
 }
@@ -123,21 +123,21 @@ static bool writes_x(const stencil *job)
 
 static size_t widest_element(const stencil *job)
 {
-    const skeleton_call *call = job->call;
-    return most(call->widest, call->output ? call->output->store->type->size : 0);
+    const skeleton_task *task = job->task;
+    return max_of(task->widest, task->output ? task->output->store->type->size : 0);
 }
 
 /* The longest packet that starts every row of every buffer. Stores through pointers, and loads with
  * a stride, are best left to neighbouring work-items. */
 static uint64_t choose_pack(const stencil *job, int local, range cells)
 {
-    const skeleton_call *call = job->call;
+    const skeleton_task *task = job->task;
     skl_scale along = job->shape.scales[0];
-    if (call->is_costly || call->writes_arguments || !call->output ||
+    if (task->is_costly || task->writes_arguments || !task->output ||
         (job->resamples && llabs(along.step) >= along.repeat))
         return 1;
     uint64_t starts = along.extent | cells.first | cells.end | packet_length(widest_element(job)) |
-                      call->output->store->sides[local].origin;
+                      task->output->store->sides[local].origin;
     for (int i = 0; !job->resamples && i < job->vector_count; i++)
         starts |= job->vectors[i].store->sides[local].origin;
     return starts & -starts;
@@ -145,18 +145,18 @@ static uint64_t choose_pack(const stencil *job, int local, range cells)
 
 static cell_tile choose_tile(const stencil *job, int local, range cells, bool reads_halo)
 {
-    const skeleton_call *call = job->call;
-    const device *on = &call->context->devices[local];
-    size_t group = cooperative_group(on, call->f.function->work_group, GPU_GROUP);
-    cell_tile tile = {1, 1, 1, call_fit_group(call, on, group)};
-    if (!on->gpu_shapes || reads_halo || call->is_costly || writes_x(job))
+    const skeleton_task *task = job->task;
+    const device *on = &task->context->devices[local];
+    size_t group = cooperative_group(on, task->f.function->work_group, GPU_GROUP);
+    cell_tile tile = {1, 1, 1, task_fit_group(task, on, group)};
+    if (!on->gpu_shapes || reads_halo || task->is_costly || writes_x(job))
         return tile;
     tile.pack = choose_pack(job, local, cells);
-    uint64_t cell_count = least(GPU_BYTES_PER_ITEM / widest_element(job), GPU_CELLS_PER_ITEM);
+    uint64_t cell_count = min_of(GPU_BYTES_PER_ITEM / widest_element(job), GPU_CELLS_PER_ITEM);
     if (tile.pack == 1) /* each window's loads then need an address each, in registers */
         cell_count /= (uint64_t)job->vector_count;
     uint64_t packets = power_of_two_floor(cell_count / tile.pack);
-    tile.layers = job->shape.input.dims == 3 ? least(packets, 4) : 1;
+    tile.layers = job->shape.input.dims == 3 ? min_of(packets, 4) : 1;
     tile.rows = packets / tile.layers;
     return tile;
 }
@@ -167,9 +167,10 @@ static skl_status run_columns(const stencil *job, range cells, cell_tile tile, l
     const skl_scale *scales = job->shape.scales;
     int dims = job->shape.input.dims;
     uint64_t across = scales[0].extent / tile.pack;
-    uint64_t width = dims == 1 ? tile.group
-                               : least(power_of_two_floor(2 * across - 1),
-                                       dims == 2 ? tile.group : least(tile.group, GPU_WIDTH_IN_3D));
+    uint64_t width = dims == 1
+                         ? tile.group
+                         : min_of(power_of_two_floor(2 * across - 1),
+                                  dims == 2 ? tile.group : min_of(tile.group, GPU_WIDTH_IN_3D));
     /* The cells in one outermost layer of tiles; in one dimension, in a packet. */
     uint64_t outer = dims == 1   ? tile.pack
                      : dims == 2 ? scales[0].extent * tile.rows
@@ -179,7 +180,7 @@ static skl_status run_columns(const stencil *job, range cells, cell_tile tile, l
     uint64_t rows = dims == 3 ? divide_up(scales[1].extent, tile.rows) : 1;
     uint64_t row_bytes = scales[0].extent * tile.rows * widest_element(job);
     /* Bands are about equally high, since a short last one would still take its work-groups. */
-    uint64_t band = divide_up(rows, divide_up(rows, most(GPU_BAND_BYTES / row_bytes, 1)));
+    uint64_t band = divide_up(rows, divide_up(rows, max_of(GPU_BAND_BYTES / row_bytes, 1)));
     uint64_t lines = round_up(rows, band) * outer_count;
     launch_ulong(run, first_outer);
     launch_uint(run, outer_count);
@@ -193,7 +194,7 @@ static skl_status run_columns(const stencil *job, range cells, cell_tile tile, l
 
 static skl_status run_rows(const stencil *job, range cells, launch *run)
 {
-    uint64_t segment = job->call->is_costly ? CPU_COSTLY_SEGMENT : CPU_SEGMENT;
+    uint64_t segment = job->task->is_costly ? CPU_COSTLY_SEGMENT : CPU_SEGMENT;
     range clear = scaled_clear_cells(&job->shape, 0);
     launch_ulong(run, segment);
     launch_ulong(run, clear.first);
@@ -212,24 +213,24 @@ static window_memory memory_of(const windowed *of, int local)
 static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bool reads_halo,
                                launch *run)
 {
-    const skeleton_call *call = job->call;
-    window_memory windows[MOST_PARAMETERS];
-    for (int i = 1; i < call->f.function->signature.count; i++)
-        if (call->f.bindings[i].kind == ARG_AROUND)
-            windows[i] = memory_of(stencil_find(job, call->f.bindings[i].vector), local);
+    const skeleton_task *task = job->task;
+    window_memory windows[MAX_PARAMETERS];
+    for (int i = 1; i < task->f.function->signature.count; i++)
+        if (task->f.bindings[i].kind == ARG_AROUND)
+            windows[i] = memory_of(stencil_find(job, task->f.bindings[i].vector), local);
     grid_traits traits = find_traits(job);
     /* Short distances save registers. One window without packets is faster if NVIDIA's assembler
      * spends more of them, since it then overlaps more loads. */
     traits.long_distance |= tile.pack == 1 && job->vector_count == 1 && !job->resamples;
-    bool in_rows = !call->context->devices[local].gpu_shapes, checks = job->strays != NULL;
-    return body_start(call, local, in_rows ? &stencil_rows : &stencil_columns,
+    bool in_rows = !task->context->devices[local].gpu_shapes, checks = job->strays != NULL;
+    return body_start(task, local, in_rows ? &stencil_rows : &stencil_columns,
                       SETTINGS(tile.pack, tile.rows, tile.layers, (uint64_t)job->shape.input.dims,
                                traits.boundaries, traits.fixed_radii, traits.radii, job->resamples,
                                traits.scales, traits.wraps_often, traits.long_index,
                                traits.long_distance, reads_halo, checks,
-                               !call->writes_arguments && !checks, writes_x(job)),
+                               !task->writes_arguments && !checks, writes_x(job)),
                       &(kernel_body){.x_type = job->vectors[0].store->type,
-                                     .f = &call->f,
+                                     .f = &task->f,
                                      .outside = job->outside,
                                      .windows = windows,
                                      .finds_in_place = in_rows},
@@ -273,22 +274,22 @@ skl_status stencil_compute(const stencil *job, int local, range cells, const ran
 {
     if (range_is_empty(cells))
         return SKL_OK;
-    const skeleton_call *call = job->call;
+    const skeleton_task *task = job->task;
     cell_tile tile = choose_tile(job, local, cells, halo != NULL);
     window_memory x = memory_of(&job->vectors[0], local);
     range held = stencil_held(job, local);
     launch run;
-    TRY(start_kernel(job, local, tile, halo != NULL, &run));
+    RETURN_IF_ERROR(start_kernel(job, local, tile, halo != NULL, &run));
     launch_place(&run, x.part);
     launch_buffer(&run, x.halo);
-    launch_place(&run, call->output ? call_place(call, call->output->store, local) : (place){0});
+    launch_place(&run, task->output ? task_place(task, task->output->store, local) : (place){0});
     launch_buffer(&run, job->strays ? job->strays[local] : (buffer){0});
     set_axes(&job->shape, &run);
     set_halo(halo, held.first, &run);
-    const uint64_t numbers[] = {held.first, held.end, call_part(call, local).first, cells.first,
+    const uint64_t numbers[] = {held.first, held.end, task_part(task, local).first, cells.first,
                                 cells.end};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         launch_ulong(&run, numbers[i]);
-    return call->context->devices[local].gpu_shapes ? run_columns(job, cells, tile, &run)
+    return task->context->devices[local].gpu_shapes ? run_columns(job, cells, tile, &run)
                                                     : run_rows(job, cells, &run);
 }

@@ -7,9 +7,9 @@
 enum {
     PACKET_BYTES = 16,
     HELD_BYTES = 128, /* in each work-item's registers */
-    MOST_HELD_ROWS = 8,
+    MAX_HELD_ROWS = 8,
     USUAL_GROUP = 128,
-    MOST_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
+    MAX_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
     DRIVERS_LOCAL_MEMORY = 256,
     BYTES_AHEAD_PER_UNIT = 64 << 10,
     BANKS = 32,
@@ -18,30 +18,30 @@ enum {
 
 uint64_t packet_length(size_t widest)
 {
-    return widest == 0 ? 1 : most(PACKET_BYTES / power_of_two_floor(widest), 1);
+    return widest == 0 ? 1 : max_of(PACKET_BYTES / power_of_two_floor(widest), 1);
 }
 
 tile_shape held_tile(size_t group, size_t size, size_t widest, bool is_costly)
 {
-    uint64_t pack = packet_length(most(size, widest));
-    uint64_t rows = least(power_of_two_floor(HELD_BYTES / (pack * size)), MOST_HELD_ROWS);
+    uint64_t pack = packet_length(max_of(size, widest));
+    uint64_t rows = min_of(power_of_two_floor(HELD_BYTES / (pack * size)), MAX_HELD_ROWS);
     return is_costly ? (tile_shape){group, 1, 1} : (tile_shape){group, pack, rows};
 }
 
 size_t usual_group(const device *on)
 {
-    return least(USUAL_GROUP, on->limits[LIMIT_WORK_GROUP]);
+    return min_of(USUAL_GROUP, on->limits[LIMIT_WORK_GROUP]);
 }
 
 size_t cooperative_group(const device *on, size_t wish, size_t otherwise)
 {
-    return power_of_two_floor(least(wish > 0 ? wish : otherwise, on->limits[LIMIT_WORK_GROUP]));
+    return power_of_two_floor(min_of(wish > 0 ? wish : otherwise, on->limits[LIMIT_WORK_GROUP]));
 }
 
 uint64_t local_budget(const device *on, size_t taken)
 {
-    uint64_t all = least(on->limits[LIMIT_LOCAL_MEMORY], MOST_LOCAL_MEMORY);
-    return all - least(all, taken + DRIVERS_LOCAL_MEMORY);
+    uint64_t all = min_of(on->limits[LIMIT_LOCAL_MEMORY], MAX_LOCAL_MEMORY);
+    return all - min_of(all, taken + DRIVERS_LOCAL_MEMORY);
 }
 
 /* Arrays are padded against bank conflicts, and there are a few single values. */
@@ -76,6 +76,6 @@ uint64_t bytes_ahead(const device *on)
 
 uint64_t span_length(const device *on, uint64_t count, uint64_t spans_per_unit, uint64_t shortest)
 {
-    return round_up(divide_up(most(count, 1), on->limits[LIMIT_COMPUTE_UNITS] * spans_per_unit),
+    return round_up(divide_up(max_of(count, 1), on->limits[LIMIT_COMPUTE_UNITS] * spans_per_unit),
                     shortest);
 }

@@ -64,25 +64,29 @@ static skl_status check_view(const skl_context *context, const recipe *bound)
         if (input && input->store.context != context)
             return recipe_blame(bound, i, FAIL(SKL_ERR_ARGUMENT, "belongs to another context"));
         if (bound->bindings[i].kind == ARG_EACH)
-            TRY(recipe_blame(bound, i, vector_check_length(input, length)));
+            RETURN_IF_ERROR(recipe_blame(bound, i, vector_check_length(input, length)));
     }
     return SKL_OK;
 }
 
-static skl_status create_view(entry *opened, skl_function *f, const recipe_head *head,
+static skl_status create_view(api_call *opened, skl_function *f, const recipe_head *head,
                               const skl_arg *args, skl_vector **result)
 {
-    binding bindings[MOST_PARAMETERS];
+    binding bindings[MAX_PARAMETERS];
     recipe bound = {.bindings = bindings}, *kept = NULL;
     for (int i = 0; i < head->elements; i++)
-        SHARED(opened, REQUIRED(head->vectors[i], "an input"));
-    LOCAL(opened, REQUIRED(result, "the place for the view"));
+        if (!opened->stopped)
+            call_record_shared(opened, REQUIRED(head->vectors[i], "an input"));
+    if (opened->status == SKL_OK)
+        call_record_local(opened, REQUIRED(result, "the place for the view"));
     recipe_bind(opened, f, head, args, &bound);
-    SHARED(opened, check_view(opened->context, &bound));
+    if (!opened->stopped)
+        call_record_shared(opened, check_view(opened->context, &bound));
     if (opened->stopped)
-        return entry_end(opened);
+        return call_end(opened);
 
-    ESSENTIAL(opened, copy_recipe(&bound, &kept));
+    if (!opened->stopped)
+        RETRY_WITH_RESERVE(opened, copy_recipe(&bound, &kept));
     skl_vector *view =
         vector_create(opened, f->result.type, head->vectors[0]->store.length, NULL, true);
     if (view && kept)
@@ -94,7 +98,7 @@ static skl_status create_view(entry *opened, skl_function *f, const recipe_head 
 
 skl_status skl_map_view(skl_function *f, skl_vector *x, const skl_arg *args, skl_vector **view)
 {
-    entry opened = skeleton_entry("skl_map_view", f, NULL, x, NULL, args, NULL, "");
+    api_call opened = skeleton_open_call("skl_map_view", f, NULL, x, NULL, args, NULL, "");
     return create_view(&opened, f, &(recipe_head){IN_VIEW, .elements = 1, .vectors = {x}}, args,
                        view);
 }
@@ -102,18 +106,19 @@ skl_status skl_map_view(skl_function *f, skl_vector *x, const skl_arg *args, skl
 skl_status skl_zip_view(skl_function *f, skl_vector *x, skl_vector *y, const skl_arg *args,
                         skl_vector **view)
 {
-    entry opened = skeleton_entry("skl_zip_view", f, NULL, x, y, args, NULL, "");
+    api_call opened = skeleton_open_call("skl_zip_view", f, NULL, x, y, args, NULL, "");
     return create_view(&opened, f, &(recipe_head){IN_VIEW, .elements = 2, .vectors = {x, y}}, args,
                        view);
 }
 
 /* Without cuts it takes those of whatever it is used with. */
-static skl_status create_index_view(entry *opened, uint64_t length, const struct cuts *cuts,
+static skl_status create_index_view(api_call *opened, uint64_t length, const struct cuts *cuts,
                                     skl_vector **view)
 {
-    LOCAL(opened, REQUIRED(view, "the place for the view"));
+    if (opened->status == SKL_OK)
+        call_record_local(opened, REQUIRED(view, "the place for the view"));
     if (opened->stopped)
-        return entry_end(opened);
+        return call_end(opened);
     skl_vector *made =
         vector_create(opened, type_find(opened->context, "ulong"), length, cuts, true);
     if (made && cuts)
@@ -123,34 +128,38 @@ static skl_status create_index_view(entry *opened, uint64_t length, const struct
 
 skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **view)
 {
-    entry opened = entry_open(context, "skl_index_view");
-    entry_check(&opened, "%" PRIu64, length);
-    SHARED(&opened, REQUIRED(context, "the context"));
+    api_call opened = call_open(context, "skl_index_view");
+    call_check(&opened, "%" PRIu64, length);
+    if (!opened.stopped)
+        call_record_shared(&opened, REQUIRED(context, "the context"));
     if (length > INT64_MAX)
-        SHARED(&opened, FAIL(SKL_ERR_ARGUMENT, "a length of %" PRIu64 " is past 2^63", length));
+        if (!opened.stopped)
+            call_record_shared(
+                &opened, FAIL(SKL_ERR_ARGUMENT, "a length of %" PRIu64 " is past 2^63", length));
     return create_index_view(&opened, length, NULL, view);
 }
 
 skl_status skl_index_view_like(skl_vector *model, skl_vector **view)
 {
-    entry opened = vector_entry(model, "skl_index_view_like");
-    entry_check(&opened, "#%" PRIu64, vector_serial(model));
-    SHARED(&opened, REQUIRED(model, "the model"));
+    api_call opened = vector_open_call(model, "skl_index_view_like");
+    call_check(&opened, "#%" PRIu64, vector_serial(model));
+    if (!opened.stopped)
+        call_record_shared(&opened, REQUIRED(model, "the model"));
     return create_index_view(&opened, skl_vector_length(model),
                              model ? vector_block_cuts(model) : NULL, view);
 }
 
 /* Without working cuts, the call chooses them. */
-static skl_vector *store_copy(entry *opened, skl_vector *vector, const struct cuts *working)
+static skl_vector *store_copy(api_call *opened, skl_vector *vector, const struct cuts *working)
 {
     const element_type *type = vector->store.type;
     skl_vector *stored = vector_create(opened, type, vector->store.length,
                                        working ? working : vector_block_cuts(vector), false);
     if (vector->is_view) {
-        skeleton_call copy;
-        call_begin(&copy, opened);
-        call_set_input(&copy, vector);
-        call_set_output(&copy, stored, type);
+        skeleton_task copy;
+        task_begin(&copy, opened);
+        task_set_input(&copy, vector);
+        task_set_output(&copy, stored, type);
         copy.cuts = working;
         map_run(&copy);
     } else if (stored) {
@@ -162,7 +171,7 @@ static skl_vector *store_copy(entry *opened, skl_vector *vector, const struct cu
     return NULL;
 }
 
-skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)
+skl_vector *view_store(api_call *opened, skl_vector *vector, const char *what)
 {
     vector_require(opened, vector, TO_COMPUTE, what);
     if (opened->stopped)
@@ -173,7 +182,8 @@ skl_vector *view_store(entry *opened, skl_vector *vector, const char *what)
     return vector;
 }
 
-skl_vector *view_store_in(entry *opened, skl_vector *vector, const struct cuts *cuts, bool copies)
+skl_vector *view_store_in(api_call *opened, skl_vector *vector, const struct cuts *cuts,
+                          bool copies)
 {
     vector_merge(opened, vector);
     if (opened->stopped)

@@ -109,7 +109,7 @@ static skl_status open_outbox(const attempt *trying, int local, int near)
     if (other->memory != arena_kind_of(on))
         return FAIL(SKL_ERR_DEVICE, "the devices have different kinds of memory");
     if (other->memory == ARENA_OF_NVIDIA) {
-        TRY(cuda_check_access(on, other->uuid));
+        RETURN_IF_ERROR(cuda_check_access(on, other->uuid));
         trying->of->shares_gpu |= near != own_index(trying, local) &&
                                   memcmp(other->uuid, on->identity.uuid, UUID_BYTES) == 0;
     }
@@ -126,7 +126,8 @@ static void export_outboxes(const attempt *trying)
         skl_status status = trying->kind == TRANSPORT_PEER
                                 ? arena_export_device(on, outbox_bytes(trying), &own->descriptor)
                                 : arena_export_host(outbox_bytes(trying), &own->descriptor);
-        THEN(status, open_outbox(trying, d, own_index(trying, d)));
+        if (status == SKL_OK)
+            status = open_outbox(trying, d, own_index(trying, d));
         note_for_device(trying, d, status);
     }
 }
@@ -295,11 +296,11 @@ static skl_status prepare(attempt *trying)
 {
     const transport *of = trying->of;
     size_t near = (size_t)of->near_count, pairs = near * (size_t)of->local_count;
-    TRY(ALLOCATE(trying->member_starts, (size_t)trying->node->size + 1));
-    TRY(ALLOCATE(trying->near, near));
-    TRY(ALLOCATE(trying->descriptors, 2 * near));
-    TRY(ALLOCATE(trying->ours, pairs));
-    TRY(ALLOCATE(trying->told, pairs));
+    RETURN_IF_ERROR(ALLOCATE(trying->member_starts, (size_t)trying->node->size + 1));
+    RETURN_IF_ERROR(ALLOCATE(trying->near, near));
+    RETURN_IF_ERROR(ALLOCATE(trying->descriptors, 2 * near));
+    RETURN_IF_ERROR(ALLOCATE(trying->ours, pairs));
+    RETURN_IF_ERROR(ALLOCATE(trying->told, pairs));
     for (int member = 0, start = 0; member < trying->node->size; member++) {
         int rank = cuts_owner(&of->ranks, (uint64_t)of->near_numbers[start]);
         start += (int)range_count(cuts_part(&of->ranks, rank));

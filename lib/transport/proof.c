@@ -22,11 +22,14 @@ skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int
     cl_uint words[WORDS];
     make_pattern(writer, turn, words);
     buffer scratch;
-    TRY(buffer_create(on, BYTES, &scratch));
+    RETURN_IF_ERROR(buffer_create(on, BYTES, &scratch));
     skl_status status = buffer_write(on, scratch, 0, BYTES, words);
-    THEN(status, arena_put(on, scratch, 0, outbox, 0, HALF));
-    THEN(status, arena_put(on, scratch, HALF, outbox, outbox_bytes - HALF, HALF));
-    THEN(status, device_finish(on));
+    if (status == SKL_OK)
+        status = arena_put(on, scratch, 0, outbox, 0, HALF);
+    if (status == SKL_OK)
+        status = arena_put(on, scratch, HALF, outbox, outbox_bytes - HALF, HALF);
+    if (status == SKL_OK)
+        status = device_finish(on);
     if (status != SKL_OK)
         device_drain(on);
     buffer_release(on, &scratch);
@@ -35,7 +38,7 @@ skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int
 
 static skl_status fetch_by_copies(device *on, const arena *outbox, size_t outbox_bytes, buffer to)
 {
-    TRY(arena_get(on, outbox, 0, to, 0, HALF));
+    RETURN_IF_ERROR(arena_get(on, outbox, 0, to, 0, HALF));
     return arena_get(on, outbox, outbox_bytes - HALF, to, HALF, HALF);
 }
 
@@ -44,7 +47,8 @@ static skl_status fetch_by_kernel(device *on, const arena *outbox, size_t outbox
     digest key = digest_bytes(proof_cl, sizeof proof_cl);
     launch run = {.on = on, .kernel = program_find(on, key), .label = "proof of peer memory"};
     if (!run.kernel)
-        TRY(program_build(on, key, proof_cl, "", "skl_read_ends", run.label, &run.kernel));
+        RETURN_IF_ERROR(
+            program_build(on, key, proof_cl, "", "skl_read_ends", run.label, &run.kernel));
     launch_buffer(&run, outbox->on_device);
     launch_ulong(&run, outbox_bytes / sizeof(cl_uint));
     launch_buffer(&run, to);
@@ -59,15 +63,17 @@ static skl_status check(device *on, const arena *outbox, size_t outbox_bytes, fe
 {
     cl_uint found[WORDS];
     buffer scratch;
-    TRY(buffer_create(on, BYTES, &scratch));
+    RETURN_IF_ERROR(buffer_create(on, BYTES, &scratch));
     /* The buffer may come from the pool with the right pattern still in it. */
     skl_status status = buffer_fill(on, scratch, 0, BYTES, NULL, 0);
-    THEN(status, fetch(on, outbox, outbox_bytes, scratch));
-    THEN(status, buffer_read(on, scratch, 0, BYTES, found));
+    if (status == SKL_OK)
+        status = fetch(on, outbox, outbox_bytes, scratch);
+    if (status == SKL_OK)
+        status = buffer_read(on, scratch, 0, BYTES, found);
     if (status != SKL_OK)
         device_drain(on);
     buffer_release(on, &scratch);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     return memcmp(found, expected, BYTES) == 0 ? SKL_OK : FAIL(SKL_ERR_DEVICE, PROOF_MISMATCH);
 }
 
@@ -77,7 +83,7 @@ skl_status proof_read(device *on, const arena *outbox, size_t outbox_bytes, int 
 {
     cl_uint expected[WORDS];
     make_pattern(writer, turn, expected);
-    TRY(check(on, outbox, outbox_bytes, fetch_by_copies, expected));
+    RETURN_IF_ERROR(check(on, outbox, outbox_bytes, fetch_by_copies, expected));
     return outbox->on_device.memory && on->gpu_shapes
                ? check(on, outbox, outbox_bytes, fetch_by_kernel, expected)
                : SKL_OK;

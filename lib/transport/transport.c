@@ -20,14 +20,14 @@ enum {
 static void choose_sizes(const transport_options *options, transport *of)
 {
     /* A collective addresses a rank's whole slot with an int. */
-    uint64_t largest = least(LARGEST_SLOT, LARGEST_MESSAGE / cuts_longest(&of->ranks));
-    of->round_bytes = of->peer_round_bytes = least(options->chunk, largest);
-    size_t slot = round_up(most(of->round_bytes, least(SMALLEST_SLOT, largest)), ARENA_PAGE);
+    uint64_t largest = min_of(LARGEST_SLOT, LARGEST_MESSAGE / cuts_longest(&of->ranks));
+    of->round_bytes = of->peer_round_bytes = min_of(options->chunk, largest);
+    size_t slot = round_up(max_of(of->round_bytes, min_of(SMALLEST_SLOT, largest)), ARENA_PAGE);
     if (options->all_are_gpus)
         of->peer_round_bytes =
-            most(of->round_bytes, least(CHUNKS_PER_GPU_ROUND * of->round_bytes,
-                                        options->device_memory / GPU_MEMORY_PER_SLOT));
-    of->slot_bytes[TRANSPORT_PEER] = round_up(most(of->peer_round_bytes, slot), ARENA_PAGE);
+            max_of(of->round_bytes, min_of(CHUNKS_PER_GPU_ROUND * of->round_bytes,
+                                           options->device_memory / GPU_MEMORY_PER_SLOT));
+    of->slot_bytes[TRANSPORT_PEER] = round_up(max_of(of->peer_round_bytes, slot), ARENA_PAGE);
     of->slot_bytes[TRANSPORT_HOST] = of->slot_bytes[TRANSPORT_MPI] = slot;
 }
 
@@ -36,7 +36,7 @@ static void choose_sizes(const transport_options *options, transport *of)
 /* A machine is named by its lowest rank. */
 static skl_status list_near_devices(transport *of, const uint64_t *machines)
 {
-    TRY(ALLOCATE(of->near_numbers, (size_t)of->ranks.length));
+    RETURN_IF_ERROR(ALLOCATE(of->near_numbers, (size_t)of->ranks.length));
     for (int rank = 0; rank < of->group->size; rank++) {
         range numbers = cuts_part(&of->ranks, rank);
         if (machines[rank] == machines[of->group->rank])
@@ -49,7 +49,7 @@ static skl_status list_near_devices(transport *of, const uint64_t *machines)
 static skl_status find_runs(transport *of, const uint64_t *machines)
 {
     uint64_t *counts;
-    TRY(ALLOCATE(counts, (size_t)of->group->size));
+    RETURN_IF_ERROR(ALLOCATE(counts, (size_t)of->group->size));
     int runs = 0;
     for (int rank = 0; rank < of->group->size; rank++) {
         runs += rank == 0 || machines[rank] != machines[rank - 1];
@@ -63,14 +63,14 @@ static skl_status find_runs(transport *of, const uint64_t *machines)
 static skl_status create_ports(transport *of)
 {
     size_t near = (size_t)of->near_count;
-    TRY(ALLOCATE(of->host_outboxes, near));
-    TRY(ALLOCATE(of->ports, (size_t)of->local_count));
+    RETURN_IF_ERROR(ALLOCATE(of->host_outboxes, near));
+    RETURN_IF_ERROR(ALLOCATE(of->ports, (size_t)of->local_count));
     for (int d = 0; d < of->local_count; d++) {
-        TRY(ALLOCATE(of->ports[d].links, near));
-        TRY(copy_queue_open(&of->devices[d], &of->ports[d].second));
+        RETURN_IF_ERROR(ALLOCATE(of->ports[d].links, near));
+        RETURN_IF_ERROR(copy_queue_open(&of->devices[d], &of->ports[d].second));
     }
     for (int slot = 0; slot < SLOTS; slot++)
-        TRY(ALLOCATE(of->unread[slot].requests, (size_t)of->local_count * near));
+        RETURN_IF_ERROR(ALLOCATE(of->unread[slot].requests, (size_t)of->local_count * near));
     return ALLOCATE(of->owed, (size_t)of->local_count * near);
 }
 
@@ -83,8 +83,10 @@ static skl_status find_machines(transport *of, comm *node)
         comm_broadcast(node, 0, &machines[of->group->rank], sizeof *machines);
         comm_gather(of->group, machines, sizeof *machines);
         status = list_near_devices(of, machines);
-        THEN(status, find_runs(of, machines));
-        THEN(status, create_ports(of));
+        if (status == SKL_OK)
+            status = find_runs(of, machines);
+        if (status == SKL_OK)
+            status = create_ports(of);
         status = comm_agree(of->group, status);
     }
     free(machines);
@@ -97,9 +99,10 @@ static skl_status create_boxes_on_device(transport *of, size_t bytes)
 {
     device *on = &of->devices[0];
     int descriptor;
-    TRY(arena_export_device(on, bytes, &descriptor));
+    RETURN_IF_ERROR(arena_export_device(on, bytes, &descriptor));
     skl_status status = arena_open_on_device(on, descriptor, bytes, &of->mpi_boxes);
-    THEN(status, cuda_map(on, descriptor, bytes, &of->mpi_mapping));
+    if (status == SKL_OK)
+        status = cuda_map(on, descriptor, bytes, &of->mpi_mapping);
     (void)close(descriptor);
     return status;
 }
@@ -130,7 +133,7 @@ static transport_kind worst_in_node(const transport *of)
     for (int d = 0; d < of->local_count; d++)
         for (int near = 0; near < of->near_count; near++)
             if (of->near_numbers[near] != of->first_device + d)
-                worst = (transport_kind)most(worst, of->ports[d].links[near].kind);
+                worst = (transport_kind)max_of(worst, of->ports[d].links[near].kind);
     return worst;
 }
 
@@ -148,9 +151,10 @@ skl_status transport_open(comm *group, device *devices, const struct cuts *ranks
     comm node;
     comm_open_node(group, &node);
     skl_status status = find_machines(opened, &node);
-    THEN(status, connect_node(opened, &node, options->best));
+    if (status == SKL_OK)
+        status = connect_node(opened, &node, options->best);
     comm_close(&node);
-    TRY(status);
+    RETURN_IF_ERROR(status);
 
     uint64_t worst = worst_in_node(opened);
     comm_largest(group, &worst, 1);

@@ -5,11 +5,12 @@
 /* The checks that come out alike on all ranks. */
 static skl_status check_access(const skl_vector *vector, skl_access access)
 {
-    TRY(REQUIRED(vector, "the vector"));
+    RETURN_IF_ERROR(REQUIRED(vector, "the vector"));
     if (access != SKL_READ && access != SKL_WRITE && access != SKL_READ_WRITE)
         return FAIL(SKL_ERR_ARGUMENT, "%d is not a kind of access", (int)access);
     bool writes = access & SKL_WRITE;
-    TRY(vector_check_use(vector->store.context, vector, writes ? TO_WRITE : TO_READ, "the vector"));
+    RETURN_IF_ERROR(
+        vector_check_use(vector->store.context, vector, writes ? TO_WRITE : TO_READ, "the vector"));
     skl_distribution distribution = skl_vector_distribution(vector);
     if (distribution == SKL_REDUCE || (distribution == SKL_COPY && writes))
         return FAIL(SKL_ERR_STATE,
@@ -21,12 +22,12 @@ static skl_status check_access(const skl_vector *vector, skl_access access)
 
 static skl_status begin_access(skl_vector *vector, skl_access access, const void *result)
 {
-    TRY(check_access(vector, access));
+    RETURN_IF_ERROR(check_access(vector, access));
     /* Whatever else happens on this rank, the others are going to write. */
     if (access & SKL_WRITE)
         vector->store.is_uniform = false;
-    TRY(REQUIRED(result, "the place for the part"));
-    TRY(vector_check_released(vector, "the vector"));
+    RETURN_IF_ERROR(REQUIRED(result, "the place for the part"));
+    RETURN_IF_ERROR(vector_check_released(vector, "the vector"));
     return comm_deferred(&vector->store.context->comm);
 }
 
@@ -41,9 +42,9 @@ static skl_status acquire(skl_vector *vector, skl_access access, range wanted, s
                     wanted.first, wanted.end - 1, store->context->comm.rank, range_count(own),
                     own.first);
     if (access & SKL_READ)
-        TRY(storage_to_host(store, wanted));
+        RETURN_IF_ERROR(storage_to_host(store, wanted));
     if (access & SKL_WRITE)
-        TRY(storage_mark_host_written(store, wanted));
+        RETURN_IF_ERROR(storage_mark_host_written(store, wanted));
     vector->acquired = access;
     *part = (skl_part){range_is_empty(wanted) ? NULL : storage_host_address(store, wanted.first),
                        wanted.first, range_count(wanted)};
@@ -52,20 +53,23 @@ static skl_status acquire(skl_vector *vector, skl_access access, range wanted, s
 
 skl_status skl_vector_acquire(skl_vector *vector, skl_access access, skl_part *part)
 {
-    entry call = vector_entry(vector, "skl_vector_acquire");
+    api_call call = vector_open_call(vector, "skl_vector_acquire");
     skl_status status = begin_access(vector, access, part);
-    THEN(status, acquire(vector, access, storage_rank_range(&vector->store), part));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = acquire(vector, access, storage_rank_range(&vector->store), part);
+    return call_close(&call, status);
 }
 
 skl_status skl_vector_acquire_range(skl_vector *vector, skl_access access, uint64_t first,
                                     uint64_t count, skl_part *part)
 {
-    entry call = vector_entry(vector, "skl_vector_acquire_range");
+    api_call call = vector_open_call(vector, "skl_vector_acquire_range");
     skl_status status = begin_access(vector, access, part);
-    THEN(status, vector_check_range(vector, first, count));
-    THEN(status, acquire(vector, access, (range){first, first + count}, part));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = vector_check_range(vector, first, count);
+    if (status == SKL_OK)
+        status = acquire(vector, access, (range){first, first + count}, part);
+    return call_close(&call, status);
 }
 
 static skl_status acquire_devices(skl_vector *vector, skl_access access, skl_cl_part *parts)
@@ -73,8 +77,8 @@ static skl_status acquire_devices(skl_vector *vector, skl_access access, skl_cl_
     storage *store = &vector->store;
     int count = store->context->local_count;
     for (int d = 0; d < count; d++)
-        TRY(access & SKL_READ ? storage_to_device(store, d, storage_part(store, d))
-                              : storage_reserve(store, d, false));
+        RETURN_IF_ERROR(access & SKL_READ ? storage_to_device(store, d, storage_part(store, d))
+                                          : storage_reserve(store, d, false));
     for (int d = 0; d < count; d++) {
         range part = storage_part(store, d);
         place start = range_is_empty(part) ? (place){0} : storage_place(store, d, part.first);
@@ -88,19 +92,20 @@ static skl_status acquire_devices(skl_vector *vector, skl_access access, skl_cl_
 
 skl_status skl_cl_acquire(skl_vector *vector, skl_access access, skl_cl_part *parts)
 {
-    entry call = vector_entry(vector, "skl_cl_acquire");
+    api_call call = vector_open_call(vector, "skl_cl_acquire");
     skl_status status = begin_access(vector, access, parts);
-    THEN(status, acquire_devices(vector, access, parts));
-    return entry_close(&call, status);
+    if (status == SKL_OK)
+        status = acquire_devices(vector, access, parts);
+    return call_close(&call, status);
 }
 
 skl_status skl_vector_release(skl_vector *vector)
 {
-    entry call = vector_entry(vector, "skl_vector_release");
+    api_call call = vector_open_call(vector, "skl_vector_release");
     skl_status status = REQUIRED(vector, "the vector");
     if (vector && !vector->acquired)
         status = FAIL(SKL_ERR_STATE, "the vector is not acquired");
     if (vector)
         vector->acquired = 0;
-    return entry_close(&call, status);
+    return call_close(&call, status);
 }

@@ -34,7 +34,7 @@ void storage_repeat_pattern(const storage *of, range elements, char *to)
     if (bytes > 0)
         memcpy(to, of->pattern, of->type->size);
     for (size_t done = of->type->size; done < bytes; done *= 2)
-        memcpy(to + done, to, least(done, bytes - done));
+        memcpy(to + done, to, min_of(done, bytes - done));
 }
 
 skl_status storage_settle_host(storage *of)
@@ -42,7 +42,8 @@ skl_status storage_settle_host(storage *of)
     skl_status status = SKL_OK;
     for (int d = 0; d < of->context->local_count; d++) {
         skl_status waited = device_await(&of->context->devices[d], &of->sides[d].reading_host);
-        THEN(status, waited);
+        if (status == SKL_OK)
+            status = waited;
     }
     return status;
 }
@@ -53,9 +54,9 @@ static skl_status reserve_host(storage *of)
     range needed = storage_rank_range(of);
     if (host->is_wrapped || range_covers(capacity_of(of, host->origin, host->memory.bytes), needed))
         return SKL_OK;
-    TRY(storage_settle_host(of));
+    RETURN_IF_ERROR(storage_settle_host(of));
     host_memory larger;
-    TRY(host_memory_create(bytes_of(of, needed), &larger));
+    RETURN_IF_ERROR(host_memory_create(bytes_of(of, needed), &larger));
     bool valid;
     FOR_EACH_RUN (run, valid, &host->valid, needed)
         if (valid)
@@ -80,16 +81,17 @@ skl_status storage_reserve(storage *of, int local, bool at_start)
     if (side->valid.count == 0)
         buffer_release(on, &side->memory);
     buffer moved;
-    TRY(buffer_create(on, bytes_of(of, part), &moved));
+    RETURN_IF_ERROR(buffer_create(on, bytes_of(of, part), &moved));
     skl_status status = SKL_OK;
     bool valid;
     FOR_EACH_RUN (run, valid, &side->valid, part)
         if (valid)
-            THEN(status,
-                 buffer_copy(on, side->memory, device_offset(of, local, run), moved,
-                             bytes_of(of, (range){part.first, run.first}), bytes_of(of, run)));
+            if (status == SKL_OK)
+                status =
+                    buffer_copy(on, side->memory, device_offset(of, local, run), moved,
+                                bytes_of(of, (range){part.first, run.first}), bytes_of(of, run));
     buffer_release(on, status == SKL_OK ? &side->memory : &moved);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     side->memory = moved;
     side->origin = part.first;
     return SKL_OK;
@@ -118,7 +120,7 @@ static skl_status upload(storage *of, int local, range run)
 
     if (is_staged(of, on, bytes))
         return staging_upload(on, side->memory, offset, bytes, from);
-    TRY(buffer_upload(on, side->memory, offset, bytes, from));
+    RETURN_IF_ERROR(buffer_upload(on, side->memory, offset, bytes, from));
     skl_status status = device_mark(on, &side->reading_host);
     if (status != SKL_OK)
         device_drain(on); /* without a mark, nothing later could wait for the upload */
@@ -130,16 +132,16 @@ skl_status storage_to_device(storage *of, int local, range elements)
     device_side *side = &of->sides[local];
     if (range_set_covers(&side->valid, elements))
         return SKL_OK;
-    TRY(storage_reserve(of, local, false));
+    RETURN_IF_ERROR(storage_reserve(of, local, false));
     bool on_device, on_host;
     FOR_EACH_RUN (stale, on_device, &side->valid, elements) {
         if (on_device)
             continue;
         FOR_EACH_RUN (run, on_host, &of->host.valid, stale)
-            TRY(on_host ? upload(of, local, run)
-                        : buffer_fill(&of->context->devices[local], side->memory,
-                                      device_offset(of, local, run), bytes_of(of, run), of->pattern,
-                                      of->type->size));
+            RETURN_IF_ERROR(on_host ? upload(of, local, run)
+                                    : buffer_fill(&of->context->devices[local], side->memory,
+                                                  device_offset(of, local, run), bytes_of(of, run),
+                                                  of->pattern, of->type->size));
     }
     return range_set_add(&side->valid, elements);
 }
@@ -160,7 +162,7 @@ skl_status storage_mark_device_range_written(storage *of, int local, range eleme
 {
     if (range_is_empty(elements))
         return SKL_OK;
-    TRY(range_set_add(&of->sides[local].valid, elements));
+    RETURN_IF_ERROR(range_set_add(&of->sides[local].valid, elements));
     return range_set_remove(&of->host.valid, elements);
 }
 
@@ -177,11 +179,11 @@ skl_status storage_mark_host_written(storage *of, range elements)
 {
     if (range_is_empty(elements))
         return SKL_OK;
-    TRY(reserve_host(of));
-    TRY(storage_settle_host(of));
-    TRY(range_set_add(&of->host.valid, elements));
+    RETURN_IF_ERROR(reserve_host(of));
+    RETURN_IF_ERROR(storage_settle_host(of));
+    RETURN_IF_ERROR(range_set_add(&of->host.valid, elements));
     for (int d = 0; d < of->context->local_count; d++)
-        TRY(range_set_remove(&of->sides[d].valid, elements));
+        RETURN_IF_ERROR(range_set_remove(&of->sides[d].valid, elements));
     return SKL_OK;
 }
 
@@ -218,7 +220,7 @@ static skl_status refresh_host(storage *of, int local, range stale)
     bool on_device;
     FOR_EACH_RUN (run, on_device, &of->sides[local].valid, stale) {
         if (on_device)
-            TRY(download(of, local, run));
+            RETURN_IF_ERROR(download(of, local, run));
         else
             storage_repeat_pattern(of, run, storage_host_address(of, run.first));
     }
@@ -229,13 +231,13 @@ skl_status storage_to_host(storage *of, range elements)
 {
     if (range_set_covers(&of->host.valid, elements))
         return SKL_OK;
-    TRY(reserve_host(of));
-    TRY(storage_settle_host(of));
+    RETURN_IF_ERROR(reserve_host(of));
+    RETURN_IF_ERROR(storage_settle_host(of));
     int holders = of->distribution == SKL_COPY ? 1 : of->context->local_count;
     bool on_host;
     for (int d = 0; d < holders; d++)
         FOR_EACH_RUN (run, on_host, &of->host.valid, range_overlap(elements, storage_part(of, d)))
             if (!on_host)
-                TRY(refresh_host(of, d, run));
+                RETURN_IF_ERROR(refresh_host(of, d, run));
     return range_set_add(&of->host.valid, elements);
 }

@@ -7,38 +7,42 @@
 #include "vector/redistribute.h"
 #include "vector/vector.h"
 
-static range begin_range(entry *call, skl_vector *vector, vector_use use, uint64_t first,
+static range begin_range(api_call *call, skl_vector *vector, vector_use use, uint64_t first,
                          uint64_t count, const void *data)
 {
-    entry_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s", vector_serial(vector), first,
-                count, count > 0 && !data ? ", NULL" : "");
+    call_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s", vector_serial(vector), first,
+               count, count > 0 && !data ? ", NULL" : "");
     vector_require(call, vector, use, "the vector");
-    SHARED(call, vector_check_range(vector, first, count));
+    if (!call->stopped)
+        call_record_shared(call, vector_check_range(vector, first, count));
     /* Data to write is the same on all ranks, but each has its own room to read into. */
-    if (count > 0 && use == TO_WRITE)
-        SHARED(call, REQUIRED(data, "the data"));
-    else if (count > 0)
-        LOCAL(call, REQUIRED(data, "the place for the data"));
+    if (count > 0 && use == TO_WRITE) {
+        if (!call->stopped)
+            call_record_shared(call, REQUIRED(data, "the data"));
+    } else if (count > 0)
+        if (call->status == SKL_OK)
+            call_record_local(call, REQUIRED(data, "the place for the data"));
     vector_merge(call, vector);
     return (range){first, first + count};
 }
 
 skl_status skl_vector_write(skl_vector *vector, uint64_t first, uint64_t count, const void *data)
 {
-    entry call = vector_entry(vector, "skl_vector_write");
+    api_call call = vector_open_call(vector, "skl_vector_write");
     range written = begin_range(&call, vector, TO_WRITE, first, count, data);
     if (call.stopped || count == 0)
-        return entry_end(&call);
+        return call_end(&call);
     storage *store = &vector->store;
     range own = range_overlap(written, storage_rank_range(store));
     store->is_uniform = false;
-    LOCAL(&call, storage_mark_host_written(store, own));
+    if (call.status == SKL_OK)
+        call_record_local(&call, storage_mark_host_written(store, own));
     /* A program may pass the very array that it wrapped. */
     if (call.status == SKL_OK && !range_is_empty(own))
         memmove(storage_host_address(store, own.first),
                 (const char *)data + (own.first - first) * store->type->size,
                 range_count(own) * store->type->size);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 /* Every rank has put its own elements in place. MPI counts in ints, so this goes by windows. */
@@ -47,7 +51,7 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
     skl_context *context = store->context;
     size_t size = store->type->size;
     uint64_t step =
-        most(least(context->chunk * (size_t)context->comm.size, LARGEST_MESSAGE) / size, 1);
+        max_of(min_of(context->chunk * (size_t)context->comm.size, LARGEST_MESSAGE) / size, 1);
     for (uint64_t round = 0; round < divide_up(range_count(wanted), step); round++) {
         range window = range_step(wanted, step, round);
         parcels all = {data + (window.first - wanted.first) * size, tables,
@@ -57,7 +61,7 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
             range held = range_overlap(
                 window, cuts_span(&store->cuts, (int)devices.first, (int)devices.end));
             all.counts[rank] = (int)(range_count(held) * size);
-            all.offsets[rank] = (int)((least(held.first, window.end) - window.first) * size);
+            all.offsets[rank] = (int)((min_of(held.first, window.end) - window.first) * size);
         }
         comm_gather_parcels(&context->comm, &all);
     }
@@ -73,7 +77,7 @@ static void copy_own(const storage *store, range own, char *to)
 }
 
 /* One collective carries the elements and the statuses. */
-static void read_small(entry *call, const storage *store, range wanted, void *data)
+static void read_small(api_call *call, const storage *store, range wanted, void *data)
 {
     size_t size = store->type->size;
     gather elements = {call, &store->cuts, wanted, size, .reports = true};
@@ -87,13 +91,14 @@ static void read_small(entry *call, const storage *store, range wanted, void *da
 }
 
 /* Straight into the program's memory, once all ranks are known to have some. */
-static void read_large(entry *call, const storage *store, range wanted, char *data)
+static void read_large(api_call *call, const storage *store, range wanted, char *data)
 {
     bool has_all = store->is_uniform || store->distribution == SKL_COPY;
     range own = has_all ? wanted : range_overlap(wanted, storage_rank_range(store));
     int *tables = NULL;
-    LOCAL(call, ALLOCATE(tables, 2 * (size_t)call->context->comm.size));
-    if (entry_report(call) && tables) {
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(tables, 2 * (size_t)call->context->comm.size));
+    if (call_report(call) && tables) {
         if (!range_is_empty(own))
             copy_own(store, own, data + (own.first - wanted.first) * store->type->size);
         if (!has_all)
@@ -104,19 +109,21 @@ static void read_large(entry *call, const storage *store, range wanted, char *da
 
 skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, void *data)
 {
-    entry call = vector_entry(vector, "skl_vector_read");
+    api_call call = vector_open_call(vector, "skl_vector_read");
     range wanted = begin_range(&call, vector, TO_READ, first, count, data);
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     storage *store = &vector->store;
     if (!store->is_uniform)
-        LOCAL(&call, storage_to_host(store, range_overlap(wanted, storage_rank_range(store))));
+        if (call.status == SKL_OK)
+            call_record_local(
+                &call, storage_to_host(store, range_overlap(wanted, storage_rank_range(store))));
     if (call.context->comm.size > 1 && store->distribution != SKL_COPY &&
         count * store->type->size <= SURE_BYTES)
         read_small(&call, store, wanted, data);
     else
         read_large(&call, store, wanted, data);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 /* For check=on. Padding may differ between equal elements, so bytes that may hold any are left out.
@@ -131,19 +138,22 @@ static uint64_t hash_element(const skl_vector *vector, const void *element, size
 
 skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
 {
-    entry call = vector_entry(vector, "skl_vector_fill");
-    entry_check(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector), size,
-                hash_element(vector, element, size));
+    api_call call = vector_open_call(vector, "skl_vector_fill");
+    call_check(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector), size,
+               hash_element(vector, element, size));
     vector_require(&call, vector, TO_WRITE, "the vector");
-    SHARED(&call, REQUIRED(element, "the element"));
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(element, "the element"));
     if (!call.stopped && size != vector->store.type->size)
-        SHARED(&call, FAIL(SKL_ERR_TYPE, "the element has %zu bytes, but a %s has %zu", size,
-                           vector->store.type->name, vector->store.type->size));
+        if (!call.stopped)
+            call_record_shared(&call,
+                               FAIL(SKL_ERR_TYPE, "the element has %zu bytes, but a %s has %zu",
+                                    size, vector->store.type->name, vector->store.type->size));
     if (!call.stopped) {
         vector_abandon_copies(vector);
         storage_fill(&vector->store, element);
     }
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 static skl_status check_alike(const storage *from, const storage *to)
@@ -160,76 +170,86 @@ static skl_status check_alike(const storage *from, const storage *to)
 
 skl_status skl_vector_copy(skl_vector *from, skl_vector *to)
 {
-    entry call = vector_entry(from ? from : to, "skl_vector_copy");
-    entry_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(from), vector_serial(to));
+    api_call call = vector_open_call(from ? from : to, "skl_vector_copy");
+    call_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(from), vector_serial(to));
     vector_require(&call, from, TO_READ, "the source");
     vector_require(&call, to, TO_WRITE, "the target");
-    SHARED(&call, check_alike(&from->store, &to->store));
+    if (!call.stopped)
+        call_record_shared(&call, check_alike(&from->store, &to->store));
     vector_merge(&call, from);
     if (!call.stopped) {
         vector_abandon_copies(to);
         storage_assign(&call, &from->store, &to->store);
     }
-    return entry_end(&call);
+    return call_end(&call);
 }
 
-static void begin_file(entry *call, skl_vector *vector, vector_use use, const char *path,
+static void begin_file(api_call *call, skl_vector *vector, vector_use use, const char *path,
                        uint64_t offset)
 {
-    entry_check(call, "#%" PRIu64 ", %s, %" PRIu64, vector_serial(vector), path ? path : "NULL",
-                offset);
+    call_check(call, "#%" PRIu64 ", %s, %" PRIu64, vector_serial(vector), path ? path : "NULL",
+               offset);
     vector_require(call, vector, use, "the vector");
-    SHARED(call, REQUIRED(path, "the path"));
+    if (!call->stopped)
+        call_record_shared(call, REQUIRED(path, "the path"));
     vector_merge(call, vector);
 }
 
 /* The file is read into memory of its own, so that a failure leaves the vector as it was. */
 skl_status skl_vector_load(skl_vector *vector, const char *path, uint64_t offset)
 {
-    entry call = vector_entry(vector, "skl_vector_load");
+    api_call call = vector_open_call(vector, "skl_vector_load");
     begin_file(&call, vector, TO_WRITE, path, offset);
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     storage *store = &vector->store;
     size_t size = store->type->size;
     range own = storage_rank_range(store);
     shared_file file;
     host_memory loaded = {0};
-    SHARED(&call, shared_file_open_to_read(&call.context->comm, call.status, path, offset,
-                                           store->length * size, &file));
+    if (!call.stopped)
+        call_record_shared(&call, shared_file_open_to_read(&call.context->comm, call.status, path,
+                                                           offset, store->length * size, &file));
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     skl_status status = host_memory_create(range_count(own) * size, &loaded);
-    THEN(status, shared_file_read(&file, offset + own.first * size, loaded.bytes, loaded.data));
-    THEN(status, storage_settle_host(store));
-    SHARED(&call, shared_file_close(&file, status));
+    if (status == SKL_OK)
+        status = shared_file_read(&file, offset + own.first * size, loaded.bytes, loaded.data);
+    if (status == SKL_OK)
+        status = storage_settle_host(store);
+    if (!call.stopped)
+        call_record_shared(&call, shared_file_close(&file, status));
     if (!call.stopped)
         storage_adopt_host(store, &loaded);
     host_memory_destroy(&loaded);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 skl_status skl_vector_save(skl_vector *vector, const char *path, uint64_t offset)
 {
-    entry call = vector_entry(vector, "skl_vector_save");
+    api_call call = vector_open_call(vector, "skl_vector_save");
     begin_file(&call, vector, TO_READ, path, offset);
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     storage *store = &vector->store;
     comm *group = &call.context->comm;
     size_t size = store->type->size;
     range own = storage_rank_range(store);
     if (store->distribution == SKL_COPY)
         own = even_part(own, group->size, group->rank);
-    LOCAL(&call, storage_to_host(store, own));
+    if (call.status == SKL_OK)
+        call_record_local(&call, storage_to_host(store, own));
     shared_file file;
-    SHARED(&call, shared_file_open_to_write(group, call.status, path, offset, store->length * size,
-                                            false, &file));
-    SHARED(&call, shared_file_close(
-                      &file, range_is_empty(own)
-                                 ? SKL_OK
-                                 : shared_file_write(&file, offset + own.first * size,
-                                                     range_count(own) * size,
-                                                     storage_host_address(store, own.first))));
-    return entry_end(&call);
+    if (!call.stopped)
+        call_record_shared(&call, shared_file_open_to_write(group, call.status, path, offset,
+                                                            store->length * size, false, &file));
+    if (!call.stopped)
+        call_record_shared(
+            &call, shared_file_close(
+                       &file, range_is_empty(own)
+                                  ? SKL_OK
+                                  : shared_file_write(&file, offset + own.first * size,
+                                                      range_count(own) * size,
+                                                      storage_host_address(store, own.first))));
+    return call_end(&call);
 }

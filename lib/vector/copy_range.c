@@ -56,7 +56,7 @@ static skl_status copy_on_device(const range_copy *job, int local)
                        written.in, written.offset * size, range_count(both) * size);
 }
 
-static void move_elements(entry *call, range_copy *job)
+static void move_elements(api_call *call, range_copy *job)
 {
     skl_context *context = call->context;
     size_t size = job->to.store->type->size;
@@ -64,7 +64,8 @@ static void move_elements(entry *call, range_copy *job)
     bool is_local = context->device_count == 1 || job->from.store->distribution == SKL_COPY ||
                     (!to_copy && cuts_equal(&job->from.cuts, &job->to.cuts));
     for (int d = 0; (is_local || to_copy) && d < context->local_count; d++)
-        LOCAL(call, copy_on_device(job, d));
+        if (call->status == SKL_OK)
+            call_record_local(call, copy_on_device(job, d));
     if (is_local)
         return;
     digest key = digest_join(cuts_digest(&job->from.cuts), cuts_digest(&job->to.cuts));
@@ -77,27 +78,33 @@ static void move_elements(entry *call, range_copy *job)
                                  .subject = job,
                                  .source = start_of_source,
                                  .target = start_of_target});
-    entry_confirm(call);
+    call_confirm(call);
 }
 
-void storage_copy_range(entry *call, storage *from, range elements, storage *to, uint64_t to_first)
+void storage_copy_range(api_call *call, storage *from, range elements, storage *to,
+                        uint64_t to_first)
 {
     if (call->stopped || range_is_empty(elements))
         return;
     range_copy job = {{from, elements, {0}},
                       {to, {to_first, to_first + range_count(elements)}, {0}}};
-    ESSENTIAL(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
-    ESSENTIAL(call, cuts_of_window(&to->cuts, job.to.elements, &job.to.cuts));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, cuts_of_window(&to->cuts, job.to.elements, &job.to.cuts));
     for (int d = 0; d < call->context->local_count; d++) {
-        LOCAL(call, storage_to_device(from, d, held_of(&job.from, d)));
+        if (call->status == SKL_OK)
+            call_record_local(call, storage_to_device(from, d, held_of(&job.from, d)));
         if (!range_is_empty(held_of(&job.to, d)))
-            LOCAL(call, storage_reserve(to, d, false));
+            if (call->status == SKL_OK)
+                call_record_local(call, storage_reserve(to, d, false));
     }
     if (!call->stopped)
         move_elements(call, &job);
     to->is_uniform &= call->stopped;
     for (int d = 0; d < call->context->local_count; d++)
-        LOCAL(call, storage_mark_device_range_written(to, d, held_of(&job.to, d)));
+        if (call->status == SKL_OK)
+            call_record_local(call, storage_mark_device_range_written(to, d, held_of(&job.to, d)));
     cuts_release(&job.from.cuts);
     cuts_release(&job.to.cuts);
 }

@@ -4,32 +4,36 @@
 #include "exchange/gather.h"
 #include "vector/vector.h"
 
-static const element_type *begin_creation(entry *call, const char *type_name, uint64_t length,
+static const element_type *begin_creation(api_call *call, const char *type_name, uint64_t length,
                                           skl_vector **result)
 {
     const element_type *type = NULL;
-    entry_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
-    SHARED(call, REQUIRED(call->context, "the context"));
-    LOCAL(call, REQUIRED(result, "the place for the vector"));
-    SHARED(call, type_require(call->context, type_name, &type));
+    call_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
+    if (!call->stopped)
+        call_record_shared(call, REQUIRED(call->context, "the context"));
+    if (call->status == SKL_OK)
+        call_record_local(call, REQUIRED(result, "the place for the vector"));
+    if (!call->stopped)
+        call_record_shared(call, type_require(call->context, type_name, &type));
     return type;
 }
 
 skl_status skl_vector_create(skl_context *context, const char *type_name, uint64_t length,
                              skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_create");
+    api_call call = call_open(context, "skl_vector_create");
     const element_type *type = begin_creation(&call, type_name, length, vector);
     return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
 }
 
 skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_vector **vector)
 {
-    entry call = vector_entry(model, "skl_vector_create_like");
-    SHARED(&call, REQUIRED(model, "the model"));
+    api_call call = vector_open_call(model, "skl_vector_create_like");
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(model, "the model"));
     const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
     if (call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     return vector_hand_over(
         &call, vector_create(&call, type, model->store.length, vector_block_cuts(model), false),
         vector);
@@ -38,16 +42,17 @@ skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_
 skl_status skl_vector_create_per_device(skl_context *context, const char *type_name, uint64_t count,
                                         skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_create_per_device");
+    api_call call = call_open(context, "skl_vector_create_per_device");
     const element_type *type = begin_creation(&call, type_name, count, vector);
-    SHARED(&call, storage_check_fit(context, type, count, SKL_COPY, NULL));
+    if (!call.stopped)
+        call_record_shared(&call, storage_check_fit(context, type, count, SKL_COPY, NULL));
     uint64_t length = count * (uint64_t)skl_device_count(context);
     return vector_hand_over(&call, vector_create(&call, type, length, NULL, false), vector);
 }
 
 static skl_status check_cuts(const skl_context *context, const uint64_t *cuts)
 {
-    TRY(REQUIRED(cuts, "the array of cuts"));
+    RETURN_IF_ERROR(REQUIRED(cuts, "the array of cuts"));
     if (cuts[0] != 0)
         return FAIL(SKL_ERR_ARGUMENT, "the cuts must start at 0, but cuts[0] is %" PRIu64, cuts[0]);
     for (int i = 1; i <= context->device_count; i++)
@@ -62,15 +67,17 @@ static skl_status check_cuts(const skl_context *context, const uint64_t *cuts)
 skl_status skl_vector_create_cut(skl_context *context, const char *type_name, const uint64_t *cuts,
                                  skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_create_cut");
+    api_call call = call_open(context, "skl_vector_create_cut");
     size_t entries = context && cuts ? (size_t)context->device_count + 1 : 0;
-    entry_check(&call, "cuts with hash %016" PRIx64,
-                entries ? digest_bytes(cuts, entries * sizeof *cuts).low : 0);
+    call_check(&call, "cuts with hash %016" PRIx64,
+               entries ? digest_bytes(cuts, entries * sizeof *cuts).low : 0);
     const element_type *type =
         begin_creation(&call, type_name, entries ? cuts[entries - 1] : 0, vector);
-    SHARED(&call, check_cuts(context, cuts));
+    if (!call.stopped)
+        call_record_shared(&call, check_cuts(context, cuts));
     struct cuts chosen = {0};
-    ESSENTIAL(&call, cuts_from_starts(context->device_count, cuts, &chosen));
+    if (!call.stopped)
+        RETRY_WITH_RESERVE(&call, cuts_from_starts(context->device_count, cuts, &chosen));
     skl_vector *made = vector_create(&call, type, chosen.length, &chosen, false);
     cuts_release(&chosen);
     return vector_hand_over(&call, made, vector);
@@ -86,7 +93,7 @@ typedef struct {
 
 /* Without all counts there could be no vector to go on with, so a failure stops the call in every
  * error mode. */
-static void gather_cuts(entry *call, const host_array *array, struct cuts *cuts)
+static void gather_cuts(api_call *call, const host_array *array, struct cuts *cuts)
 {
     gather lengths = {.call = call, .size = sizeof array->count};
     uint64_t *own = gather_begin(&lengths);
@@ -96,10 +103,11 @@ static void gather_cuts(entry *call, const host_array *array, struct cuts *cuts)
                 ? array->counts[d]
                 : range_count(even_part((range){0, array->count}, call->context->local_count, d));
     uint64_t *all = gather_end(&lengths);
-    if (all)
-        ESSENTIAL(call, cuts_from_counts(call->context->device_count, all, cuts));
-    else
-        entry_agree(call);
+    if (all) {
+        if (!call->stopped)
+            RETRY_WITH_RESERVE(call, cuts_from_counts(call->context->device_count, all, cuts));
+    } else
+        call_agree(call);
     free(all);
 }
 
@@ -107,7 +115,7 @@ static skl_status check_array(const skl_context *context, const element_type *ty
                               const void *data, uint64_t count)
 {
     if (count > 0)
-        TRY(REQUIRED(data, "the array"));
+        RETURN_IF_ERROR(REQUIRED(data, "the array"));
     if (count > INT64_MAX / type->size / (uint64_t)context->comm.size)
         return FAIL(SKL_ERR_MEMORY,
                     "no array holds %" PRIu64 " elements of %zu bytes, and a device allows %" PRIu64
@@ -116,11 +124,12 @@ static skl_status check_array(const skl_context *context, const element_type *ty
     return SKL_OK;
 }
 
-static skl_status wrap(entry *call, const char *type_name, host_array array, skl_vector **result)
+static skl_status wrap(api_call *call, const char *type_name, host_array array, skl_vector **result)
 {
     skl_context *context = call->context;
     const element_type *type = begin_creation(call, type_name, 0, result);
-    LOCAL(call, check_array(context, type, array.data, array.count));
+    if (call->status == SKL_OK)
+        call_record_local(call, check_array(context, type, array.data, array.count));
     struct cuts cuts = {0};
     gather_cuts(call, &array, &cuts);
     skl_vector *vector = vector_create(call, type, cuts.length, &cuts, false);
@@ -142,58 +151,62 @@ static skl_status wrap(entry *call, const char *type_name, host_array array, skl
 skl_status skl_vector_wrap(skl_context *context, const char *type, void *data, uint64_t count,
                            skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_wrap");
+    api_call call = call_open(context, "skl_vector_wrap");
     return wrap(&call, type, (host_array){data, count, NULL, false}, vector);
 }
 
 skl_status skl_vector_wrap_const(skl_context *context, const char *type, const void *data,
                                  uint64_t count, skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_wrap_const");
+    api_call call = call_open(context, "skl_vector_wrap_const");
     return wrap(&call, type, (host_array){(void *)data, count, NULL, true}, vector);
 }
 
 skl_status skl_vector_wrap_cut(skl_context *context, const char *type, void *data,
                                const uint64_t *counts, skl_vector **vector)
 {
-    entry call = entry_open(context, "skl_vector_wrap_cut");
-    LOCAL(&call, REQUIRED(counts, "the array of counts"));
+    api_call call = call_open(context, "skl_vector_wrap_cut");
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(counts, "the array of counts"));
     host_array array = {data, 0, counts, false};
     for (int d = 0; context && counts && d < context->local_count; d++)
-        array.count += least(counts[d], UINT64_MAX - array.count); /* too many stay too many */
+        array.count += min_of(counts[d], UINT64_MAX - array.count); /* too many stay too many */
     return wrap(&call, type, array, vector);
 }
 
 /* Leaves the final contents in the array and, if views still need them, on the devices. */
-static void unwrap(entry *call, skl_vector *vector)
+static void unwrap(api_call *call, skl_vector *vector)
 {
     storage *store = &vector->store;
-    LOCAL(call, storage_to_host(store, storage_rank_range(store)));
+    if (call->status == SKL_OK)
+        call_record_local(call, storage_to_host(store, storage_rank_range(store)));
     for (int d = 0; vector->references > 1 && d < call->context->local_count; d++)
-        LOCAL(call, storage_to_device(store, d, storage_part(store, d)));
+        if (call->status == SKL_OK)
+            call_record_local(call, storage_to_device(store, d, storage_part(store, d)));
     skl_status settled = storage_settle_host(store);
-    LOCAL(call, settled);
+    if (call->status == SKL_OK)
+        call_record_local(call, settled);
     range_set_free(&store->host.valid);
     store->host = (host_side){0};
 }
 
 skl_status skl_vector_destroy(skl_vector *vector)
 {
-    entry call = vector_entry(vector, "skl_vector_destroy");
-    entry_check(&call, "#%" PRIu64, vector_serial(vector));
+    api_call call = vector_open_call(vector, "skl_vector_destroy");
+    call_check(&call, "#%" PRIu64, vector_serial(vector));
     if (!vector || call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
     bool returns_array = vector->is_wrapped && !vector->is_read_only;
     if (vector->is_wrapped)
         unwrap(&call, vector);
     vector->acquired = 0;
     vector_release(vector);
     if (!returns_array || call.stopped)
-        return entry_end(&call);
+        return call_end(&call);
 
     /* The program is about to read its array, so this rank hears of a failure as from an acquire.
      */
     if (call.status != SKL_OK)
         comm_defer(&call.context->comm, call.status, call.name);
-    return entry_close(&call, comm_deferred(&call.context->comm));
+    return call_close(&call, comm_deferred(&call.context->comm));
 }

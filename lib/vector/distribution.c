@@ -10,7 +10,7 @@ static void end_accumulation(skl_vector *vector)
     vector->merging_op = NULL;
 }
 
-static void merge(entry *call, skl_vector *vector, bool wants_copy)
+static void merge(api_call *call, skl_vector *vector, bool wants_copy)
 {
     if (call->stopped || !vector->merging_op)
         return;
@@ -19,7 +19,7 @@ static void merge(entry *call, skl_vector *vector, bool wants_copy)
         end_accumulation(vector);
 }
 
-void vector_merge(entry *call, skl_vector *vector)
+void vector_merge(api_call *call, skl_vector *vector)
 {
     merge(call, vector, false);
 }
@@ -35,12 +35,14 @@ void vector_abandon_copies(skl_vector *vector)
     }
 }
 
-static void require_movable(entry *call, skl_vector *vector)
+static void require_movable(api_call *call, skl_vector *vector)
 {
     vector_require(call, vector, TO_READ, "the vector");
     if (!call->stopped && vector->is_wrapped)
-        SHARED(call, FAIL(SKL_ERR_STATE, "the vector wraps the program's array, so its layout "
-                                         "cannot change; copy it into another vector first"));
+        if (!call->stopped)
+            call_record_shared(call, FAIL(SKL_ERR_STATE,
+                                          "the vector wraps the program's array, so its layout "
+                                          "cannot change; copy it into another vector first"));
 }
 
 static skl_status check_distribution(skl_distribution distribution)
@@ -54,9 +56,10 @@ static skl_status check_distribution(skl_distribution distribution)
 
 skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distribution)
 {
-    entry call = vector_entry(vector, "skl_vector_distribute");
-    entry_check(&call, "#%" PRIu64 ", %s", vector_serial(vector), distribution_name(distribution));
-    SHARED(&call, check_distribution(distribution));
+    api_call call = vector_open_call(vector, "skl_vector_distribute");
+    call_check(&call, "#%" PRIu64 ", %s", vector_serial(vector), distribution_name(distribution));
+    if (!call.stopped)
+        call_record_shared(&call, check_distribution(distribution));
     if (distribution == SKL_BLOCK)
         vector_require(&call, vector, TO_READ, "the vector");
     else
@@ -64,28 +67,30 @@ skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distributi
     merge(&call, vector, distribution == SKL_COPY);
     if (!call.stopped && distribution != vector->store.distribution)
         storage_redistribute(&call, &vector->store, distribution);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 skl_status skl_vector_balance(skl_vector *vector)
 {
-    entry call = vector_entry(vector, "skl_vector_balance");
-    entry_check(&call, "#%" PRIu64, vector_serial(vector));
+    api_call call = vector_open_call(vector, "skl_vector_balance");
+    call_check(&call, "#%" PRIu64, vector_serial(vector));
     require_movable(&call, vector);
     vector_merge(&call, vector);
     if (!call.stopped && vector->store.distribution != SKL_BLOCK)
-        SHARED(&call,
-               FAIL(SKL_ERR_STATE, "only SKL_BLOCK has cuts to even out, but the vector is %s",
-                    distribution_name(vector->store.distribution)));
+        if (!call.stopped)
+            call_record_shared(&call,
+                               FAIL(SKL_ERR_STATE,
+                                    "only SKL_BLOCK has cuts to even out, but the vector is %s",
+                                    distribution_name(vector->store.distribution)));
     if (!call.stopped)
         storage_redistribute(&call, &vector->store, SKL_BLOCK);
-    return entry_end(&call);
+    return call_end(&call);
 }
 
 static skl_status check_merging_op(const skl_vector *vector, const skl_function *op)
 {
     const storage *store = &vector->store;
-    TRY(function_require_operator(store->context, op, store->type));
+    RETURN_IF_ERROR(function_require_operator(store->context, op, store->type));
     if (op->signature.count != 2)
         return FAIL(SKL_ERR_ARGUMENT,
                     "operator \"%s\" has %d parameters, but a merge has no additional arguments",
@@ -95,10 +100,11 @@ static skl_status check_merging_op(const skl_vector *vector, const skl_function 
 
 skl_status skl_vector_accumulate(skl_vector *vector, skl_function *op)
 {
-    entry call = vector_entry(vector, "skl_vector_accumulate");
-    entry_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(vector), function_serial(op));
+    api_call call = vector_open_call(vector, "skl_vector_accumulate");
+    call_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(vector), function_serial(op));
     require_movable(&call, vector);
-    SHARED(&call, check_merging_op(vector, op));
+    if (!call.stopped)
+        call_record_shared(&call, check_merging_op(vector, op));
     vector_merge(&call, vector);
     if (!call.stopped) {
         function_retain(op);
@@ -108,5 +114,5 @@ skl_status skl_vector_accumulate(skl_vector *vector, skl_function *op)
         if (vector->store.is_uniform)
             storage_drop(&vector->store);
     }
-    return entry_end(&call);
+    return call_end(&call);
 }

@@ -63,7 +63,8 @@ static uint64_t private_bytes(const merge *job)
 
 static uint64_t span_on(const merge *job, const device *on)
 {
-    return on->gpu_shapes ? least(most(GPU_BYTES_PER_ITEM / job->size, 1), GPU_MAX_SPAN) : CPU_SPAN;
+    return on->gpu_shapes ? min_of(max_of(GPU_BYTES_PER_ITEM / job->size, 1), GPU_MAX_SPAN)
+                          : CPU_SPAN;
 }
 
 static skl_status start_fold(const merge *job, int local, launch *started)
@@ -83,7 +84,7 @@ static skl_status launch_fold(const folding *fold, place out)
 {
     const merge *job = fold->job;
     launch run;
-    TRY(start_fold(job, fold->local, &run));
+    RETURN_IF_ERROR(start_fold(job, fold->local, &run));
     for (size_t i = 0; i < MAX_TERMS; i++) {
         arrival term = i < fold->term_count ? fold->terms[i] : (arrival){0};
         launch_place(&run, (place){term.in, term.offset});
@@ -91,7 +92,7 @@ static skl_status launch_fold(const folding *fold, place out)
     launch_uint(&run, fold->term_count);
     launch_place(&run, out);
     launch_ulong(&run, fold->count);
-    size_t group = run.on->gpu_shapes ? least(GPU_GROUP, run.on->limits[LIMIT_WORK_GROUP]) : 1;
+    size_t group = run.on->gpu_shapes ? min_of(GPU_GROUP, run.on->limits[LIMIT_WORK_GROUP]) : 1;
     group = stack_fit_group(run.on, private_bytes(job), group);
     return launch_run(&run, divide_up(fold->count, group * span_on(job, run.on)), group);
 }
@@ -101,7 +102,7 @@ static skl_status add_term(folding *fold, arrival term)
 {
     if (fold->term_count == MAX_TERMS) {
         buffer so_far = fold->job->so_far[fold->local];
-        TRY(launch_fold(fold, (place){so_far, 0}));
+        RETURN_IF_ERROR(launch_fold(fold, (place){so_far, 0}));
         fold->terms[0] = (arrival){.in = so_far};
         fold->term_count = 1;
     }
@@ -122,13 +123,13 @@ static skl_status fold_arrivals(const void *subject, int local, range elements,
     folding fold = {.job = job, .local = local, .count = range_count(elements)};
     arrival own = term_in(job->copies, local, elements.first);
     if (job->folds_old)
-        TRY(add_term(&fold, term_in(job->into, local, elements.first)));
+        RETURN_IF_ERROR(add_term(&fold, term_in(job->into, local, elements.first)));
     size_t next = 0;
     for (; next < count && arrivals[next].sender < own.sender; next++)
-        TRY(add_term(&fold, arrivals[next]));
-    TRY(add_term(&fold, own));
+        RETURN_IF_ERROR(add_term(&fold, arrivals[next]));
+    RETURN_IF_ERROR(add_term(&fold, own));
     for (; next < count; next++)
-        TRY(add_term(&fold, arrivals[next]));
+        RETURN_IF_ERROR(add_term(&fold, arrivals[next]));
     return launch_fold(&fold, storage_place(job->copies, local, elements.first));
 }
 
@@ -141,10 +142,10 @@ static skl_status prepare_device(const merge *job, int local)
 {
     if (job->has_old || job->context->device_count > 1) {
         launch unused;
-        TRY(stack_check(&job->context->devices[local], private_bytes(job), 1));
-        TRY(start_fold(job, local, &unused));
+        RETURN_IF_ERROR(stack_check(&job->context->devices[local], private_bytes(job), 1));
+        RETURN_IF_ERROR(start_fold(job, local, &unused));
     }
-    TRY(storage_to_device(job->copies, local, storage_part(job->copies, local)));
+    RETURN_IF_ERROR(storage_to_device(job->copies, local, storage_part(job->copies, local)));
     return job->has_old ? storage_to_device(job->into, local, storage_part(job->into, local))
                         : SKL_OK;
 }
@@ -154,7 +155,7 @@ static skl_status make_swap(const void *length, plan *made)
     return plan_swap(*(const uint64_t *)length, made);
 }
 
-static exchange exchange_at(entry *call, const merge *job, level which)
+static exchange exchange_at(api_call *call, const merge *job, level which)
 {
     const uint64_t *length = &job->into->length;
     return (exchange){.call = call,
@@ -176,36 +177,41 @@ static skl_status grow(device *on, uint64_t bytes, buffer *grown)
     return buffer_create(on, bytes, grown);
 }
 
-static void make_room(entry *call, const merge *job, level which)
+static void make_room(api_call *call, const merge *job, level which)
 {
     exchange sized = exchange_at(call, job, which);
-    SHARED(call, exchange_choose_rounds(&sized));
+    if (!call->stopped)
+        call_record_shared(call, exchange_choose_rounds(&sized));
     for (int d = 0; d < job->context->local_count; d++) {
         device *on = &job->context->devices[d];
-        LOCAL(call, grow(on, exchange_scratch_bytes(&sized, d), &job->scratch[d]));
+        if (call->status == SKL_OK)
+            call_record_local(call, grow(on, exchange_scratch_bytes(&sized, d), &job->scratch[d]));
         /* The old contents and the device's own copy are terms too. */
         if (call->status == SKL_OK && sized.kept->plan.max_streams + 2 > MAX_TERMS)
-            LOCAL(call,
-                  grow(on, least(sized.quota, job->into->length) * job->size, &job->so_far[d]));
+            if (call->status == SKL_OK)
+                call_record_local(call, grow(on, min_of(sized.quota, job->into->length) * job->size,
+                                             &job->so_far[d]));
     }
 }
 
 /* Folding overwrites the copies, so everything that can run out is taken first. */
-static void merge_many(entry *call, merge *job)
+static void merge_many(api_call *call, merge *job)
 {
     skl_context *context = job->context;
     level last = job->swaps || context->transport.nodes.parts == 1 ? WITHIN_NODES : BETWEEN_NODES;
-    LOCAL(call, ALLOCATE(job->scratch, (size_t)context->local_count));
-    LOCAL(call, ALLOCATE(job->so_far, (size_t)context->local_count));
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(job->scratch, (size_t)context->local_count));
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(job->so_far, (size_t)context->local_count));
     for (level which = WITHIN_NODES; which <= last; which++)
         make_room(call, job, which);
-    entry_confirm(call);
+    call_confirm(call);
     for (level which = WITHIN_NODES; which <= last; which++) {
         exchange moving = exchange_at(call, job, which);
         job->folds_old = job->has_old && which == last;
         exchange_run(&moving);
     }
-    entry_confirm(call);
+    call_confirm(call);
     for (int d = 0; job->scratch && job->so_far && d < context->local_count; d++) {
         buffer_release(&context->devices[d], &job->scratch[d]);
         buffer_release(&context->devices[d], &job->so_far[d]);
@@ -214,7 +220,7 @@ static void merge_many(entry *call, merge *job)
     free(job->so_far);
 }
 
-void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into,
+void merge_copies(api_call *call, const skl_function *op, storage *copies, storage *into,
                   bool wants_copy)
 {
     if (into->distribution != SKL_BLOCK)
@@ -227,12 +233,14 @@ void merge_copies(entry *call, const skl_function *op, storage *copies, storage 
     job.has_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
     job.swaps = wants_copy && context->device_count == 2 && !job.has_old;
     for (int d = 0; d < context->local_count; d++)
-        LOCAL(call, prepare_device(&job, d));
+        if (call->status == SKL_OK)
+            call_record_local(call, prepare_device(&job, d));
     if (context->device_count > 1) {
         merge_many(call, &job);
     } else if (job.has_old) {
         job.folds_old = true;
-        LOCAL(call, fold_arrivals(&job, 0, storage_part(into, 0), NULL, 0));
+        if (call->status == SKL_OK)
+            call_record_local(call, fold_arrivals(&job, 0, storage_part(into, 0), NULL, 0));
     }
     if (call->stopped)
         return;

@@ -2,14 +2,14 @@
 #ifndef VECTOR_MERGE_H
 #define VECTOR_MERGE_H
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "function/function.h"
 #include "vector/storage.h"
 
 /* Folds every device's private copy, in order, into `into`, which ends up in blocks. If
  * `wants_copy` and it costs no more, it ends up as SKL_COPY instead. Under errors=return, a
  * shortage of memory leaves both with their contents. */
-void merge_copies(entry *call, const skl_function *op, storage *copies, storage *into,
+void merge_copies(api_call *call, const skl_function *op, storage *copies, storage *into,
                   bool wants_copy);
 
 #endif

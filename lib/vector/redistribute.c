@@ -7,16 +7,18 @@ typedef struct {
     storage *from, *to;
 } assignment;
 
-static void reserve_all(entry *call, storage *of)
+static void reserve_all(api_call *call, storage *of)
 {
     for (int d = 0; d < of->context->local_count; d++)
-        LOCAL(call, storage_reserve(of, d, false));
+        if (call->status == SKL_OK)
+            call_record_local(call, storage_reserve(of, d, false));
 }
 
-static void bring_all_to_devices(entry *call, storage *of)
+static void bring_all_to_devices(api_call *call, storage *of)
 {
     for (int d = 0; d < of->context->local_count; d++)
-        LOCAL(call, storage_to_device(of, d, storage_part(of, d)));
+        if (call->status == SKL_OK)
+            call_record_local(call, storage_to_device(of, d, storage_part(of, d)));
 }
 
 static void mark_all_written(storage *of)
@@ -30,7 +32,7 @@ static skl_status copy_on_device(storage *from, storage *to, int local)
     range shared = range_overlap(storage_part(from, local), storage_part(to, local));
     if (range_is_empty(shared))
         return SKL_OK;
-    TRY(storage_to_device(from, local, shared));
+    RETURN_IF_ERROR(storage_to_device(from, local, shared));
     size_t size = from->type->size;
     place source = storage_place(from, local, shared.first);
     place target = storage_place(to, local, shared.first);
@@ -54,17 +56,17 @@ static place start_of_copy(const void *copy, int local)
     return storage_place(copy, local, 0);
 }
 
-void storage_complete_copy(entry *call, storage *of, const struct cuts *cuts)
+void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts)
 {
     mark_all_written(of);
     if (of->context->device_count == 1)
         return;
     spread_parts(call, cuts, of->type->size, start_of_copy, of);
-    entry_confirm(call);
+    call_confirm(call);
 }
 
 /* Each device's part stays where it is, if its buffer has room for the whole. */
-static void spread_in_place(entry *call, storage *of)
+static void spread_in_place(api_call *call, storage *of)
 {
     skl_distribution before = of->distribution;
     struct cuts held = {0};
@@ -73,7 +75,7 @@ static void spread_in_place(entry *call, storage *of)
     storage_relabel(of, SKL_COPY, NULL);
     reserve_all(call, of);
     spread_parts(call, &held, of->type->size, start_of_copy, of);
-    if (entry_confirm(call))
+    if (call_confirm(call))
         mark_all_written(of);
     else
         storage_relabel(of, before, &held);
@@ -100,7 +102,7 @@ static place start_of_target(const void *subject, int local)
     return storage_place(to, local, storage_part(to, local).first);
 }
 
-static void move_blocks(entry *call, storage *from, storage *to)
+static void move_blocks(api_call *call, storage *from, storage *to)
 {
     assignment job = {from, to};
     digest key = digest_join(cuts_digest(&from->cuts), cuts_digest(&to->cuts));
@@ -111,13 +113,13 @@ static void move_blocks(entry *call, storage *from, storage *to)
                              .subject = &job,
                              .source = start_of_source,
                              .target = start_of_target});
-    if (entry_confirm(call))
+    if (call_confirm(call))
         mark_all_written(to);
 }
 
 /* ---- Any layout ---- */
 
-void storage_assign(entry *call, storage *from, storage *to)
+void storage_assign(api_call *call, storage *from, storage *to)
 {
     if (call->stopped || from == to)
         return;
@@ -132,7 +134,8 @@ void storage_assign(entry *call, storage *from, storage *to)
         return;
     }
     for (int d = 0; d < from->context->local_count; d++)
-        LOCAL(call, copy_on_device(from, to, d));
+        if (call->status == SKL_OK)
+            call_record_local(call, copy_on_device(from, to, d));
     if (!is_local)
         storage_complete_copy(call, to, &from->cuts);
     else if (call->status == SKL_OK)
@@ -141,25 +144,30 @@ void storage_assign(entry *call, storage *from, storage *to)
         to->is_uniform = false;
 }
 
-void storage_create_like(entry *call, const storage *model, skl_distribution distribution,
+void storage_create_like(api_call *call, const storage *model, skl_distribution distribution,
                          const struct cuts *cuts, storage *created)
 {
     *created = (storage){0};
-    SHARED(call, storage_check_fit(call->context, model->type, model->length, distribution, cuts));
-    ESSENTIAL(call, storage_create(call->context, model->type, model->length, distribution, cuts,
-                                   created));
+    if (!call->stopped)
+        call_record_shared(
+            call, storage_check_fit(call->context, model->type, model->length, distribution, cuts));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, storage_create(call->context, model->type, model->length,
+                                                distribution, cuts, created));
 }
 
-void storage_clone(entry *call, storage *from, skl_distribution distribution,
+void storage_clone(api_call *call, storage *from, skl_distribution distribution,
                    const struct cuts *cuts, storage *clone)
 {
     storage_create_like(call, from, distribution, cuts, clone);
     storage_assign(call, from, clone);
 }
 
-void storage_redistribute(entry *call, storage *of, skl_distribution distribution)
+void storage_redistribute(api_call *call, storage *of, skl_distribution distribution)
 {
-    SHARED(call, storage_check_fit(of->context, of->type, of->length, distribution, NULL));
+    if (!call->stopped)
+        call_record_shared(
+            call, storage_check_fit(of->context, of->type, of->length, distribution, NULL));
     if (call->stopped)
         return;
     struct cuts wanted = storage_usual_cuts(of->context, of->length, distribution);

@@ -2,26 +2,26 @@
 #ifndef VECTOR_REDISTRIBUTE_H
 #define VECTOR_REDISTRIBUTE_H
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "vector/storage.h"
 
 /* Gives `to`, in its own layout, the contents of `from`. */
-void storage_assign(entry *call, storage *from, storage *to);
+void storage_assign(api_call *call, storage *from, storage *to);
 
 /* Makes a storage of zeros with the type and length of another. It exists unless the call has
  * stopped; free it either way. NULL cuts are even ones. */
-void storage_create_like(entry *call, const storage *model, skl_distribution distribution,
+void storage_create_like(api_call *call, const storage *model, skl_distribution distribution,
                          const struct cuts *cuts, storage *created);
 
 /* The same, with the other's contents. */
-void storage_clone(entry *call, storage *from, skl_distribution distribution,
+void storage_clone(api_call *call, storage *from, skl_distribution distribution,
                    const struct cuts *cuts, storage *clone);
 
 /* In place; blocks get even cuts. A failure that stops the call leaves the layout and the contents
  * as they were. */
-void storage_redistribute(entry *call, storage *of, skl_distribution distribution);
+void storage_redistribute(api_call *call, storage *of, skl_distribution distribution);
 
 /* A copy's devices have each written their part of these cuts; makes it whole again. */
-void storage_complete_copy(entry *call, storage *of, const struct cuts *cuts);
+void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts);
 
 #endif

@@ -39,7 +39,8 @@ skl_status storage_create(skl_context *context, const element_type *type, uint64
 {
     *created = (storage){.context = context, .type = type, .length = length, .is_uniform = true};
     skl_status status = ALLOCATE(created->sides, (size_t)context->local_count);
-    THEN(status, ALLOCATE(created->pattern, type->size));
+    if (status == SKL_OK)
+        status = ALLOCATE(created->pattern, type->size);
     if (status == SKL_OK)
         storage_relabel(created, distribution, cuts);
     else

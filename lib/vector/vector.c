@@ -32,10 +32,11 @@ static skl_status allocate_vector(skl_context *context, const element_type *type
                                   const struct cuts *cuts, skl_vector **allocated)
 {
     skl_vector *vector;
-    TRY(ALLOCATE(vector, 1));
+    RETURN_IF_ERROR(ALLOCATE(vector, 1));
     skl_status status = storage_create(context, type, length, SKL_BLOCK, cuts, &vector->store);
     /* Made now, so that accumulating cannot fail on one rank. */
-    THEN(status, storage_create(context, type, length, SKL_COPY, NULL, &vector->copies));
+    if (status == SKL_OK)
+        status = storage_create(context, type, length, SKL_COPY, NULL, &vector->copies);
     if (status == SKL_OK)
         *allocated = vector;
     else
@@ -43,14 +44,16 @@ static skl_status allocate_vector(skl_context *context, const element_type *type
     return status;
 }
 
-skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
+skl_vector *vector_create(api_call *call, const element_type *type, uint64_t length,
                           const struct cuts *cuts, bool is_view)
 {
     skl_context *context = call->context;
     skl_vector *vector = NULL;
     if (!is_view)
-        SHARED(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
-    ESSENTIAL(call, allocate_vector(context, type, length, cuts, &vector));
+        if (!call->stopped)
+            call_record_shared(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, allocate_vector(context, type, length, cuts, &vector));
     if (!vector)
         return NULL;
     vector->references = 1;
@@ -60,14 +63,14 @@ skl_vector *vector_create(entry *call, const element_type *type, uint64_t length
     return vector;
 }
 
-skl_status vector_hand_over(entry *call, skl_vector *vector, skl_vector **result)
+skl_status vector_hand_over(api_call *call, skl_vector *vector, skl_vector **result)
 {
     /* A rank that gave no place for it has failed, and leaves the vector to the context. */
-    if (!entry_confirm(call))
+    if (!call_confirm(call))
         vector_release(vector);
     else if (result)
         *result = vector;
-    return entry_end(call);
+    return call_end(call);
 }
 
 const struct cuts *vector_block_cuts(const skl_vector *vector)
@@ -85,7 +88,7 @@ const char *distribution_name(skl_distribution distribution)
 skl_status vector_check_use(const skl_context *context, const skl_vector *vector, vector_use use,
                             const char *what)
 {
-    TRY(REQUIRED(vector, what));
+    RETURN_IF_ERROR(REQUIRED(vector, what));
     if (vector->store.context != context)
         return FAIL(SKL_ERR_ARGUMENT, "%s belongs to another context", what);
     if (vector->is_view && use != TO_COMPUTE)
@@ -126,18 +129,23 @@ static skl_status check_acquired_alike(skl_vector *vector, const char *what)
                 group->size - (int)pair[0], what, group->size - (int)pair[1]);
 }
 
-void vector_require(entry *call, skl_vector *vector, vector_use use, const char *what)
+void vector_require(api_call *call, skl_vector *vector, vector_use use, const char *what)
 {
-    SHARED(call, vector_check_use(call->context, vector, use, what));
+    if (!call->stopped)
+        call_record_shared(call, vector_check_use(call->context, vector, use, what));
     if (call->stopped)
         return;
     if (call->context->checks)
-        SHARED(call, check_acquired_alike(vector, what));
+        if (!call->stopped)
+            call_record_shared(call, check_acquired_alike(vector, what));
     /* Only a write is acquired on all ranks for sure. */
-    if (vector->acquired & SKL_WRITE)
-        SHARED(call, vector_check_released(vector, what));
-    else
-        LOCAL(call, vector_check_released(vector, what));
+    if (vector->acquired & SKL_WRITE) {
+        if (!call->stopped)
+            call_record_shared(call, vector_check_released(vector, what));
+    } else {
+        if (call->status == SKL_OK)
+            call_record_local(call, vector_check_released(vector, what));
+    }
 }
 
 skl_status vector_check_length(const skl_vector *vector, uint64_t length)
@@ -181,8 +189,8 @@ size_t skl_vector_element_size(const skl_vector *vector)
 
 static skl_status list_cuts(const skl_vector *vector, uint64_t *cuts)
 {
-    TRY(REQUIRED(vector, "the vector"));
-    TRY(REQUIRED(cuts, "the place for the cuts"));
+    RETURN_IF_ERROR(REQUIRED(vector, "the vector"));
+    RETURN_IF_ERROR(REQUIRED(cuts, "the place for the cuts"));
     if (skl_vector_distribution(vector) != SKL_BLOCK)
         return FAIL(SKL_ERR_STATE,
                     "only SKL_BLOCK has cuts, but the vector is %s; call "
@@ -195,6 +203,6 @@ static skl_status list_cuts(const skl_vector *vector, uint64_t *cuts)
 
 skl_status skl_vector_cuts(const skl_vector *vector, uint64_t *cuts)
 {
-    entry call = vector_entry(vector, "skl_vector_cuts");
-    return entry_close(&call, list_cuts(vector, cuts));
+    api_call call = vector_open_call(vector, "skl_vector_cuts");
+    return call_close(&call, list_cuts(vector, cuts));
 }

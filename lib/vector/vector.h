@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "context/entry.h"
+#include "context/call.h"
 #include "function/function.h"
 #include "vector/storage.h"
 
@@ -32,9 +32,9 @@ struct skl_vector {
     void (*release_inputs)(skl_vector *view);
 };
 
-static inline entry vector_entry(const skl_vector *vector, const char *name)
+static inline api_call vector_open_call(const skl_vector *vector, const char *name)
 {
-    return entry_open(vector ? vector->store.context : NULL, name);
+    return call_open(vector ? vector->store.context : NULL, name);
 }
 
 /* For check=on. */
@@ -45,11 +45,11 @@ static inline uint64_t vector_serial(const skl_vector *vector)
 
 /* NULL if the call has stopped. The vector is in blocks; NULL cuts are even ones. A view needs no
  * room on the devices. */
-skl_vector *vector_create(entry *call, const element_type *type, uint64_t length,
+skl_vector *vector_create(api_call *call, const element_type *type, uint64_t length,
                           const struct cuts *cuts, bool is_view);
 
 /* Ends a call that makes a vector: confirms, and gives it to the program or releases it. */
-skl_status vector_hand_over(entry *call, skl_vector *vector, skl_vector **result);
+skl_status vector_hand_over(api_call *call, skl_vector *vector, skl_vector **result);
 
 /* Accepts NULL. */
 void vector_release(skl_vector *vector);
@@ -77,10 +77,10 @@ skl_status vector_check_use(const skl_context *context, const skl_vector *vector
 skl_status vector_check_released(const skl_vector *vector, const char *what);
 
 /* Checks that the vector may be used so, now, in this call. With check=on it is collective. */
-void vector_require(entry *call, skl_vector *vector, vector_use use, const char *what);
+void vector_require(api_call *call, skl_vector *vector, vector_use use, const char *what);
 
 /* Collective. Merges an SKL_REDUCE vector into blocks, and does nothing to any other. */
-void vector_merge(entry *call, skl_vector *vector);
+void vector_merge(api_call *call, skl_vector *vector);
 
 /* For a vector whose whole contents are about to be replaced: SKL_REDUCE becomes blocks without a
  * merge. */

@@ -5,7 +5,7 @@
 
 #include "support/harness.h"
 
-enum { MOST_CAPTURED = 8192 };
+enum { MAX_CAPTURED = 8192 };
 
 static FILE *captured;
 static int saved;
@@ -19,8 +19,8 @@ void capture_start(void)
 
 const char *capture_end(void)
 {
-    char *written = test_allocate(MOST_CAPTURED + 1, 1);
+    char *written = test_allocate(MAX_CAPTURED + 1, 1);
     ck_assert(fflush(stderr) == 0 && dup2(saved, STDERR_FILENO) >= 0 && close(saved) == 0);
-    ck_assert(pread(fileno(captured), written, MOST_CAPTURED, 0) >= 0 && fclose(captured) == 0);
+    ck_assert(pread(fileno(captured), written, MAX_CAPTURED, 0) >= 0 && fclose(captured) == 0);
     return written;
 }

@@ -31,8 +31,10 @@ int main(void)
         preprocessor_start(&state, &predefined, &(folder_list){0});
         skl_status status = preprocess(&state, cases[i].source, "source", &unit.tokens);
         unit.source_end = unit.tokens.count;
-        THEN(status, unit_read(&unit));
-        THEN(status, signature_read(&unit, NULL, "_scope", false, &read));
+        if (status == SKL_OK)
+            status = unit_read(&unit);
+        if (status == SKL_OK)
+            status = signature_read(&unit, NULL, "_scope", false, &read);
         if (status != SKL_OK || read.has_loops != cases[i].has_loops ||
             read.asks_ids != cases[i].asks_ids || read.private_bytes != cases[i].private_bytes) {
             printf("case %zu: status %d, loops %d, ids %d, %zu bytes\n", i, (int)status,

@@ -59,15 +59,19 @@ static skl_status read_source(const char *source, const char *identity,
     skl_status status = preprocess(&state, source, "source", &unit.tokens);
     unit.source_end = unit.tokens.count;
     if (identity)
-        THEN(status, preprocess(&state, identity, "identity", &unit.tokens));
-    THEN(status, unit_read(&unit));
+        if (status == SKL_OK)
+            status = preprocess(&state, identity, "identity", &unit.tokens);
+    if (status == SKL_OK)
+        status = unit_read(&unit);
     size_t count = unit.tokens.count;
-    THEN(status, window_types_join(&unit, NULL, &state.memory));
-    THEN(status, signature_read(&unit, NULL, "_scope", identity != NULL, &read));
+    if (status == SKL_OK)
+        status = window_types_join(&unit, NULL, &state.memory);
+    if (status == SKL_OK)
+        status = signature_read(&unit, NULL, "_scope", identity != NULL, &read);
     if (status == SKL_OK) {
         require(read.name[0] && strstr(text_string(&read.scoped), read.name),
                 "the name is written");
-        require(read.count >= 0 && read.count <= MOST_PARAMETERS, "the count is in range");
+        require(read.count >= 0 && read.count <= MAX_PARAMETERS, "the count is in range");
         require_spelt(&read.result);
         for (int i = 0; i < read.count; i++)
             require_spelt(&read.parameters[i]);

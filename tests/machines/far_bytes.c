@@ -22,7 +22,7 @@ static skl_status verify(const char *step, size_t first, size_t end, size_t size
     for (size_t s = 0; s <= SAMPLES; s++) {
         unsigned char found[SAMPLE];
         size_t at = first - MARGIN + (end - first) * s / SAMPLES;
-        TRY(buffer_read(on, memory, at, SAMPLE, found));
+        RETURN_IF_ERROR(buffer_read(on, memory, at, SAMPLE, found));
         for (size_t i = 0; i < SAMPLE; i++, at++)
             if (found[i] != (at >= first && at < end ? pattern[(at - first) % size] : BACKGROUND))
                 return FAIL(SKL_ERR_DEVICE, "%s with %zu bytes: byte %zu is wrong", step, size, at);
@@ -39,18 +39,19 @@ static skl_status clear(size_t first, size_t end)
 static skl_status fill_and_copy(size_t low, size_t high)
 {
     static const size_t sizes[] = {1, 4, 128, 12};
-    TRY(buffer_create(on, high, &memory));
+    RETURN_IF_ERROR(buffer_create(on, high, &memory));
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         size_t size = sizes[i], first = round_up(low + MARGIN + 1, size);
         size_t end = (high - MARGIN - 1) / size * size;
-        TRY(clear(low, high));
-        TRY(buffer_fill(on, memory, first, end - first, pattern, size));
-        TRY(verify("fill", first, end, size));
+        RETURN_IF_ERROR(clear(low, high));
+        RETURN_IF_ERROR(buffer_fill(on, memory, first, end - first, pattern, size));
+        RETURN_IF_ERROR(verify("fill", first, end, size));
 
         size_t middle = low + (high - low) / 2, bytes = middle - first - 2 * (size_t)SAMPLE;
-        TRY(clear(middle, high));
-        TRY(buffer_copy(on, memory, first, memory, middle + MARGIN + size, bytes));
-        TRY(verify("copy", middle + MARGIN + size, middle + MARGIN + size + bytes, size));
+        RETURN_IF_ERROR(clear(middle, high));
+        RETURN_IF_ERROR(buffer_copy(on, memory, first, memory, middle + MARGIN + size, bytes));
+        RETURN_IF_ERROR(
+            verify("copy", middle + MARGIN + size, middle + MARGIN + size + bytes, size));
     }
     return SKL_OK;
 }

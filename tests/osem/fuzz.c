@@ -23,7 +23,7 @@ typedef unsigned char uchar;
 
 #define SEPARATOR "@@@@"
 
-enum { MOST_EVENTS = 64, LMDAT = 5 };
+enum { MAX_EVENTS = 64, LMDAT = 5 };
 
 static void put(const char *path, const void *data, size_t size)
 {
@@ -78,7 +78,7 @@ static bool read_events(reader_request request, const double *frame)
               (!frame || reader_set_frame(&file, frame));
     if (ok) {
         /* There is just the room that the devices' parts have, so that an overrun shows. */
-        uint64_t most = MOST_EVENTS * file.min_record_length;
+        uint64_t most = MAX_EVENTS * file.min_record_length;
         uint64_t length = file.length < most ? file.length : most;
         size_t count = (length + file.min_record_length - 1) / file.min_record_length;
         part = allocate(PART_HEADER_WORDS * sizeof *part + count * file.layout.size, 1, "records");

@@ -5,12 +5,12 @@
 
 #include "placement/choice.h"
 
-enum { MOST_SIDE = 5, MOST_PAIRS = 12, IMPOSSIBLE = INT_MAX };
+enum { MAX_SIDE = 5, MAX_PAIRS = 12, IMPOSSIBLE = INT_MAX };
 
 /* The first three aims as one number, each outweighing all that follow. */
 static int badness(const choice_problem *problem, unsigned pairs)
 {
-    int loads[2 * MOST_SIDE] = {0}, total = 0;
+    int loads[2 * MAX_SIDE] = {0}, total = 0;
     for (int pair = 0; pair < problem->ranks * problem->devices; pair++) {
         if (!(pairs >> pair & 1))
             continue;
@@ -34,19 +34,19 @@ START_TEST(no_choice_is_better)
 {
     unsigned seed = 1;
     for (int trial = 0; trial < 3000; trial++) {
-        int distance[MOST_PAIRS], most[MOST_SIDE], locality[MOST_SIDE];
-        int ranks = 1 + draw(&seed, MOST_SIDE), devices = 1 + draw(&seed, MOST_SIDE);
-        if (ranks * devices > MOST_PAIRS)
+        int distance[MAX_PAIRS], most[MAX_SIDE], locality[MAX_SIDE];
+        int ranks = 1 + draw(&seed, MAX_SIDE), devices = 1 + draw(&seed, MAX_SIDE);
+        if (ranks * devices > MAX_PAIRS)
             continue;
         for (int pair = 0; pair < ranks * devices; pair++)
             distance[pair] = draw(&seed, 4) - 1;
-        for (int v = 0; v < MOST_SIDE; v++) {
+        for (int v = 0; v < MAX_SIDE; v++) {
             most[v] = draw(&seed, 2) ? INT_MAX : 1 + draw(&seed, 2);
             locality[v] = v / 2;
         }
         choice_problem problem = {ranks, devices, distance, most, locality};
 
-        bool drives[MOST_PAIRS] = {false};
+        bool drives[MAX_PAIRS] = {false};
         ck_assert(choose_devices(&problem, drives));
         unsigned chosen = 0;
         for (int pair = 0; pair < ranks * devices; pair++)

@@ -16,7 +16,7 @@
 
 #include "placement/placement.h"
 
-enum { MOST_DEVICES = 16, LINE = 256 };
+enum { MAX_DEVICES = 16, LINE = 256 };
 
 static const char *node;
 
@@ -76,7 +76,7 @@ static void describe(const placement *placed, bool with_cpus, text *line)
 
 static void print_in_order(const comm *group, const char *own)
 {
-    char line[LINE], lines[MOST_DEVICES][LINE];
+    char line[LINE], lines[MAX_DEVICES][LINE];
     (void)snprintf(line, sizeof line, "%s", own);
     MPI_REQUIRE(MPI_Gather, line, LINE, MPI_CHAR, lines, LINE, MPI_CHAR, 0, group->mpi);
     for (int rank = 0; group->rank == 0 && rank < group->size; rank++)
@@ -96,7 +96,7 @@ int main(int argc, char **argv)
     char *rank = argv[2 + group.rank];
     node = strsep(&rank, "/");
     bind_as_launcher(strsep(&rank, "/"));
-    device_candidate candidates[MOST_DEVICES];
+    device_candidate candidates[MAX_DEVICES];
     int count = 0;
     while (rank && *rank)
         candidates[count++] = make_up(strsep(&rank, ","));

@@ -2,14 +2,14 @@
 #include "mandelbrot/render.h"
 #include "support/harness.h"
 
-enum { MOST_DEVICES = 16 };
+enum { MAX_DEVICES = 16 };
 
 static uint64_t part_length(tiling order)
 {
     return (uint64_t)order.rounds * TILE_PIXELS;
 }
 
-TEST_EACH(every_pixel_has_one_place, MOST_DEVICES)
+TEST_EACH(every_pixel_has_one_place, MAX_DEVICES)
 {
     enum { WIDTH = 333, HEIGHT = 77, PIXELS = WIDTH * HEIGHT };
     const scene view = scene_around(0, 0, 1, WIDTH, HEIGHT);
@@ -50,9 +50,9 @@ TEST_EACH(devices_get_equal_work_within_a_tenth, COUNT_OF(views))
         for (uint32_t x = 0; x < WIDTH; x += TILE_SIDE / 2)
             cost[y / TILE_SIDE][x / TILE_SIDE] += orbit_length(&view, x, y);
 
-    for (uint32_t devices = 2; devices <= MOST_DEVICES; devices++) {
+    for (uint32_t devices = 2; devices <= MAX_DEVICES; devices++) {
         const tiling order = tiling_of(&view, devices);
-        double work[MOST_DEVICES] = {0};
+        double work[MAX_DEVICES] = {0};
         for (uint64_t place = 0; place < devices * part_length(order); place += TILE_PIXELS) {
             uint32_t x, y;
             locate(order, place, &x, &y);

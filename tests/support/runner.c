@@ -8,7 +8,7 @@
 #include "objects.h"
 #include "state.h"
 
-enum { MOST_TESTS = 1024, DEFAULT_TIMEOUT = 300, SECONDS_FOR_OTHERS_TO_FAIL = 10 };
+enum { MAX_TESTS = 1024, DEFAULT_TIMEOUT = 300, SECONDS_FOR_OTHERS_TO_FAIL = 10 };
 enum { EXIT_SKIPPED = 77 };
 typedef enum { PASSED, FAILED, SKIPPED, OUTCOMES } outcome;
 
@@ -18,14 +18,14 @@ typedef struct {
     char suite[64];
 } entry;
 
-static entry entries[MOST_TESTS];
+static entry entries[MAX_TESTS];
 static size_t entry_count;
 static const TTest *running;
 static MPI_Comm verdicts;
 
 void test_register(const TTest *test, int rows)
 {
-    if (entry_count == MOST_TESTS)
+    if (entry_count == MAX_TESTS)
         abort();
     entry *added = &entries[entry_count++];
     const char *slash = strrchr(test->file, '/');

@@ -39,8 +39,8 @@ static skl_status bound_mmr(const skl_context *context, const float *file, uint3
                     "an mMR's normalisation is for %d crystals, but the scanner has %" PRIu32,
                     MMR_CRYSTALS, crystals);
     for (int k = 0; k < MMR_ARRAYS; k++)
-        TRY(check_factors(context, "the mMR's factors", file, mmr_starts[k], mmr_starts[k + 1],
-                          &of[k]));
+        RETURN_IF_ERROR(check_factors(context, "the mMR's factors", file, mmr_starts[k],
+                                      mmr_starts[k + 1], &of[k]));
     if (of[3].min == 0)
         return FAIL(context, SKL_ERR_ARGUMENT, "an axial divisor of the mMR's normalisation is 0");
     *bound *= of[0].max * of[1].max * of[2].max * of[2].max / of[3].min;
@@ -61,15 +61,15 @@ static skl_status find_ceiling(const skl_context *context, const skl_pet_normali
     double bound = given->solid_angle ? MAX_SOLID_ANGLE : 1;
     value_range found;
     if (given->efficiencies) {
-        TRY(check_factors(context, "the crystals' efficiencies", given->efficiencies, 0, crystals,
-                          &found));
+        RETURN_IF_ERROR(check_factors(context, "the crystals' efficiencies", given->efficiencies, 0,
+                                      crystals, &found));
         bound *= found.max * found.max;
     }
     if (given->mmr)
-        TRY(bound_mmr(context, given->mmr, crystals, &bound));
+        RETURN_IF_ERROR(bound_mmr(context, given->mmr, crystals, &bound));
     if (given->pair_factors) {
-        TRY(check_factors(context, "the pairs' factors", given->pair_factors, 0,
-                          table_length(given, crystals), &found));
+        RETURN_IF_ERROR(check_factors(context, "the pairs' factors", given->pair_factors, 0,
+                                      table_length(given, crystals), &found));
         bound *= found.max;
     }
     if (!(bound > 1e-18 && bound < 1e18))
@@ -83,7 +83,7 @@ static skl_status upload_faces(skl_context *context, const skl_pet_scanner *scan
                                const skl_pet_normalisation *given, skl_vector **table)
 {
     float(*faces)[4];
-    TRY(ALLOCATE(context, faces, scanner->crystal_count));
+    RETURN_IF_ERROR(ALLOCATE(context, faces, scanner->crystal_count));
     skl_status status = SKL_OK;
     for (uint32_t row = 0; row < scanner->crystal_count && status == SKL_OK; row++) {
         const float *at = scanner->crystals[row], radial[3] = {at[0], at[1], 0};
@@ -107,7 +107,7 @@ static skl_status create(skl_pet_model *model, const skl_pet_scanner *scanner,
                          const skl_pet_normalisation *given, normaliser *made)
 {
     skl_context *context = model->context;
-    TRY(scanner_check(context, scanner));
+    RETURN_IF_ERROR(scanner_check(context, scanner));
     if (given->mmr && given->pair_factors)
         return FAIL(context, SKL_ERR_ARGUMENT,
                     "a normalisation has an mMR's file or factors of pairs, but not both");
@@ -127,8 +127,8 @@ static skl_status create(skl_pet_model *model, const skl_pet_scanner *scanner,
                                       .has_pair_factors = given->pair_factors != NULL,
                                       .diameter = (float)diameter,
                                       .max_solid_angle = MAX_SOLID_ANGLE};
-    TRY(find_ceiling(context, given, scanner->crystal_count, &made->ceiling));
-    TRY(upload_faces(context, scanner, given, &made->faces));
+    RETURN_IF_ERROR(find_ceiling(context, given, scanner->crystal_count, &made->ceiling));
+    RETURN_IF_ERROR(upload_faces(context, scanner, given, &made->faces));
     return make_table(context, "float", max_of(length, 1),
                       given->mmr ? given->mmr : given->pair_factors, &made->table);
 }
@@ -143,9 +143,9 @@ void normaliser_destroy(normaliser *self)
 skl_status skl_pet_model_set_normalisation(skl_pet_model *model, const skl_pet_scanner *scanner,
                                            const skl_pet_normalisation *normalisation)
 {
-    TRY(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
     if (normalisation)
-        TRY(REQUIRED(model->context, scanner));
+        RETURN_IF_ERROR(REQUIRED(model->context, scanner));
     normaliser made = {0};
     skl_status status = normalisation ? create(model, scanner, normalisation, &made) : SKL_OK;
     normaliser_destroy(status == SKL_OK ? &model->factors : &made);
@@ -189,8 +189,8 @@ skl_status normalise_rays(skl_pet_model *model, const scanner_tables *scanner, u
 skl_status check_events_and_pairs(const skl_context *context, const char *caller,
                                   const skl_vector *pairs, const skl_vector *events)
 {
-    TRY(check_type(context, pairs, "uint2", "the vector of pairs"));
-    TRY(check_type(context, events, "skl_pet_event", "the vector of events"));
+    RETURN_IF_ERROR(check_type(context, pairs, "uint2", "the vector of pairs"));
+    RETURN_IF_ERROR(check_type(context, events, "skl_pet_event", "the vector of events"));
     if (skl_vector_length(pairs) != skl_vector_length(events))
         return FAIL(context, SKL_ERR_ARGUMENT,
                     "%s: there are %" PRIu64 " pairs for %" PRIu64 " events", caller,
@@ -200,8 +200,8 @@ skl_status check_events_and_pairs(const skl_context *context, const char *caller
 
 skl_status skl_pet_normalise(skl_pet_model *model, skl_vector *pairs, skl_vector *events)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(check_events_and_pairs(model->context, __func__, pairs, events));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(check_events_and_pairs(model->context, __func__, pairs, events));
     const normaliser *factors = &model->factors;
     if (!factors->faces)
         return SKL_OK;

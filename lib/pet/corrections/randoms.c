@@ -48,7 +48,7 @@ static skl_status make_links(skl_pet_randoms *self, const skl_pet_scanner *scann
     uint32_t pair_count = of_rings ? scanner->ring_pair_count : scanner->detector_pair_count;
     uint64_t count = of_rings ? scanner->crystal_count / scanner->ring_size : scanner->ring_size;
     float(*links)[2];
-    TRY(ALLOCATE(context, links, count * count));
+    RETURN_IF_ERROR(ALLOCATE(context, links, count * count));
     for (uint32_t k = 0; k < pair_count; k++)
         if (of_rings ? rings_may_pair(scanner, &self->scanner.rule, pairs[k])
                      : detectors_may_pair(scanner, &self->scanner.rule, pairs[k])) {
@@ -66,8 +66,8 @@ static skl_status sum_by_rings(skl_pet_randoms *self)
 {
     const pair_rule *rule = &self->scanner.rule;
     skl_vector *around = NULL;
-    TRY(skl_vector_distribute(self->singles, SKL_COPY));
-    TRY(make_table(self->model->context, "float2", rule->crystals, NULL, &around));
+    RETURN_IF_ERROR(skl_vector_distribute(self->singles, SKL_COPY));
+    RETURN_IF_ERROR(make_table(self->model->context, "float2", rule->crystals, NULL, &around));
     skl_status status =
         kernel_map(self->model, SUM_RING_PARTNERS, self->rows,
                    SKL_ARGS(skl_whole(self->singles), skl_whole(self->detector_links),
@@ -88,9 +88,10 @@ static skl_status sum_by_all_pairs(skl_pet_randoms *self)
     skl_pet_model *model = self->model;
     skl_function *partner, *add;
     skl_vector *crystals;
-    TRY(kernel_get(model, PARTNER_SINGLES, 0, &partner));
-    TRY(kernel_get(model, ADD_FLOAT2, 0, &add));
-    TRY(skl_vector_create(model->context, "float8", self->scanner.rule.crystals, &crystals));
+    RETURN_IF_ERROR(kernel_get(model, PARTNER_SINGLES, 0, &partner));
+    RETURN_IF_ERROR(kernel_get(model, ADD_FLOAT2, 0, &add));
+    RETURN_IF_ERROR(
+        skl_vector_create(model->context, "float8", self->scanner.rule.crystals, &crystals));
     skl_status status = kernel_zip(model, JOIN_CRYSTAL, self->singles, self->rows,
                                    SKL_ARGS(skl_whole(self->scanner.crystals)), crystals);
     if (status == SKL_OK)
@@ -106,29 +107,29 @@ static skl_status set_up(skl_pet_randoms *self, const skl_pet_scanner *scanner)
 {
     skl_context *context = self->model->context;
     uint64_t crystals = scanner->crystal_count;
-    TRY(scanner_upload(context, scanner, 0, &self->scanner));
+    RETURN_IF_ERROR(scanner_upload(context, scanner, 0, &self->scanner));
     if (scanner->ring_size && (crystals == 0 || crystals % scanner->ring_size != 0))
         return FAIL(context, SKL_ERR_ARGUMENT,
                     "skl_pet_randoms_create: %u crystals are not whole rings of %u",
                     (unsigned)crystals, (unsigned)scanner->ring_size);
     if (scanner->ring_size) {
-        TRY(make_links(self, scanner, false));
-        TRY(make_links(self, scanner, true));
+        RETURN_IF_ERROR(make_links(self, scanner, false));
+        RETURN_IF_ERROR(make_links(self, scanner, true));
     }
-    TRY(skl_index_view(context, crystals, &self->rows));
-    TRY(skl_vector_create(context, "ulong", crystals, &self->fans));
-    TRY(skl_vector_create(context, "float2", crystals, &self->singles));
+    RETURN_IF_ERROR(skl_index_view(context, crystals, &self->rows));
+    RETURN_IF_ERROR(skl_vector_create(context, "ulong", crystals, &self->fans));
+    RETURN_IF_ERROR(skl_vector_create(context, "float2", crystals, &self->singles));
     return skl_vector_create(context, "float2", crystals, &self->partners);
 }
 
 skl_status skl_pet_randoms_create(skl_pet_model *model, const skl_pet_scanner *scanner,
                                   skl_pet_randoms **randoms)
 {
-    TRY(REQUIRED(NULL, model));
-    TRY(REQUIRED(model->context, scanner));
-    TRY(REQUIRED(model->context, randoms));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(model->context, scanner));
+    RETURN_IF_ERROR(REQUIRED(model->context, randoms));
     skl_pet_randoms *created;
-    TRY(ALLOCATE(model->context, created, 1));
+    RETURN_IF_ERROR(ALLOCATE(model->context, created, 1));
     created->model = model_retain(model);
     skl_status status = set_up(created, scanner);
     if (status == SKL_OK)
@@ -154,13 +155,14 @@ skl_status skl_pet_randoms_destroy(skl_pet_randoms *randoms)
 
 skl_status skl_pet_randoms_count(skl_pet_randoms *randoms, skl_vector *pairs)
 {
-    TRY(REQUIRED(NULL, randoms));
+    RETURN_IF_ERROR(REQUIRED(NULL, randoms));
     skl_pet_model *model = randoms->model;
-    TRY(check_type(model->context, pairs, "uint2", "skl_pet_randoms_count: the vector of pairs"));
+    RETURN_IF_ERROR(
+        check_type(model->context, pairs, "uint2", "skl_pet_randoms_count: the vector of pairs"));
     if (skl_vector_distribution(randoms->fans) != SKL_REDUCE) {
         skl_function *add;
-        TRY(kernel_get(model, ADD_COUNTS, 0, &add));
-        TRY(skl_vector_accumulate(randoms->fans, add));
+        RETURN_IF_ERROR(kernel_get(model, ADD_COUNTS, 0, &add));
+        RETURN_IF_ERROR(skl_vector_accumulate(randoms->fans, add));
     }
     randoms->counted += skl_vector_length(pairs);
     return kernel_map(model, COUNT_DELAYED, pairs,
@@ -176,23 +178,23 @@ double randoms_of_a_pair(const skl_pet_randoms *randoms)
 /* A first step from 1 everywhere makes x 0 where F is. */
 skl_status skl_pet_randoms_fit(skl_pet_randoms *randoms, float *singles)
 {
-    TRY(REQUIRED(NULL, randoms));
+    RETURN_IF_ERROR(REQUIRED(NULL, randoms));
     skl_pet_model *model = randoms->model;
     const float ones[2] = {1, 1};
     randoms->is_fitted = false;
-    TRY(skl_vector_distribute(randoms->fans, SKL_BLOCK));
-    TRY(skl_vector_fill(randoms->singles, ones, sizeof ones));
+    RETURN_IF_ERROR(skl_vector_distribute(randoms->fans, SKL_BLOCK));
+    RETURN_IF_ERROR(skl_vector_fill(randoms->singles, ones, sizeof ones));
     for (int step = 0; step < FIT_STEPS; step++) {
-        TRY(randoms->ring_links ? sum_by_rings(randoms) : sum_by_all_pairs(randoms));
-        TRY(skl_vector_distribute(randoms->singles, SKL_BLOCK));
-        TRY(kernel_zip(model, NEXT_SINGLES, randoms->singles, randoms->partners,
-                       SKL_ARGS(skl_each(randoms->fans)), randoms->singles));
+        RETURN_IF_ERROR(randoms->ring_links ? sum_by_rings(randoms) : sum_by_all_pairs(randoms));
+        RETURN_IF_ERROR(skl_vector_distribute(randoms->singles, SKL_BLOCK));
+        RETURN_IF_ERROR(kernel_zip(model, NEXT_SINGLES, randoms->singles, randoms->partners,
+                                   SKL_ARGS(skl_each(randoms->fans)), randoms->singles));
     }
-    TRY(skl_vector_distribute(randoms->singles, SKL_COPY));
+    RETURN_IF_ERROR(skl_vector_distribute(randoms->singles, SKL_COPY));
 
     float(*fitted)[2];
     uint32_t crystals = randoms->scanner.rule.crystals;
-    TRY(ALLOCATE(model->context, fitted, crystals));
+    RETURN_IF_ERROR(ALLOCATE(model->context, fitted, crystals));
     skl_status status = skl_vector_read(randoms->singles, 0, crystals, fitted);
     for (uint32_t row = 0; singles && status == SKL_OK && row < crystals; row++)
         singles[row] = fitted[row][0];
@@ -204,9 +206,9 @@ skl_status skl_pet_randoms_fit(skl_pet_randoms *randoms, float *singles)
 skl_status skl_pet_randoms_add(skl_pet_randoms *randoms, double share, skl_vector *pairs,
                                skl_vector *events)
 {
-    TRY(REQUIRED(NULL, randoms));
+    RETURN_IF_ERROR(REQUIRED(NULL, randoms));
     skl_pet_model *model = randoms->model;
-    TRY(check_events_and_pairs(model->context, __func__, pairs, events));
+    RETURN_IF_ERROR(check_events_and_pairs(model->context, __func__, pairs, events));
     if (!randoms->is_fitted)
         return FAIL(model->context, SKL_ERR_STATE,
                     "skl_pet_randoms_add: skl_pet_randoms_fit must succeed first");

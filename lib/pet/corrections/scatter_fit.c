@@ -42,8 +42,8 @@ static skl_status thin_out(skl_pet_model *model, skl_vector *events, uint64_t fi
 {
     skl_function *thin;
     skl_vector *indices, *marked = NULL;
-    TRY(kernel_get(model, THIN_EVENT, 0, &thin));
-    TRY(skl_index_view_like(events, &indices));
+    RETURN_IF_ERROR(kernel_get(model, THIN_EVENT, 0, &thin));
+    RETURN_IF_ERROR(skl_index_view_like(events, &indices));
     skl_status status =
         skl_zip_view(thin, events, indices, SKL_ARGS(skl_uint(first), skl_uint(stride)), &marked);
     if (status == SKL_OK)
@@ -55,7 +55,7 @@ static skl_status thin_out(skl_pet_model *model, skl_vector *events, uint64_t fi
 
 skl_status skl_pet_scatter_start(skl_pet_scatter *scatter, uint64_t prompts)
 {
-    TRY(REQUIRED(NULL, scatter));
+    RETURN_IF_ERROR(REQUIRED(NULL, scatter));
     discard(&scatter->sample);
     scatter->is_fitted = false;
     scatter->prompts = prompts;
@@ -67,21 +67,22 @@ skl_status skl_pet_scatter_start(skl_pet_scatter *scatter, uint64_t prompts)
 
 skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events)
 {
-    TRY(REQUIRED(NULL, scatter));
+    RETURN_IF_ERROR(REQUIRED(NULL, scatter));
     skl_pet_model *model = scatter->coarse;
-    TRY(check_type(model->context, events, "skl_pet_event", "skl_pet_scatter_sample: the chunk"));
+    RETURN_IF_ERROR(
+        check_type(model->context, events, "skl_pet_event", "skl_pet_scatter_sample: the chunk"));
     uint64_t count = skl_vector_length(events);
     if (!scatter->sample || count > scatter->prompts - scatter->seen)
         return FAIL(
             model->context, SKL_ERR_STATE,
             "skl_pet_scatter_sample: skl_pet_scatter_start must announce all prompts first");
     skl_vector *kept = NULL;
-    TRY(thin_out(model, events, scatter->seen, scatter->stride, &kept));
+    RETURN_IF_ERROR(thin_out(model, events, scatter->seen, scatter->stride, &kept));
     uint64_t kept_count = skl_vector_length(kept);
     skl_status status =
         skl_vector_copy_range(kept, 0, kept_count, scatter->sample, scatter->sampled);
     discard(&kept);
-    TRY(status);
+    RETURN_IF_ERROR(status);
     scatter->seen += count;
     scatter->sampled += kept_count;
     return SKL_OK;
@@ -123,16 +124,18 @@ static skl_status update_activity(fit *job, skl_pet_osem *osem, bool is_first)
     const skl_pet_scatter *self = job->of;
     uint64_t count = skl_vector_length(job->corrected);
     uint32_t subsets = count >= (uint64_t)MAX_SUBSETS * PROMPTS_PER_SUBSET ? MAX_SUBSETS : 1;
-    TRY(skl_pet_osem_add_events(osem, job->corrected));
-    TRY(skl_pet_osem_make_subsets(osem, subsets));
+    RETURN_IF_ERROR(skl_pet_osem_add_events(osem, job->corrected));
+    RETURN_IF_ERROR(skl_pet_osem_make_subsets(osem, subsets));
     if (is_first) {
         summary found;
-        TRY(kernel_summarize(self->coarse, SUMMARY_OF_LEVEL, self->sensitivity, NULL, &found));
+        RETURN_IF_ERROR(
+            kernel_summarize(self->coarse, SUMMARY_OF_LEVEL, self->sensitivity, NULL, &found));
         double level = fmin(fmax((double)count / found.sums[0], 1e-28), 1e28);
-        TRY(skl_pet_osem_start(osem, self->sensitivity, level, job->activity));
+        RETURN_IF_ERROR(skl_pet_osem_start(osem, self->sensitivity, level, job->activity));
     }
     for (uint32_t update = 0; update < UPDATES_PER_ROUND; update++)
-        TRY(skl_pet_osem_update(osem, update % subsets, self->sensitivity, job->activity));
+        RETURN_IF_ERROR(
+            skl_pet_osem_update(osem, update % subsets, self->sensitivity, job->activity));
     return SKL_OK;
 }
 
@@ -141,8 +144,8 @@ static skl_status reconstruct(fit *job, bool is_first)
     float scales[MAX_KNOTS];
     skl_pet_osem *osem;
     scales_times(job, is_first ? 0 : 1, scales);
-    TRY(add_scatter(job->of, scales, job->thinned, job->corrected));
-    TRY(skl_pet_osem_create(job->of->coarse, NULL, &osem));
+    RETURN_IF_ERROR(add_scatter(job->of, scales, job->thinned, job->corrected));
+    RETURN_IF_ERROR(skl_pet_osem_create(job->of->coarse, NULL, &osem));
     skl_status status = update_activity(job, osem, is_first);
     (void)skl_pet_osem_destroy(osem);
     return status;
@@ -151,7 +154,7 @@ static skl_status reconstruct(fit *job, bool is_first)
 static skl_status find_terms(const skl_pet_scatter *self, skl_vector *lines, skl_vector **terms)
 {
     discard(terms);
-    TRY(skl_vector_create_like(lines, "float4", terms));
+    RETURN_IF_ERROR(skl_vector_create_like(lines, "float4", terms));
     return kernel_map(self->coarse, TERMS_OF_LINE, lines,
                       SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table)), *terms);
 }
@@ -164,10 +167,10 @@ static skl_status sum_terms(const fit *job, bool are_prompts, double sums[MAX_KN
     skl_function *add;
     skl_vector *shares;
     scales_times(job, (double)job->thinning, scales);
-    TRY(kernel_get(model, ADD_FLOAT8, 0, &add));
-    TRY(kernel_view(model, SHARES_OF_TERMS, are_prompts ? job->prompt_terms : job->pair_terms,
-                    SKL_ARGS(BY_VALUE(scales), skl_real(job->mean_randoms), skl_int(are_prompts)),
-                    &shares));
+    RETURN_IF_ERROR(kernel_get(model, ADD_FLOAT8, 0, &add));
+    RETURN_IF_ERROR(kernel_view(
+        model, SHARES_OF_TERMS, are_prompts ? job->prompt_terms : job->pair_terms,
+        SKL_ARGS(BY_VALUE(scales), skl_real(job->mean_randoms), skl_int(are_prompts)), &shares));
     skl_status status = skl_reduce(add, shares, NULL, sizeof found, found);
     discard(&shares);
     for (int knot = 0; status == SKL_OK && knot < MAX_KNOTS; knot++)
@@ -185,12 +188,12 @@ static double total(const double values[MAX_KNOTS])
 
 static skl_status fit_scales(fit *job)
 {
-    TRY(find_terms(job->of, job->tail_pairs, &job->pair_terms));
-    TRY(find_terms(job->of, job->tail_prompts, &job->prompt_terms));
+    RETURN_IF_ERROR(find_terms(job->of, job->tail_pairs, &job->pair_terms));
+    RETURN_IF_ERROR(find_terms(job->of, job->tail_prompts, &job->prompt_terms));
     for (int step = 0; step < FIT_STEPS_PER_ROUND; step++) {
         double found[MAX_KNOTS], per_scale[MAX_KNOTS];
-        TRY(sum_terms(job, true, found));
-        TRY(sum_terms(job, false, per_scale));
+        RETURN_IF_ERROR(sum_terms(job, true, found));
+        RETURN_IF_ERROR(sum_terms(job, false, per_scale));
         for (int knot = 0; knot < MAX_KNOTS; knot++)
             per_scale[knot] /= job->scales[knot];
         job->tail_events = total(found);
@@ -207,8 +210,9 @@ static skl_status fit_scales(fit *job)
 
 static skl_status pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails)
 {
-    TRY(kernel_filter(self->coarse, IS_IN_TAIL, events,
-                      SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)), tails));
+    RETURN_IF_ERROR(kernel_filter(self->coarse, IS_IN_TAIL, events,
+                                  SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)),
+                                  tails));
     return skl_vector_balance(*tails);
 }
 
@@ -216,7 +220,7 @@ static skl_status add_randoms(fit *job, skl_pet_randoms *randoms, double share, 
 {
     const skl_pet_scatter *self = job->of;
     share /= (double)self->stride;
-    TRY(skl_pet_randoms_add(randoms, share, self->rows, pairs));
+    RETURN_IF_ERROR(skl_pet_randoms_add(randoms, share, self->rows, pairs));
     job->mean_randoms = share * randoms_of_a_pair(randoms);
     return SKL_OK;
 }
@@ -225,8 +229,8 @@ static skl_status find_tails(fit *job, skl_pet_randoms *randoms, double share)
 {
     const skl_pet_scatter *self = job->of;
     skl_vector *pairs;
-    TRY(pick_tails(self, self->sample, &job->tail_prompts));
-    TRY(skl_vector_create_like(self->pairs, "skl_pet_event", &pairs));
+    RETURN_IF_ERROR(pick_tails(self, self->sample, &job->tail_prompts));
+    RETURN_IF_ERROR(skl_vector_create_like(self->pairs, "skl_pet_event", &pairs));
     skl_status status = skl_vector_copy(self->pairs, pairs);
     if (status == SKL_OK && randoms)
         status = add_randoms(job, randoms, share, pairs);
@@ -240,8 +244,8 @@ static skl_status sum_up(fit *job, skl_pet_scatter_outcome *outcome)
 {
     double fitted[MAX_KNOTS], single = 0;
     job->mean_randoms = 0;
-    TRY(find_terms(job->of, job->of->pairs, &job->pair_terms));
-    TRY(sum_terms(job, false, fitted));
+    RETURN_IF_ERROR(find_terms(job->of, job->of->pairs, &job->pair_terms));
+    RETURN_IF_ERROR(sum_terms(job, false, fitted));
     for (int knot = 0; knot < MAX_KNOTS; knot++)
         single += fitted[knot] / job->scales[knot];
     *outcome = (skl_pet_scatter_outcome){.events = total(fitted) * (double)job->of->stride,
@@ -254,17 +258,18 @@ static skl_status run_fit(fit *job, skl_pet_scatter_outcome *outcome)
 {
     skl_pet_scatter *self = job->of;
     const uint32_t detectors = (uint32_t)(self->cylinder.rings * self->cylinder.around);
-    TRY(skl_vector_fill(self->table, &(float){0}, sizeof(float)));
+    RETURN_IF_ERROR(skl_vector_fill(self->table, &(float){0}, sizeof(float)));
     if (self->sampled == 0)
         return SKL_OK;
-    TRY(thin_out(self->coarse, self->sample, 0, job->thinning, &job->thinned));
-    TRY(skl_vector_create_like(job->thinned, "skl_pet_event", &job->corrected));
-    TRY(skl_pet_image_create(self->coarse, &job->activity));
+    RETURN_IF_ERROR(thin_out(self->coarse, self->sample, 0, job->thinning, &job->thinned));
+    RETURN_IF_ERROR(skl_vector_create_like(job->thinned, "skl_pet_event", &job->corrected));
+    RETURN_IF_ERROR(skl_pet_image_create(self->coarse, &job->activity));
     for (int round = 0; round < ROUNDS; round++) {
-        TRY(reconstruct(job, round == 0));
-        TRY(skl_pet_single_scatter(self->coarse, &self->energy, (const float(*)[3])self->detectors,
-                                   detectors, self->mu, job->activity, self->table));
-        TRY(fit_scales(job));
+        RETURN_IF_ERROR(reconstruct(job, round == 0));
+        RETURN_IF_ERROR(skl_pet_single_scatter(self->coarse, &self->energy,
+                                               (const float(*)[3])self->detectors, detectors,
+                                               self->mu, job->activity, self->table));
+        RETURN_IF_ERROR(fit_scales(job));
     }
     return sum_up(job, outcome);
 }
@@ -272,7 +277,7 @@ static skl_status run_fit(fit *job, skl_pet_scatter_outcome *outcome)
 skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_randoms *randoms, double share,
                                skl_pet_scatter_outcome *outcome)
 {
-    TRY(REQUIRED(NULL, scatter));
+    RETURN_IF_ERROR(REQUIRED(NULL, scatter));
     if (!scatter->sample || scatter->seen != scatter->prompts)
         return FAIL(scatter->coarse->context, SKL_ERR_STATE,
                     "skl_pet_scatter_fit: it needs skl_pet_scatter_start and then all prompts, but "
@@ -300,9 +305,9 @@ skl_status skl_pet_scatter_fit(skl_pet_scatter *scatter, skl_pet_randoms *random
 
 skl_status skl_pet_scatter_add(skl_pet_scatter *scatter, skl_vector *events)
 {
-    TRY(REQUIRED(NULL, scatter));
+    RETURN_IF_ERROR(REQUIRED(NULL, scatter));
     skl_context *context = scatter->coarse->context;
-    TRY(check_type(context, events, "skl_pet_event", "skl_pet_scatter_add: the chunk"));
+    RETURN_IF_ERROR(check_type(context, events, "skl_pet_event", "skl_pet_scatter_add: the chunk"));
     if (!scatter->is_fitted)
         return FAIL(context, SKL_ERR_STATE,
                     "skl_pet_scatter_add: skl_pet_scatter_fit must succeed first");

@@ -49,7 +49,7 @@ static skl_status make_cylinder(skl_pet_scatter *self, const setup *from)
         .first_z = (float)((from->bounds.min[2] + from->bounds.max[2] - length) / 2),
         .length = (float)length};
     uint64_t count = (uint64_t)cylinder->rings * DETECTORS_AROUND;
-    TRY(ALLOCATE(from->model->context, self->detectors, count));
+    RETURN_IF_ERROR(ALLOCATE(from->model->context, self->detectors, count));
     for (uint64_t k = 0; k < count; k++) {
         uint64_t ring = k / DETECTORS_AROUND;
         double angle = 2 * M_PI * (double)(k % DETECTORS_AROUND) / DETECTORS_AROUND;
@@ -85,8 +85,8 @@ static skl_status average_mu(const setup *from, const skl_pet_grid *grid, averag
     skl_pet_model *model = from->model;
     box place = box_of_grid(grid);
     skl_vector *voxels;
-    TRY(make_table(model->context, "float", voxel_count(grid->size), NULL, image));
-    TRY(skl_index_view(model->context, voxel_count(grid->size), &voxels));
+    RETURN_IF_ERROR(make_table(model->context, "float", voxel_count(grid->size), NULL, image));
+    RETURN_IF_ERROR(skl_index_view(model->context, voxel_count(grid->size), &voxels));
     skl_status status = kernel_map(
         model, COARSE_MU, voxels,
         SKL_ARGS(BY_VALUE(place), skl_real(how.width), skl_int(how.samples),
@@ -105,11 +105,12 @@ static skl_status make_outline(skl_pet_scatter *self, const setup *from, double 
     double voxel = fmax(2 * from->bounds.min_radius / OUTLINE_VOXELS_ACROSS, from->pitch);
     skl_pet_grid grid = grid_in_bore(from, voxel, &margin);
     self->outline_grid = box_of_grid(&grid);
-    TRY(average_mu(from, &grid, (averaging){.width = 2, .threshold = outline_mu, .samples = 4},
-                   &self->outline));
+    RETURN_IF_ERROR(average_mu(from, &grid,
+                               (averaging){.width = 2, .threshold = outline_mu, .samples = 4},
+                               &self->outline));
     summary found;
-    TRY(kernel_summarize(from->model, SUMMARY_OF_MAGNITUDE, self->outline,
-                         SKL_ARGS(skl_real(INFINITY)), &found));
+    RETURN_IF_ERROR(kernel_summarize(from->model, SUMMARY_OF_MAGNITUDE, self->outline,
+                                     SKL_ARGS(skl_real(INFINITY)), &found));
     if (found.sums[1] == 0)
         return FAIL(from->model->context, SKL_ERR_ARGUMENT,
                     "the mu-maps have nothing inside the scanner that could scatter");
@@ -120,7 +121,8 @@ static skl_status make_outline(skl_pet_scatter *self, const setup *from, double 
 static skl_status copy_table(skl_context *context, skl_vector *table, skl_vector **copy)
 {
     discard(copy);
-    TRY(make_table(context, skl_vector_type(table), skl_vector_length(table), NULL, copy));
+    RETURN_IF_ERROR(
+        make_table(context, skl_vector_type(table), skl_vector_length(table), NULL, copy));
     return skl_vector_copy(table, *copy);
 }
 
@@ -129,16 +131,17 @@ static skl_status make_sensitivity(skl_pet_scatter *self, const setup *from, uin
 {
     skl_pet_model *coarse = self->coarse;
     const skl_pet_grid *grid = &coarse->settings.grid;
-    TRY(skl_pet_image_create(coarse, &self->sensitivity));
+    RETURN_IF_ERROR(skl_pet_image_create(coarse, &self->sensitivity));
     coarse->factors = from->model->factors; /* borrowed, as its table may be large */
     skl_status status =
         skl_pet_sensitivity(coarse, from->scanner, skl_pet_least_sample(from->scanner, grid), NULL,
                             self->sensitivity, NULL);
     coarse->factors = (normaliser){0};
-    TRY(status);
-    TRY(skl_pet_image_mask(coarse, self->sensitivity, field_radius * from->bounds.min_radius));
+    RETURN_IF_ERROR(status);
+    RETURN_IF_ERROR(
+        skl_pet_image_mask(coarse, self->sensitivity, field_radius * from->bounds.min_radius));
     skl_vector *voxels;
-    TRY(skl_index_view(coarse->context, coarse->voxels, &voxels));
+    RETURN_IF_ERROR(skl_index_view(coarse->context, coarse->voxels, &voxels));
     status = kernel_zip(coarse, MASK_SLICE, self->sensitivity, voxels,
                         SKL_ARGS(skl_uint(grid->size[2]), skl_uint(margin)), self->sensitivity);
     discard(&voxels);
@@ -154,12 +157,13 @@ static skl_status make_coarse_model(skl_pet_scatter *self, const setup *from, do
         fmax(2 * from->bounds.min_radius / COARSE_VOXELS_ACROSS, cbrt(volume / SCATTER_POINTS));
     skl_pet_settings settings = {.grid = grid_in_bore(from, voxel, &margin),
                                  .method = model->settings.method};
-    TRY(skl_pet_model_create(model->context, &settings, &self->coarse));
-    TRY(copy_table(model->context, model->maps, &self->coarse->maps));
-    TRY(copy_table(model->context, model->mu, &self->coarse->mu));
+    RETURN_IF_ERROR(skl_pet_model_create(model->context, &settings, &self->coarse));
+    RETURN_IF_ERROR(copy_table(model->context, model->maps, &self->coarse->maps));
+    RETURN_IF_ERROR(copy_table(model->context, model->mu, &self->coarse->mu));
     self->coarse->map_count = model->map_count;
     self->coarse->map_voxels = model->map_voxels;
-    TRY(average_mu(from, &settings.grid, (averaging){.width = 1, .samples = 6}, &self->mu));
+    RETURN_IF_ERROR(
+        average_mu(from, &settings.grid, (averaging){.width = 1, .samples = 6}, &self->mu));
     return make_sensitivity(self, from, margin);
 }
 
@@ -169,13 +173,13 @@ static skl_status draw_pairs(skl_pet_scatter *self, const setup *from, const sca
     skl_context *context = from->model->context;
     uint64_t count = tables->rule.sample;
     self->pair_weight = (double)tables->rule.candidates / (double)count;
-    TRY(skl_index_view(context, count, numbers));
-    TRY(skl_vector_create(context, "uint2", count, &self->rows));
-    TRY(skl_vector_create(context, "skl_pet_event", count, &self->pairs));
-    TRY(kernel_map(from->model, EVENT_OF_PAIR, *numbers,
-                   SKL_ARGS(skl_each(self->rows), BY_VALUE(tables->rule),
-                            skl_whole(tables->crystals), skl_whole(tables->pairs)),
-                   self->pairs));
+    RETURN_IF_ERROR(skl_index_view(context, count, numbers));
+    RETURN_IF_ERROR(skl_vector_create(context, "uint2", count, &self->rows));
+    RETURN_IF_ERROR(skl_vector_create(context, "skl_pet_event", count, &self->pairs));
+    RETURN_IF_ERROR(kernel_map(from->model, EVENT_OF_PAIR, *numbers,
+                               SKL_ARGS(skl_each(self->rows), BY_VALUE(tables->rule),
+                                        skl_whole(tables->crystals), skl_whole(tables->pairs)),
+                               self->pairs));
     return skl_pet_normalise(from->model, self->rows, self->pairs);
 }
 
@@ -203,28 +207,28 @@ static skl_status set_up(skl_pet_scatter *self, skl_pet_model *model,
                     "scatter is simulated for crystals on a cylinder around the z axis, but the "
                     "nearest is %g mm from it, and the mean distance is %g",
                     bounds->min_radius, bounds->mean_radius);
-    TRY(make_cylinder(self, &from));
-    TRY(make_outline(self, &from, &volume));
-    TRY(make_coarse_model(self, &from, volume));
+    RETURN_IF_ERROR(make_cylinder(self, &from));
+    RETURN_IF_ERROR(make_outline(self, &from, &volume));
+    RETURN_IF_ERROR(make_coarse_model(self, &from, volume));
     return sample_pairs(self, &from);
 }
 
 skl_status skl_pet_scatter_create(skl_pet_model *model, const skl_pet_scanner *scanner,
                                   const skl_pet_energy *energy, skl_pet_scatter **scatter)
 {
-    TRY(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
     skl_context *context = model->context;
-    TRY(REQUIRED(context, scanner));
-    TRY(REQUIRED(context, energy));
-    TRY(REQUIRED(context, scatter));
-    TRY(scanner_check(context, scanner));
-    TRY(check_energy(context, energy));
+    RETURN_IF_ERROR(REQUIRED(context, scanner));
+    RETURN_IF_ERROR(REQUIRED(context, energy));
+    RETURN_IF_ERROR(REQUIRED(context, scatter));
+    RETURN_IF_ERROR(scanner_check(context, scanner));
+    RETURN_IF_ERROR(check_energy(context, energy));
     if (model->map_count == 0 || model->settings.tof_fwhm > 0)
         return FAIL(context, SKL_ERR_STATE, "skl_pet_scatter_create: %s",
                     model->map_count == 0 ? "the model has no mu-map"
                                           : "scatter is not simulated with time of flight");
     skl_pet_scatter *created;
-    TRY(ALLOCATE(context, created, 1));
+    RETURN_IF_ERROR(ALLOCATE(context, created, 1));
     created->energy = *energy;
     skl_status status = set_up(created, model, scanner);
     if (status == SKL_OK)

@@ -70,7 +70,7 @@ enum { MU, ACTIVITY, DETECTORS, ANGLES, VOXELS, POINTS, PATH_INDICES, PATHS, PAI
 
 static skl_status copy_image(skl_pet_model *model, skl_vector *image, skl_vector **copy)
 {
-    TRY(make_table(model->context, "float", model->voxels, NULL, copy));
+    RETURN_IF_ERROR(make_table(model->context, "float", model->voxels, NULL, copy));
     return kernel_map(model, COPY_FLOAT, image, NULL, *copy);
 }
 
@@ -79,22 +79,23 @@ static skl_status simulate(skl_pet_model *model, uint64_t count, skl_vector *at[
 {
     skl_context *context = model->context;
     box grid = box_of_grid(&model->settings.grid);
-    TRY(skl_index_view(context, model->voxels, &at[VOXELS]));
-    TRY(kernel_filter(model, IS_SCATTER_POINT, at[VOXELS], SKL_ARGS(skl_whole(at[MU])),
-                      &at[POINTS]));
+    RETURN_IF_ERROR(skl_index_view(context, model->voxels, &at[VOXELS]));
+    RETURN_IF_ERROR(kernel_filter(model, IS_SCATTER_POINT, at[VOXELS], SKL_ARGS(skl_whole(at[MU])),
+                                  &at[POINTS]));
     uint64_t points = skl_vector_length(at[POINTS]);
     if (points == 0)
         return skl_vector_fill(table, &(float){0}, sizeof(float));
-    TRY(skl_vector_distribute(at[POINTS], SKL_COPY));
+    RETURN_IF_ERROR(skl_vector_distribute(at[POINTS], SKL_COPY));
 
-    TRY(skl_index_view(context, count * points, &at[PATH_INDICES]));
-    TRY(make_table(context, "float8", count * points, NULL, &at[PATHS]));
-    TRY(kernel_map(model, SCATTER_PATH, at[PATH_INDICES],
+    RETURN_IF_ERROR(skl_index_view(context, count * points, &at[PATH_INDICES]));
+    RETURN_IF_ERROR(make_table(context, "float8", count * points, NULL, &at[PATHS]));
+    RETURN_IF_ERROR(
+        kernel_map(model, SCATTER_PATH, at[PATH_INDICES],
                    SKL_ARGS(skl_whole(at[POINTS]), skl_uint(points), skl_whole(at[DETECTORS]),
                             BY_VALUE(grid), skl_whole(at[MU]), skl_whole(at[ACTIVITY])),
                    at[PATHS]));
 
-    TRY(skl_index_view(context, count * count, &at[PAIRS]));
+    RETURN_IF_ERROR(skl_index_view(context, count * count, &at[PAIRS]));
     return kernel_map(model, SINGLE_SCATTER, at[PAIRS],
                       SKL_ARGS(skl_whole(at[DETECTORS]), skl_uint(count), skl_whole(at[PATHS]),
                                skl_uint(points), skl_whole(at[ANGLES]), skl_int(ANGLE_STEPS)),
@@ -105,14 +106,15 @@ skl_status skl_pet_single_scatter(skl_pet_model *model, const skl_pet_energy *en
                                   const float (*detectors)[3], uint32_t count, skl_vector *mu,
                                   skl_vector *activity, skl_vector *table)
 {
-    TRY(REQUIRED(NULL, model));
+    RETURN_IF_ERROR(REQUIRED(NULL, model));
     skl_context *context = model->context;
-    TRY(REQUIRED(context, energy));
-    TRY(check_energy(context, energy));
-    TRY(scanner_check(context, &(skl_pet_scanner){.crystals = detectors, .crystal_count = count}));
-    TRY(model_check_image(model, mu, "skl_pet_single_scatter: mu"));
-    TRY(model_check_image(model, activity, "skl_pet_single_scatter: the activity"));
-    TRY(check_type(context, table, "float", "skl_pet_single_scatter: the table"));
+    RETURN_IF_ERROR(REQUIRED(context, energy));
+    RETURN_IF_ERROR(check_energy(context, energy));
+    RETURN_IF_ERROR(
+        scanner_check(context, &(skl_pet_scanner){.crystals = detectors, .crystal_count = count}));
+    RETURN_IF_ERROR(model_check_image(model, mu, "skl_pet_single_scatter: mu"));
+    RETURN_IF_ERROR(model_check_image(model, activity, "skl_pet_single_scatter: the activity"));
+    RETURN_IF_ERROR(check_type(context, table, "float", "skl_pet_single_scatter: the table"));
     if (skl_vector_length(table) != (uint64_t)count * count)
         return FAIL(context, SKL_ERR_ARGUMENT,
                     "skl_pet_single_scatter: the table has %" PRIu64 " elements, and %" PRIu32

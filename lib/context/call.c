@@ -1,4 +1,4 @@
-#include "context/entry.h"
+#include "context/call.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,13 +6,13 @@
 
 enum { ARGUMENTS_CAPACITY = 1024, NAME_CAPACITY = 64 };
 
-static _Noreturn void end_job(const entry *call)
+static _Noreturn void end_job(const api_call *call)
 {
     message_prefix("%s: rank %d: ", call->name, call->context->comm.rank);
     comm_abort(&call->context->comm);
 }
 
-void entry_fail(entry *call, skl_status status, bool known_to_all)
+void call_fail(api_call *call, skl_status status, bool known_to_all)
 {
     call->status = status;
     call->stopped = known_to_all || !call->context || call->context->comm.size == 1;
@@ -22,40 +22,45 @@ void entry_fail(entry *call, skl_status status, bool known_to_all)
         end_job(call);
 }
 
-bool entry_needs_second_try(entry *call, skl_status status)
+bool call_needs_second_try(api_call *call, skl_status status)
 {
     skl_context *context = call->context;
     if (status == SKL_OK) {
         /* Until the reserve is back, every such call fails, so that a shortage cannot get worse. */
-        LOCAL(call, context_keep_reserve(context));
+        if (call->status == SKL_OK)
+            call_record_local(call, context_keep_reserve(context));
         return false;
     }
-    LOCAL(call, status);
+    if (call->status == SKL_OK)
+        call_record_local(call, status);
     free(context->reserve);
     context->reserve = NULL;
     return !call->stopped;
 }
 
-void entry_require_second_try(entry *call, skl_status status)
+void call_require_second_try(api_call *call, skl_status status)
 {
     if (status != SKL_OK)
         end_job(call);
 }
 
-bool entry_agree(entry *call)
+bool call_agree(api_call *call)
 {
-    SHARED(call, comm_agree_most(&call->context->comm, call->status, NULL, 0));
+    if (!call->stopped)
+        call_record_shared(call, comm_agree_max(&call->context->comm, call->status, NULL, 0));
     return !call->stopped;
 }
 
-void *entry_allocate(entry *call, size_t bytes, size_t about)
+void *call_allocate(api_call *call, size_t bytes, size_t about)
 {
     char *memory = NULL;
     if (about <= SURE_BYTES) {
-        ESSENTIAL(call, ALLOCATE(memory, bytes));
+        if (!call->stopped)
+            RETRY_WITH_RESERVE(call, ALLOCATE(memory, bytes));
     } else {
-        LOCAL(call, ALLOCATE(memory, bytes));
-        entry_report(call);
+        if (call->status == SKL_OK)
+            call_record_local(call, ALLOCATE(memory, bytes));
+        call_report(call);
     }
     if (!call->stopped)
         return memory;
@@ -63,22 +68,23 @@ void *entry_allocate(entry *call, size_t bytes, size_t about)
     return NULL;
 }
 
-uint64_t entry_vote(const entry *call, bool reports)
+uint64_t call_vote(const api_call *call, bool reports)
 {
     return reports || call->status != SKL_OK ? comm_vote(&call->context->comm, call->status) : 0;
 }
 
-bool entry_conclude(entry *call, uint64_t largest_vote, bool reports)
+bool call_conclude(api_call *call, uint64_t largest_vote, bool reports)
 {
     comm *group = &call->context->comm;
-    if (reports)
-        SHARED(call, comm_conclude(group, largest_vote));
-    else if (largest_vote != 0 && call->status == SKL_OK)
+    if (reports) {
+        if (!call->stopped)
+            call_record_shared(call, comm_conclude(group, largest_vote));
+    } else if (largest_vote != 0 && call->status == SKL_OK)
         comm_defer_foreign(group, largest_vote);
     return largest_vote == 0;
 }
 
-void entry_check(entry *call, const char *format, ...)
+void call_check(api_call *call, const char *format, ...)
 {
     if (!call->context || !call->context->checks)
         return;
@@ -88,18 +94,19 @@ void entry_check(entry *call, const char *format, ...)
     (void)vsnprintf(listed, sizeof listed, format, arguments);
     va_end(arguments);
     (void)snprintf(description, sizeof description, "%s(%s)", call->name, listed);
-    SHARED(call, comm_check_same(&call->context->comm, description));
+    if (!call->stopped)
+        call_record_shared(call, comm_check_same(&call->context->comm, description));
 }
 
-skl_status entry_end(entry *call)
+skl_status call_end(api_call *call)
 {
     bool deferring = call->status != SKL_OK && !call->stopped;
     if (deferring)
         comm_defer(&call->context->comm, call->status, call->name);
-    return entry_close(call, deferring ? SKL_OK : call->status);
+    return call_close(call, deferring ? SKL_OK : call->status);
 }
 
-skl_status entry_close(entry *call, skl_status status)
+skl_status call_close(api_call *call, skl_status status)
 {
     skl_context *context = call->context;
     if (context)

@@ -2,12 +2,12 @@
  * and hands its results back. In between, a skeleton only starts kernels (see body.h).
  *
  * Each step does nothing once the call has stopped, so a skeleton runs through all of them. */
-#ifndef SKELETON_CALL_H
-#define SKELETON_CALL_H
+#ifndef SKELETON_TASK_H
+#define SKELETON_TASK_H
 
 #include "skeleton/recipe.h"
 
-enum { MOST_OPERANDS = 64 };
+enum { MAX_OPERANDS = 64 };
 
 typedef enum {
     BY_INDEX, /* the element at the current index, so in the working cuts */
@@ -34,12 +34,12 @@ typedef struct {
 } operand;
 
 typedef struct {
-    entry *entry;
+    api_call *call;
     skl_context *context;
 
     skl_vector *x;           /* gives the length; NULL for a launch */
     recipe f, op;            /* either may have no function */
-    const struct cuts *cuts; /* the working cuts; call_prepare chooses them unless they are set */
+    const struct cuts *cuts; /* the working cuts; task_prepare chooses them unless they are set */
     operand *output;
 
     /* What the kernel's shape depends on. */
@@ -50,61 +50,61 @@ typedef struct {
     bool asks_ids, writes_arguments, reads_by_index;
 
     int operand_count;
-    operand operands[MOST_OPERANDS];
-    binding f_bindings[MOST_PARAMETERS], op_bindings[MOST_PARAMETERS];
-} skeleton_call;
+    operand operands[MAX_OPERANDS];
+    binding f_bindings[MAX_PARAMETERS], op_bindings[MAX_PARAMETERS];
+} skeleton_task;
 
 /* The entry for a skeleton's public call, after check=on has compared its arguments. Any of the
  * handles may be NULL. `more` tells of whatever else must be alike on all ranks. */
-entry skeleton_entry(const char *name, const skl_function *f, const skl_function *op,
-                     const skl_vector *x, const skl_vector *y, const skl_arg *args,
-                     const skl_vector *out, const char *more);
+api_call skeleton_open_call(const char *name, const skl_function *f, const skl_function *op,
+                            const skl_vector *x, const skl_vector *y, const skl_arg *args,
+                            const skl_vector *out, const char *more);
 
-void call_begin(skeleton_call *call, entry *opened);
+void task_begin(skeleton_task *task, api_call *opened);
 
 /* Steps that only check, in this order. A refused call has changed nothing. */
-void call_set_input(skeleton_call *call, skl_vector *x);
-void call_add_input(skeleton_call *call, skl_vector *stored); /* a further one, already checked */
-void call_set_function(skeleton_call *call, skl_function *f, const recipe_head *head,
+void task_set_input(skeleton_task *task, skl_vector *x);
+void task_add_input(skeleton_task *task, skl_vector *stored); /* a further one, already checked */
+void task_set_function(skeleton_task *task, skl_function *f, const recipe_head *head,
                        const skl_arg *args);
-void call_set_operator(skeleton_call *call, skl_function *op, const element_type *elements,
+void task_set_operator(skeleton_task *task, skl_function *op, const element_type *elements,
                        const skl_arg *args);
-void call_set_output(skeleton_call *call, skl_vector *out, const element_type *type);
+void task_set_output(skeleton_task *task, skl_vector *out, const element_type *type);
 
 /* The same, for elements that f returns. */
-void call_set_result(skeleton_call *call, skl_vector *out);
+void task_set_result(skeleton_task *task, skl_vector *out);
 
 /* A vector under a stencil's window. It is brought to the devices AS_OWN, in any distribution. */
-void call_add_window(skeleton_call *call, skl_vector *vector, const char *what);
+void task_add_window(skeleton_task *task, skl_vector *vector, const char *what);
 
 /* Merges, chooses the working cuts, matches other cuts to them, and uploads what is stale. */
-void call_prepare(skeleton_call *call);
+void task_prepare(skeleton_task *task);
 
 /* The size for work-groups that would best have `group` work-items: less if a CPU's stack could not
  * hold their private data. */
-size_t call_fit_group(const skeleton_call *call, const device *on, size_t group);
+size_t task_fit_group(const skeleton_task *task, const device *on, size_t group);
 
 /* Marks what was written, returns it to each vector's own layout, and frees the temporaries. */
-void call_finish(skeleton_call *call);
+void task_finish(skeleton_task *task);
 
 /* Visits this rank's devices for as long as nothing has failed. */
-#define FOR_EACH_DEVICE(d, call) \
-    for (int(d) = 0; (call)->entry->status == SKL_OK && (d) < (call)->context->local_count; (d)++)
+#define FOR_EACH_DEVICE(d, task) \
+    for (int(d) = 0; (task)->call->status == SKL_OK && (d) < (task)->context->local_count; (d)++)
 
-static inline range call_part(const skeleton_call *call, int local)
+static inline range task_part(const skeleton_task *task, int local)
 {
-    return cuts_part(call->cuts, call->context->first_device + local);
+    return cuts_part(task->cuts, task->context->first_device + local);
 }
 
 /* The start of a device's working part in a storage that covers it. */
-static inline place call_place(const skeleton_call *call, const storage *in, int local)
+static inline place task_place(const skeleton_task *task, const storage *in, int local)
 {
-    return storage_place(in, local, call_part(call, local).first);
+    return storage_place(in, local, task_part(task, local).first);
 }
 
 /* Whether a vector is an operand in any role, or is read through a gather view. */
-bool call_uses(const skeleton_call *call, const skl_vector *vector);
+bool task_uses(const skeleton_task *task, const skl_vector *vector);
 
-const operand *call_operand(const skeleton_call *call, const skl_vector *vector, operand_role role);
+const operand *task_operand(const skeleton_task *task, const skl_vector *vector, operand_role role);
 
 #endif
