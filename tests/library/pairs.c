@@ -86,10 +86,10 @@ static void expect_sorted(pair_case given, uint64_t count)
                            .to = make_place(given.value, KEYS_AT, count, NULL)};
     if (!given.has_positions)
         value_column.from = make_place(given.value, VALUES_AT, count, values);
-    entry opened = entry_open(test_context(), "the test");
-    skeleton_call call;
-    call_begin(&call, &opened);
-    EXPECT_OK(sort_pairs(&call, 0, count, key_column, value_column, given.max_key));
+    api_call opened = call_open(test_context(), "the test");
+    skeleton_task task;
+    task_begin(&task, &opened);
+    EXPECT_OK(sort_pairs(&task, 0, count, key_column, value_column, given.max_key));
 
     expect_column(key_column.to, given.key, count, in_order(keys, given.key, order, count));
     expect_column(value_column.to, given.value, count, in_order(values, given.value, order, count));
