@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/docs/check_page.py tests/docs/generate tests/docs/manual.test \
-    scripts/document-interface.py scripts/plot-performance.py scripts/scaling-model.py
+    scripts/plot-performance.py scripts/scaling-model.py
 check_PROGRAMS += tests/docs/option_table
 
 if HAVE_PYTHON
