@@ -13,6 +13,7 @@ lib_libcore_la_SOURCES += \
     lib/device/headroom.c lib/device/headroom.h \
     lib/device/host_memory.c lib/device/host_memory.h \
     lib/device/icd_filenames.c lib/device/icd_filenames.h \
+    lib/device/kernel_info.c lib/device/kernel_info.h \
     lib/device/launch.c lib/device/launch.h \
     lib/device/program.c lib/device/program.h \
     lib/device/staging.c lib/device/staging.h \

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "device/kernel_info.h"
 #include "function/build_log.h"
 #include "function/emit.h"
 #include "function/kernel.h"
@@ -203,11 +204,9 @@ static skl_status examine(skl_function *function, bool wants_identity)
 static skl_status examine_kernel(skl_function *function)
 {
     device *on = &function->context->devices[0];
-    launch unused;
-    RETURN_IF_ERROR(function_start_kernel(function, on, &unused));
-    OPENCL(on, clGetKernelWorkGroupInfo, unused.kernel, on->identity.id,
-           CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof function->required_group,
-           function->required_group, NULL);
+    launch built;
+    RETURN_IF_ERROR(function_start_kernel(function, on, &built));
+    RETURN_IF_ERROR(kernel_info_required_group(&built, function->required_group));
     for (int i = 0; i < function->signature.count; i++)
         if (needs_measuring(function, i))
             return examine(function, false);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "device/kernel_info.h"
 #include "device/program.h"
 #include "function/build_log.h"
 #include "function/outside.h"
@@ -124,9 +125,8 @@ skl_status kernel_start(skl_context *context, device *on, const kernel_request *
 
 skl_status kernel_check_local_memory(const launch *run, uint64_t estimate)
 {
-    cl_ulong used;
-    OPENCL(run->on, clGetKernelWorkGroupInfo, run->kernel, run->on->identity.id,
-           CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    uint64_t used;
+    RETURN_IF_ERROR(kernel_info_local_bytes(run, &used));
     used = used > 0 ? used : estimate;
     /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
     if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
