@@ -1,10 +1,11 @@
 /* All-pairs: folds f(x[i], y[j]) into totals[i] for one chunk of y, which each group stages in
  * local memory a tile at a time. */
-SKL_GROUP_KERNEL skl_all_pairs(SKL_PARAMETERS ulong count, __global const skl_open1 *y, ulong y_at,
-                               ulong y_count, uint continues, __global skl_value *totals)
+SKL_GROUP_KERNEL skl_all_pairs(SKL_PARAMETERS ulong count, __global const skl_parameter1 *y,
+                               ulong y_at, ulong y_count, uint continues,
+                               __global skl_value *totals)
 {
     SKL_BIND
-    __local skl_open1 staged[SKL_TILE];
+    __local skl_parameter1 staged[SKL_TILE];
     const ulong skl_i = get_global_id(0);
     const bool works = skl_i < count;
     skl_x own;

@@ -4,8 +4,8 @@
 
 #ifdef SKL_KERNEL_filter_tiles
 /* Takes a row's elements, and gives a bit for each that is kept. */
-SKL_INLINE uint skl_judge(SKL_PARAMETERS const skl_packet *skl_from, ulong first, uint length,
-                          bool only_counts, __global uchar *verdicts, skl_x *elements)
+SKL_INLINE uint skl_test_packet(SKL_PARAMETERS const skl_packet *skl_from, ulong first, uint length,
+                                bool only_counts, __global uchar *keep_flags, skl_x *elements)
 {
     uint kept = 0;
 #pragma unroll
@@ -15,26 +15,26 @@ SKL_INLINE uint skl_judge(SKL_PARAMETERS const skl_packet *skl_from, ulong first
             continue;
         elements[skl_k] = SKL_X(SKL_FROM_PACKET);
         bool keeps;
-        if (SKL_CHAINED || only_counts)
+        if (SKL_LOOKS_BACK || only_counts)
             keeps = SKL_F(SKL_FROM_PACKET, elements[skl_k]) != 0;
         else
-            keeps = verdicts[skl_i];
-        if (!SKL_CHAINED && only_counts)
-            verdicts[skl_i] = keeps;
+            keeps = keep_flags[skl_i];
+        if (!SKL_LOOKS_BACK && only_counts)
+            keep_flags[skl_i] = keeps;
         kept |= (uint)keeps << skl_k;
     }
     return kept;
 }
 
 SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
-                                  __global uchar *verdicts, __global void *scratch,
+                                  __global uchar *keep_flags, __global void *scratch,
                                   __global skl_x *out, __global ulong *survivors)
 {
     SKL_BIND
     __local skl_tile_memory memory;
     __local skl_x staged[SKL_TILE];
     const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
-    const uint tile = skl_draw_tile(scratch, &memory);
+    const uint tile = skl_claim_tile(scratch, &memory);
     const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
 
     skl_x elements[SKL_ROWS][SKL_PACK];
@@ -46,16 +46,16 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
             skl_load_whole(SKL_ARGUMENTS first + row * stride, &packets[row]);
 #pragma unroll
         for (uint row = 0; row < SKL_ROWS; row++)
-            kept[row] = skl_judge(SKL_ARGUMENTS & packets[row], first + row * stride, SKL_PACK,
-                                  only_counts, verdicts, elements[row]);
+            kept[row] = skl_test_packet(SKL_ARGUMENTS & packets[row], first + row * stride,
+                                        SKL_PACK, only_counts, keep_flags, elements[row]);
     } else {
 #pragma unroll
         for (uint row = 0; row < SKL_ROWS; row++) {
             const ulong at = first + row * stride;
             skl_load_some(SKL_ARGUMENTS at, count, &packets[row]);
-            kept[row] = skl_judge(SKL_ARGUMENTS & packets[row], at,
-                                  min(sub_sat(count, at), (ulong)SKL_PACK), only_counts, verdicts,
-                                  elements[row]);
+            kept[row] = skl_test_packet(SKL_ARGUMENTS & packets[row], at,
+                                        min(sub_sat(count, at), (ulong)SKL_PACK), only_counts,
+                                        keep_flags, elements[row]);
         }
     }
 #pragma unroll
@@ -63,8 +63,8 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
         memory.cells[SKL_PADDED(row * SKL_GROUP + item)] = popcount(kept[row]);
 
     const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
-#if SKL_CHAINED
-    skl_announce(scratch, tile, total);
+#if SKL_LOOKS_BACK
+    skl_publish_total(scratch, tile, total);
     skl_fetch_ahead(SKL_ARGUMENTS tile, count);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -77,7 +77,7 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
             if (kept[row] >> k & 1)
                 staged[position++] = elements[row][k];
     }
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
     const ulong before = skl_look_back(SKL_ARGUMENTS scratch, tile, total, &memory);
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -99,7 +99,7 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
 
 #ifdef SKL_KERNEL_filter_spans
 __kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
-                               __global uchar *restrict verdicts, __global skl_value *sums,
+                               __global uchar *restrict keep_flags, __global skl_value *sums,
                                __global skl_x *restrict out, __global ulong *survivors, ulong span)
 {
     SKL_BIND
@@ -107,7 +107,7 @@ __kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
     if (only_counts) {
         skl_value kept = 0;
         for (ulong skl_i = first; skl_i < end; skl_i++)
-            kept += verdicts[skl_i] = SKL_F(SKL_DIRECTLY, SKL_X(SKL_DIRECTLY)) != 0;
+            kept += keep_flags[skl_i] = SKL_F(SKL_DIRECTLY, SKL_X(SKL_DIRECTLY)) != 0;
         sums[tile] = kept;
         return;
     }
@@ -115,7 +115,7 @@ __kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
     const ulong last = sums[tile];
     for (ulong i = first, position = tile > 0 ? sums[tile - 1] : 0; position < last; i++) {
         out[position] = skl_x_at(SKL_ARGUMENTS i);
-        position += verdicts[i];
+        position += keep_flags[i];
     }
     if (end == count)
         *survivors = last;

@@ -1,11 +1,11 @@
 EMBEDDED += \
     kernels/all_pairs.cl \
+    kernels/arrays.cl \
     kernels/atomic.cl \
     kernels/cache.cl \
     kernels/filter.cl \
     kernels/gather.cl \
     kernels/index.cl \
-    kernels/lists.cl \
     kernels/look_back.cl \
     kernels/map.cl \
     kernels/merge.cl \
@@ -25,4 +25,5 @@ EMBEDDED += \
     kernels/stencil.cl \
     kernels/warp.cl \
     kernels/window.cl \
-    kernels/window_head.cl
+    kernels/window_head.cl \
+    lib/function/kernel_constants.cl

@@ -1,6 +1,6 @@
 /* The prefixes within a tile, and before it.
  *
- * With SKL_CHAINED, a kernel needs one pass: each tile publishes its total on a board, and reads
+ * With SKL_LOOKS_BACK, a kernel needs one pass: each tile publishes its total on a board, and reads
  * those of earlier tiles. Tiles are drawn by ticket, so every earlier one has started. What a tile
  * reads depends on its number alone, never on timing, so floating-point results repeat:
  *
@@ -11,6 +11,7 @@
  * The last tile of a batch, or of a block, publishes the entry above. An entry has 64 bits for each
  * word of the value, with a flag in the upper half, so it needs no fence. */
 
+#define SKL_TILES_PER_BLOCK (SKL_LOOK_BACK_BATCH * SKL_LOOK_BACK_BATCH)
 #define SKL_CELLS (SKL_ROWS * SKL_GROUP)
 #define SKL_TILE (SKL_CELLS * SKL_PACK)
 
@@ -18,7 +19,7 @@ typedef struct {
     skl_value cells[SKL_PADDED(SKL_CELLS - 1) + 1]; /* one for each packet */
     skl_group_memory group;
     skl_value levels[3];
-    uint ticket;
+    uint claimed_tile;
 } skl_tile_memory;
 
 /* Replaces each cell by the fold of those before it, and returns the fold of all. The cells may be
@@ -42,23 +43,23 @@ SKL_INLINE skl_value skl_scan_cells(SKL_PARAMETERS __local skl_tile_memory *memo
 }
 
 /* The board starts with the ticket counter, in a cache line of its own. One tile needs no board. */
-SKL_INLINE uint skl_draw_tile(__global ulong *board, __local skl_tile_memory *memory)
+SKL_INLINE uint skl_claim_tile(__global ulong *tile_states, __local skl_tile_memory *memory)
 {
-    if (!SKL_CHAINED)
+    if (!SKL_LOOKS_BACK)
         return get_group_id(0);
     if (get_local_id(0) == 0)
-        memory->ticket = get_num_groups(0) > 1 ? atomic_inc((__global uint *)board) : 0;
+        memory->claimed_tile = get_num_groups(0) > 1 ? atomic_inc((__global uint *)tile_states) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    return memory->ticket;
+    return memory->claimed_tile;
 }
 
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
 
-SKL_INLINE __global volatile ulong *skl_entry(__global ulong *board, uint level, uint index)
+SKL_INLINE __global volatile ulong *skl_entry(__global ulong *tile_states, uint level, uint index)
 {
     const ulong tiles = get_num_groups(0);
-    const ulong below = (level > 0 ? tiles : 0) + (level > 1 ? tiles / 32 : 0);
-    return board + 32 + (below + index) * SKL_WORDS;
+    const ulong below = (level > 0 ? tiles : 0) + (level > 1 ? tiles / SKL_LOOK_BACK_BATCH : 0);
+    return tile_states + SKL_LOOK_BACK_HEADER + (below + index) * SKL_WORDS;
 }
 
 SKL_INLINE void skl_publish(__global volatile ulong *entry, skl_value value)
@@ -83,20 +84,20 @@ SKL_INLINE skl_value skl_await(__global volatile ulong *entry)
 
 /* Folds the entries that a tile needs of one level. It is the work of a warp, whose last lane has
  * the result, or else of one work-item. */
-SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *board, uint tile, uint level,
-                                    __local skl_tile_memory *memory)
+SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *tile_states, uint tile,
+                                    uint level, __local skl_tile_memory *memory)
 {
-    const uint own = tile >> 5 * level;
-    const uint count = level == 2 ? min(own, 1u) : own % 32;
+    const uint own = tile >> SKL_LOOK_BACK_BITS * level;
+    const uint count = level == 2 ? min(own, 1u) : own % SKL_LOOK_BACK_BATCH;
     skl_value folded = SKL_IDENTITY;
 #if SKL_IN_PTX
     const uint lane = get_local_id(0) % 32;
     if (lane < count)
-        folded = skl_await(skl_entry(board, level, own - count + lane));
+        folded = skl_await(skl_entry(tile_states, level, own - count + lane));
     return skl_warp_scan(SKL_ARGUMENTS folded, &memory->group);
 #else
     for (uint index = own - count; index < own; index++) {
-        const skl_value next = skl_await(skl_entry(board, level, index));
+        const skl_value next = skl_await(skl_entry(tile_states, level, index));
         folded = SKL_OP(folded, next);
     }
     return folded;
@@ -104,10 +105,10 @@ SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *board, uint t
 }
 
 /* Later tiles wait for this, so it comes as early as it can. */
-SKL_INLINE void skl_announce(__global ulong *board, uint tile, skl_value total)
+SKL_INLINE void skl_publish_total(__global ulong *tile_states, uint tile, skl_value total)
 {
     if (get_local_id(0) == 0 && tile + 1 < get_num_groups(0))
-        skl_publish(skl_entry(board, 0, tile), total);
+        skl_publish(skl_entry(tile_states, 0, tile), total);
 }
 
 /* A group that waits for earlier tiles asks nothing of the memory. So it first has the input of a
@@ -129,24 +130,25 @@ SKL_INLINE void skl_fetch_ahead(SKL_PARAMETERS uint tile, ulong count)
 }
 
 /* The fold of all tiles before this one, which has been announced. It ends with a barrier. */
-SKL_INLINE skl_value skl_look_back(SKL_PARAMETERS __global ulong *board, uint tile, skl_value total,
-                                   __local skl_tile_memory *memory)
+SKL_INLINE skl_value skl_look_back(SKL_PARAMETERS __global ulong *tile_states, uint tile,
+                                   skl_value total, __local skl_tile_memory *memory)
 {
-    const uint item = get_local_id(0), teams = SKL_IN_PTX ? SKL_WARPS : 1;
-    const uint team = SKL_IN_PTX ? item / 32 : item == 0 ? 0 : 3;
+    const uint item = get_local_id(0), readers = SKL_IN_PTX ? SKL_WARPS : 1;
+    const uint reader = SKL_IN_PTX ? item / 32 : item == 0 ? 0 : 3;
     const bool leads = SKL_IN_PTX ? item % 32 == 31 : true;
-    for (uint level = team; level < 3; level += teams) {
-        const skl_value folded = skl_read_level(SKL_ARGUMENTS board, tile, level, memory);
+    for (uint level = reader; level < 3; level += readers) {
+        const skl_value folded = skl_read_level(SKL_ARGUMENTS tile_states, tile, level, memory);
         if (leads)
             memory->levels[level] = folded;
-        if (leads && level == 0 && tile % 32 == 31)
-            skl_publish(skl_entry(board, 1, tile / 32), SKL_OP(folded, total));
+        if (leads && level == 0 && tile % SKL_LOOK_BACK_BATCH == SKL_LOOK_BACK_BATCH - 1)
+            skl_publish(skl_entry(tile_states, 1, tile / SKL_LOOK_BACK_BATCH),
+                        SKL_OP(folded, total));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const skl_value before_batch = SKL_OP(memory->levels[2], memory->levels[1]);
     const skl_value before = SKL_OP(before_batch, memory->levels[0]);
-    if (item == 0 && tile % 1024 == 1023)
-        skl_publish(skl_entry(board, 2, tile / 1024), SKL_OP(before, total));
+    if (item == 0 && tile % SKL_TILES_PER_BLOCK == SKL_TILES_PER_BLOCK - 1)
+        skl_publish(skl_entry(tile_states, 2, tile / SKL_TILES_PER_BLOCK), SKL_OP(before, total));
     return before;
 }
 

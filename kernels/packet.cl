@@ -1,6 +1,10 @@
 /* Reading the vectors that a call takes by index: one element at a time, or in packets of SKL_PACK
  * consecutive ones, which a GPU moves in words of up to 16 bytes. */
 
+#ifndef SKL_PACK
+#define SKL_PACK 1
+#endif
+
 #define SKL_DIRECTLY(name) name[skl_i]
 #define SKL_FROM_PACKET(name) skl_from->name[skl_k]
 #define SKL_PACKET(type, name) type name[SKL_PACK] __attribute__((aligned(16)))

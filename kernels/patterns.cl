@@ -102,16 +102,16 @@ __kernel void skl_combine(SKL_PARAMETERS __global const skl_index *offsets,
     if (k >= count || (k > 0 && offsets[k - 1] == offsets[k]))
         return;
     const skl_index offset = offsets[k];
-    bool owes_own = has_own[k], is_first = true;
+    bool is_own_pending = has_own[k], is_first = true;
     skl_x sum;
     for (;; is_first = false) {
         const bool has_arrival = k < count && offsets[k] == offset;
-        const bool takes_own = owes_own && (!has_arrival || order[k] >= below);
+        const bool takes_own = is_own_pending && (!has_arrival || order[k] >= below);
         if (!takes_own && !has_arrival)
             break;
         const skl_x next = takes_own ? own[own_at + offset] : skl_x_at(SKL_ARGUMENTS order[k]);
         sum = is_first ? next : SKL_OP(sum, next);
-        owes_own &= !takes_own;
+        is_own_pending &= !takes_own;
         k += !takes_own;
     }
     own[own_at + offset] = sum;

@@ -4,7 +4,6 @@
  * two columns, and the last puts them into two others; in between they stay together as items. */
 
 #define SKL_PAIRS (SKL_COLUMN_BYTES > 0)
-#define SKL_DIGITS 256
 #if SKL_LONG_OFFSETS
 typedef ulong skl_offset;
 #else
@@ -38,7 +37,7 @@ typedef ulong skl_column_key;
 #else
 typedef skl_bits skl_column_key;
 #endif
-#define SKL_SIGN_BIT ((skl_bits)(SKL_KEY_KIND == 1) << (8 * SKL_KEY_BYTES - 1))
+#define SKL_SIGN_BIT ((skl_bits)SKL_KEY_IS_SIGNED << (8 * SKL_KEY_BYTES - 1))
 
 /* Items, or else two columns. With SKL_POSITIONS, a source's values are its positions. */
 typedef struct {
@@ -130,7 +129,6 @@ SKL_INLINE void skl_write(skl_array to, ulong i, skl_item item)
 
 /* A count can also find the bits that are 1 in some key, and those that are 0 in some key. It adds
  * them to four words: the low and the high half of each. */
-#define SKL_KEY_WORDS 4
 #define SKL_ADD_BITS(word, bits) \
     if (bits)                    \
     atomic_or(&(word), bits)

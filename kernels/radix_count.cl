@@ -1,7 +1,7 @@
 /* Counting the digits of a radix sort on a GPU. A group of SKL_DIGITS work-items counts a span of
  * the items in local memory.
  *
- * With SKL_CHAINED, one reading counts every byte of the keys, since moving the items does not
+ * With SKL_LOOKS_BACK, one reading counts every byte of the keys, since moving the items does not
  * change those counts. It leaves a row for each byte, which says where each digit's items start.
  * That is a running sum of the counts, so each group can add the running sums of its own.
  *
@@ -12,8 +12,8 @@
 /* In a chained count, each digit has 32 counters, one in each bank of local memory. Column c counts
  * byte c % SKL_KEY_BYTES. The lanes of a warp take the bytes in different orders, so that they
  * always meet different columns, and never wait for each other. */
-#define SKL_COLUMNS (SKL_CHAINED ? 32 : 1)
-#define SKL_COUNTED_BYTES (SKL_CHAINED ? SKL_KEY_BYTES : 1)
+#define SKL_COLUMNS (SKL_LOOKS_BACK ? 32 : 1)
+#define SKL_COUNTED_BYTES (SKL_LOOKS_BACK ? SKL_KEY_BYTES : 1)
 
 SKL_INLINE void skl_count_key(skl_bits key, __local uint *counts)
 {
@@ -25,7 +25,7 @@ SKL_INLINE void skl_count_key(skl_bits key, __local uint *counts)
     }
 }
 
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
 /* Work-item d looks after digit d. */
 SKL_INLINE void skl_add_starts(SKL_PARAMETERS __local const uint *counts,
                                __local skl_group_memory *memory, __global skl_offset *starts)
@@ -70,7 +70,7 @@ SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global ui
 #pragma unroll
         for (uint row = 0; row < SKL_KEYS_IN_FLIGHT; row++) {
             if (first + row * SKL_GROUP < length)
-                skl_count_key(SKL_CHAINED ? keys[row] : keys[row] >> shift, counts);
+                skl_count_key(SKL_LOOKS_BACK ? keys[row] : keys[row] >> shift, counts);
             ones |= keys[row];
             zeros |= ~keys[row];
         }
@@ -82,7 +82,7 @@ SKL_GROUP_KERNEL skl_count_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, __global ui
 
     if (seen && item < SKL_KEY_WORDS)
         SKL_ADD_BITS(seen[item], seen_here[item]);
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
     __local skl_group_memory memory;
     skl_add_starts(SKL_ARGUMENTS counts, &memory, offsets);
 #else

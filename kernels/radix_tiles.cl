@@ -61,7 +61,7 @@ typedef struct {
     skl_offset targets[SKL_DIGITS]; /* add a position in `sorted` to get one in the output */
     uchar4 matching[SKL_IN_PTX ? 1 : SKL_GROUP / 4];
     skl_group_memory group;
-    uint ticket, gap;
+    uint claimed_tile, gap;
 } skl_sort_memory;
 
 /* One work-item's share of a tile. */
@@ -216,7 +216,7 @@ SKL_GROUP_KERNEL skl_sort_tile(SKL_PARAMETERS SKL_ARRAY_PARAMETERS(from), ulong 
  * An entry has its number above two bits that mark what it is, so it needs no fence. A pass leaves
  * every entry marked as an end. The next pass swaps the marks for ends and for empty entries, so
  * the board is cleared only once. */
-#define SKL_MARKS 4
+#define SKL_MARKS (1 << SKL_MARK_BITS)
 #define SKL_COUNT_MARK 1
 #define SKL_EMPTY_MARK(pass) ((pass) % 2 * 2)
 #define SKL_END_MARK(pass) (2 - SKL_EMPTY_MARK(pass))
@@ -278,11 +278,12 @@ __kernel void skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, SKL_ARRAY_PA
     SKL_BIND
     __local skl_sort_memory memory;
     const uint digit = get_local_id(0);
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
     if (digit == 0)
-        memory.ticket = atomic_inc((__global uint *)&offsets[SKL_KEY_BYTES * SKL_DIGITS + pass]);
+        memory.claimed_tile =
+            atomic_inc((__global uint *)&offsets[SKL_KEY_BYTES * SKL_DIGITS + pass]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint tile = memory.ticket;
+    const uint tile = memory.claimed_tile;
     __global volatile skl_offset *column = offsets + (SKL_KEY_BYTES + 1) * SKL_DIGITS + digit;
     __global volatile skl_offset *entry = column + (skl_offset)tile * SKL_DIGITS;
     skl_offset target = tile == 0 ? offsets[shift / 8 * SKL_DIGITS + digit] : 0;
@@ -297,12 +298,12 @@ __kernel void skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, SKL_ARRAY_PA
     skl_held held;
     skl_load_tile(SKL_ARGUMENTS own, length, shift, &held);
     const uint of_digit = skl_count_held(SKL_ARGUMENTS & held, shift, &memory);
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
     *entry = (target + of_digit) * SKL_MARKS + (tile == 0 ? SKL_END_MARK(pass) : SKL_COUNT_MARK);
 #endif
     const uint start = skl_place_digit(SKL_ARGUMENTS of_digit, &memory);
     skl_sort_held(&held, length, &memory);
-#if SKL_CHAINED
+#if SKL_LOOKS_BACK
     if (tile > 0) {
         target = skl_look_back(column, tile, pass);
         *entry = (target + of_digit) * SKL_MARKS + SKL_END_MARK(pass);

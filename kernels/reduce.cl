@@ -64,7 +64,7 @@ SKL_INLINE void skl_reduce_batch(SKL_PARAMETERS ulong index, uint packet, bool a
 }
 
 /* `origin` is the index of the tile's start, which may lie before the part's. */
-SKL_INLINE skl_value skl_reduce_ragged(SKL_PARAMETERS skl_bounds bounds, ulong origin, uint at)
+SKL_INLINE skl_value skl_reduce_edge_packet(SKL_PARAMETERS skl_bounds bounds, ulong origin, uint at)
 {
     skl_value values[SKL_PACK];
     for (uint k = 0; k < SKL_PACK; k++)
@@ -97,7 +97,7 @@ SKL_GROUP_KERNEL skl_reduce(SKL_PARAMETERS ulong first, ulong end, uint is_last,
 #pragma unroll 1
             for (uint next = packet; next < packet + SKL_BATCH * SKL_GROUP; next += SKL_GROUP)
                 cells[SKL_PADDED(next)] =
-                    skl_reduce_ragged(SKL_ARGUMENTS bounds, origin, next * SKL_PACK);
+                    skl_reduce_edge_packet(SKL_ARGUMENTS bounds, origin, next * SKL_PACK);
         } else if (aligned) {
             skl_reduce_batch(SKL_ARGUMENTS origin + at, packet, true, cells);
         } else {

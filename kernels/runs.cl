@@ -1,10 +1,10 @@
 /* Folds each run of consecutive elements: see lib/skeleton/runs.h.
  *
  * The order of the operations depends on a run's length alone, so its bits do not depend on where
- * it lies or on the other runs. A run of up to SKL_SHORT elements is folded from the left. A longer
- * one is cut, from its start, into pieces of SKL_PIECE. A piece is cut into SKL_LANES chunks; each
- * chunk is folded from the left, and then their results are. A run of several pieces leaves their
- * results as a run of the next level.
+ * it lies or on the other runs. A run of up to SKL_SHORT_RUN elements is folded from the left. A
+ * longer one is cut, from its start, into pieces of SKL_PIECE. A piece is cut into SKL_LANES
+ * chunks; each chunk is folded from the left, and then their results are. A run of several pieces
+ * leaves their results as a run of the next level.
  *
  * A tile is as many consecutive pieces as weigh a given amount, where each element and each run
  * weighs 1. So tiles are even work, whether runs are empty or huge. A tile starts at (run,
@@ -73,8 +73,9 @@ typedef struct {
     uchar last, is_partial; /* `last` is the length less one */
 } __attribute__((aligned(8))) skl_piece;
 
-/* A piece of a run that is not short has more than SKL_SHORT elements, or follows a whole one. */
-#define SKL_MAX_PIECES (SKL_CAPACITY / (SKL_SHORT + 1) + 2)
+/* A piece of a run that is not short has more than SKL_SHORT_RUN elements, or follows a whole one.
+ */
+#define SKL_MAX_PIECES (SKL_CAPACITY / (SKL_SHORT_RUN + 1) + 2)
 
 SKL_INLINE skl_value skl_fold_held(SKL_PARAMETERS __local const skl_value *held, uint first,
                                    uint end, uint step)
@@ -140,7 +141,7 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
 
     while (run < end_run) {
         const skl_index length = stop - start;
-        if (length > SKL_SHORT) {
+        if (length > SKL_SHORT_RUN) {
             const bool is_partial = length > SKL_PIECE;
             const skl_index begin = max(start, first);
             const skl_index first_to = is_partial ? next_start + (begin - start) / SKL_PIECE : run;
@@ -204,7 +205,7 @@ __kernel void skl_fold_spans(SKL_FOLD_PARAMETERS, ulong count)
         for (ulong piece = max(start, from.y); piece < min(stop, to.y); piece += SKL_PIECE) {
             const ulong end = min(piece + SKL_PIECE, stop);
             const ulong chunk =
-                stop - start > SKL_SHORT ? (end - piece - 1) / SKL_LANES + 1 : SKL_SHORT;
+                stop - start > SKL_SHORT_RUN ? (end - piece - 1) / SKL_LANES + 1 : SKL_SHORT_RUN;
             skl_value sum;
             for (ulong first = piece; first < end; first += chunk) {
                 skl_value part = SKL_ELEMENT(first);

@@ -1,19 +1,15 @@
 /* Scan. `carries` has the fold of what comes before each tile or, in a chained pass, before all of
  * them. A pass that wants totals leaves one for each tile. */
 
-#define SKL_WANTS_TOTALS 1
-#define SKL_IS_INCLUSIVE 2
-#define SKL_HAS_CARRIES 4
-
 #ifdef SKL_KERNEL_scan_tiles
 SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
                                 __global const skl_value *carries, ulong carries_at,
-                                __global skl_value *out, ulong out_at, __global ulong *board)
+                                __global skl_value *out, ulong out_at, __global ulong *tile_states)
 {
     SKL_BIND
     __local skl_tile_memory memory;
     const uint item = get_local_id(0), stride = SKL_GROUP * SKL_PACK;
-    const uint tile = skl_draw_tile(board, &memory);
+    const uint tile = skl_claim_tile(tile_states, &memory);
     const ulong first = (ulong)tile * SKL_TILE + item * SKL_PACK;
     out += out_at;
     const int length = min(count - (ulong)tile * SKL_TILE, (ulong)SKL_TILE);
@@ -50,10 +46,10 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
     }
 
     const skl_value total = skl_scan_cells(SKL_ARGUMENTS & memory);
-#if SKL_CHAINED
-    skl_announce(board, tile, total);
+#if SKL_LOOKS_BACK
+    skl_publish_total(tile_states, tile, total);
     skl_fetch_ahead(SKL_ARGUMENTS tile, count);
-    skl_value before = skl_look_back(SKL_ARGUMENTS board, tile, total, &memory);
+    skl_value before = skl_look_back(SKL_ARGUMENTS tile_states, tile, total, &memory);
     if (flags & SKL_HAS_CARRIES)
         before = SKL_OP(carries[carries_at], before);
 #else

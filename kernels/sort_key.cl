@@ -31,9 +31,9 @@ typedef skl_x skl_item;
 SKL_INLINE skl_bits skl_ordered(skl_result key)
 {
     const skl_bits sign = (skl_bits)1 << (8 * SKL_KEY_BYTES - 1);
-#if SKL_KEY_KIND == 1
+#if SKL_KEY_IS_SIGNED
     return (skl_bits)key ^ sign;
-#elif SKL_KEY_KIND == 2
+#elif SKL_KEY_IS_UNSIGNED
     return key;
 #else
 #if SKL_KEY_BYTES == 8

@@ -3,8 +3,11 @@
 
 /* Small scales are constants, with four bits for each number; a step and an offset are stored plus
  * 8. Others are arguments, so that one kernel serves all. */
-#define SKL_SCALE(axis, field, bias, argument) \
-    (SKL_SCALES ? (int)((long)SKL_SCALES >> (12 * (axis) + 4 * (field)) & 15) - (bias) : (argument))
+#define SKL_SCALE(axis, field, bias, argument)                                                     \
+    (SKL_SCALES ? (int)((long)SKL_SCALES >> (SKL_SCALE_BITS * (axis) + SKL_FIELD_BITS * (field)) & \
+                        SKL_FIELD_MAX) -                                                           \
+                      (bias)                                                                       \
+                : (argument))
 
 /* A function that writes through a pointer may write to x. */
 #if SKL_WRITES_X
@@ -22,7 +25,7 @@
  * each axis. */
 #define SKL_GRID_PARAMETERS                                                                        \
     __global const skl_x *SKL_X_RESTRICT skl_part, ulong x_at, __global const skl_x *skl_halo,     \
-        __global skl_result *SKL_OUT_RESTRICT out, ulong out_at, __global int *stray,              \
+        __global skl_result *SKL_OUT_RESTRICT out, ulong out_at, __global int *bad_offset,         \
         long4 extents, long4 out_extents, int4 radii, int4 steps, int4 offsets, int4 repeats,      \
         long4 halo_starts, long4 halo_shifts, long x_first, long x_end, long out_first, long from, \
         long to
@@ -54,7 +57,7 @@ typedef struct {
     {                                                                                              \
         {{extents.x, extents.y, extents.z},                                                        \
          {radii.x, radii.y, radii.z},                                                              \
-         stray,                                                                                    \
+         bad_offset,                                                                               \
          x_end - x_first,                                                                          \
          &halo_starts,                                                                             \
          &halo_shifts,                                                                             \
@@ -62,7 +65,8 @@ typedef struct {
             x_first, out_first,                                                                    \
             {SKL_RESAMPLES ? out_extents.x : extents.x, SKL_RESAMPLES ? out_extents.y : extents.y, \
              SKL_RESAMPLES ? out_extents.z : extents.z},                                           \
-            SKL_SCALES_OF(0, 8, steps), SKL_SCALES_OF(1, 8, offsets), SKL_SCALES_OF(2, 0, repeats) \
+            SKL_SCALES_OF(0, SKL_FIELD_BIAS, steps), SKL_SCALES_OF(1, SKL_FIELD_BIAS, offsets),    \
+            SKL_SCALES_OF(2, 0, repeats)                                                           \
     }
 
 /* Rounds down. The masks and shifts let the compiler see that all aligned tiles leave the same
@@ -73,7 +77,7 @@ typedef struct {
      : (by) == 4 ? (value) >> 2 \
                  : ((value) - ((value) < 0 ? (by)-1 : 0)) / (by))
 
-SKL_INLINE long skl_aim_axis(skl_tile *tile, int axis, long corner)
+SKL_INLINE long skl_move_tile_along(skl_tile *tile, int axis, long corner)
 {
     const int repeat = tile->repeat[axis];
     const long scaled = SKL_RESAMPLES ? corner * tile->step[axis] + tile->offset[axis] : corner;
@@ -87,11 +91,11 @@ SKL_INLINE long skl_aim_axis(skl_tile *tile, int axis, long corner)
 }
 
 /* Puts the tile's first cell at these coordinates of the output. */
-SKL_INLINE void skl_aim(skl_tile *tile, long i, long j, long k)
+SKL_INLINE void skl_move_tile(skl_tile *tile, long i, long j, long k)
 {
     const skl_index *extent = tile->frame.extent, *out_extent = tile->out_extent;
-    const long x = skl_aim_axis(tile, 0, i), y = skl_aim_axis(tile, 1, j),
-               z = skl_aim_axis(tile, 2, k);
+    const long x = skl_move_tile_along(tile, 0, i), y = skl_move_tile_along(tile, 1, j),
+               z = skl_move_tile_along(tile, 2, k);
     tile->frame.index = x + (extent[0] * (y + extent[1] * z) - tile->x_first);
     tile->cell = i + (out_extent[0] * (j + out_extent[1] * k) - tile->out_first);
 }
@@ -166,10 +170,10 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
     const skl_index *size = tile.out_extent;
     const uint item = get_local_id(0), group = get_group_id(0), width = 1u << width_levels;
 #if SKL_DIMS == 1
-    const long hop = width * SKL_PACK;
+    const long packet_stride = width * SKL_PACK;
     const long i = (first_outer + (long)group * width * SKL_ROWS + item) * SKL_PACK, j = 0, k = 0;
 #else
-    const long hop = 0;
+    const long packet_stride = 0;
     const uint across = (size[0] / SKL_PACK + width - 1) >> width_levels;
     const uint line =
         group / across * ((uint)get_local_size(0) >> width_levels) + (item >> width_levels);
@@ -188,10 +192,10 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
     out += SKL_RETURNS ? out_at : 0;
     from -= out_first;
     to -= out_first;
-    skl_aim(&tile, i, j, k);
+    skl_move_tile(&tile, i, j, k);
 
 #if SKL_PACKETS > 1
-    const long last = SKL_DIMS == 1 ? tile.cell + (SKL_ROWS - 1) * hop
+    const long last = SKL_DIMS == 1 ? tile.cell + (SKL_ROWS - 1) * packet_stride
                                     : skl_cell(&tile, 0, SKL_ROWS - 1, SKL_LAYERS - 1);
     if (tile.cell >= from && last < to && (SKL_DIMS < 3 || j + SKL_ROWS <= size[1])) {
         /* All loads come before the first store, which the compiler could not move them past. */
@@ -203,7 +207,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
         for (int packet = 0; packet < SKL_PACKETS; packet++) {
             const int row = SKL_DIMS == 1 ? 0 : packet % SKL_ROWS, layer = packet / SKL_ROWS;
             if (SKL_DIMS == 1)
-                skl_aim(&tile, i + packet * hop, 0, 0);
+                skl_move_tile(&tile, i + packet * packet_stride, 0, 0);
             cells[packet] = skl_cell(&tile, 0, row, layer);
             skl_apply_to_packet(SKL_PASSED & tile, row, layer, results[packet]);
         }
@@ -217,7 +221,7 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
 #pragma unroll 1
     for (int packet = 0; packet < SKL_PACKETS; packet++) {
         const skl_index row = SKL_DIMS == 1 ? 0 : j + packet % SKL_ROWS;
-        skl_aim(&tile, i + packet * hop, row, k + packet / SKL_ROWS);
+        skl_move_tile(&tile, i + packet * packet_stride, row, k + packet / SKL_ROWS);
         if (row >= size[1] || tile.cell < from || tile.cell >= to)
             continue;
         SKL_PACKET(skl_stored, results);
@@ -253,7 +257,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment,
         const long end = min(stop - row * width, width), loop_end = min(end, clear_end);
         for (long i = max(start - row * width, 0L); i < end;) {
             if (SKL_READS_HALO || i < clear_first || i >= loop_end) {
-                skl_aim(&tile, i++, j, k);
+                skl_move_tile(&tile, i++, j, k);
                 SKL_STORE(tile) skl_apply(SKL_PASSED & tile, 0, 0, 0);
                 continue;
             }
@@ -261,7 +265,7 @@ __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment,
             for (long column = i; column < loop_end; column++) {
                 skl_tile inner = tile;
                 inner.frame.is_clear_of_ends = true;
-                skl_aim(&inner, column, j, k);
+                skl_move_tile(&inner, column, j, k);
                 SKL_STORE(inner) skl_apply(SKL_PASSED & inner, 0, 0, 0);
             }
             i = loop_end;

@@ -21,17 +21,12 @@ typedef long skl_distance;
 typedef int skl_distance;
 #endif
 
-#define SKL_CONSTANT 0
-#define SKL_CLAMP 1
-#define SKL_PERIODIC 2
-#define SKL_MIRROR 3
-#define SKL_REFLECT 4
 #define SKL_OUTER (SKL_DIMS - 1)
 
 /* Whatever the settings decide is said here, where the compiler drops it soonest. Small radii are
  * constants of four bits each. Others are arguments, so that one kernel serves all. */
 #define SKL_RADIUS(frame, axis) \
-    (SKL_FIXED_RADII ? SKL_RADII >> 4 * (axis)&15 : (frame)->radius[axis])
+    (SKL_FIXED_RADII ? SKL_RADII >> SKL_FIELD_BITS * (axis)&SKL_FIELD_MAX : (frame)->radius[axis])
 #define SKL_IS_TILED (SKL_PACK * SKL_ROWS * SKL_LAYERS > 1)
 #define SKL_SHIFT(frame, axis) (SKL_IS_TILED ? (frame)->shift[axis] : 0)
 #define SKL_IS_CLEAR(frame) (!SKL_GPU && (frame)->is_clear_of_ends)
@@ -40,7 +35,7 @@ typedef int skl_distance;
 struct skl_frame {
     skl_index extent[3];
     int radius[3];
-    __global int *stray;
+    __global int *bad_offset;
 
     /* The halo is up to four ranges in ascending order. An index less its range's shift is its
      * place in the halo's buffer. */
@@ -72,19 +67,20 @@ SKL_INLINE skl_index skl_clamp(skl_index value, skl_index low, skl_index high)
 
 /* The coordinate that stands for one beyond an end of its axis. Unless SKL_WRAPS_OFTEN, one turn
  * brings it back. */
-SKL_INLINE skl_index skl_fold(int boundary, skl_index to, skl_index extent, bool is_low)
+SKL_INLINE skl_index skl_wrap(int boundary, skl_index to, skl_index extent, bool is_low)
 {
-    if (boundary == SKL_CLAMP)
+    if (boundary == SKL_BOUNDARY_CLAMP)
         return is_low ? 0 : extent - 1;
     /* A coordinate and its image in the low edge add up to this. */
-    const skl_index low_sum = boundary == SKL_MIRROR ? -1 : 0;
-    const skl_index period =
-        boundary == SKL_PERIODIC ? extent : 2 * extent - (boundary == SKL_REFLECT ? 2 : 0);
+    const skl_index low_sum = boundary == SKL_BOUNDARY_MIRROR ? -1 : 0;
+    const skl_index period = boundary == SKL_BOUNDARY_PERIODIC
+                                 ? extent
+                                 : 2 * extent - (boundary == SKL_BOUNDARY_REFLECT ? 2 : 0);
 #if SKL_WRAPS_OFTEN
     to = period == 0 ? 0 : (to % period + period) % period;
     return to < extent ? to : period + low_sum - to;
 #else
-    if (boundary == SKL_PERIODIC)
+    if (boundary == SKL_BOUNDARY_PERIODIC)
         return is_low ? to + period : to - period;
     return (is_low ? 0 : period) + low_sum - to;
 #endif
@@ -93,7 +89,7 @@ SKL_INLINE skl_index skl_fold(int boundary, skl_index to, skl_index extent, bool
 /* How far from `at` along an axis the element lies that stands for an offset. */
 SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offset, bool *is_outside)
 {
-    const int boundary = SKL_BOUNDARIES >> 4 * axis & 15;
+    const int boundary = SKL_BOUNDARIES >> SKL_FIELD_BITS * axis & SKL_FIELD_MAX;
     const skl_index step = SKL_SHIFT(frame, axis) + offset, extent = frame->extent[axis];
     const skl_index to = frame->at[axis] + step;
     if (axis >= SKL_DIMS || (axis == 0 && SKL_IS_CLEAR(frame)))
@@ -103,12 +99,12 @@ SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offse
     const bool is_high =
         (SKL_RESAMPLES || (offset > 0 && (!SKL_IS_TILED || step >= frame->span[axis]))) &&
         to >= extent;
-    if (boundary == SKL_CONSTANT) {
+    if (boundary == SKL_BOUNDARY_CONSTANT) {
         *is_outside |= is_low || is_high;
         return step;
     }
     const bool leans_low = SKL_RESAMPLES ? is_low : offset < 0;
-    return is_low || is_high ? skl_fold(boundary, to, extent, leans_low) - frame->at[axis] : step;
+    return is_low || is_high ? skl_wrap(boundary, to, extent, leans_low) - frame->at[axis] : step;
 }
 
 /* Where a neighbour is. Its index is the sum of the frame's and these three. */
@@ -117,17 +113,18 @@ typedef struct {
     skl_index rows, columns;
     bool is_outside;
     bool is_in_packet; /* `columns` is a lane of the tile's own packet */
-} skl_place;
+} skl_location;
 
-SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz, skl_place *place)
+SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz,
+                           skl_location *place)
 {
     /* An offset beyond the radius is cut short, so that it cannot leave the part and its halo. */
     const int x = skl_clamp(dx, -SKL_RADIUS(frame, 0), SKL_RADIUS(frame, 0));
     const int y = skl_clamp(dy, -SKL_RADIUS(frame, 1), SKL_RADIUS(frame, 1));
     const int z = skl_clamp(dz, -SKL_RADIUS(frame, 2), SKL_RADIUS(frame, 2));
 #if SKL_CHECKS
-    if ((x != dx || y != dy || z != dz) && atomic_xchg(frame->stray, 1) == 0)
-        vstore3((int3)(dx, dy, dz), 0, frame->stray + 1);
+    if ((x != dx || y != dy || z != dz) && atomic_xchg(frame->bad_offset, 1) == 0)
+        vstore3((int3)(dx, dy, dz), 0, frame->bad_offset + 1);
 #endif
     bool is_outside = false;
     const skl_index steps[3] = {skl_step(frame, 0, x, &is_outside),
@@ -135,9 +132,9 @@ SKL_INLINE void skl_locate(const struct skl_frame *frame, int dx, int dy, int dz
                                 skl_step(frame, 2, z, &is_outside)};
     const skl_index layer = frame->extent[0] * (SKL_DIMS > 2 ? frame->extent[1] : 1);
     const skl_index lane = SKL_SHIFT(frame, 0) + x;
-    *place = (skl_place){SKL_DIMS > 1 ? (skl_distance)steps[SKL_OUTER] * layer : 0,
-                         SKL_DIMS > 2 ? steps[1] * frame->extent[0] : 0, steps[0], is_outside,
-                         !SKL_RESAMPLES && SKL_PACK > 1 && lane >= 0 && lane < SKL_PACK};
+    *place = (skl_location){SKL_DIMS > 1 ? (skl_distance)steps[SKL_OUTER] * layer : 0,
+                            SKL_DIMS > 2 ? steps[1] * frame->extent[0] : 0, steps[0], is_outside,
+                            !SKL_RESAMPLES && SKL_PACK > 1 && lane >= 0 && lane < SKL_PACK};
 }
 
 SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
@@ -153,7 +150,7 @@ SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
 #define SKL_DEFINE_AT(cell, window, outside)                                              \
     SKL_OVERLOAD cell skl_at(window w, int dx, int dy, int dz)                            \
     {                                                                                     \
-        skl_place place;                                                                  \
+        skl_location place;                                                               \
         skl_locate(w.frame, dx, dy, dz, &place);                                          \
         if (place.is_outside) {                                                           \
             const union {                                                                 \

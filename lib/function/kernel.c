@@ -7,6 +7,7 @@
 #include "device/kernel_info.h"
 #include "device/program.h"
 #include "function/build_log.h"
+#include "function/kernel_constants.cl.h"
 #include "function/outside.h"
 #include "function/translate.h"
 #include "function/window_types.h"
@@ -19,6 +20,7 @@ bool kernel_find(device *on, digest key, const char *label, launch *started)
     return started->kernel;
 }
 
+/* Rewrites the compiler's log in the current message, so that it names the users' own lines. */
 static void translate_log(const text *source)
 {
     text log = {0};
@@ -28,7 +30,7 @@ static void translate_log(const text *source)
     text_free(&log);
 }
 
-skl_status kernel_build(skl_context *context, device *on, digest key, const text *body,
+skl_status kernel_build(skl_context *context, device *on, digest key, const text *code,
                         const char *name, const char *ptx_options, launch *started)
 {
     const char *users_flags;
@@ -37,9 +39,9 @@ skl_status kernel_build(skl_context *context, device *on, digest key, const text
     text_format(&flags, "%s%s", on->ptx && ptx_options ? ptx_options : "", users_flags);
     text_format(&source, "#define SKL_GPU %d\n#define SKL_PTX %d\n%s", on->gpu_shapes, on->ptx,
                 prelude_cl);
-    text_add(&source, mentions_word(text_string(body), "skl_atomic_add") ? atomic_cl : "");
-    skl_status status = type_write_definitions(context, text_string(body), &source);
-    text_join(&source, body);
+    text_add(&source, mentions_word(text_string(code), "skl_atomic_add") ? atomic_cl : "");
+    skl_status status = type_write_definitions(context, text_string(code), &source);
+    text_join(&source, code);
     if (status == SKL_OK)
         status = text_status(&source);
     if (status == SKL_OK)
@@ -60,79 +62,96 @@ void kernel_name_function(kernel_parts *parts, const skl_function *function, tex
     for (size_t i = 0; i < parts->function_count; i++)
         if (digest_equal(parts->functions[i]->key, function->key))
             return;
+    assert(parts->function_count < MAX_FUNCTIONS);
     parts->functions[parts->function_count++] = function;
 }
 
-static skl_status write_body(skl_context *context, device *on, const kernel_request *request,
-                             const kernel_parts *parts, text *body)
+static skl_status write_code(skl_context *context, device *on, const kernel_request *request,
+                             const kernel_parts *parts, text *code)
 {
     const kernel_template *template = request->template;
-    /* Said again after each function, whose own pragmas must not reach the next. */
-    const char *contraction = template->contracts ? "" : "#pragma OPENCL FP_CONTRACT OFF\n";
+    /* Repeated before each function and before the template, since a function's own pragma would
+     * otherwise stay in force after it. */
+    const char *contraction = template->may_contract ? "" : "#pragma OPENCL FP_CONTRACT OFF\n";
     if (parts->outside) {
         assert(parts->function_count > 0);
         /* Inlining a function that returns a struct, as skl_at may, leaves an intrinsic that
          * Oclgrind cannot run. */
         if (strstr(on->identity.platform, "Oclgrind"))
-            text_add(body, "#define always_inline unused\n");
+            text_add(code, "#define always_inline unused\n");
         window_types_declare(type_latest(context), parts->window_type,
-                             text_string(function_text(parts->functions[0], on)), false, body);
+                             text_string(function_text(parts->functions[0], on)), false, code);
     }
     for (size_t i = 0; i < parts->function_count; i++) {
-        text_add(body, contraction);
-        text_join(body, function_text(parts->functions[i], on));
+        text_add(code, contraction);
+        text_join(code, function_text(parts->functions[i], on));
     }
-    text_format(body, "%s#line 1 \"glue\"\n#define SKL_KERNEL_%s\n", contraction, template->name);
-    for (size_t i = 0; i < MAX_SETTINGS && template->settings[i]; i++)
-        text_format(body, "#define %s %" PRIu64 "\n", template->settings[i], request->settings[i]);
-    text_join(body, &parts->glue);
+    text_format(code, "%s#line 1 \"constants\"\n%s", contraction, kernel_constants_cl);
+    text_format(code, "#line 1 \"glue\"\n#define SKL_KERNEL_%s\n", template->name);
+    for (const kernel_setting *next = request->settings; next && next->name; next++)
+        text_format(code, "#define %s %" PRIu64 "\n", next->name, next->value);
+    text_join(code, &parts->glue);
     if (parts->outside) {
         const skl_function *function = parts->functions[0];
         RETURN_IF_ERROR(outside_write(context, on, function_outside_scope(function, on),
-                                      function->suffix, parts->outside, body));
+                                      function->suffix, parts->outside, code));
     }
     for (size_t i = 0; i < MAX_FILES && template->files[i]; i++)
-        text_format(body, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
+        text_format(code, "#line 1 \"template %zu of %s\"\n%s", i + 1, template->name,
                     template->files[i]);
-    return text_status(body);
+    return text_status(code);
+}
+
+/* This runs on every launch. So it hashes the addresses of the template and of the settings' names,
+ * which are static, and not their text. */
+static digest key_of(const kernel_request *request)
+{
+    uint64_t words[3 + 2 * MAX_SETTINGS];
+    size_t count = 0;
+    words[count++] = (uintptr_t)request->template;
+    words[count++] = request->key.low;
+    words[count++] = request->key.high;
+    for (const kernel_setting *next = request->settings; next && next->name; next++) {
+        assert(next - request->settings < MAX_SETTINGS);
+        words[count++] = (uintptr_t)next->name;
+        words[count++] = next->value;
+    }
+    return digest_bytes(words, count * sizeof *words);
 }
 
 skl_status kernel_start(skl_context *context, device *on, const kernel_request *request,
                         launch *started)
 {
-    uint64_t words[3 + MAX_SETTINGS] = {(uintptr_t)request->template, request->key.low,
-                                        request->key.high};
-    memcpy(words + 3, request->settings, sizeof request->settings);
-    digest key = digest_bytes(words, sizeof words);
+    digest key = key_of(request);
     if (kernel_find(on, key, request->label, started))
         return SKL_OK;
 
     kernel_parts parts = {0};
-    text body = {0}, name = {0};
+    text code = {0}, name = {0};
     request->write(request->subject, &parts);
     text_format(&name, "skl_%s", request->template->name);
     skl_status status = text_status(&name);
     if (status == SKL_OK)
-        status = write_body(context, on, request, &parts, &body);
+        status = write_code(context, on, request, &parts, &code);
     if (status == SKL_OK)
-        status = kernel_build(context, on, key, &body, text_string(&name),
+        status = kernel_build(context, on, key, &code, text_string(&name),
                               request->template->ptx_options, started);
     text_free(&parts.glue);
-    text_free(&body);
+    text_free(&code);
     text_free(&name);
     return status;
 }
 
-skl_status kernel_check_local_memory(const launch *run, uint64_t estimate)
+skl_status kernel_check_local_memory(const launch *kernel, uint64_t estimate)
 {
     uint64_t used;
-    RETURN_IF_ERROR(kernel_info_local_bytes(run, &used));
+    RETURN_IF_ERROR(kernel_info_local_bytes(kernel, &used));
     used = used > 0 ? used : estimate;
     /* NVIDIA's driver counts a few bytes of its own, and refuses a launch by itself. */
-    if (run->on->identity.kind == DEVICE_CPU && used > run->on->limits[LIMIT_LOCAL_MEMORY])
+    if (kernel->on->identity.kind == DEVICE_CPU && used > kernel->on->limits[LIMIT_LOCAL_MEMORY])
         return FAIL(SKL_ERR_ARGUMENT,
                     "\"%s\" and its arguments take %" PRIu64
                     " bytes of local memory, but %s has only %" PRIu64,
-                    run->label, used, run->on->label, run->on->limits[LIMIT_LOCAL_MEMORY]);
+                    kernel->label, used, kernel->on->label, kernel->on->limits[LIMIT_LOCAL_MEMORY]);
     return SKL_OK;
 }

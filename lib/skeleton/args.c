@@ -1,7 +1,7 @@
 /* The constructors of additional arguments. */
 #include <stdio.h>
 
-#include "skeleton/recipe.h"
+#include "skeleton/closure.h"
 
 skl_arg skl_int(int64_t value)
 {

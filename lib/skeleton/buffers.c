@@ -11,9 +11,8 @@ buffer *buffers_create(const skeleton_task *task, size_t bytes)
     if (task->call->status == SKL_OK)
         call_record_local(task->call, ALLOCATE(buffers, (size_t)task->context->local_count));
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call,
-                              buffer_create(&task->context->devices[d], bytes, &buffers[d]));
+        call_record_local(task->call,
+                          buffer_create(&task->context->devices[d], bytes, &buffers[d]));
     return buffers;
 }
 
@@ -31,9 +30,7 @@ void *gather_from_devices(const skeleton_task *task, const buffer *buffers, size
     char *own = gather_begin(&values);
     FOR_EACH_DEVICE (d, task)
         if (!range_is_empty(task_part(task, d)))
-            if (task->call->status == SKL_OK)
-                call_record_local(task->call,
-                                  staging_read_small(&task->context->devices[d], buffers[d], 0,
-                                                     bytes, own + (size_t)d * bytes));
+            call_record_local(task->call, staging_read_small(&task->context->devices[d], buffers[d],
+                                                             0, bytes, own + (size_t)d * bytes));
     return gather_end(&values);
 }

@@ -1,5 +1,5 @@
 /* skl_vector_copy_range. It stands among the skeletons because its source may be a view. */
-#include "skeleton/view.h"
+#include "skeleton/prepare.h"
 #include "vector/copy_range.h"
 
 static skl_status check_range(const skl_vector *vector, uint64_t first, uint64_t count,

@@ -8,7 +8,8 @@
 #include "kernels/packet.cl.h"
 #include "kernels/warp.cl.h"
 #include "skeleton/buffers.h"
-#include "skeleton/scan.h"
+#include "skeleton/prepare.h"
+#include "skeleton/scan_device.h"
 #include "skeleton/tile.h"
 
 enum {
@@ -19,13 +20,11 @@ enum {
 };
 
 static const kernel_template filter_tiles = {
-    "filter_tiles",
-    {packet_cl, cache_cl, warp_cl, look_back_cl, filter_cl},
-    {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_CHAINED", "SKL_BYTES_AHEAD"},
-    true,
-    NULL};
+    .name = "filter_tiles",
+    .files = {packet_cl, cache_cl, warp_cl, look_back_cl, filter_cl},
+    .may_contract = true};
 static const kernel_template filter_spans = {
-    "filter_spans", {packet_cl, filter_cl}, {"SKL_PACK"}, true, NULL};
+    .name = "filter_spans", .files = {packet_cl, filter_cl}, .may_contract = true};
 
 typedef struct {
     const skeleton_task *task;
@@ -33,22 +32,22 @@ typedef struct {
     device *on;
     uint64_t count, tile, tiles;
     tile_shape shape;
-    const element_type *sum_type;
-    buffer verdicts, scratch, survivors, total;
+    const element_type *value_type;
+    buffer keep_flags, scratch, survivors, total;
 } filter_plan;
 
 static skl_status plan_filter(filter_plan *plan)
 {
     const skeleton_task *task = plan->task;
     size_t size = task->x->store.type->size;
-    plan->sum_type = type_find(task->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
+    plan->value_type = type_find(task->context, plan->count <= UINT32_MAX ? "uint" : "ulong");
     if (plan->on->gpu_shapes) {
         size_t group = cooperative_group(plan->on, task->f.function->work_group, GPU_GROUP);
-        plan->shape =
-            held_tile(task_fit_group(task, plan->on, group), size, task->widest, task->is_costly);
+        plan->shape = register_tile(task_fit_group(task, plan->on, group), size, task->widest,
+                                    task->is_costly);
         RETURN_IF_ERROR(tile_fit(plan->on, local_budget(plan->on, task->local_bytes),
-                                 plan->sum_type->size + plan->shape.pack * size,
-                                 plan->sum_type->size, &plan->shape));
+                                 plan->value_type->size + plan->shape.pack * size,
+                                 plan->value_type->size, &plan->shape));
         plan->tile = tile_length(plan->shape);
     } else {
         plan->shape = (tile_shape){1, 1, 1};
@@ -59,44 +58,48 @@ static skl_status plan_filter(filter_plan *plan)
     return SKL_OK;
 }
 
-static skl_status run_pass(const filter_plan *plan, bool only_counts)
+static skl_status launch_pass(const filter_plan *plan, bool only_counts)
 {
     const skeleton_task *task = plan->task;
     tile_shape shape = plan->shape;
-    kernel_body body = {.x = task->x, .f = &task->f, .sum_type = plan->sum_type};
-    launch run;
-    RETURN_IF_ERROR(plan->on->gpu_shapes
-                        ? body_start(task, plan->local, &filter_tiles,
-                                     SETTINGS(shape.group, shape.pack, shape.rows,
-                                              plan->on->look_back, bytes_ahead(plan->on)),
-                                     &body, &run)
-                        : body_start(task, plan->local, &filter_spans, SETTINGS(1), &body, &run));
-    launch_ulong(&run, plan->count);
-    launch_uint(&run, only_counts);
-    launch_buffer(&run, plan->verdicts);
-    launch_buffer(&run, plan->scratch);
-    launch_buffer(&run, plan->survivors);
-    launch_buffer(&run, plan->total);
+    kernel_inputs inputs = {.x = task->x, .f = &task->f, .value_type = plan->value_type};
+    launch kernel;
+    if (plan->on->gpu_shapes)
+        RETURN_IF_ERROR(task_start_kernel(
+            task, plan->local, &filter_tiles,
+            SETTINGS({"SKL_GROUP", shape.group}, {"SKL_PACK", shape.pack}, {"SKL_ROWS", shape.rows},
+                     {"SKL_LOOKS_BACK", plan->on->look_back},
+                     {"SKL_BYTES_AHEAD", bytes_ahead(plan->on)}),
+            &inputs, &kernel));
+    else
+        RETURN_IF_ERROR(
+            task_start_kernel(task, plan->local, &filter_spans, NULL, &inputs, &kernel));
+    launch_ulong(&kernel, plan->count);
+    launch_uint(&kernel, only_counts);
+    launch_buffer(&kernel, plan->keep_flags);
+    launch_buffer(&kernel, plan->scratch);
+    launch_buffer(&kernel, plan->survivors);
+    launch_buffer(&kernel, plan->total);
     if (!plan->on->gpu_shapes)
-        launch_ulong(&run, plan->tile);
-    return launch_run(&run, plan->tiles, shape.group);
+        launch_ulong(&kernel, plan->tile);
+    return launch_run(&kernel, plan->tiles, shape.group);
 }
 
 /* Without look-back it takes two passes; the verdicts are kept, so that each is asked for once. */
-static skl_status run_passes(filter_plan *plan)
+static skl_status launch_passes(filter_plan *plan)
 {
     if (plan->on->look_back) {
         if (plan->tiles > 1)
             RETURN_IF_ERROR(
-                board_create(plan->on, plan->tiles, plan->sum_type->size, &plan->scratch));
-        return run_pass(plan, false);
+                tile_states_create(plan->on, plan->tiles, plan->value_type->size, &plan->scratch));
+        return launch_pass(plan, false);
     }
-    RETURN_IF_ERROR(buffer_create(plan->on, plan->count, &plan->verdicts));
-    RETURN_IF_ERROR(buffer_create(plan->on, plan->tiles * plan->sum_type->size, &plan->scratch));
-    RETURN_IF_ERROR(run_pass(plan, true));
+    RETURN_IF_ERROR(buffer_create(plan->on, plan->count, &plan->keep_flags));
+    RETURN_IF_ERROR(buffer_create(plan->on, plan->tiles * plan->value_type->size, &plan->scratch));
+    RETURN_IF_ERROR(launch_pass(plan, true));
     RETURN_IF_ERROR(
-        scan_sums(plan->task, plan->local, plan->sum_type, plan->scratch, plan->tiles, true));
-    return run_pass(plan, false);
+        scan_sums(plan->task, plan->local, plan->value_type, plan->scratch, plan->tiles, true));
+    return launch_pass(plan, false);
 }
 
 static skl_status filter_part(const skeleton_task *task, int local, buffer total, buffer *survivors)
@@ -111,8 +114,8 @@ static skl_status filter_part(const skeleton_task *task, int local, buffer total
     RETURN_IF_ERROR(plan_filter(&plan));
     RETURN_IF_ERROR(buffer_create(plan.on, plan.count * task->x->store.type->size, survivors));
     plan.survivors = *survivors;
-    skl_status status = run_passes(&plan);
-    buffer_release(plan.on, &plan.verdicts);
+    skl_status status = launch_passes(&plan);
+    buffer_release(plan.on, &plan.keep_flags);
     buffer_release(plan.on, &plan.scratch);
     return status;
 }
@@ -137,9 +140,8 @@ static skl_vector *collect_survivors(const skeleton_task *task, const buffer *to
     const element_type *type = task->x->store.type;
     uint64_t *counts = gather_from_devices(task, totals, sizeof(uint64_t), false);
     struct cuts cuts = cuts_even(context->device_count, 0);
-    if (counts)
-        if (!task->call->stopped)
-            RETRY_WITH_RESERVE(task->call, cuts_from_counts(context->device_count, counts, &cuts));
+    if (!task->call->stopped && counts)
+        RETRY_WITH_RESERVE(task->call, cuts_from_counts(context->device_count, counts, &cuts));
     skl_vector *out = vector_create(task->call, type, cuts.length, &cuts, false);
     for (int d = 0; out && counts && d < context->local_count; d++) {
         range part = storage_part(&out->store, d);
@@ -153,7 +155,7 @@ static skl_vector *collect_survivors(const skeleton_task *task, const buffer *to
     return out;
 }
 
-static skl_status check_verdict(const skl_function *keep)
+static skl_status check_predicate(const skl_function *keep)
 {
     const parameter *result = &keep->result;
     if (result->as->passed != BY_VALUE ||
@@ -166,25 +168,25 @@ static skl_status check_verdict(const skl_function *keep)
 
 skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, skl_vector **out)
 {
-    api_call opened = skeleton_open_call("skl_filter", keep, NULL, x, NULL, args, NULL, "");
+    api_call call = skeleton_open_call("skl_filter", keep, NULL, x, NULL, args, NULL, "");
     skeleton_task task;
-    task_begin(&task, &opened);
+    task_begin(&task, &call);
     task_set_input(&task, x);
-    task_set_function(&task, keep, &(recipe_head){.open = 1, .types = {x ? x->store.type : NULL}},
+    task_set_function(&task, keep,
+                      &(leading_parameters){.unbound = 1, .types = {x ? x->store.type : NULL}},
                       args);
-    if (!opened.stopped)
-        call_record_shared(&opened, check_verdict(keep));
-    if (opened.status == SKL_OK)
-        call_record_local(&opened, REQUIRED(out, "the place for the output"));
+    if (!call.stopped)
+        call_record_shared(&call, check_predicate(keep));
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(out, "the place for the output"));
     task_prepare(&task);
 
     buffer *totals = buffers_create(&task, sizeof(uint64_t)), *survivors = buffers_create(&task, 0);
     FOR_EACH_DEVICE (d, &task)
-        if (opened.status == SKL_OK)
-            call_record_local(&opened, filter_part(&task, d, totals[d], &survivors[d]));
-    skl_vector *kept = opened.stopped ? NULL : collect_survivors(&task, totals, survivors);
+        call_record_local(&call, filter_part(&task, d, totals[d], &survivors[d]));
+    skl_vector *kept = call.stopped ? NULL : collect_survivors(&task, totals, survivors);
     buffers_release(&task, totals);
     buffers_release(&task, survivors);
     task_finish(&task);
-    return vector_hand_over(&opened, kept, out);
+    return vector_hand_over(&call, kept, out);
 }

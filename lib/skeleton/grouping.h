@@ -7,12 +7,12 @@
 #include "skeleton/pattern.h"
 
 /* For a reduction: `groups`, `order` and `arrivals`. */
-skl_status pattern_require_groups(device_work work, skl_pattern *pattern);
+skl_status pattern_require_groups(device_task here, skl_pattern *pattern);
 
 /* For a scatter: `last` and `arrivals`. */
-skl_status pattern_require_last(device_work work, skl_pattern *pattern);
+skl_status pattern_require_last(device_task here, skl_pattern *pattern);
 
 /* For a gather: `block_starts`, if the pattern is of runs. */
-skl_status pattern_require_blocks(device_work work, skl_pattern *pattern);
+skl_status pattern_require_blocks(device_task here, skl_pattern *pattern);
 
 #endif

@@ -2,7 +2,8 @@
 #include <stdio.h>
 
 #include "function/stack.h"
-#include "skeleton/body.h"
+#include "skeleton/glue.h"
+#include "skeleton/prepare.h"
 #include "skeleton/tile.h"
 
 enum { MAX_DIMS = 3, RANGE_DESCRIPTION = 160 };
@@ -48,30 +49,31 @@ static skl_status launch_on(const skeleton_task *task, int local, work_range wor
             return SKL_OK;
         work.global[i] = work.has_group ? round_up(work.global[i], work.group[i]) : work.global[i];
     }
-    launch run;
-    RETURN_IF_ERROR(function_start_kernel(task->f.function, &task->context->devices[local], &run));
+    launch kernel;
+    RETURN_IF_ERROR(
+        function_start_kernel(task->f.function, &task->context->devices[local], &kernel));
     for (int i = 0; i < task->f.function->signature.count; i++)
-        body_set_argument(task, local, &task->f, i, false, &run);
+        task_set_kernel_argument(task, local, &task->f, i, false, &kernel);
     if (task->local_bytes > 0 || task->f.function->signature.declares_local)
         RETURN_IF_ERROR(kernel_check_local_memory(
-            &run, task->local_bytes + task->f.function->signature.local_bytes));
+            &kernel, task->local_bytes + task->f.function->signature.local_bytes));
     RETURN_IF_ERROR(stack_check(
-        run.on, task->private_bytes,
+        kernel.on, task->private_bytes,
         work.has_group ? work.group[0] * max_of(work.group[1], 1) * max_of(work.group[2], 1) : 1));
     /* A driver that is free to choose the group would not mind its stack. */
-    size_t largest = run.on->limits[LIMIT_WORK_GROUP];
-    if (!work.has_group && task_fit_group(task, run.on, largest) < largest)
-        return launch_run_range(&run, work.dims, work.global, (size_t[MAX_DIMS]){1, 1, 1});
-    return launch_run_range(&run, work.dims, work.global, work.has_group ? work.group : NULL);
+    size_t largest = kernel.on->limits[LIMIT_WORK_GROUP];
+    if (!work.has_group && task_fit_group(task, kernel.on, largest) < largest)
+        return launch_run_range(&kernel, work.dims, work.global, (size_t[MAX_DIMS]){1, 1, 1});
+    return launch_run_range(&kernel, work.dims, work.global, work.has_group ? work.group : NULL);
 }
 
-static void begin_launch(skeleton_task *task, api_call *opened, skl_function *kernel,
+static void begin_launch(skeleton_task *task, api_call *call, skl_function *kernel,
                          const size_t *group, const skl_arg *args, work_range *work)
 {
-    task_begin(task, opened);
-    task_set_function(task, kernel, &(recipe_head){.use = IN_KERNEL}, args);
-    if (!opened->stopped)
-        call_record_shared(opened, choose_group(kernel, group, work));
+    task_begin(task, call);
+    task_set_function(task, kernel, &(leading_parameters){.use = IN_KERNEL}, args);
+    if (!call->stopped)
+        call_record_shared(call, choose_group(kernel, group, work));
     task_prepare(task);
 }
 
@@ -85,22 +87,22 @@ static uint64_t held_by(const skl_vector *over, int local)
 
 skl_status skl_launch(skl_function *kernel, skl_vector *over, const skl_arg *args)
 {
-    api_call opened = skeleton_open_call("skl_launch", kernel, NULL, over, NULL, args, NULL, "");
-    vector_require(&opened, over, TO_COMPUTE, "the vector to launch over");
+    api_call call = skeleton_open_call("skl_launch", kernel, NULL, over, NULL, args, NULL, "");
+    vector_require(&call, over, TO_COMPUTE, "the vector to launch over");
     skeleton_task task;
     work_range work = {.dims = 1};
-    begin_launch(&task, &opened, kernel, NULL, args, &work);
+    begin_launch(&task, &call, kernel, NULL, args, &work);
     FOR_EACH_DEVICE (d, &task) {
         work_range own = work;
         own.global[0] = held_by(over, d);
         const device *on = &task.context->devices[d];
         own.group[0] = work.has_group ? work.group[0] : task_fit_group(&task, on, usual_group(on));
         own.has_group = true;
-        if (opened.status == SKL_OK)
-            call_record_local(&opened, launch_on(&task, d, own));
+        if (call.status == SKL_OK)
+            call_record_local(&call, launch_on(&task, d, own));
     }
     task_finish(&task);
-    return call_end(&opened);
+    return call_end(&call);
 }
 
 skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global,
@@ -115,19 +117,17 @@ skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global
         (void)snprintf(described, sizeof described, ", range %zu x %zu x %zu", work.global[0],
                        work.global[1], work.global[2]);
 
-    api_call opened =
+    api_call call =
         skeleton_open_call("skl_launch_range", kernel, NULL, NULL, NULL, args, NULL, described);
-    if (!is_valid)
-        if (!opened.stopped)
-            call_record_shared(
-                &opened, FAIL(SKL_ERR_ARGUMENT, "a range has 1 to 3 dimensions, not %d", dims));
-    if (!opened.stopped)
-        call_record_shared(&opened, REQUIRED(global, "the global size"));
+    if (!call.stopped && !is_valid)
+        call_record_shared(&call,
+                           FAIL(SKL_ERR_ARGUMENT, "a range has 1 to 3 dimensions, not %d", dims));
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(global, "the global size"));
     skeleton_task task;
-    begin_launch(&task, &opened, kernel, group, args, &work);
+    begin_launch(&task, &call, kernel, group, args, &work);
     FOR_EACH_DEVICE (d, &task)
-        if (opened.status == SKL_OK)
-            call_record_local(&opened, launch_on(&task, d, work));
+        call_record_local(&call, launch_on(&task, d, work));
     task_finish(&task);
-    return call_end(&opened);
+    return call_end(&call);
 }

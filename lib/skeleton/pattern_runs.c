@@ -4,59 +4,61 @@
 #include <stdlib.h>
 
 #include "exchange/gather.h"
-#include "skeleton/pattern.h"
-#include "skeleton/scan.h"
+#include "skeleton/array_exchange.h"
+#include "skeleton/pattern_create.h"
+#include "skeleton/prepare.h"
+#include "skeleton/scan_device.h"
 
 /* What one device knows of the runs whose counts it holds. */
 typedef struct {
-    device_work work;
+    device_task here;
     skl_pattern *pattern;
-    list ends;     /* of each run, counted from the start of the first */
-    range covered; /* the positions of them all, in the whole source */
+    device_array ends; /* of each run, counted from the start of the first */
+    range covered;     /* the positions of them all, in the whole source */
 } held_runs;
 
-static skl_status describe_bad_count(device_work work, list bad, uint64_t source_length)
+static skl_status describe_bad_count(device_task here, device_array bad, uint64_t source_length)
 {
-    const skeleton_task *task = work.task;
-    list first = list_slice(bad, (range){0, 1}), value;
+    const skeleton_task *task = here.task;
+    device_array first = array_slice(bad, (range){0, 1}), value;
     uint64_t position, count;
-    RETURN_IF_ERROR(list_create_taken(work, (kernel_body){.x = task->x}, first,
-                                      type_find(task->context, "ulong"), &value));
-    skl_status status = list_read(work.on, value, &count);
-    list_release(work.on, &value);
+    RETURN_IF_ERROR(array_create_taken(here, (kernel_inputs){.x = task->x}, first,
+                                       type_find(task->context, "ulong"), &value));
+    skl_status status = array_read(here.on, value, &count);
+    array_release(here.on, &value);
     RETURN_IF_ERROR(status);
-    RETURN_IF_ERROR(list_read(work.on, first, &position));
+    RETURN_IF_ERROR(array_read(here.on, first, &position));
     bool is_negative = count & sign_flip(task->x->store.type);
     return FAIL(SKL_ERR_ARGUMENT,
                 "the count at position %" PRIu64 " is %s%" PRIu64 ", but the source has %" PRIu64
                 " elements",
-                task_part(task, work.local).first + position, is_negative ? "-" : "",
+                task_part(task, here.local).first + position, is_negative ? "-" : "",
                 is_negative ? -count : count, source_length);
 }
 
 /* No count is above 2^63, so a sum that overflows makes the ends fall. Its total is then the
  * largest number. */
-static skl_status find_ends(device_work work, const skl_pattern *pattern, list *ends,
+static skl_status find_ends(device_task here, const skl_pattern *pattern, device_array *ends,
                             uint64_t *total)
 {
     const element_type *wide = type_find(pattern->context, "ulong");
-    uint64_t count = pattern->sides[work.local].counts.own, length = pattern->source.length;
-    kernel_body input = {.x = work.task->x};
-    list bad;
+    uint64_t count = pattern->parts[here.local].counts.own, length = pattern->source.length;
+    kernel_inputs input = {.x = here.task->x};
+    device_array bad;
     bool is_sorted;
     *total = 0;
     if (count == 0)
         return SKL_OK;
     RETURN_IF_ERROR(
-        list_outside(work, input, count, (range){0, length + 1}, pattern->index_type, &bad));
-    skl_status status = bad.count > 0 ? describe_bad_count(work, bad, length) : SKL_OK;
-    list_release(work.on, &bad);
+        array_find_outside(here, input, count, (range){0, length + 1}, pattern->index_type, &bad));
+    skl_status status = bad.count > 0 ? describe_bad_count(here, bad, length) : SKL_OK;
+    array_release(here.on, &bad);
     RETURN_IF_ERROR(status);
     RETURN_IF_ERROR(
-        list_create_taken(work, input, positions_up_to(pattern->index_type, count), wide, ends));
-    RETURN_IF_ERROR(scan_sums(work.task, work.local, wide, ends->at.in, count, true));
-    RETURN_IF_ERROR(list_read(work.on, list_slice(*ends, (range){count - 1, count}), total));
-    RETURN_IF_ERROR(list_is_sorted(work, *ends, &is_sorted));
+        array_create_taken(here, input, positions_up_to(pattern->index_type, count), wide, ends));
+    RETURN_IF_ERROR(scan_sums(here.task, here.local, wide, ends->at.in, count, true));
+    RETURN_IF_ERROR(array_read(here.on, array_slice(*ends, (range){count - 1, count}), total));
+    RETURN_IF_ERROR(array_is_sorted(here, *ends, &is_sorted));
     *total = is_sorted ? *total : UINT64_MAX;
     return SKL_OK;
 }
@@ -74,14 +76,14 @@ static skl_status check_total(const skl_pattern *pattern, const uint64_t *totals
 }
 
 /* Collective. Gives the positions that each device's runs cover, unless the call stops. */
-static void scan_counts(const skeleton_task *task, const skl_pattern *pattern, list *ends,
+static void scan_counts(const skeleton_task *task, const skl_pattern *pattern, device_array *ends,
                         struct cuts *covered)
 {
     gather sums = {.call = task->call, .size = sizeof(uint64_t)};
     uint64_t *own = gather_begin(&sums);
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, find_ends(work_on(task, d), pattern, &ends[d], &own[d]));
+        call_record_local(task->call,
+                          find_ends(task_on_device(task, d), pattern, &ends[d], &own[d]));
     uint64_t *totals = gather_end(&sums);
     if (totals) {
         if (!task->call->stopped)
@@ -100,28 +102,29 @@ static bool next_foreign_piece(const held_runs *held, range *rest, int *receiver
 {
     const skl_pattern *pattern = held->pattern;
     while (cuts_next_piece(&pattern->source, rest, receiver, piece))
-        if (*receiver != pattern->context->first_device + held->work.local)
+        if (*receiver != pattern->context->first_device + held->here.local)
             return true;
     return false;
 }
 
 /* The runs that reach into a piece: from the first that ends after its start, to the first that
  * ends with it or later. `ends` has no empty runs. */
-static skl_status find_runs_of_piece(const held_runs *held, list ends, range piece, range *found)
+static skl_status find_runs_of_piece(const held_runs *held, device_array ends, range piece,
+                                     range *found)
 {
     uint64_t keys[] = {piece.first - held->covered.first + 1, piece.end - held->covered.first};
-    RETURN_IF_ERROR(list_count_below(held->work, ends, keys, COUNT_OF(keys)));
+    RETURN_IF_ERROR(array_count_below(held->here, ends, keys, COUNT_OF(keys)));
     *found = (range){keys[0], keys[1] + 1};
     return SKL_OK;
 }
 
 /* `offsets` and `ends` are those of the runs that are not empty. One walk counts, and one lists. */
-static skl_status list_served(const held_runs *held, list offsets, list ends, uint64_t *lengths,
-                              list *told)
+static skl_status list_exports(const held_runs *held, device_array offsets, device_array ends,
+                               uint64_t *lengths, device_array *told)
 {
-    device_work work = held->work;
+    device_task here = held->here;
     const skl_pattern *pattern = held->pattern;
-    list *served = &pattern->sides[work.local].served;
+    device_array *exports = &pattern->parts[here.local].exports;
     range piece, found;
     int receiver;
     uint64_t at = 0;
@@ -130,116 +133,120 @@ static skl_status list_served(const held_runs *held, list offsets, list ends, ui
         lengths[receiver] = range_count(found);
     }
     uint64_t count = route_sum(lengths, pattern->source.parts);
-    RETURN_IF_ERROR(list_create(work.on, pattern->index_type, count, served));
-    RETURN_IF_ERROR(list_create(work.on, pattern->index_type, count, told));
+    RETURN_IF_ERROR(array_create(here.on, pattern->index_type, count, exports));
+    RETURN_IF_ERROR(array_create(here.on, pattern->index_type, count, told));
     for (range rest = held->covered; next_foreign_piece(held, &rest, &receiver, &piece);) {
         range to = {at, at + lengths[receiver]};
         RETURN_IF_ERROR(find_runs_of_piece(held, ends, piece, &found));
-        RETURN_IF_ERROR(list_copy(work.on, list_slice(offsets, found), list_slice(*served, to)));
-        RETURN_IF_ERROR(pattern_clip(work, pattern, list_slice(ends, found), held->covered.first,
-                                     cuts_part(&pattern->source, receiver), list_slice(*told, to)));
+        RETURN_IF_ERROR(
+            array_copy(here.on, array_slice(offsets, found), array_slice(*exports, to)));
+        RETURN_IF_ERROR(pattern_clip(here, pattern, array_slice(ends, found), held->covered.first,
+                                     cuts_part(&pattern->source, receiver),
+                                     array_slice(*told, to)));
         at = to.end;
     }
     return SKL_OK;
 }
 
-static skl_status serve_runs(const held_runs *held, uint64_t *lengths, list *told)
+static skl_status export_runs(const held_runs *held, uint64_t *lengths, device_array *told)
 {
-    device_work work = held->work;
+    device_task here = held->here;
     range rest = held->covered, piece;
     int receiver;
     if (!next_foreign_piece(held, &rest, &receiver, &piece))
         return SKL_OK;
-    list offsets = {0}, ends = {0};
-    skl_status status = list_outside(work, (kernel_body){.x = work.task->x}, held->ends.count,
-                                     (range){0, 1}, held->pattern->index_type, &offsets);
+    device_array offsets = {0}, ends = {0};
+    skl_status status =
+        array_find_outside(here, (kernel_inputs){.x = here.task->x}, held->ends.count,
+                           (range){0, 1}, held->pattern->index_type, &offsets);
     if (status == SKL_OK)
-        status = list_create_taken(work, list_body(&held->ends), offsets, held->ends.type, &ends);
+        status =
+            array_create_taken(here, array_as_input(&held->ends), offsets, held->ends.type, &ends);
     if (status == SKL_OK)
-        status = list_served(held, offsets, ends, lengths, told);
-    list_release(work.on, &offsets);
-    list_release(work.on, &ends);
+        status = list_exports(held, offsets, ends, lengths, told);
+    array_release(here.on, &offsets);
+    array_release(here.on, &ends);
     return status;
 }
 
 /* A slot starts where the one before it ends. Own runs that lie elsewhere are clipped to nothing.
  */
-static skl_status list_starts(const held_runs *held, list ghost_ends)
+static skl_status list_starts(const held_runs *held, device_array ghost_ends)
 {
-    device_work work = held->work;
+    device_task here = held->here;
     const skl_pattern *pattern = held->pattern;
-    pattern_side *side = &pattern->sides[work.local];
+    pattern_part *side = &pattern->parts[here.local];
     run_level *level = &side->groups.levels[0];
     slot_counts counts = side->counts;
-    range part = cuts_part(&pattern->source, pattern->context->first_device + work.local);
+    range part = cuts_part(&pattern->source, pattern->context->first_device + here.local);
     range own = {1 + counts.below, 1 + counts.below + counts.own};
     level->length = range_count(part);
     RETURN_IF_ERROR(
-        list_create(work.on, pattern->index_type, count_slots(counts) + 1, &level->starts));
-    list starts = level->starts;
-    RETURN_IF_ERROR(buffer_fill(work.on, starts.at.in, 0, starts.type->size, NULL, 0));
-    RETURN_IF_ERROR(list_copy(work.on, list_slice(ghost_ends, (range){0, counts.below}),
-                              list_slice(starts, (range){1, own.first})));
-    RETURN_IF_ERROR(pattern_clip(work, pattern, held->ends, held->covered.first, part,
-                                 list_slice(starts, own)));
-    return list_copy(work.on, list_slice(ghost_ends, (range){counts.below, count_ghosts(counts)}),
-                     list_slice(starts, (range){own.end, starts.count}));
+        array_create(here.on, pattern->index_type, count_slots(counts) + 1, &level->starts));
+    device_array starts = level->starts;
+    RETURN_IF_ERROR(buffer_fill(here.on, starts.at.in, 0, starts.type->size, NULL, 0));
+    RETURN_IF_ERROR(array_copy(here.on, array_slice(ghost_ends, (range){0, counts.below}),
+                               array_slice(starts, (range){1, own.first})));
+    RETURN_IF_ERROR(pattern_clip(here, pattern, held->ends, held->covered.first, part,
+                                 array_slice(starts, own)));
+    return array_copy(here.on, array_slice(ghost_ends, (range){counts.below, count_ghosts(counts)}),
+                      array_slice(starts, (range){own.end, starts.count}));
 }
 
 static held_runs held_by(const skeleton_task *task, int local, skl_pattern *pattern,
-                         const list *ends, const struct cuts *covered)
+                         const device_array *ends, const struct cuts *covered)
 {
-    return (held_runs){work_on(task, local), pattern, ends[local],
+    return (held_runs){task_on_device(task, local), pattern, ends[local],
                        cuts_part(covered, task->context->first_device + local)};
 }
 
 static void build(const skeleton_task *task, skl_pattern *pattern)
 {
-    api_call *opened = task->call;
-    list *ends = lists_create(task), *told = lists_create(task), *ghost_ends = lists_create(task);
+    api_call *call = task->call;
+    device_array *ends = arrays_create(task), *told = arrays_create(task),
+                 *ghost_ends = arrays_create(task);
     struct cuts covered = {0};
-    route pieces = {.call = opened};
+    route pieces = {.call = call};
     scan_counts(task, pattern, ends, &covered);
     route_begin(&pieces);
     FOR_EACH_DEVICE (d, task) {
         held_runs held = held_by(task, d, pattern, ends, &covered);
-        if (opened->status == SKL_OK)
-            call_record_local(opened, serve_runs(&held, route_leaving(&pieces, d), &told[d]));
+        if (call->status == SKL_OK)
+            call_record_local(call, export_runs(&held, route_leaving(&pieces, d), &told[d]));
     }
     pattern_connect(pattern, &pieces, FORWARDS);
     FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened,
-                              list_create(&task->context->devices[d], pattern->index_type,
-                                          count_ghosts(pattern->sides[d].counts), &ghost_ends[d]));
+        call_record_local(call,
+                          array_create(&task->context->devices[d], pattern->index_type,
+                                       count_ghosts(pattern->parts[d].counts), &ghost_ends[d]));
     if (pattern->to_ghosts)
-        lists_exchange(opened, pattern->to_ghosts, pattern->index_type->size, told, ghost_ends);
+        arrays_exchange(call, pattern->to_ghosts, pattern->index_type->size, told, ghost_ends);
     FOR_EACH_DEVICE (d, task) {
         held_runs held = held_by(task, d, pattern, ends, &covered);
-        if (opened->status == SKL_OK)
-            call_record_local(opened, list_starts(&held, ghost_ends[d]));
+        if (call->status == SKL_OK)
+            call_record_local(call, list_starts(&held, ghost_ends[d]));
     }
     route_free(&pieces);
     cuts_release(&covered);
-    lists_release(task, ends);
-    lists_release(task, told);
-    lists_release(task, ghost_ends);
+    arrays_release(task, ends);
+    arrays_release(task, told);
+    arrays_release(task, ghost_ends);
 }
 
 skl_status skl_pattern_create_runs(skl_vector *counts, skl_vector *source, skl_pattern **pattern)
 {
-    api_call opened =
+    api_call call =
         skeleton_open_call("skl_pattern_create_runs", NULL, NULL, counts, source, NULL, NULL, "");
     skeleton_task task;
-    pattern_begin_creation(&task, &opened, counts, "the vector of counts", source, "the source");
-    if (opened.status == SKL_OK)
-        call_record_local(&opened, REQUIRED(pattern, "the place for the pattern"));
+    pattern_begin_creation(&task, &call, counts, "the vector of counts", source, "the source");
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(pattern, "the place for the pattern"));
     skl_pattern *made =
-        opened.stopped ? NULL : pattern_create(&opened, vector_block_cuts(source), task.cuts);
+        call.stopped ? NULL : pattern_create(&call, vector_block_cuts(source), task.cuts);
     if (made) {
         made->is_of_runs = true;
         build(&task, made);
     }
     task_finish(&task);
-    return pattern_hand_over(&opened, made, pattern);
+    return pattern_hand_over(&call, made, pattern);
 }

@@ -9,18 +9,15 @@
 #include "kernels/radix_tiles.cl.h"
 #include "kernels/sort_key.cl.h"
 #include "kernels/warp.cl.h"
-#include "skeleton/scan.h"
+#include "skeleton/scan_device.h"
 #include "skeleton/tile.h"
 
 enum {
-    DIGITS = 256,
-    MARK_BITS = 2, /* of an entry on the board, as in radix_tiles.cl */
-
-    GPU_GROUP = DIGITS, /* each work-item looks after one digit */
+    GPU_GROUP = SKL_DIGITS, /* each work-item looks after one digit */
     GPU_MAX_ROWS = 36,
-    GPU_BYTES_HELD = 144,     /* of a tile, by each work-item */
-    GPU_LARGEST_STAGED = 16,  /* of other items, only the position goes through local memory */
-    GPU_BYTES_GATHERED = 192, /* of those, by each work-item; more would not stay in the cache */
+    GPU_BYTES_HELD = 144,      /* of a tile, by each work-item */
+    GPU_MAX_STAGED_BYTES = 16, /* of other items, only the position goes through local memory */
+    GPU_BYTES_GATHERED = 192,  /* of those, by each work-item; more would not stay in the cache */
     GPU_MIN_GATHERED_ROWS = 4,
     GPU_MAX_GATHERED_ROWS = 16,
     GPU_FEW_ROWS = 8,
@@ -29,29 +26,29 @@ enum {
     GPU_SHORTEST_COUNT = 8192,
     /* The bytes that all passes would read. The host's wait for the keys' bits then costs about a
      * tenth of those passes. */
-    GPU_SMALLEST_SURVEYED = 1 << 28,
+    GPU_MIN_BYTES_FOR_KEY_BITS = 1 << 28,
 
     CPU_SPANS_PER_UNIT = 1,
     CPU_SHORTEST_SPAN = 16384
 };
 
-#define RADIX_KERNEL(name, ptx_options, ...)                                              \
-    {                                                                                     \
-        name, {sort_key_cl, radix_cl, __VA_ARGS__},                                       \
-            {"SKL_KEY_BYTES", "SKL_KEY_KIND",     "SKL_TAGGED",       "SKL_COLUMN_BYTES", \
-             "SKL_POSITIONS", "SKL_ITEM_BYTES",   "SKL_STAGES_ITEMS", "SKL_GROUP",        \
-             "SKL_ROWS",      "SKL_LONG_OFFSETS", "SKL_CHAINED"},                         \
-            true, ptx_options                                                             \
-    }
-
-static const kernel_template count_spans = RADIX_KERNEL("count_spans", NULL, radix_spans_cl);
-static const kernel_template scatter_spans = RADIX_KERNEL("scatter_spans", NULL, radix_spans_cl);
-static const kernel_template count_tiles =
-    RADIX_KERNEL("count_tiles", NULL, warp_cl, radix_count_cl);
-static const kernel_template sort_tile = RADIX_KERNEL("sort_tile", NULL, warp_cl, radix_tiles_cl);
-/* This leaves room for three groups on each multiprocessor. With four, registers would spill. */
-static const kernel_template scatter_tiles =
-    RADIX_KERNEL("scatter_tiles", "-cl-nv-maxrregcount=80", warp_cl, radix_tiles_cl);
+#define SPAN_FILES sort_key_cl, radix_cl, radix_spans_cl
+#define COUNT_FILES sort_key_cl, radix_cl, warp_cl, radix_count_cl
+#define TILE_FILES sort_key_cl, radix_cl, warp_cl, radix_tiles_cl
+static const kernel_template count_spans = {
+    .name = "count_spans", .files = {SPAN_FILES}, .may_contract = true};
+static const kernel_template scatter_spans = {
+    .name = "scatter_spans", .files = {SPAN_FILES}, .may_contract = true};
+static const kernel_template count_tiles = {
+    .name = "count_tiles", .files = {COUNT_FILES}, .may_contract = true};
+static const kernel_template sort_tile = {
+    .name = "sort_tile", .files = {TILE_FILES}, .may_contract = true};
+/* 80 registers leave room for three groups on each multiprocessor. With the smaller share that four
+ * groups would get, registers would spill. */
+static const kernel_template scatter_tiles = {.name = "scatter_tiles",
+                                              .files = {TILE_FILES},
+                                              .may_contract = true,
+                                              .ptx_options = "-cl-nv-maxrregcount=80"};
 
 /* ---- Shapes ---- */
 
@@ -61,7 +58,7 @@ typedef struct {
     device *on;
     uint64_t count;
     size_t size; /* of an item */
-    bool stages_items, is_chained;
+    bool stages_items, looks_back;
     tile_shape shape; /* a group of 1 stands for the loop-shaped kernels */
     uint64_t span;    /* what one group or one looping work-item scatters */
     const element_type *offset_type;
@@ -98,93 +95,97 @@ static radix_job plan_job(const radix_sort *plan, int local, uint64_t count)
     device *on = &plan->task->context->devices[local];
     radix_job job = {
         .plan = plan, .local = local, .on = on, .count = count, .size = radix_item_size(plan)};
-    job.stages_items = job.size <= GPU_LARGEST_STAGED && job.size == power_of_two_floor(job.size);
+    job.stages_items = job.size <= GPU_MAX_STAGED_BYTES && job.size == power_of_two_floor(job.size);
     job.shape = choose_shape(&job);
-    job.is_chained = on->look_back && job.shape.group > 1;
+    job.looks_back = on->look_back && job.shape.group > 1;
     job.span = job.shape.group > 1 ? tile_length(job.shape)
                                    : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
-    bool fits = count <= UINT32_MAX >> (job.is_chained ? MARK_BITS : 0);
+    bool fits = count <= UINT32_MAX >> (job.looks_back ? SKL_MARK_BITS : 0);
     job.offset_type = type_find(plan->task->context, fits ? "uint" : "ulong");
     return job;
 }
 
 /* ---- Kernels ---- */
 
-static void launch_array(const radix_job *job, launch *run, radix_array array)
+static void set_array_arguments(const radix_job *job, launch *kernel, radix_array array)
 {
-    launch_place(run, array.items);
+    launch_place(kernel, array.items);
     if (job->plan->column_key_size > 0) {
-        launch_place(run, array.keys);
-        launch_place(run, array.values);
+        launch_place(kernel, array.keys);
+        launch_place(kernel, array.values);
     }
 }
 
 static skl_status start(const radix_job *job, const kernel_template *template, radix_array from,
-                        launch *run)
+                        launch *kernel)
 {
     const radix_sort *plan = job->plan;
-    kernel_body body = {.x_type = plan->element,
-                        .f = plan->is_tagged ? NULL : &plan->task->f,
-                        .sum_type = type_find(plan->task->context, "uint")};
+    kernel_inputs inputs = {.x_type = plan->element,
+                            .f = plan->is_tagged ? NULL : &plan->task->f,
+                            .value_type = type_find(plan->task->context, "uint")};
     /* A count needs neither rows nor values, so one kernel serves for any. */
     bool counts = template == &count_tiles || template == &count_spans;
-    RETURN_IF_ERROR(
-        body_start(plan->task, job->local, template,
-                   SETTINGS(plan->key_size, plan->key_kind, plan->is_tagged, plan->column_key_size,
-                            plan->has_positions && !counts, job->size, job->stages_items,
-                            job->shape.group, counts ? 1 : job->shape.rows,
-                            job->offset_type->size > sizeof(cl_uint), job->is_chained),
-                   &body, run));
-    launch_array(job, run, from);
-    launch_ulong(run, job->count);
+    const kernel_setting *settings = SETTINGS(
+        {"SKL_KEY_BYTES", plan->key_size}, {"SKL_KEY_IS_SIGNED", plan->key_kind == SIGNED_NUMBER},
+        {"SKL_KEY_IS_UNSIGNED", plan->key_kind == UNSIGNED_NUMBER}, {"SKL_TAGGED", plan->is_tagged},
+        {"SKL_COLUMN_BYTES", plan->column_key_size},
+        {"SKL_POSITIONS", plan->has_positions && !counts}, {"SKL_ITEM_BYTES", job->size},
+        {"SKL_STAGES_ITEMS", job->stages_items}, {"SKL_GROUP", job->shape.group},
+        {"SKL_ROWS", counts ? 1 : job->shape.rows},
+        {"SKL_LONG_OFFSETS", job->offset_type->size > sizeof(cl_uint)},
+        {"SKL_LOOKS_BACK", job->looks_back});
+    RETURN_IF_ERROR(task_start_kernel(plan->task, job->local, template, settings, &inputs, kernel));
+    set_array_arguments(job, kernel, from);
+    launch_ulong(kernel, job->count);
     return SKL_OK;
 }
 
-static void launch_pass(const radix_job *job, launch *run, uint64_t span, size_t byte)
+static void set_pass_arguments(const radix_job *job, launch *kernel, uint64_t span, size_t byte)
 {
-    launch_ulong(run, span);
-    launch_uint(run, 8 * byte);
-    launch_buffer(run, job->offsets);
+    launch_ulong(kernel, span);
+    launch_uint(kernel, 8 * byte);
+    launch_buffer(kernel, job->offsets);
 }
 
 /* Finds where each span's items of each digit go or, in a chained sort, where those of the first
  * tile go in every pass. If there is a buffer for them, it also adds the keys' bits to that. */
 static skl_status count_digits(const radix_job *job, size_t byte, radix_array from, buffer bits)
 {
-    uint64_t span = job->is_chained
+    uint64_t span = job->looks_back
                         ? span_length(job->on, job->count, GPU_COUNTS_PER_UNIT, GPU_SHORTEST_COUNT)
                         : job->span;
     uint64_t spans = divide_up(job->count, span);
-    launch run;
-    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &run));
-    launch_pass(job, &run, span, byte);
-    launch_buffer(&run, bits);
-    RETURN_IF_ERROR(launch_run(&run, spans, job->shape.group));
-    return job->is_chained ? SKL_OK
+    launch kernel;
+    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &kernel));
+    set_pass_arguments(job, &kernel, span, byte);
+    launch_buffer(&kernel, bits);
+    RETURN_IF_ERROR(launch_run(&kernel, spans, job->shape.group));
+    return job->looks_back ? SKL_OK
                            : scan_sums(job->plan->task, job->local, job->offset_type, job->offsets,
-                                       DIGITS * spans, false);
+                                       SKL_DIGITS * spans, false);
 }
 
 static skl_status scatter(const radix_job *job, size_t pass, size_t byte, radix_array from,
                           radix_array to)
 {
-    launch run;
-    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &run));
-    launch_pass(job, &run, job->span, byte);
-    launch_array(job, &run, to);
+    launch kernel;
+    RETURN_IF_ERROR(
+        start(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &kernel));
+    set_pass_arguments(job, &kernel, job->span, byte);
+    set_array_arguments(job, &kernel, to);
     if (job->shape.group > 1)
-        launch_uint(&run, pass);
-    return launch_run(&run, divide_up(job->count, job->span), job->shape.group);
+        launch_uint(&kernel, pass);
+    return launch_run(&kernel, divide_up(job->count, job->span), job->shape.group);
 }
 
 static skl_status sort_one_tile(const radix_job *job, radix_array from, radix_array to)
 {
-    launch run;
-    RETURN_IF_ERROR(start(job, &sort_tile, from, &run));
-    launch_array(job, &run, to);
-    launch_uint(&run,
+    launch kernel;
+    RETURN_IF_ERROR(start(job, &sort_tile, from, &kernel));
+    set_array_arguments(job, &kernel, to);
+    launch_uint(&kernel,
                 min_of(job->plan->key_size, (size_t)log2_floor(~job->plan->zero_bits) / 8 + 1));
-    return launch_run(&run, 1, job->shape.group);
+    return launch_run(&kernel, 1, job->shape.group);
 }
 
 /* ---- Passes ---- */
@@ -193,24 +194,24 @@ static skl_status sort_one_tile(const radix_job *job, radix_array from, radix_ar
 static skl_status create_offsets(radix_job *job)
 {
     uint64_t rows =
-        divide_up(job->count, job->span) + (job->is_chained ? job->plan->key_size + 1 : 0);
-    size_t bytes = rows * DIGITS * job->offset_type->size;
+        divide_up(job->count, job->span) + (job->looks_back ? job->plan->key_size + 1 : 0);
+    size_t bytes = rows * SKL_DIGITS * job->offset_type->size;
     RETURN_IF_ERROR(buffer_create(job->on, bytes, &job->offsets));
-    return job->is_chained ? buffer_fill(job->on, job->offsets, 0, bytes, NULL, 0) : SKL_OK;
+    return job->looks_back ? buffer_fill(job->on, job->offsets, 0, bytes, NULL, 0) : SKL_OK;
 }
 
-static bool survey_pays(const radix_job *job)
+static bool key_bits_are_worth_finding(const radix_job *job)
 {
     size_t key_size = job->plan->key_size;
     return key_size > 1 && job->plan->zero_bits == 0 &&
            (job->on->identity.kind == DEVICE_CPU ||
-            job->count * job->size * key_size >= GPU_SMALLEST_SURVEYED);
+            job->count * job->size * key_size >= GPU_MIN_BYTES_FOR_KEY_BITS);
 }
 
 /* Counts for the lowest byte, and waits for the keys' bits, which that count finds on its way. */
-static skl_status count_and_survey(const radix_job *job, radix_array from, key_bits *seen)
+static skl_status count_and_find_key_bits(const radix_job *job, radix_array from, key_bits *seen)
 {
-    cl_uint words[4]; /* as in radix.cl */
+    cl_uint words[SKL_KEY_WORDS];
     buffer bits;
     RETURN_IF_ERROR(buffer_create(job->on, sizeof words, &bits));
     skl_status status = buffer_fill(job->on, bits, 0, sizeof words, NULL, 0);
@@ -230,7 +231,7 @@ static size_t choose_passes(const radix_sort *plan, uint64_t varying, size_t *by
 {
     size_t passes = 0;
     for (size_t byte = 0; byte < plan->key_size; byte++)
-        if ((varying >> 8 * byte) % DIGITS != 0)
+        if ((varying >> 8 * byte) % SKL_DIGITS != 0)
             bytes[passes++] = byte;
     if (passes == 0 && plan->column_key_size > 0)
         bytes[passes++] = 0;
@@ -240,8 +241,8 @@ static size_t choose_passes(const radix_sort *plan, uint64_t varying, size_t *by
 /* The lowest byte has been counted already. Passes alternate between two arrays of items so that
  * the last ends in the second, which is `to` unless that is columns. An odd number of passes cannot
  * do that in place, and ends with a copy. */
-static skl_status run_passes(const radix_job *job, uint64_t varying, radix_array from,
-                             radix_array to)
+static skl_status launch_passes(const radix_job *job, uint64_t varying, radix_array from,
+                                radix_array to)
 {
     size_t bytes[sizeof varying], passes = choose_passes(job->plan, varying, bytes);
     bool has_columns = job->plan->column_key_size > 0;
@@ -256,17 +257,15 @@ static skl_status run_passes(const radix_job *job, uint64_t varying, radix_array
                 status = buffer_create(job->on, job->count * job->size, &spares[side]);
             next = radix_items_at((place){spares[side], 0});
         }
-        if (bytes[pass] > 0 && !job->is_chained)
-            if (status == SKL_OK)
-                status = count_digits(job, bytes[pass], from, (buffer){0});
+        if (status == SKL_OK && bytes[pass] > 0 && !job->looks_back)
+            status = count_digits(job, bytes[pass], from, (buffer){0});
         if (status == SKL_OK)
             status = scatter(job, pass, bytes[pass], from, next);
         from = next;
     }
-    if (from.items.in.memory != to.items.in.memory)
-        if (status == SKL_OK)
-            status = buffer_copy(job->on, from.items.in, from.items.offset * job->size, to.items.in,
-                                 to.items.offset * job->size, job->count * job->size);
+    if (status == SKL_OK && from.items.in.memory != to.items.in.memory)
+        status = buffer_copy(job->on, from.items.in, from.items.offset * job->size, to.items.in,
+                             to.items.offset * job->size, job->count * job->size);
     buffer_release(job->on, &spares[0]);
     buffer_release(job->on, &spares[1]);
     return status;
@@ -286,10 +285,11 @@ skl_status radix_sort_items(const radix_sort *plan, int local, uint64_t count, r
     key_bits bits = {~plan->zero_bits, UINT64_MAX};
     skl_status status = create_offsets(&job);
     if (status == SKL_OK)
-        status = seen || survey_pays(&job) ? count_and_survey(&job, from, &bits)
-                                           : count_digits(&job, 0, from, (buffer){0});
+        status = seen || key_bits_are_worth_finding(&job)
+                     ? count_and_find_key_bits(&job, from, &bits)
+                     : count_digits(&job, 0, from, (buffer){0});
     if (status == SKL_OK)
-        status = run_passes(&job, key_bits_varying(bits), from, to);
+        status = launch_passes(&job, key_bits_varying(bits), from, to);
     if (seen)
         *seen = bits;
     buffer_release(job.on, &job.offsets);

@@ -10,7 +10,7 @@
 #ifndef SKELETON_RADIX_H
 #define SKELETON_RADIX_H
 
-#include "skeleton/body.h"
+#include "skeleton/glue.h"
 
 /* An item is an element, whose key comes from the call's function, or one tagged with its key. */
 typedef struct {

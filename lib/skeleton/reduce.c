@@ -9,6 +9,7 @@
 #include "kernels/reduce.cl.h"
 #include "layout/tree.h"
 #include "skeleton/buffers.h"
+#include "skeleton/prepare.h"
 #include "skeleton/tile.h"
 
 enum {
@@ -21,13 +22,8 @@ enum {
     CPU_ROWS = 1024
 };
 
-static const kernel_template reduce_tiles = {"reduce",
-                                             {packet_cl, reduce_cl},
-                                             {"SKL_GROUP", "SKL_PACK", "SKL_ROWS", "SKL_BATCH"},
-                                             false,
-                                             NULL};
-static const kernel_template reduce_subtrees = {
-    "reduce_subtrees", {reduce_cl}, {NULL}, false, NULL};
+static const kernel_template reduce_tiles = {.name = "reduce", .files = {packet_cl, reduce_cl}};
+static const kernel_template reduce_subtrees = {.name = "reduce_subtrees", .files = {reduce_cl}};
 
 /* What is left to reduce on a device: some nodes of one level. */
 typedef struct {
@@ -38,19 +34,19 @@ typedef struct {
     place root; /* used if the nodes are all that there are */
 } reduction;
 
-static bool is_first_pass(const kernel_body *body)
+static bool is_first_pass(const kernel_inputs *inputs)
 {
-    return body->x != NULL;
+    return inputs->x != NULL;
 }
 
-static skl_status choose_shape(const skeleton_task *task, const device *on, const kernel_body *body,
-                               tile_shape *shape, uint64_t *batch)
+static skl_status choose_shape(const skeleton_task *task, const device *on,
+                               const kernel_inputs *inputs, tile_shape *shape, uint64_t *batch)
 {
-    size_t size = body_value_type(body)->size;
-    size_t widest = is_first_pass(body) ? max_of(task->widest, size) : size;
-    bool is_costly = is_first_pass(body) && task->is_costly;
+    size_t size = inputs_value_type(inputs)->size;
+    size_t widest = is_first_pass(inputs) ? max_of(task->widest, size) : size;
+    bool is_costly = is_first_pass(inputs) && task->is_costly;
     if (on->gpu_shapes)
-        *shape = (tile_shape){cooperative_group(on, body->op->function->work_group, GPU_GROUP),
+        *shape = (tile_shape){cooperative_group(on, inputs->op->function->work_group, GPU_GROUP),
                               packet_length(widest), GPU_ROWS};
     else
         *shape = (tile_shape){
@@ -77,17 +73,20 @@ static uint64_t choose_rows(const device *on, tile_shape shape, uint64_t batch, 
     return min_of(max_of(rows, fewest), shape.rows);
 }
 
-static skl_status reduce_passes(const skeleton_task *task, int local, const kernel_body *body,
+static skl_status reduce_passes(const skeleton_task *task, int local, const kernel_inputs *inputs,
                                 reduction left)
 {
     device *on = &task->context->devices[local];
     tile_shape shape;
     uint64_t batch;
-    RETURN_IF_ERROR(choose_shape(task, on, body, &shape, &batch));
-    launch run;
-    RETURN_IF_ERROR(body_start(task, local, &reduce_tiles,
-                               SETTINGS(shape.group, shape.pack, shape.rows, batch), body, &run));
-    shape.rows = choose_rows(on, shape, batch, left.nodes, is_first_pass(body) && task->is_costly);
+    RETURN_IF_ERROR(choose_shape(task, on, inputs, &shape, &batch));
+    launch kernel;
+    RETURN_IF_ERROR(task_start_kernel(task, local, &reduce_tiles,
+                                      SETTINGS({"SKL_GROUP", shape.group}, {"SKL_PACK", shape.pack},
+                                               {"SKL_ROWS", shape.rows}, {"SKL_BATCH", batch}),
+                                      inputs, &kernel));
+    shape.rows =
+        choose_rows(on, shape, batch, left.nodes, is_first_pass(inputs) && task->is_costly);
     int levels = log2_floor(tile_length(shape));
     range above = tree_ascend(left.nodes, levels, left.is_last);
     bool reaches_root = left.is_last && above.first == 0 && above.end == 1;
@@ -96,34 +95,33 @@ static skl_status reduce_passes(const skeleton_task *task, int local, const kern
     if (!reaches_root) {
         partials = (place){0};
         RETURN_IF_ERROR(
-            buffer_create(on, range_count(above) * body_value_type(body)->size, &partials.in));
+            buffer_create(on, range_count(above) * inputs_value_type(inputs)->size, &partials.in));
     }
-    launch_ulong(&run, left.nodes.first);
-    launch_ulong(&run, left.nodes.end);
-    launch_uint(&run, left.is_last);
-    launch_uint(&run, (uint64_t)left.level);
-    launch_uint(&run, (uint64_t)levels);
-    launch_place(&run, partials);
-    launch_buffer(&run, left.subtrees);
+    launch_ulong(&kernel, left.nodes.first);
+    launch_ulong(&kernel, left.nodes.end);
+    launch_uint(&kernel, left.is_last);
+    launch_uint(&kernel, (uint64_t)left.level);
+    launch_uint(&kernel, (uint64_t)levels);
+    launch_place(&kernel, partials);
+    launch_buffer(&kernel, left.subtrees);
     uint64_t tiles = ((left.nodes.end - 1) >> levels) - (left.nodes.first >> levels) + 1;
-    skl_status status = launch_run(&run, tiles, shape.group);
+    skl_status status = launch_run(&kernel, tiles, shape.group);
     if (reaches_root)
         return status;
 
     left.nodes = above;
     left.level += levels;
-    kernel_body next = body_for_plain(body, &partials);
-    if (!range_is_empty(above))
-        if (status == SKL_OK)
-            status = reduce_passes(task, local, &next, left);
+    kernel_inputs next = inputs_for_partials(inputs, &partials);
+    if (status == SKL_OK && !range_is_empty(above))
+        status = reduce_passes(task, local, &next, left);
     buffer_release(on, &partials.in);
     return status;
 }
 
-skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_body *body,
+skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_inputs *inputs,
                             uint64_t count, place total)
 {
-    return reduce_passes(task, local, body,
+    return reduce_passes(task, local, inputs,
                          (reduction){.nodes = {0, count}, .is_last = true, .root = total});
 }
 
@@ -168,16 +166,16 @@ static skl_status fold_subtrees(const skeleton_task *task, int local,
     size_t bytes = program->count * (task->x->store.type->size + 1);
     buffer both;
     RETURN_IF_ERROR(buffer_create(on, bytes, &both));
-    launch run;
+    launch kernel;
     skl_status status = buffer_upload(on, both, 0, bytes, program->values);
     if (status == SKL_OK)
-        status = body_start(task, local, &reduce_subtrees, SETTINGS(0),
-                            &(kernel_body){.op = &task->op}, &run);
+        status = task_start_kernel(task, local, &reduce_subtrees, NULL,
+                                   &(kernel_inputs){.op = &task->op}, &kernel);
     if (status == SKL_OK) {
-        launch_buffer(&run, both);
-        launch_ulong(&run, program->count);
-        launch_place(&run, total);
-        status = launch_run(&run, 1, 1);
+        launch_buffer(&kernel, both);
+        launch_ulong(&kernel, program->count);
+        launch_place(&kernel, total);
+        status = launch_run(&kernel, 1, 1);
     }
     buffer_release(on, &both);
     return status;
@@ -193,18 +191,16 @@ static size_t slots_per_device(const skeleton_task *task)
 static char *gather_subtrees(const skeleton_task *task)
 {
     uint64_t length = task->x->store.length;
-    kernel_body body = {.x = task->x, .op = &task->op};
+    kernel_inputs inputs = {.x = task->x, .op = &task->op};
     size_t bytes = slots_per_device(task) * task->x->store.type->size;
     buffer *slots = buffers_create(task, bytes);
     FOR_EACH_DEVICE (d, task) {
         range part = task_part(task, d);
-        if (!range_is_empty(part))
-            if (task->call->status == SKL_OK)
-                call_record_local(
-                    task->call,
-                    reduce_passes(
-                        task, d, &body,
-                        (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
+        if (task->call->status == SKL_OK && !range_is_empty(part))
+            call_record_local(
+                task->call,
+                reduce_passes(task, d, &inputs,
+                              (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
     }
     char *gathered = gather_from_devices(task, slots, bytes, true);
     buffers_release(task, slots);
@@ -222,18 +218,16 @@ static skl_status find_total(const skeleton_task *task, int local, const char *s
     subtree_program program = {0};
     skl_status status =
         subtrees ? order_subtrees(task, subtrees, slots_per_device(task), &program)
-                 : reduce_on_device(task, local, &(kernel_body){.x = task->x, .op = &task->op},
+                 : reduce_on_device(task, local, &(kernel_inputs){.x = task->x, .op = &task->op},
                                     task->x->store.length, (place){total, 0});
-    if (subtrees)
-        if (status == SKL_OK)
-            status = fold_subtrees(task, local, &program, (place){total, 0});
+    if (status == SKL_OK && subtrees)
+        status = fold_subtrees(task, local, &program, (place){total, 0});
     /* Either of these waits until the program has been uploaded. */
     if (value) {
         if (status == SKL_OK)
             status = staging_read_small(on, total, 0, task->x->store.type->size, value);
-    } else if (subtrees)
-        if (status == SKL_OK)
-            status = device_finish(on);
+    } else if (status == SKL_OK && subtrees)
+        status = device_finish(on);
     if (status != SKL_OK)
         device_drain(on);
     free(program.values);
@@ -257,15 +251,14 @@ static skl_status read_total(const skeleton_task *task, const char *subtrees, ch
  * there was none. */
 static bool conclude_reduce(const skeleton_task *task)
 {
-    api_call *opened = task->call;
-    return !opened->stopped &&
-           (task->x->store.length > 0 ? call_confirm(opened) : call_report(opened));
+    api_call *call = task->call;
+    return !call->stopped && (task->x->store.length > 0 ? call_confirm(call) : call_report(call));
 }
 
-static void begin_reduce(skeleton_task *task, api_call *opened, skl_function *op, skl_vector *x,
+static void begin_reduce(skeleton_task *task, api_call *call, skl_function *op, skl_vector *x,
                          const skl_arg *args)
 {
-    task_begin(task, opened);
+    task_begin(task, call);
     task_set_input(task, x);
     task_set_operator(task, op, x ? x->store.type : NULL, args);
 }
@@ -273,29 +266,28 @@ static void begin_reduce(skeleton_task *task, api_call *opened, skl_function *op
 skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size_t size,
                       void *result)
 {
-    api_call opened = skeleton_open_call("skl_reduce", NULL, op, x, NULL, args, NULL, "");
+    api_call call = skeleton_open_call("skl_reduce", NULL, op, x, NULL, args, NULL, "");
     skeleton_task task;
-    begin_reduce(&task, &opened, op, x, args);
-    if (opened.status == SKL_OK)
-        call_record_local(&opened, REQUIRED(result, "the place for the result"));
-    if (!opened.stopped && size != x->store.type->size)
-        if (!opened.stopped)
-            call_record_shared(&opened, FAIL(SKL_ERR_TYPE,
-                                             "the result has room for %zu bytes, but a %s has %zu",
-                                             size, x->store.type->name, x->store.type->size));
+    begin_reduce(&task, &call, op, x, args);
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(result, "the place for the result"));
+    if (!call.stopped && size != x->store.type->size)
+        call_record_shared(&call,
+                           FAIL(SKL_ERR_TYPE, "the result has room for %zu bytes, but a %s has %zu",
+                                size, x->store.type->name, x->store.type->size));
     task_prepare(&task);
 
     char *value = NULL;
-    if (!opened.stopped && x->store.length > 0) {
+    if (!call.stopped && x->store.length > 0) {
         char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
         /* Programs decide by the result. Unless an agreement follows, a rank without it would part
          * ways with the others. */
         if (task.context->confirms || task.context->comm.size == 1) {
-            if (opened.status == SKL_OK)
-                call_record_local(&opened, read_total(&task, subtrees, &value));
+            if (call.status == SKL_OK)
+                call_record_local(&call, read_total(&task, subtrees, &value));
         } else {
-            if (!opened.stopped)
-                RETRY_WITH_RESERVE(&opened, read_total(&task, subtrees, &value));
+            if (!call.stopped)
+                RETRY_WITH_RESERVE(&call, read_total(&task, subtrees, &value));
         }
         free(subtrees);
     }
@@ -303,7 +295,7 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
         memcpy(result, value ? (void *)value : op->identity, size);
     free(value);
     task_finish(&task);
-    return call_end(&opened);
+    return call_end(&call);
 }
 
 static skl_status check_scalar(const skeleton_task *task, const skl_vector *out)
@@ -323,22 +315,21 @@ static skl_status check_scalar(const skeleton_task *task, const skl_vector *out)
  * only when the kernels have been queued. */
 skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)
 {
-    api_call opened = skeleton_open_call("skl_reduce_into", NULL, op, x, NULL, args, out, "");
+    api_call call = skeleton_open_call("skl_reduce_into", NULL, op, x, NULL, args, out, "");
     skeleton_task task;
-    begin_reduce(&task, &opened, op, x, args);
-    vector_require(&opened, out, TO_WRITE, "the output");
-    if (!opened.stopped)
-        call_record_shared(&opened, check_scalar(&task, out));
+    begin_reduce(&task, &call, op, x, args);
+    vector_require(&call, out, TO_WRITE, "the output");
+    if (!call.stopped)
+        call_record_shared(&call, check_scalar(&task, out));
     task_prepare(&task);
 
     buffer *totals = NULL;
-    bool is_empty = opened.stopped || x->store.length == 0;
+    bool is_empty = call.stopped || x->store.length == 0;
     if (!is_empty) {
         totals = buffers_create(&task, x->store.type->size);
         char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
         FOR_EACH_DEVICE (d, &task)
-            if (opened.status == SKL_OK)
-                call_record_local(&opened, find_total(&task, d, subtrees, totals[d], NULL));
+            call_record_local(&call, find_total(&task, d, subtrees, totals[d], NULL));
         free(subtrees);
     }
     task_finish(&task);
@@ -352,5 +343,5 @@ skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args,
             storage_adopt_buffer(&out->store, d, 0, &totals[d]);
     }
     buffers_release(&task, totals);
-    return call_end(&opened);
+    return call_end(&call);
 }

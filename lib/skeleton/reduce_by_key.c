@@ -6,74 +6,78 @@
 #include <string.h>
 
 #include "exchange/gather.h"
+#include "skeleton/array_exchange.h"
+#include "skeleton/prepare.h"
 #include "skeleton/runs.h"
-#include "skeleton/view.h"
 
 enum { SAMPLES = 32, MAX_PAIR_VALUE = 16 /* bytes, for sort_pairs */ };
 
 /* A list of each on each of this rank's devices. */
 typedef struct {
-    list *keys, *values;
-} keyed_lists;
+    device_array *keys, *values;
+} keyed_arrays;
 
-static keyed_lists keyed_create(const skeleton_task *task)
+static keyed_arrays keyed_create(const skeleton_task *task)
 {
-    list *keys = lists_create(task);
-    return (keyed_lists){keys, lists_create(task)};
+    device_array *keys = arrays_create(task);
+    return (keyed_arrays){keys, arrays_create(task)};
 }
 
-static void keyed_release(const skeleton_task *task, keyed_lists released)
+static void keyed_release(const skeleton_task *task, keyed_arrays released)
 {
-    lists_release(task, released.keys);
-    lists_release(task, released.values);
+    arrays_release(task, released.keys);
+    arrays_release(task, released.values);
 }
 
 /* ---- On one device ---- */
 
-static skl_status fold_sorted(device_work work, list keys, kernel_body input, list order,
-                              keyed_lists out)
+static skl_status fold_sorted(device_task here, device_array keys, kernel_inputs input,
+                              device_array order, keyed_arrays out)
 {
     runs equal = {0};
-    list *starts = &equal.levels[0].starts, *values = &out.values[work.local];
+    device_array *starts = &equal.levels[0].starts, *values = &out.values[here.local];
     equal.levels[0].length = keys.count;
     RETURN_IF_ERROR(
-        list_run_starts(work, keys, index_type_for(work.task->context, keys.count), starts));
+        array_find_run_starts(here, keys, index_type_for(here.task->context, keys.count), starts));
     uint64_t count = starts->count - 1;
     skl_status status =
-        list_create_taken(work, list_body(&keys), list_slice(*starts, (range){0, count}), keys.type,
-                          &out.keys[work.local]);
+        array_create_taken(here, array_as_input(&keys), array_slice(*starts, (range){0, count}),
+                           keys.type, &out.keys[here.local]);
     if (status == SKL_OK)
-        status = list_create(work.on, work.task->x->store.type, count, values);
+        status = array_create(here.on, here.task->x->store.type, count, values);
     if (status == SKL_OK)
         status =
-            runs_fold(work, &equal, input, order, (slot_places){{0, count, 0}, values->at, {0}});
-    runs_release(work.on, &equal);
+            runs_fold(here, &equal, input, order, (slot_places){{0, count, 0}, values->at, {0}});
+    runs_release(here.on, &equal);
     return status;
 }
 
 /* Values without a buffer are the call's input, which is a view. Small stored values are sorted
  * with their keys; of any others only the positions are. */
-static skl_status fold_keys(device_work work, list keys, list values, keyed_lists out)
+static skl_status fold_keys(device_task here, device_array keys, device_array values,
+                            keyed_arrays out)
 {
     if (keys.count == 0)
         return SKL_OK;
     bool is_stored = values.at.in.memory, moves = is_stored && values.type->size <= MAX_PAIR_VALUE;
-    list positions = positions_up_to(index_type_for(work.task->context, keys.count), keys.count);
-    list sorted_keys, sorted;
-    RETURN_IF_ERROR(
-        sort_lists(work, keys, moves ? values : positions, UINT64_MAX, &sorted_keys, &sorted));
-    kernel_body input = moves       ? list_body(&sorted)
-                        : is_stored ? list_body(&values)
-                                    : (kernel_body){.x = work.task->x};
-    skl_status status = fold_sorted(work, sorted_keys, input, moves ? (list){0} : sorted, out);
-    list_release(work.on, &sorted_keys);
-    list_release(work.on, &sorted);
+    device_array positions =
+        positions_up_to(index_type_for(here.task->context, keys.count), keys.count);
+    device_array sorted_keys, sorted;
+    RETURN_IF_ERROR(array_sort_pairs(here, keys, moves ? values : positions, UINT64_MAX,
+                                     &sorted_keys, &sorted));
+    kernel_inputs input = moves       ? array_as_input(&sorted)
+                          : is_stored ? array_as_input(&values)
+                                      : (kernel_inputs){.x = here.task->x};
+    skl_status status =
+        fold_sorted(here, sorted_keys, input, moves ? (device_array){0} : sorted, out);
+    array_release(here.on, &sorted_keys);
+    array_release(here.on, &sorted);
     return status;
 }
 
-static list working_part(const skeleton_task *task, const skl_vector *vector, int local)
+static device_array working_part(const skeleton_task *task, const skl_vector *vector, int local)
 {
-    list part = {vector->store.type, .count = range_count(task_part(task, local))};
+    device_array part = {vector->store.type, .count = range_count(task_part(task, local))};
     if (!vector->is_view)
         part.at = task_place(task, task_operand(task, vector, BY_INDEX)->store, local);
     return part;
@@ -94,26 +98,26 @@ typedef struct {
 
 /* Evenly spaced, at an offset that grows with the device's number. Devices whose keys are alike
  * then sample different ones. */
-static skl_status sample_keys(device_work work, list keys, key_samples *found)
+static skl_status sample_keys(device_task here, device_array keys, key_samples *found)
 {
-    const skl_context *context = work.task->context;
+    const skl_context *context = here.task->context;
     const element_type *wide = type_find(context, "ulong");
-    double offset = (context->first_device + work.local + 0.5) / context->device_count;
+    double offset = (context->first_device + here.local + 0.5) / context->device_count;
     found->count = keys.count;
     if (keys.count == 0)
         return SKL_OK;
     for (int i = 0; i < SAMPLES; i++)
         found->keys[i] =
             min_of((uint64_t)((i + offset) / SAMPLES * (double)keys.count), keys.count - 1);
-    list positions, samples = {0};
-    RETURN_IF_ERROR(list_create(work.on, wide, SAMPLES, &positions));
-    skl_status status = buffer_write(work.on, positions.at.in, 0, sizeof found->keys, found->keys);
+    device_array positions, samples = {0};
+    RETURN_IF_ERROR(array_create(here.on, wide, SAMPLES, &positions));
+    skl_status status = buffer_write(here.on, positions.at.in, 0, sizeof found->keys, found->keys);
     if (status == SKL_OK)
-        status = list_create_taken(work, list_body(&keys), positions, wide, &samples);
+        status = array_create_taken(here, array_as_input(&keys), positions, wide, &samples);
     if (status == SKL_OK)
-        status = list_read(work.on, samples, found->keys);
-    list_release(work.on, &positions);
-    list_release(work.on, &samples);
+        status = array_read(here.on, samples, found->keys);
+    array_release(here.on, &positions);
+    array_release(here.on, &samples);
     for (int i = 0; i < SAMPLES; i++)
         found->keys[i] ^= sign_flip(keys.type);
     return status;
@@ -147,12 +151,12 @@ static skl_status choose_splitters(const key_samples *all, size_t devices, uint6
     return SKL_OK;
 }
 
-static skl_status measure_pieces(device_work work, list keys, const uint64_t *splitters,
+static skl_status measure_pieces(device_task here, device_array keys, const uint64_t *splitters,
                                  uint64_t *lengths)
 {
-    size_t last = (size_t)work.task->context->device_count - 1;
+    size_t last = (size_t)here.task->context->device_count - 1;
     memcpy(lengths, splitters, last * sizeof *lengths);
-    RETURN_IF_ERROR(list_count_below(work, keys, lengths, last));
+    RETURN_IF_ERROR(array_count_below(here, keys, lengths, last));
     lengths[last] = keys.count;
     for (size_t number = last; number > 0; number--)
         lengths[number] -= lengths[number - 1];
@@ -160,28 +164,26 @@ static skl_status measure_pieces(device_work work, list keys, const uint64_t *sp
 }
 
 /* Collective. False if a rank has failed. */
-static bool route_keys(const skeleton_task *task, const list *keys, route *pieces)
+static bool route_keys(const skeleton_task *task, const device_array *keys, route *pieces)
 {
-    api_call *opened = task->call;
+    api_call *call = task->call;
     size_t devices = (size_t)task->context->device_count;
-    gather samples = {.call = opened, .size = sizeof(key_samples)};
+    gather samples = {.call = call, .size = sizeof(key_samples)};
     key_samples *own = gather_begin(&samples);
     FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened, sample_keys(work_on(task, d), keys[d], &own[d]));
+        call_record_local(call, sample_keys(task_on_device(task, d), keys[d], &own[d]));
     key_samples *all = gather_end(&samples);
     if (!all)
         return false;
     uint64_t *splitters = NULL;
     route_begin(pieces);
-    if (opened->status == SKL_OK)
-        call_record_local(opened, ALLOCATE(splitters, devices));
-    if (opened->status == SKL_OK)
-        call_record_local(opened, choose_splitters(all, devices, splitters));
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(splitters, devices));
+    if (call->status == SKL_OK)
+        call_record_local(call, choose_splitters(all, devices, splitters));
     FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened, measure_pieces(work_on(task, d), keys[d], splitters,
-                                                     route_leaving(pieces, d)));
+        call_record_local(call, measure_pieces(task_on_device(task, d), keys[d], splitters,
+                                               route_leaving(pieces, d)));
     free(splitters);
     free(all);
     return route_tell(pieces);
@@ -189,20 +191,19 @@ static bool route_keys(const skeleton_task *task, const list *keys, route *piece
 
 /* Replaces the devices' partial results by whole ones. False if a rank has failed before that. */
 static bool fold_across(const skeleton_task *task, const element_type *key_type,
-                        keyed_lists *folded)
+                        keyed_arrays *folded)
 {
     route pieces = {.call = task->call};
     bool is_routed = route_keys(task, folded->keys, &pieces);
     if (is_routed) {
-        keyed_lists arrived = keyed_create(task);
-        lists_send(task, &pieces, key_type, folded->keys, arrived.keys);
-        lists_send(task, &pieces, task->x->store.type, folded->values, arrived.values);
+        keyed_arrays arrived = keyed_create(task);
+        arrays_send(task, &pieces, key_type, folded->keys, arrived.keys);
+        arrays_send(task, &pieces, task->x->store.type, folded->values, arrived.values);
         keyed_release(task, *folded);
         *folded = keyed_create(task);
         FOR_EACH_DEVICE (d, task)
-            if (task->call->status == SKL_OK)
-                call_record_local(task->call, fold_keys(work_on(task, d), arrived.keys[d],
-                                                        arrived.values[d], *folded));
+            call_record_local(task->call, fold_keys(task_on_device(task, d), arrived.keys[d],
+                                                    arrived.values[d], *folded));
         keyed_release(task, arrived);
     }
     route_free(&pieces);
@@ -212,7 +213,7 @@ static bool fold_across(const skeleton_task *task, const element_type *key_type,
 /* ---- The call ---- */
 
 /* Collective. The cuts stay as they are if a rank has failed. */
-static bool gather_cuts(const skeleton_task *task, const list *keys, struct cuts *cuts)
+static bool gather_cuts(const skeleton_task *task, const device_array *keys, struct cuts *cuts)
 {
     gather lengths = {.call = task->call, .size = sizeof(uint64_t)};
     uint64_t *own = gather_begin(&lengths);
@@ -220,10 +221,8 @@ static bool gather_cuts(const skeleton_task *task, const list *keys, struct cuts
         own[d] = keys[d].count;
     uint64_t *all = gather_end(&lengths);
     bool is_whole = all != NULL;
-    if (is_whole)
-        if (!task->call->stopped)
-            RETRY_WITH_RESERVE(task->call,
-                               cuts_from_counts(task->context->device_count, all, cuts));
+    if (!task->call->stopped && is_whole)
+        RETRY_WITH_RESERVE(task->call, cuts_from_counts(task->context->device_count, all, cuts));
     free(all);
     return is_whole;
 }
@@ -232,20 +231,19 @@ static bool gather_cuts(const skeleton_task *task, const list *keys, struct cuts
 static void reduce_by_key(const skeleton_task *task, const skl_vector *keys, skl_vector **distinct,
                           skl_vector **out)
 {
-    api_call *opened = task->call;
-    keyed_lists folded = keyed_create(task);
+    api_call *call = task->call;
+    keyed_arrays folded = keyed_create(task);
     FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened, fold_keys(work_on(task, d), working_part(task, keys, d),
-                                                working_part(task, task->x, d), folded));
+        call_record_local(call, fold_keys(task_on_device(task, d), working_part(task, keys, d),
+                                          working_part(task, task->x, d), folded));
     struct cuts cuts = cuts_even(task->context->device_count, 0);
     bool is_whole = (cuts.parts == 1 || fold_across(task, keys->store.type, &folded)) &&
                     gather_cuts(task, folded.keys, &cuts);
-    *distinct = vector_create(opened, keys->store.type, cuts.length, &cuts, false);
-    *out = vector_create(opened, task->x->store.type, cuts.length, &cuts, false);
-    if (is_whole && !opened->stopped) {
-        lists_give_to_vector(task, folded.keys, *distinct);
-        lists_give_to_vector(task, folded.values, *out);
+    *distinct = vector_create(call, keys->store.type, cuts.length, &cuts, false);
+    *out = vector_create(call, task->x->store.type, cuts.length, &cuts, false);
+    if (is_whole && !call->stopped) {
+        arrays_give_to_vector(task, folded.keys, *distinct);
+        arrays_give_to_vector(task, folded.values, *out);
     }
     cuts_release(&cuts);
     keyed_release(task, folded);
@@ -263,27 +261,27 @@ static skl_status check_keys(const skl_vector *keys, const skl_vector *x)
 skl_status skl_reduce_by_key(skl_function *op, skl_vector *keys, skl_vector *x, const skl_arg *args,
                              skl_vector **distinct, skl_vector **out)
 {
-    api_call opened = skeleton_open_call("skl_reduce_by_key", NULL, op, keys, x, args, NULL, "");
+    api_call call = skeleton_open_call("skl_reduce_by_key", NULL, op, keys, x, args, NULL, "");
     skeleton_task task;
-    task_begin(&task, &opened);
-    vector_require(&opened, keys, TO_COMPUTE, "the vector of keys");
+    task_begin(&task, &call);
+    vector_require(&call, keys, TO_COMPUTE, "the vector of keys");
     task_set_input(&task, x);
-    if (!opened.stopped)
-        call_record_shared(&opened, check_keys(keys, x));
+    if (!call.stopped)
+        call_record_shared(&call, check_keys(keys, x));
     task_set_operator(&task, op, x ? x->store.type : NULL, args);
-    if (opened.status == SKL_OK)
-        call_record_local(&opened, REQUIRED(distinct, "the place for the distinct keys"));
-    if (opened.status == SKL_OK)
-        call_record_local(&opened, REQUIRED(out, "the place for the output"));
-    skl_vector *stored = view_store(&opened, keys, "the vector of keys"), *found = NULL,
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(distinct, "the place for the distinct keys"));
+    if (call.status == SKL_OK)
+        call_record_local(&call, REQUIRED(out, "the place for the output"));
+    skl_vector *stored = view_store(&call, keys, "the vector of keys"), *found = NULL,
                *folded = NULL;
     task_add_input(&task, stored);
     task_prepare(&task);
-    if (!opened.stopped)
+    if (!call.stopped)
         reduce_by_key(&task, stored, &found, &folded);
     task_finish(&task);
     vector_release(stored);
-    skl_status status = vector_hand_over(&opened, folded, out);
+    skl_status status = vector_hand_over(&call, folded, out);
     if (status != SKL_OK)
         vector_release(found);
     else if (distinct)

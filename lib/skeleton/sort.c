@@ -11,8 +11,8 @@
 #include "exchange/exchange.h"
 #include "exchange/route.h"
 #include "skeleton/buffers.h"
+#include "skeleton/prepare.h"
 #include "skeleton/splitters.h"
-#include "skeleton/view.h"
 
 typedef struct {
     const skeleton_task *task;
@@ -39,17 +39,16 @@ static buffer *create_item_buffers(const global_sort *job)
     const skeleton_task *task = job->task;
     buffer *items = buffers_create(task, 0);
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, buffer_create(&task->context->devices[d],
-                                                        range_count(task_part(task, d)) *
-                                                            radix_item_size(&job->plan),
-                                                        &items[d]));
+        call_record_local(
+            task->call, buffer_create(&task->context->devices[d],
+                                      range_count(task_part(task, d)) * radix_item_size(&job->plan),
+                                      &items[d]));
     return items;
 }
 
 /* Tells every device how long its pieces are. `starts` is as splitters_find gives it. False if a
  * rank has failed. */
-static bool tell_lengths(global_sort *job, const uint64_t *starts)
+static bool exchange_lengths(global_sort *job, const uint64_t *starts)
 {
     size_t devices = (size_t)job->task->context->device_count;
     route_begin(&job->pieces);
@@ -76,8 +75,7 @@ static void exchange_items(global_sort *job)
 {
     const skeleton_task *task = job->task;
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, check_arrivals(job, d));
+        call_record_local(task->call, check_arrivals(job, d));
     exchange items = {.call = task->call,
                       .kept = route_plan(&job->pieces, FORWARDS),
                       .size = radix_item_size(&job->plan),
@@ -92,17 +90,16 @@ static void exchange_items(global_sort *job)
 static bool sort_across(global_sort *job)
 {
     const skeleton_task *task = job->task;
-    api_call *opened = task->call;
+    api_call *call = task->call;
     key_bits *seen = NULL;
-    if (opened->status == SKL_OK)
-        call_record_local(opened, ALLOCATE(seen, (size_t)task->context->local_count));
+    if (call->status == SKL_OK)
+        call_record_local(call, ALLOCATE(seen, (size_t)task->context->local_count));
     job->sorted = create_item_buffers(job);
     FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(
-                opened, sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
+        call_record_local(call,
+                          sort_items_from_input(&job->plan, d, start_of_sorted(job, d), &seen[d]));
     uint64_t *starts = splitters_find(&job->plan, job->sorted, seen);
-    bool exchanges = starts && tell_lengths(job, starts);
+    bool exchanges = starts && exchange_lengths(job, starts);
     if (exchanges)
         exchange_items(job);
     buffers_release(task, job->sorted);
@@ -111,48 +108,44 @@ static bool sort_across(global_sort *job)
     free(seen);
     FOR_EACH_DEVICE (d, task)
         if (exchanges)
-            if (opened->status == SKL_OK)
-                call_record_local(opened,
-                                  radix_sort_items(&job->plan, d, range_count(task_part(task, d)),
-                                                   radix_items_at(final_place(job, d)),
-                                                   radix_items_at(final_place(job, d)), NULL));
+            call_record_local(call, radix_sort_items(&job->plan, d, range_count(task_part(task, d)),
+                                                     radix_items_at(final_place(job, d)),
+                                                     radix_items_at(final_place(job, d)), NULL));
     return exchanges;
 }
 
 static skl_status sort(const char *name, skl_function *key, skl_vector *x, const skl_arg *args,
                        skl_vector *out, bool is_global)
 {
-    api_call opened = skeleton_open_call(name, key, NULL, x, NULL, args, out, "");
-    skl_vector *stored = view_store(&opened, x, "the input");
+    api_call call = skeleton_open_call(name, key, NULL, x, NULL, args, out, "");
+    skl_vector *stored = view_store(&call, x, "the input");
     const element_type *type = stored ? stored->store.type : NULL;
-    bool travels = is_global && skl_device_count(opened.context) > 1;
+    bool travels = is_global && skl_device_count(call.context) > 1;
     skeleton_task task;
-    global_sort job = {.task = &task, .pieces.call = &opened};
-    task_begin(&task, &opened);
+    global_sort job = {.task = &task, .pieces.call = &call};
+    task_begin(&task, &call);
     task_set_input(&task, stored);
-    task_set_function(&task, key, &(recipe_head){.open = 1, .types = {type}}, args);
+    task_set_function(&task, key, &(leading_parameters){.unbound = 1, .types = {type}}, args);
     task_set_output(&task, out, type);
-    if (!opened.stopped)
-        call_record_shared(&opened, sort_items_plan(&task, travels, &job.plan));
+    if (!call.stopped)
+        call_record_shared(&call, sort_items_plan(&task, travels, &job.plan));
     task_prepare(&task);
 
     job.tagged = job.plan.is_tagged ? create_item_buffers(&job) : NULL;
     FOR_EACH_DEVICE (d, &task)
         if (!travels)
-            if (opened.status == SKL_OK)
-                call_record_local(&opened,
-                                  sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
-    bool is_sorted = !travels || (!opened.stopped && sort_across(&job));
+            call_record_local(&call,
+                              sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
+    bool is_sorted = !travels || (!call.stopped && sort_across(&job));
     FOR_EACH_DEVICE (d, &task)
         if (job.tagged && is_sorted)
-            if (opened.status == SKL_OK)
-                call_record_local(&opened, sort_items_untag(&job.plan, d, final_place(&job, d)));
+            call_record_local(&call, sort_items_untag(&job.plan, d, final_place(&job, d)));
     buffers_release(&task, job.tagged);
     if (is_global)
-        call_confirm(&opened);
+        call_confirm(&call);
     task_finish(&task);
     vector_release(stored);
-    return call_end(&opened);
+    return call_end(&call);
 }
 
 skl_status skl_sort(skl_function *key, skl_vector *x, const skl_arg *args, skl_vector *out)

@@ -2,17 +2,13 @@
 
 #include "kernels/packet.cl.h"
 #include "kernels/sort_key.cl.h"
-#include "skeleton/tile.h"
 
-#define KEY_KERNEL(name)                                                            \
-    {                                                                               \
-        name, {packet_cl, sort_key_cl},                                             \
-            {"SKL_PACK", "SKL_KEY_BYTES", "SKL_KEY_KIND", "SKL_TAGGED"}, true, NULL \
-    }
-
-static const kernel_template tag_items = KEY_KERNEL("tag");
-static const kernel_template untag_items = KEY_KERNEL("untag");
-static const kernel_template search_items = KEY_KERNEL("search");
+static const kernel_template tag_items = {
+    .name = "tag", .files = {packet_cl, sort_key_cl}, .may_contract = true};
+static const kernel_template untag_items = {
+    .name = "untag", .files = {packet_cl, sort_key_cl}, .may_contract = true};
+static const kernel_template search_items = {
+    .name = "search", .files = {packet_cl, sort_key_cl}, .may_contract = true};
 
 skl_status sort_items_plan(const skeleton_task *task, bool items_travel, radix_sort *plan)
 {
@@ -34,21 +30,18 @@ skl_status sort_items_plan(const skeleton_task *task, bool items_travel, radix_s
 }
 
 static skl_status start(const radix_sort *plan, int local, const kernel_template *template,
-                        launch *run)
+                        launch *kernel)
 {
     const skeleton_task *task = plan->task;
-    kernel_body body = {.x = template == &tag_items ? task->x : NULL,
-                        .x_type = plan->element,
-                        .f = template == &tag_items || !plan->is_tagged ? &task->f : NULL};
-    return body_start(task, local, template,
-                      SETTINGS(1, plan->key_size, plan->key_kind, plan->is_tagged), &body, run);
-}
-
-static skl_status run_for_each(const radix_sort *plan, launch *run, uint64_t count)
-{
-    size_t group = task_fit_group(plan->task, run->on, usual_group(run->on));
-    launch_ulong(run, count);
-    return launch_run(run, divide_up(count, group), group);
+    kernel_inputs inputs = {.x = template == &tag_items ? task->x : NULL,
+                            .x_type = plan->element,
+                            .f = template == &tag_items || !plan->is_tagged ? &task->f : NULL};
+    return task_start_kernel(task, local, template,
+                             SETTINGS({"SKL_KEY_BYTES", plan->key_size},
+                                      {"SKL_KEY_IS_SIGNED", plan->key_kind == SIGNED_NUMBER},
+                                      {"SKL_KEY_IS_UNSIGNED", plan->key_kind == UNSIGNED_NUMBER},
+                                      {"SKL_TAGGED", plan->is_tagged}),
+                             &inputs, kernel);
 }
 
 skl_status sort_items_from_input(const radix_sort *plan, int local, place to, key_bits *seen)
@@ -57,10 +50,10 @@ skl_status sort_items_from_input(const radix_sort *plan, int local, place to, ke
     uint64_t count = range_count(task_part(task, local));
     place from = task_place(task, task_operand(task, task->x, BY_INDEX)->store, local);
     if (plan->is_tagged && count > 0) {
-        launch run;
-        RETURN_IF_ERROR(start(plan, local, &tag_items, &run));
-        launch_place(&run, to);
-        RETURN_IF_ERROR(run_for_each(plan, &run, count));
+        launch kernel;
+        RETURN_IF_ERROR(start(plan, local, &tag_items, &kernel));
+        launch_place(&kernel, to);
+        RETURN_IF_ERROR(launch_for_each(plan->task, &kernel, count));
         from = to;
     }
     return radix_sort_items(plan, local, count, radix_items_at(from), radix_items_at(to), seen);
@@ -72,11 +65,11 @@ skl_status sort_items_untag(const radix_sort *plan, int local, place from)
     uint64_t count = range_count(task_part(task, local));
     if (count == 0)
         return SKL_OK;
-    launch run;
-    RETURN_IF_ERROR(start(plan, local, &untag_items, &run));
-    launch_place(&run, from);
-    launch_place(&run, task_place(task, task->output->store, local));
-    return run_for_each(plan, &run, count);
+    launch kernel;
+    RETURN_IF_ERROR(start(plan, local, &untag_items, &kernel));
+    launch_place(&kernel, from);
+    launch_place(&kernel, task_place(task, task->output->store, local));
+    return launch_for_each(plan->task, &kernel, count);
 }
 
 skl_status sort_items_count_before(const radix_sort *plan, int local, place sorted, uint64_t count,
@@ -84,17 +77,17 @@ skl_status sort_items_count_before(const radix_sort *plan, int local, place sort
 {
     device *on = &plan->task->context->devices[local];
     size_t bytes = key_count * sizeof *keys;
-    launch run;
+    launch kernel;
     buffer asked;
-    RETURN_IF_ERROR(start(plan, local, &search_items, &run));
+    RETURN_IF_ERROR(start(plan, local, &search_items, &kernel));
     RETURN_IF_ERROR(buffer_create(on, bytes, &asked));
-    launch_place(&run, count > 0 ? sorted : (place){0});
-    launch_ulong(&run, count);
-    launch_uint(&run, with_equal);
-    launch_buffer(&run, asked);
+    launch_place(&kernel, count > 0 ? sorted : (place){0});
+    launch_ulong(&kernel, count);
+    launch_uint(&kernel, with_equal);
+    launch_buffer(&kernel, asked);
     skl_status status = buffer_write(on, asked, 0, bytes, keys);
     if (status == SKL_OK)
-        status = run_for_each(plan, &run, key_count);
+        status = launch_for_each(plan->task, &kernel, key_count);
     if (status == SKL_OK)
         status = buffer_read(on, asked, 0, bytes, keys);
     buffer_release(on, &asked);

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "skeleton/view.h"
+#include "skeleton/prepare.h"
 
-enum { LARGEST_RADIUS = 1 << 28, GRID_DESCRIPTION = 512 };
+enum { MAX_RADIUS = 1 << 28, GRID_DESCRIPTION = 512 };
 
 /* No index that resampling works out, inside the input or outside, is larger. */
-static const uint64_t largest_index = (uint64_t)1 << 60;
+static const uint64_t max_index = (uint64_t)1 << 60;
 
 /* The arguments of a public call. */
 typedef struct {
@@ -35,9 +35,9 @@ static skl_status read_grid(int dims, const skl_axis *axes, uint64_t length, gri
     bool overflows = false;
     for (int axis = 0; axis < GRID_DIMS; axis++) {
         skl_axis along = axis < dims ? axes[axis] : (skl_axis){1, 0, SKL_CLAMP};
-        if (along.radius < 0 || along.radius > LARGEST_RADIUS)
+        if (along.radius < 0 || along.radius > MAX_RADIUS)
             return FAIL(SKL_ERR_ARGUMENT, "axis %d has radius %d, which is not from 0 to %d", axis,
-                        along.radius, LARGEST_RADIUS);
+                        along.radius, MAX_RADIUS);
         if ((unsigned)along.boundary > SKL_REFLECT)
             return FAIL(SKL_ERR_ARGUMENT, "axis %d has no such boundary as %d", axis,
                         (int)along.boundary);
@@ -61,7 +61,7 @@ static skl_status check_reach(int axis, skl_axis along, skl_scale scale, uint64_
     double scaled = (double)scale.extent * (double)llabs(scale.step) + (double)llabs(scale.offset);
     double farthest =
         (scaled / scale.repeat + along.radius + (double)along.extent) * (double)stride;
-    if (scaled > (double)largest_index || farthest > (double)largest_index)
+    if (scaled > (double)max_index || farthest > (double)max_index)
         return FAIL(SKL_ERR_ARGUMENT, "the scale of axis %d leads to indices past 2^60", axis);
     return SKL_OK;
 }
@@ -88,7 +88,7 @@ static skl_status read_scales(const request *asked, scaled_grid *shape, uint64_t
                         axis, scales[axis].repeat);
         overflows |= __builtin_mul_overflow(*length, scales[axis].extent, length);
     }
-    if (overflows || *length > largest_index)
+    if (overflows || *length > max_index)
         return FAIL(SKL_ERR_ARGUMENT, "the scales give the output more than 2^60 cells");
     if (asked->out && asked->out->store.length != *length)
         return FAIL(SKL_ERR_ARGUMENT,
@@ -123,16 +123,16 @@ static void describe_grids(const request *asked, char *to)
 typedef struct {
     int count;
     skl_vector *given[MAX_PARAMETERS], *stored[MAX_PARAMETERS];
-} window_vectors;
+} stored_windows;
 
-static skl_vector *store_once(api_call *opened, window_vectors *all, skl_vector *vector,
+static skl_vector *store_once(api_call *call, stored_windows *all, skl_vector *vector,
                               const char *what)
 {
     for (int i = 0; i < all->count; i++)
         if (all->given[i] == vector)
             return all->stored[i];
     all->given[all->count] = vector;
-    return all->stored[all->count++] = view_store(opened, vector, what);
+    return all->stored[all->count++] = view_store(call, vector, what);
 }
 
 static skl_status check_around(const request *asked, const skl_vector *vector)
@@ -146,19 +146,18 @@ static skl_status check_around(const request *asked, const skl_vector *vector)
 
 /* Copies the arguments with stored vectors for the windows. Binding refuses a list that is too
  * long, or has a NULL vector, so those are passed on. */
-static const skl_arg *store_windows(api_call *opened, const request *asked, window_vectors *all,
+static const skl_arg *store_windows(api_call *call, const request *asked, stored_windows *all,
                                     skl_arg copies[MAX_PARAMETERS])
 {
-    for (int i = 0; asked->args && i < MAX_PARAMETERS && !opened->stopped; i++) {
+    for (int i = 0; asked->args && i < MAX_PARAMETERS && !call->stopped; i++) {
         copies[i] = asked->args[i];
         if (copies[i].kind == ARG_END)
             return copies;
         if (copies[i].kind != ARG_AROUND || !copies[i].as.vector || i == MAX_PARAMETERS - 1)
             continue;
-        if (!opened->stopped)
-            call_record_shared(opened, check_around(asked, copies[i].as.vector));
-        copies[i].as.vector =
-            store_once(opened, all, copies[i].as.vector, "a vector of skl_around");
+        if (!call->stopped)
+            call_record_shared(call, check_around(asked, copies[i].as.vector));
+        copies[i].as.vector = store_once(call, all, copies[i].as.vector, "a vector of skl_around");
     }
     return asked->args;
 }
@@ -168,8 +167,8 @@ static skl_status check_function(const skeleton_task *task, const request *asked
     const skl_function *f = asked->f;
     const element_type *named = f->parameters[0].window_type, *given = asked->x->store.type;
     if (named && named != given)
-        return recipe_blame(&task->f, 0,
-                            FAIL(SKL_ERR_TYPE, "is given elements of type %s", given->name));
+        return closure_prefix_error(
+            &task->f, 0, FAIL(SKL_ERR_TYPE, "is given elements of type %s", given->name));
     for (int count = 1; count < GRID_DIMS; count++)
         if (f->signature.offset_counts[count] && count != asked->dims)
             return FAIL(SKL_ERR_ARGUMENT,
@@ -183,7 +182,7 @@ static skl_status check_function(const skeleton_task *task, const request *asked
  * the same, at the program's own risk. */
 static skl_status check_unwritten(const skeleton_task *task, const request *asked)
 {
-    const recipe *f = &task->f;
+    const closure *f = &task->f;
     for (int i = 1; task->writes_arguments && i < f->function->signature.count; i++) {
         const binding *written = &f->bindings[i];
         bool has_window = asked->resamples && written->vector == asked->x;
@@ -191,16 +190,17 @@ static skl_status check_unwritten(const skeleton_task *task, const request *aske
             has_window |=
                 f->bindings[k].kind == ARG_AROUND && f->bindings[k].vector == written->vector;
         if (written->writes && has_window)
-            return recipe_blame(f, i,
-                                FAIL(SKL_ERR_ARGUMENT, "may write a vector that a window reads; "
-                                                       "write the results to another"));
+            return closure_prefix_error(f, i,
+                                        FAIL(SKL_ERR_ARGUMENT,
+                                             "may write a vector that a window reads; "
+                                             "write the results to another"));
     }
     return SKL_OK;
 }
 
 /* A stencil works where its first window in blocks is, and resampling where its output is. NULL
  * leaves the choice to the other arguments. */
-static const struct cuts *choose_cuts(const request *asked, const window_vectors *windows)
+static const struct cuts *choose_cuts(const request *asked, const stored_windows *windows)
 {
     if (asked->resamples)
         return asked->out && asked->out->store.distribution == SKL_BLOCK ? &asked->out->store.cuts
@@ -213,81 +213,80 @@ static const struct cuts *choose_cuts(const request *asked, const window_vectors
 
 /* ---- The calls ---- */
 
-static void bind_and_run(api_call *opened, const request *asked, stencil *job, skl_vector *cells,
-                         window_vectors *windows)
+static void bind_and_execute(api_call *call, const request *asked, stencil *job, skl_vector *cells,
+                             stored_windows *windows)
 {
     skl_arg copies[MAX_PARAMETERS];
-    skl_vector *x = store_once(opened, windows, asked->x, "the input");
-    const skl_arg *args = store_windows(opened, asked, windows, copies);
+    skl_vector *x = store_once(call, windows, asked->x, "the input");
+    const skl_arg *args = store_windows(call, asked, windows, copies);
 
     skeleton_task task;
-    task_begin(&task, opened);
+    task_begin(&task, call);
     task.x = cells ? cells : x;
     task_add_window(&task, x, "the input");
-    task_set_function(&task, asked->f, &(recipe_head){.open = 1}, args);
-    if (!opened->stopped)
-        call_record_shared(opened, check_function(&task, asked));
-    if (!opened->stopped)
-        call_record_shared(opened, check_unwritten(&task, asked));
+    task_set_function(&task, asked->f, &(leading_parameters){.unbound = 1}, args);
+    if (!call->stopped)
+        call_record_shared(call, check_function(&task, asked));
+    if (!call->stopped)
+        call_record_shared(call, check_unwritten(&task, asked));
     task_set_result(&task, asked->out);
-    task.cuts = opened->stopped ? NULL : choose_cuts(asked, windows);
+    task.cuts = call->stopped ? NULL : choose_cuts(asked, windows);
     task_prepare(&task);
-    if (!opened->stopped && task.x->store.length > 0) {
+    if (!call->stopped && task.x->store.length > 0) {
         job->task = &task;
         job->outside = asked->outside          ? asked->outside
                        : x->store.type->source ? "(skl_x){0}"
                                                : "(skl_x)(0)";
-        stencil_run(job, x);
+        stencil_execute(job, x);
         job->task = NULL;
     }
-    call_confirm(opened);
+    call_confirm(call);
     task_finish(&task);
 }
 
-static skl_status run_request(const request *asked)
+static skl_status execute_request(const request *asked)
 {
     char described[GRID_DESCRIPTION];
     described[0] = '\0';
     if (asked->f && asked->f->context->checks)
         describe_grids(asked, described);
-    api_call opened = skeleton_open_call(asked->name, asked->f, NULL, asked->x, NULL, asked->args,
-                                         asked->out, described);
+    api_call call = skeleton_open_call(asked->name, asked->f, NULL, asked->x, NULL, asked->args,
+                                       asked->out, described);
     stencil job = {.resamples = asked->resamples};
     uint64_t length = 0;
-    if (!opened.stopped)
-        call_record_shared(&opened, REQUIRED(asked->x, "the input"));
-    if (!opened.stopped)
+    if (!call.stopped)
+        call_record_shared(&call, REQUIRED(asked->x, "the input"));
+    if (!call.stopped)
         call_record_shared(
-            &opened, read_grid(asked->dims, asked->axes, asked->x->store.length, &job.shape.input));
-    if (!opened.stopped)
-        call_record_shared(&opened, read_scales(asked, &job.shape, &length));
-    if (asked->out == asked->x)
-        if (!opened.stopped)
-            call_record_shared(&opened, FAIL(SKL_ERR_ARGUMENT,
-                                             "the output cannot be the input, whose elements "
-                                             "are still read after it is written"));
-    if (opened.stopped)
-        return call_end(&opened);
+            &call, read_grid(asked->dims, asked->axes, asked->x->store.length, &job.shape.input));
+    if (!call.stopped)
+        call_record_shared(&call, read_scales(asked, &job.shape, &length));
+    if (!call.stopped && asked->out == asked->x)
+        call_record_shared(&call,
+                           FAIL(SKL_ERR_ARGUMENT, "the output cannot be the input, whose elements "
+                                                  "are still read after it is written"));
+    if (call.stopped)
+        return call_end(&call);
 
     /* A call takes its length from a vector. Resampling with no output makes a view for that. */
     skl_vector *indices =
         asked->resamples && !asked->out
-            ? vector_create(&opened, type_find(opened.context, "ulong"), length, NULL, true)
+            ? vector_create(&call, type_find(call.context, "ulong"), length, NULL, true)
             : NULL;
-    window_vectors windows;
+    stored_windows windows;
     windows.count = 0;
-    bind_and_run(&opened, asked, &job, asked->resamples && asked->out ? asked->out : indices,
-                 &windows);
+    bind_and_execute(&call, asked, &job, asked->resamples && asked->out ? asked->out : indices,
+                     &windows);
     for (int i = 0; i < windows.count; i++)
         vector_release(windows.stored[i]);
     vector_release(indices);
-    return call_end(&opened);
+    return call_end(&call);
 }
 
 skl_status skl_stencil(skl_function *f, skl_vector *x, int dims, const skl_axis *axes,
                        const char *outside, const skl_arg *args, skl_vector *out)
 {
-    return run_request(
+    return execute_request(
         &(request){"skl_stencil", f, x, out, dims, axes, false, NULL, outside, args});
 }
 
@@ -295,6 +294,6 @@ skl_status skl_resample(skl_function *f, skl_vector *x, int dims, const skl_axis
                         const skl_scale *scales, const char *outside, const skl_arg *args,
                         skl_vector *out)
 {
-    return run_request(
+    return execute_request(
         &(request){"skl_resample", f, x, out, dims, axes, true, scales, outside, args});
 }

@@ -10,34 +10,34 @@
 typedef struct {
     const struct stencil *job;
     const skl_vector *vector;
-    storage *store;     /* SKL_COPY, or in the job's `held` cuts */
+    storage *store;     /* SKL_COPY, or in the job's `input_cuts` cuts */
     storage *temporary; /* the same, if the vector's own layout would not do */
     buffer *halos;      /* one for each device; NULL if it needs none */
-} windowed;
+} window_vector;
 
 typedef struct stencil {
     const skeleton_task *task; /* its working cuts are the output's */
     scaled_grid shape;
     bool resamples;
     const char *outside;
-    buffer *strays; /* with check=on: for each device, the first offset beyond the radius */
+    buffer *bad_offsets; /* with check=on: for each device, the first offset beyond the radius */
 
-    const struct cuts *held; /* of the windows' vectors; a stencil's are the working cuts */
-    windowed *vectors;       /* the input's comes first */
+    const struct cuts *input_cuts; /* of the windows' vectors; a stencil's are the working cuts */
+    window_vector *vectors;        /* the input's comes first */
     int vector_count;
 } stencil;
 
 /* What one of this rank's devices holds of the windows' vectors. */
-static inline range stencil_held(const stencil *job, int local)
+static inline range stencil_input_part(const stencil *job, int local)
 {
-    return cuts_part(job->held, job->task->context->first_device + local);
+    return cuts_part(job->input_cuts, job->task->context->first_device + local);
 }
 
 /* Collective. Runs a call that has been prepared, and whose output is not empty. */
-void stencil_run(stencil *job, const skl_vector *x);
+void stencil_execute(stencil *job, const skl_vector *x);
 
 /* NULL if no window is on the vector. */
-windowed *stencil_find(const stencil *job, const skl_vector *vector);
+window_vector *stencil_find(const stencil *job, const skl_vector *vector);
 
 /* Queues the kernel for some of a device's cells. `halo` has the ranges in its halos, or is NULL if
  * the cells read none. */

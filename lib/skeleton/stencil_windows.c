@@ -11,7 +11,7 @@
 
 /* ---- The vectors ---- */
 
-windowed *stencil_find(const stencil *job, const skl_vector *vector)
+window_vector *stencil_find(const stencil *job, const skl_vector *vector)
 {
     for (int i = 0; i < job->vector_count; i++)
         if (job->vectors[i].vector == vector)
@@ -23,11 +23,11 @@ static void add_vector(stencil *job, const skl_vector *vector)
 {
     if (!stencil_find(job, vector))
         job->vectors[job->vector_count++] =
-            (windowed){job, vector, .store = task_operand(job->task, vector, AS_OWN)->store};
+            (window_vector){job, vector, .store = task_operand(job->task, vector, AS_OWN)->store};
 }
 
 /* Resampling leaves the first vector that is not on every device where it is. */
-static const struct cuts *choose_held_cuts(const stencil *job)
+static const struct cuts *choose_input_cuts(const stencil *job)
 {
     if (!job->resamples)
         return job->task->cuts;
@@ -37,20 +37,19 @@ static const struct cuts *choose_held_cuts(const stencil *job)
     return &job->vectors[0].store->cuts;
 }
 
-static void match_held_cuts(const stencil *job, windowed *used)
+static void match_input_cuts(const stencil *job, window_vector *used)
 {
-    api_call *opened = job->task->call;
-    if (storage_covers(used->store, job->held))
+    api_call *call = job->task->call;
+    if (storage_covers(used->store, job->input_cuts))
         return;
-    if (!opened->stopped)
-        RETRY_WITH_RESERVE(opened, ALLOCATE(used->temporary, 1));
+    if (!call->stopped)
+        RETRY_WITH_RESERVE(call, ALLOCATE(used->temporary, 1));
     if (!used->temporary)
         return;
-    storage_clone(opened, used->store, SKL_BLOCK, job->held, used->temporary);
+    storage_clone(call, used->store, SKL_BLOCK, job->input_cuts, used->temporary);
     used->store = used->temporary;
     FOR_EACH_DEVICE (d, job->task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened, storage_to_device(used->store, d, stencil_held(job, d)));
+        call_record_local(call, storage_to_device(used->store, d, stencil_input_part(job, d)));
 }
 
 /* ---- The halos ---- */
@@ -58,7 +57,7 @@ static void match_held_cuts(const stencil *job, windowed *used)
 static void find_halo(const void *subject, int device, range ranges[HALO_RANGES])
 {
     const stencil *job = subject;
-    range held = cuts_part(job->held, device);
+    range held = cuts_part(job->input_cuts, device);
     if (job->resamples)
         scaled_halo_ranges(&job->shape, cuts_part(job->task->cuts, device), held, ranges);
     else
@@ -68,21 +67,21 @@ static void find_halo(const void *subject, int device, range ranges[HALO_RANGES]
 static range find_interior(const stencil *job, int local)
 {
     range cells = task_part(job->task, local);
-    return job->resamples ? scaled_interior(&job->shape, cells, stencil_held(job, local))
+    return job->resamples ? scaled_interior(&job->shape, cells, stencil_input_part(job, local))
                           : halo_of(&job->shape.input, cells).interior;
 }
 
 static skl_status make_plan(const void *subject, plan *made)
 {
     const stencil *job = subject;
-    return job->resamples ? plan_fetching(job->held, find_halo, job, made)
-                          : plan_halos(job->held, &job->shape.input, made);
+    return job->resamples ? plan_fetching(job->input_cuts, find_halo, job, made)
+                          : plan_halos(job->input_cuts, &job->shape.input, made);
 }
 
 static digest plan_key(const stencil *job)
 {
     const grid *input = &job->shape.input;
-    digest key = digest_join(cuts_digest(job->held),
+    digest key = digest_join(cuts_digest(job->input_cuts),
                              digest_bytes(input->axes, (size_t)input->dims * sizeof *input->axes));
     for (int axis = 0; job->resamples && axis < input->dims; axis++) {
         skl_scale scale = job->shape.scales[axis];
@@ -94,16 +93,16 @@ static digest plan_key(const stencil *job)
 
 static place start_of_part(const void *subject, int local)
 {
-    const windowed *of = subject;
-    return storage_place(of->store, local, stencil_held(of->job, local).first);
+    const window_vector *of = subject;
+    return storage_place(of->store, local, stencil_input_part(of->job, local).first);
 }
 
 static place start_of_halo(const void *subject, int local)
 {
-    return (place){((const windowed *)subject)->halos[local], 0};
+    return (place){((const window_vector *)subject)->halos[local], 0};
 }
 
-static void create_halos(const stencil *job, windowed *of)
+static void create_halos(const stencil *job, window_vector *of)
 {
     const skeleton_task *task = job->task;
     of->halos = buffers_create(task, 0);
@@ -138,7 +137,7 @@ static void compute_all(stencil *job)
                       .source = start_of_part,
                       .target = start_of_halo,
                       .overlaps = true};
-    for (windowed *of = job->vectors; of != job->vectors + job->vector_count; of++)
+    for (window_vector *of = job->vectors; of != job->vectors + job->vector_count; of++)
         if (of->store->distribution != SKL_COPY && task->context->device_count > 1) {
             create_halos(job, of);
             fields[halos.field_count++] = (exchange_field){of->store->type->size, of};
@@ -146,64 +145,59 @@ static void compute_all(stencil *job)
         }
     if (halos.field_count == 0) {
         FOR_EACH_DEVICE (d, task)
-            if (task->call->status == SKL_OK)
-                call_record_local(task->call, stencil_compute(job, d, task_part(task, d), NULL));
+            call_record_local(task->call, stencil_compute(job, d, task_part(task, d), NULL));
         return;
     }
     halos.kept = kept_plan_find(task->call, make_plan, job, plan_key(job));
     exchange_begin(&halos);
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, stencil_compute(job, d, find_interior(job, d), NULL));
+        call_record_local(task->call, stencil_compute(job, d, find_interior(job, d), NULL));
     exchange_end(&halos);
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, compute_borders(job, d));
+        call_record_local(task->call, compute_borders(job, d));
 }
 
 /* ---- The whole call ---- */
 
-static skl_status report_stray(const stencil *job, int local)
+static skl_status report_bad_offset(const stencil *job, int local)
 {
-    cl_int stray[4];
-    RETURN_IF_ERROR(buffer_read(&job->task->context->devices[local], job->strays[local], 0,
-                                sizeof stray, stray));
+    cl_int bad_offset[4];
+    RETURN_IF_ERROR(buffer_read(&job->task->context->devices[local], job->bad_offsets[local], 0,
+                                sizeof bad_offset, bad_offset));
     const skl_axis *axes = job->shape.input.axes;
-    if (stray[0])
+    if (bad_offset[0])
         return FAIL(SKL_ERR_ARGUMENT,
                     "\"%s\" reads skl_at(w, %d, %d, %d), beyond the radius of %d, %d, %d",
-                    function_name(job->task->f.function), stray[1], stray[2], stray[3],
-                    axes[0].radius, axes[1].radius, axes[2].radius);
+                    function_name(job->task->f.function), bad_offset[1], bad_offset[2],
+                    bad_offset[3], axes[0].radius, axes[1].radius, axes[2].radius);
     return SKL_OK;
 }
 
 static void compute_and_check(stencil *job)
 {
     const skeleton_task *task = job->task;
-    job->strays = buffers_create(task, sizeof(cl_int4));
+    job->bad_offsets = buffers_create(task, sizeof(cl_int4));
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, buffer_fill(&task->context->devices[d], job->strays[d], 0,
-                                                      sizeof(cl_int4), NULL, 0));
+        call_record_local(task->call, buffer_fill(&task->context->devices[d], job->bad_offsets[d],
+                                                  0, sizeof(cl_int4), NULL, 0));
     compute_all(job);
     FOR_EACH_DEVICE (d, task)
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call, report_stray(job, d));
-    buffers_release(task, job->strays);
+        call_record_local(task->call, report_bad_offset(job, d));
+    buffers_release(task, job->bad_offsets);
 }
 
-void stencil_run(stencil *job, const skl_vector *x)
+void stencil_execute(stencil *job, const skl_vector *x)
 {
     const skeleton_task *task = job->task;
-    windowed vectors[MAX_PARAMETERS];
+    window_vector vectors[MAX_PARAMETERS];
     job->vectors = vectors;
     add_vector(job, x);
     for (int i = 1; i < task->f.function->signature.count; i++)
         if (task->f.bindings[i].kind == ARG_AROUND)
             add_vector(job, task->f.bindings[i].vector);
-    job->held = choose_held_cuts(job);
+    job->input_cuts = choose_input_cuts(job);
     for (int i = 0; i < job->vector_count; i++)
-        match_held_cuts(job, &vectors[i]);
+        match_input_cuts(job, &vectors[i]);
 
     if (!task->call->stopped)
         (task->context->checks ? compute_and_check : compute_all)(job);

@@ -1,10 +1,6 @@
 #include "skeleton/task.h"
 
-#include <stdlib.h>
-
 #include "function/stack.h"
-#include "skeleton/gather.h"
-#include "vector/redistribute.h"
 
 enum {
     ARGS_DESCRIPTION = 512,
@@ -19,28 +15,27 @@ api_call skeleton_open_call(const char *name, const skl_function *f, const skl_f
 {
     const skl_function *function = f ? f : op;
     const skl_vector *vector = x ? x : y ? y : out;
-    api_call opened =
-        function ? call_open(function->context, name) : vector_open_call(vector, name);
-    if (opened.context && opened.context->checks) {
+    api_call call = function ? call_open(function->context, name) : vector_open_call(vector, name);
+    if (call.context && call.context->checks) {
         char described[ARGS_DESCRIPTION];
         describe_args(args, !f, described, sizeof described);
-        call_check(&opened,
+        call_check(&call,
                    "\"%s\" #%" PRIu64 " #%" PRIu64 ", inputs #%" PRIu64 " #%" PRIu64
                    "%s, output #%" PRIu64 "%s",
                    function ? function_name(function) : "", function_serial(f), function_serial(op),
                    vector_serial(x), vector_serial(y), described, vector_serial(out), more);
     }
-    return opened;
+    return call;
 }
 
 /* The arrays at the end are left unset: clearing them would double the cost of a small call. */
-void task_begin(skeleton_task *task, api_call *opened)
+void task_begin(skeleton_task *task, api_call *call)
 {
-    task->call = opened;
-    task->context = opened->context;
+    task->call = call;
+    task->context = call->context;
     task->x = NULL;
-    task->f = (recipe){.bindings = task->f_bindings};
-    task->op = (recipe){.bindings = task->op_bindings};
+    task->f = (closure){.bindings = task->f_bindings};
+    task->op = (closure){.bindings = task->op_bindings};
     task->cuts = NULL;
     task->output = NULL;
     task->widest = task->local_bytes = task->private_bytes = 0;
@@ -112,14 +107,14 @@ static skl_status check_distribution(const skeleton_task *task, const binding *b
     return SKL_OK;
 }
 
-static void collect_recipe(skeleton_task *task, const recipe *of);
+static void collect_closure(skeleton_task *task, const closure *of);
 
 static void collect_elements(skeleton_task *task, skl_vector *vector)
 {
     if (task->call->stopped)
         return;
     if (vector->recipe) {
-        collect_recipe(task, vector->recipe);
+        collect_closure(task, vector->recipe);
     } else if (vector->pattern) {
         vector_require(task->call, vector->gathered, TO_COMPUTE, "the input of a gather view");
         add_operand(task, vector, BY_INDEX, false);
@@ -139,7 +134,7 @@ void task_add_window(skeleton_task *task, skl_vector *vector, const char *what)
         task->widest = max_of(task->widest, vector->store.type->size);
 }
 
-static void collect_binding(skeleton_task *task, const recipe *of, int position)
+static void collect_binding(skeleton_task *task, const closure *of, int position)
 {
     const binding *bound = &of->bindings[position];
     bool points = of->function->parameters[position].as->passed != BY_VALUE;
@@ -154,7 +149,8 @@ static void collect_binding(skeleton_task *task, const recipe *of, int position)
                                  : TO_COMPUTE,
                    "a vector argument");
     if (!task->call->stopped)
-        call_record_shared(task->call, recipe_blame(of, position, check_distribution(task, bound)));
+        call_record_shared(task->call,
+                           closure_prefix_error(of, position, check_distribution(task, bound)));
     task->writes_arguments |= bound->writes;
     task->reads_by_index |= bound->kind == ARG_EACH && of == &task->f;
     if (bound->kind == ARG_EACH && !points)
@@ -166,7 +162,7 @@ static void collect_binding(skeleton_task *task, const recipe *of, int position)
         added->is_pointed_into = true;
 }
 
-static void collect_recipe(skeleton_task *task, const recipe *of)
+static void collect_closure(skeleton_task *task, const closure *of)
 {
     if (task->call->stopped)
         return;
@@ -174,7 +170,7 @@ static void collect_recipe(skeleton_task *task, const recipe *of)
     task->is_costly |= read->has_loops && of != &task->op;
     task->asks_ids |= read->asks_ids;
     task->private_bytes += read->private_bytes;
-    for (int i = of->open; i < read->count && !task->call->stopped; i++)
+    for (int i = of->unbound; i < read->count && !task->call->stopped; i++)
         collect_binding(task, of, i);
 }
 
@@ -190,11 +186,11 @@ void task_add_input(skeleton_task *task, skl_vector *stored)
     collect_elements(task, stored);
 }
 
-void task_set_function(skeleton_task *task, skl_function *f, const recipe_head *head,
+void task_set_function(skeleton_task *task, skl_function *f, const leading_parameters *head,
                        const skl_arg *args)
 {
-    recipe_bind(task->call, f, head, args, &task->f);
-    collect_recipe(task, &task->f);
+    closure_bind(task->call, f, head, args, &task->f);
+    collect_closure(task, &task->f);
 }
 
 void task_set_operator(skeleton_task *task, skl_function *op, const element_type *elements,
@@ -202,9 +198,10 @@ void task_set_operator(skeleton_task *task, skl_function *op, const element_type
 {
     if (!task->call->stopped)
         call_record_shared(task->call, function_require_operator(task->context, op, elements));
-    recipe_bind(task->call, op, &(recipe_head){IN_OPERATOR, 2, .types = {elements, elements}}, args,
-                &task->op);
-    collect_recipe(task, &task->op);
+    closure_bind(task->call, op,
+                 &(leading_parameters){IN_OPERATOR, 2, .types = {elements, elements}}, args,
+                 &task->op);
+    collect_closure(task, &task->op);
 }
 
 static skl_status check_output(const skeleton_task *task, const skl_vector *out,
@@ -240,184 +237,19 @@ void task_set_result(skeleton_task *task, skl_vector *out)
     bool by_value = f->result.as->passed == BY_VALUE;
     if (!f->result.is_void || !by_value)
         task_set_output(task, out, by_value ? f->result.type : NULL);
-    else if (out)
-        if (!task->call->stopped)
-            call_record_shared(
-                task->call, FAIL(SKL_ERR_TYPE, "\"%s\" returns nothing, so the output must be NULL",
-                                 function_name(f)));
+    else if (!task->call->stopped && out)
+        call_record_shared(task->call,
+                           FAIL(SKL_ERR_TYPE, "\"%s\" returns nothing, so the output must be NULL",
+                                function_name(f)));
 }
 
-/* ---- Bringing them to the devices, and back ---- */
-
-static skl_status check_accumulation(const skeleton_task *task, const operand *used)
+uint64_t task_private_bytes(const skeleton_task *task)
 {
-    if (used->role != AS_WHOLE || !used->vector->merging_op)
-        return SKL_OK;
-    for (const operand *other = task->operands; other != task->operands + task->operand_count;
-         other++)
-        if (other != used && view_reads(other->vector, used->vector))
-            return FAIL(SKL_ERR_STATE,
-                        "an SKL_REDUCE vector cannot be updated through skl_whole and "
-                        "read in the same call, since reading merges it");
-    return SKL_OK;
-}
-
-/* A device's first index and count must fit the parameters that take them, on all devices. */
-static skl_status check_indices(const skeleton_task *task, const recipe *of)
-{
-    for (int i = of->open; of->function && i < of->function->signature.count; i++) {
-        const binding *bound = &of->bindings[i];
-        uint64_t unused;
-        int devices = task->context->device_count;
-        if (bound->kind == ARG_EACH && bound->vector->recipe)
-            RETURN_IF_ERROR(check_indices(task, bound->vector->recipe));
-        else if (bound->kind == ARG_OWN_FIRST)
-            RETURN_IF_ERROR(recipe_convert_index(
-                of, i, cuts_start(vector_block_cuts(bound->vector), devices - 1), &unused));
-        else if (bound->kind == ARG_OWN_COUNT)
-            RETURN_IF_ERROR(recipe_convert_index(
-                of, i, cuts_longest(vector_block_cuts(bound->vector)), &unused));
-    }
-    return SKL_OK;
-}
-
-static skl_status check_local_total(const skeleton_task *task)
-{
-    uint64_t limit = task->context->least_limits[LIMIT_LOCAL_MEMORY];
-    if (task->local_bytes > limit)
-        return FAIL(SKL_ERR_ARGUMENT,
-                    "%zu bytes of local memory are asked for, but a device has only %" PRIu64,
-                    task->local_bytes, limit);
-    return SKL_OK;
-}
-
-/* What one work-item keeps in private memory: the functions' data, and the template's elements. */
-static uint64_t private_total(const skeleton_task *task)
-{
-    size_t largest =
-        max_of(task->widest, task->output ? task->output->vector->store.type->size : 0);
+    size_t largest = task_widest_with_output(task);
     return task->private_bytes + (task->op.function ? HELD_OPERANDS : HELD_ELEMENTS) * largest;
 }
 
 size_t task_fit_group(const skeleton_task *task, const device *on, size_t group)
 {
-    return stack_fit_group(on, private_total(task), group);
-}
-
-static const struct cuts *choose_cuts(const skeleton_task *task)
-{
-    for (int i = 0; i < task->operand_count; i++) {
-        const operand *used = &task->operands[i];
-        if (used->role == BY_INDEX ? used->vector->store.distribution == SKL_BLOCK
-                                   : used->role == AS_OUTPUT && used->vector->is_wrapped)
-            return &used->vector->store.cuts;
-    }
-    return vector_even_cuts(task->x);
-}
-
-static void match_cuts(skeleton_task *task, operand *used)
-{
-    api_call *opened = task->call;
-    skl_vector *vector = used->vector;
-    storage *own = &vector->store;
-    if (vector->is_view)
-        return;
-    used->store = used->role == AS_WHOLE && vector->merging_op ? &vector->copies : own;
-    if (opened->stopped || used->role == AS_OWN || used->role == AS_WHOLE ||
-        storage_covers(own, task->cuts))
-        return;
-    if (used->role == AS_OUTPUT && own->distribution == SKL_BLOCK && !vector->is_wrapped) {
-        if (!opened->stopped)
-            call_record_shared(opened, storage_check_fit(task->context, own->type, own->length,
-                                                         SKL_BLOCK, task->cuts));
-        if (!opened->stopped)
-            storage_relabel(own, SKL_BLOCK, task->cuts);
-        return;
-    }
-    if (!opened->stopped)
-        RETRY_WITH_RESERVE(opened, ALLOCATE(used->temporary, 1));
-    if (!used->temporary)
-        return;
-    used->store = used->temporary;
-    if (used->role == AS_OUTPUT)
-        storage_create_like(opened, own, SKL_BLOCK, task->cuts, used->store);
-    else
-        storage_clone(opened, own, SKL_BLOCK, task->cuts, used->store);
-}
-
-static skl_status bring_to_device(const skeleton_task *task, const operand *used, int local)
-{
-    /* A whole kernel is given bare buffers, with no offset. */
-    if (used->writes || !task->x)
-        RETURN_IF_ERROR(storage_reserve(used->store, local, !task->x));
-    if (used->role == AS_OUTPUT || used->vector->is_view)
-        return SKL_OK;
-    return storage_to_device(used->store, local,
-                             used->role == BY_INDEX ? task_part(task, local)
-                                                    : storage_part(used->store, local));
-}
-
-void task_prepare(skeleton_task *task)
-{
-    api_call *opened = task->call;
-    operand *end = task->operands + task->operand_count;
-    for (operand *used = task->operands; used != end; used++)
-        if (!opened->stopped)
-            call_record_shared(opened, check_accumulation(task, used));
-    if (!opened->stopped)
-        call_record_shared(opened, check_local_total(task));
-    if (!opened->stopped)
-        call_record_shared(opened, check_indices(task, &task->f));
-    if (!opened->stopped && task->x && task->x->recipe)
-        if (!opened->stopped)
-            call_record_shared(opened, check_indices(task, task->x->recipe));
-
-    for (operand *used = task->operands; used != end && !opened->stopped; used++)
-        if (used->role != AS_OUTPUT && used->role != AS_WHOLE)
-            vector_merge(opened, used->vector);
-    if (opened->stopped)
-        return;
-    if (task->x && !task->cuts)
-        task->cuts = choose_cuts(task);
-    FOR_EACH_DEVICE (d, task)
-        if (opened->status == SKL_OK)
-            call_record_local(opened,
-                              stack_check(&task->context->devices[d], private_total(task), 1));
-    for (operand *used = task->operands; used != end; used++)
-        if (used->vector->pattern && !opened->stopped)
-            gather_prepare(task, used);
-    if (task->output && !opened->stopped)
-        vector_abandon_copies(task->output->vector);
-    for (operand *used = task->operands; used != end; used++)
-        match_cuts(task, used);
-    for (operand *used = task->operands; used != end; used++)
-        FOR_EACH_DEVICE (d, task)
-            if (opened->status == SKL_OK)
-                call_record_local(opened, bring_to_device(task, used, d));
-}
-
-static void hand_back(const skeleton_task *task, const operand *used)
-{
-    storage *store = used->store;
-    store->is_uniform = false;
-    FOR_EACH_DEVICE (d, task)
-        storage_mark_device_written(store, d);
-    if (used->temporary)
-        storage_assign(task->call, store, &used->vector->store);
-    else if (store->distribution == SKL_COPY && used->role != AS_WHOLE)
-        storage_complete_copy(task->call, store, task->cuts);
-}
-
-void task_finish(skeleton_task *task)
-{
-    for (int i = 0; i < task->operand_count; i++) {
-        const operand *used = &task->operands[i];
-        if (used->writes && !task->call->stopped)
-            hand_back(task, used);
-        if (used->temporary)
-            storage_free(used->temporary);
-        free(used->temporary);
-        if (used->held)
-            gather_finish(task, used);
-    }
+    return stack_fit_group(on, task_private_bytes(task), group);
 }

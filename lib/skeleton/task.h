@@ -1,11 +1,11 @@
 /* The one path by which every skeleton binds its arguments, brings its operands to the devices,
- * and hands its results back. In between, a skeleton only starts kernels (see body.h).
+ * and hands its results back. In between, a skeleton only starts kernels (see glue.h).
  *
  * Each step does nothing once the call has stopped, so a skeleton runs through all of them. */
 #ifndef SKELETON_TASK_H
 #define SKELETON_TASK_H
 
-#include "skeleton/recipe.h"
+#include "skeleton/closure.h"
 
 enum { MAX_OPERANDS = 64 };
 
@@ -29,8 +29,8 @@ typedef struct {
     storage *temporary; /* the same, if the vector's own layout would not do */
 
     /* For a gather view: the vector that `store` belongs to, and each device's ghosts. */
-    skl_vector *held;
-    struct list *ghosts;
+    skl_vector *stored_source;
+    struct device_array *ghosts;
 } operand;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     skl_context *context;
 
     skl_vector *x;           /* gives the length; NULL for a launch */
-    recipe f, op;            /* either may have no function */
+    closure f, op;           /* either may have no function */
     const struct cuts *cuts; /* the working cuts; task_prepare chooses them unless they are set */
     operand *output;
 
@@ -60,12 +60,12 @@ api_call skeleton_open_call(const char *name, const skl_function *f, const skl_f
                             const skl_vector *x, const skl_vector *y, const skl_arg *args,
                             const skl_vector *out, const char *more);
 
-void task_begin(skeleton_task *task, api_call *opened);
+void task_begin(skeleton_task *task, api_call *call);
 
 /* Steps that only check, in this order. A refused call has changed nothing. */
 void task_set_input(skeleton_task *task, skl_vector *x);
 void task_add_input(skeleton_task *task, skl_vector *stored); /* a further one, already checked */
-void task_set_function(skeleton_task *task, skl_function *f, const recipe_head *head,
+void task_set_function(skeleton_task *task, skl_function *f, const leading_parameters *head,
                        const skl_arg *args);
 void task_set_operator(skeleton_task *task, skl_function *op, const element_type *elements,
                        const skl_arg *args);
@@ -77,19 +77,34 @@ void task_set_result(skeleton_task *task, skl_vector *out);
 /* A vector under a stencil's window. It is brought to the devices AS_OWN, in any distribution. */
 void task_add_window(skeleton_task *task, skl_vector *vector, const char *what);
 
-/* Merges, chooses the working cuts, matches other cuts to them, and uploads what is stale. */
-void task_prepare(skeleton_task *task);
-
 /* The size for work-groups that would best have `group` work-items: less if a CPU's stack could not
  * hold their private data. */
 size_t task_fit_group(const skeleton_task *task, const device *on, size_t group);
 
-/* Marks what was written, returns it to each vector's own layout, and frees the temporaries. */
-void task_finish(skeleton_task *task);
+/* What one work-item keeps in private memory: the functions' data, and the template's elements. */
+uint64_t task_private_bytes(const skeleton_task *task);
+
+/* The size of the largest element that the task reads by index or writes. */
+static inline size_t task_widest_with_output(const skeleton_task *task)
+{
+    return max_of(task->widest, task->output ? task->output->vector->store.type->size : 0);
+}
 
 /* Visits this rank's devices for as long as nothing has failed. */
 #define FOR_EACH_DEVICE(d, task) \
     for (int(d) = 0; (task)->call->status == SKL_OK && (d) < (task)->context->local_count; (d)++)
+
+/* One device's share of a call. */
+typedef struct {
+    const skeleton_task *task;
+    int local;
+    device *on;
+} device_task;
+
+static inline device_task task_on_device(const skeleton_task *task, int local)
+{
+    return (device_task){task, local, &task->context->devices[local]};
+}
 
 static inline range task_part(const skeleton_task *task, int local)
 {
@@ -100,6 +115,11 @@ static inline range task_part(const skeleton_task *task, int local)
 static inline place task_place(const skeleton_task *task, const storage *in, int local)
 {
     return storage_place(in, local, task_part(task, local).first);
+}
+
+static inline bool gathers_in_place(const skeleton_task *task, const skl_vector *view)
+{
+    return view->pattern && cuts_equal(&view->store.cuts, task->cuts);
 }
 
 /* Whether a vector is an operand in any role, or is read through a gather view. */

@@ -21,7 +21,7 @@ uint64_t packet_length(size_t widest)
     return widest == 0 ? 1 : max_of(PACKET_BYTES / power_of_two_floor(widest), 1);
 }
 
-tile_shape held_tile(size_t group, size_t size, size_t widest, bool is_costly)
+tile_shape register_tile(size_t group, size_t size, size_t widest, bool is_costly)
 {
     uint64_t pack = packet_length(max_of(size, widest));
     uint64_t rows = min_of(power_of_two_floor(HELD_BYTES / (pack * size)), MAX_HELD_ROWS);

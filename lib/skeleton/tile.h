@@ -23,7 +23,7 @@ uint64_t packet_length(size_t widest);
 
 /* For a kernel that keeps its tile in registers: elements of `size` bytes, made from ones of up to
  * `widest`. Costly work gets one element for each work-item. */
-tile_shape held_tile(size_t group, size_t size, size_t widest, bool is_costly);
+tile_shape register_tile(size_t group, size_t size, size_t widest, bool is_costly);
 
 /* The work-group size for kernels that do not care. */
 size_t usual_group(const device *on);

@@ -24,7 +24,7 @@ enum {
     CPU_SPAN = 16384
 };
 
-static const kernel_template merge_kernel = {"merge", {merge_cl}, {"SKL_SPAN"}, false, NULL};
+static const kernel_template merge_kernel = {.name = "merge", .files = {merge_cl}};
 
 typedef struct {
     skl_context *context;
@@ -71,12 +71,12 @@ static skl_status start_fold(const merge *job, int local, launch *started)
 {
     device *on = &job->context->devices[local];
     return kernel_start(job->context, on,
-                        &(kernel_request){&merge_kernel,
-                                          {span_on(job, on)},
-                                          function_name(job->op),
-                                          job->op->key,
-                                          write_glue,
-                                          job->op},
+                        &(kernel_request){.template = &merge_kernel,
+                                          .settings = SETTINGS({"SKL_SPAN", span_on(job, on)}),
+                                          .label = function_name(job->op),
+                                          .key = job->op->key,
+                                          .write = write_glue,
+                                          .subject = job->op},
                         started);
 }
 

@@ -62,7 +62,7 @@ __kernel void skl_list_marked(__global skl_index *positions, __global const uint
     skl_index at = ends[word];
     for (uint left = marks[word]; left != 0;) {
         const uint highest = 31 - clz(left);
-        positions[--at] = word * 32 + highest;
+        positions[--at] = word * SKL_MARKS_PER_WORD + highest;
         left ^= 1u << highest;
     }
 }

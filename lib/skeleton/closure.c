@@ -1,9 +1,9 @@
-#include "skeleton/recipe.h"
+#include "skeleton/closure.h"
 
 #include <math.h>
 #include <string.h>
 
-skl_status recipe_blame(const recipe *of, int position, skl_status status)
+skl_status closure_prefix_error(const closure *of, int position, skl_status status)
 {
     if (status != SKL_OK)
         message_prefix("parameter %d of \"%s\" (%s) ", position + 1, function_name(of->function),
@@ -62,10 +62,11 @@ static skl_status convert(const skl_arg *arg, const parameter *to, uint64_t *num
     return SKL_OK;
 }
 
-skl_status recipe_convert_index(const recipe *of, int position, uint64_t index, uint64_t *number)
+skl_status closure_convert_index(const closure *of, int position, uint64_t index, uint64_t *number)
 {
     skl_arg arg = skl_uint(index);
-    return recipe_blame(of, position, convert(&arg, &of->function->parameters[position], number));
+    return closure_prefix_error(of, position,
+                                convert(&arg, &of->function->parameters[position], number));
 }
 
 /* ---- What each kind of argument asks of its parameter ---- */
@@ -133,7 +134,7 @@ static skl_status check_window(const skl_arg *arg, const parameter *to)
     return SKL_OK;
 }
 
-static skl_status check_allowed(recipe_use use, const binding *bound)
+static skl_status check_allowed(closure_use use, const binding *bound)
 {
     bool is_plain = bound->kind <= ARG_VALUE || (bound->kind == ARG_WHOLE && !bound->writes);
     if (use == IN_OPERATOR && !is_plain)
@@ -148,7 +149,7 @@ static skl_status check_allowed(recipe_use use, const binding *bound)
     return SKL_OK;
 }
 
-static skl_status bind_argument(const skl_context *context, recipe_use use, const skl_arg *arg,
+static skl_status bind_argument(const skl_context *context, closure_use use, const skl_arg *arg,
                                 const parameter *to, binding *bound)
 {
     *bound = (binding){.kind = (arg_kind)arg->kind, .size = to->size};
@@ -175,11 +176,11 @@ static skl_status bind_argument(const skl_context *context, recipe_use use, cons
 
 /* ---- The whole function ---- */
 
-int view_weight(const skl_vector *vector)
+int view_binding_count(const skl_vector *vector)
 {
     if (vector && vector->pattern)
-        return GATHER_WEIGHT + view_weight(vector->gathered);
-    return vector && vector->recipe ? vector->recipe->weight : 0;
+        return GATHER_BINDINGS + view_binding_count(vector->gathered);
+    return vector && vector->recipe ? vector->recipe->binding_count : 0;
 }
 
 bool view_reads(const skl_vector *view, const skl_vector *vector)
@@ -192,8 +193,8 @@ bool view_reads(const skl_vector *view, const skl_vector *vector)
     return view_reads(view->gathered, vector);
 }
 
-static skl_status check_head(const skl_function *function, const recipe_head *head,
-                             const skl_arg *args)
+static skl_status check_signature(const skl_function *function, const leading_parameters *head,
+                                  const skl_arg *args)
 {
     const char *name = function_name(function);
     if (function->signature.is_kernel != (head->use == IN_KERNEL))
@@ -201,14 +202,14 @@ static skl_status check_head(const skl_function *function, const recipe_head *he
                     head->use == IN_KERNEL ? "\"%s\" is not a __kernel"
                                            : "\"%s\" is a __kernel; run it with skl_launch",
                     name);
-    bool wants_window = head->open > 0 && !head->types[0];
+    bool wants_window = head->unbound > 0 && !head->types[0];
     if (function->signature.takes_window != wants_window)
         return FAIL(SKL_ERR_TYPE,
                     wants_window ? "the first parameter of \"%s\" must be a skl_window"
                                  : "\"%s\" takes a skl_window, which only skl_stencil and "
                                    "skl_resample give",
                     name);
-    int leading = head->open + head->elements, given = 0;
+    int leading = head->unbound + head->elements, given = 0;
     while (args && given <= MAX_PARAMETERS && args[given].kind != ARG_END)
         given++;
     if (leading + given != function->signature.count)
@@ -226,16 +227,16 @@ static skl_status check_leading(const element_type *given, const parameter *to)
     return given ? check_elements(given, to) : SKL_OK;
 }
 
-static skl_status bind_all(const skl_context *context, const recipe_head *head, const skl_arg *args,
-                           recipe *bound)
+static skl_status bind_all(const skl_context *context, const leading_parameters *head,
+                           const skl_arg *args, closure *bound)
 {
     const skl_function *function = bound->function;
-    int leading = head->open + head->elements;
+    int leading = head->unbound + head->elements;
     for (int i = 0; i < function->signature.count; i++) {
         const parameter *to = &function->parameters[i];
         binding *next = &bound->bindings[i];
         skl_status status;
-        if (i < head->open) {
+        if (i < head->unbound) {
             *next = (binding){0};
             status = check_leading(head->types[i], to);
         } else if (i < leading) {
@@ -244,35 +245,34 @@ static skl_status bind_all(const skl_context *context, const recipe_head *head, 
         } else {
             status = bind_argument(context, head->use, &args[i - leading], to, next);
         }
-        RETURN_IF_ERROR(recipe_blame(bound, i, status));
-        bound->weight += 1 + view_weight(next->vector);
+        RETURN_IF_ERROR(closure_prefix_error(bound, i, status));
+        bound->binding_count += 1 + view_binding_count(next->vector);
     }
-    if (bound->weight > MAX_WEIGHT)
+    if (bound->binding_count > MAX_BINDINGS)
         return FAIL(SKL_ERR_ARGUMENT,
                     "\"%s\" and the views under it have %d parameters in all, but one kernel takes "
                     "%d; map one of the views into a vector",
-                    function_name(function), bound->weight, MAX_WEIGHT);
+                    function_name(function), bound->binding_count, MAX_BINDINGS);
     return SKL_OK;
 }
 
-void recipe_bind(api_call *call, skl_function *function, const recipe_head *head,
-                 const skl_arg *args, recipe *bound)
+void closure_bind(api_call *call, skl_function *function, const leading_parameters *head,
+                  const skl_arg *args, closure *bound)
 {
-    *bound = (recipe){function, head->open, bound->bindings, 0};
+    *bound = (closure){function, head->unbound, bound->bindings, 0};
     if (!call->stopped)
         call_record_shared(call, function_require(call->context, function, "the function"));
     if (!call->stopped)
-        call_record_shared(call, check_head(function, head, args));
+        call_record_shared(call, check_signature(function, head, args));
     if (!call->stopped)
         call_record_shared(call, bind_all(call->context, head, args, bound));
 
     /* Numbers may differ between ranks, so one may be out of range on this rank alone. */
-    int leading = head->open + head->elements;
+    int leading = head->unbound + head->elements;
     for (int i = leading; !call->stopped && i < function->signature.count; i++)
-        if (bound->bindings[i].kind <= ARG_REAL)
-            if (call->status == SKL_OK)
-                call_record_local(call,
-                                  recipe_blame(bound, i,
-                                               convert(&args[i - leading], &function->parameters[i],
-                                                       &bound->bindings[i].number)));
+        if (call->status == SKL_OK && bound->bindings[i].kind <= ARG_REAL)
+            call_record_local(
+                call, closure_prefix_error(bound, i,
+                                           convert(&args[i - leading], &function->parameters[i],
+                                                   &bound->bindings[i].number)));
 }

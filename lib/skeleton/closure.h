@@ -1,7 +1,7 @@
 /* A recipe is a function with its parameters bound to vectors and additional arguments. A skeleton
  * makes one for the length of a call; a view keeps one. */
-#ifndef SKELETON_RECIPE_H
-#define SKELETON_RECIPE_H
+#ifndef SKELETON_CLOSURE_H
+#define SKELETON_CLOSURE_H
 
 #include "vector/vector.h"
 
@@ -32,42 +32,42 @@ typedef struct {
 
 typedef struct recipe {
     skl_function *function;
-    int open;          /* the leading parameters that the skeleton's kernel fills */
+    int unbound;       /* the leading parameters that the skeleton's kernel fills */
     binding *bindings; /* for all parameters; the open ones are unused */
-    int weight;        /* how many bindings it has once its views are written out */
-} recipe;
+    int binding_count; /* how many bindings it has once its views are written out */
+} closure;
 
 /* A bound on a recipe's weight, and so on how deeply views nest. */
-enum { MAX_WEIGHT = 240, GATHER_WEIGHT = 6 };
+enum { MAX_BINDINGS = 240, GATHER_BINDINGS = 6 };
 
 /* 0 for NULL, or for a stored vector. */
-int view_weight(const skl_vector *vector);
+int view_binding_count(const skl_vector *vector);
 
 /* Whether it is that vector, or a view that reads it, however indirectly. */
 bool view_reads(const skl_vector *view, const skl_vector *vector);
 
 /* What a function may be given. */
-typedef enum { IN_SKELETON, IN_VIEW, IN_OPERATOR, IN_KERNEL } recipe_use;
+typedef enum { IN_SKELETON, IN_VIEW, IN_OPERATOR, IN_KERNEL } closure_use;
 
 typedef struct {
-    recipe_use use;
+    closure_use use;
     /* The leading parameters: open ones of these types, or else the elements of these vectors. A
      * NULL type is a stencil's window. */
-    int open, elements;
+    int unbound, elements;
     const element_type *types[2];
     skl_vector *vectors[2];
-} recipe_head;
+} leading_parameters;
 
 /* Checks the function and the arguments, and fills in the recipe, whose `bindings` must have room
  * for MAX_PARAMETERS. It refers to values of `args`, and takes no references. */
-void recipe_bind(api_call *call, skl_function *function, const recipe_head *head,
-                 const skl_arg *args, recipe *bound);
+void closure_bind(api_call *call, skl_function *function, const leading_parameters *head,
+                  const skl_arg *args, closure *bound);
 
 /* Converts an index to an integer or real parameter's type. */
-skl_status recipe_convert_index(const recipe *of, int position, uint64_t index, uint64_t *number);
+skl_status closure_convert_index(const closure *of, int position, uint64_t index, uint64_t *number);
 
 /* Starts a message about one parameter. */
-skl_status recipe_blame(const recipe *of, int position, skl_status status);
+skl_status closure_prefix_error(const closure *of, int position, skl_status status);
 
 /* For check=on. Numbers and values may differ between ranks, except for an operator's. */
 void describe_args(const skl_arg *args, bool with_values, char *description, size_t size);

@@ -7,12 +7,12 @@
  *     SKL_STREAMS(DO)                 DO(type, name) for each vector that is read by index
  *     skl_x, SKL_X(AT)                the input's type and its element
  *     skl_result, SKL_F(AT, ...)      f's type and a call with its open parameters
- *     skl_open0, skl_open1            the types of those
+ *     skl_parameter0, skl_parameter1            the types of those
  *     skl_value, SKL_OP(a, b), SKL_IDENTITY
  *     SKL_IN_PLACE                    if asked for: the name of the stream that is also the output
  */
-#ifndef SKELETON_BODY_H
-#define SKELETON_BODY_H
+#ifndef SKELETON_GLUE_H
+#define SKELETON_GLUE_H
 
 #include "function/kernel.h"
 #include "skeleton/task.h"
@@ -29,27 +29,29 @@ typedef struct {
      * template reads its input by itself. */
     const skl_vector *x;
     const element_type *x_type;
-    const place *plain;
+    const place *array;
 
-    const recipe *f, *op;
-    const element_type *sum_type; /* in place of op: addition of this type */
+    const closure *f, *op;
+    const element_type *value_type; /* in place of op: addition of this type */
     const char *outside;          /* for a stencil: gives skl_outside(), and declares its window */
     const window_memory *windows; /* and these, by parameter, for those of skl_around */
     bool finds_in_place;          /* gives SKL_IN_PLACE, if there is such a stream */
-} kernel_body;
+} kernel_inputs;
 
 /* The template's own arguments come next. `settings` has MAX_SETTINGS entries. */
-skl_status body_start(const skeleton_task *task, int local, const kernel_template *template,
-                      const uint64_t *settings, const kernel_body *body, launch *started);
+skl_status task_start_kernel(const skeleton_task *task, int local, const kernel_template *template,
+                             const kernel_setting *settings, const kernel_inputs *inputs,
+                             launch *started);
 
-#define SETTINGS(...) ((const uint64_t[MAX_SETTINGS]){__VA_ARGS__})
+/* Passes `count` as the kernel's last argument, and launches at least that many work-items. */
+skl_status launch_for_each(const skeleton_task *task, launch *ready, uint64_t count);
 
 /* Sets what a binding stands for. A pointer is followed by its offset, if asked. */
-void body_set_argument(const skeleton_task *task, int local, const recipe *of, int position,
-                       bool with_offset, launch *to);
+void task_set_kernel_argument(const skeleton_task *task, int local, const closure *of, int position,
+                              bool with_offset, launch *to);
 
 /* The same kernel's later passes: the operator alone, on plain elements. */
-kernel_body body_for_plain(const kernel_body *first, const place *plain);
-const element_type *body_value_type(const kernel_body *body);
+kernel_inputs inputs_for_partials(const kernel_inputs *first, const place *array);
+const element_type *inputs_value_type(const kernel_inputs *inputs);
 
 #endif
