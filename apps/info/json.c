@@ -12,9 +12,9 @@ static void print_string(const char *before, const char *text)
     json_write_string(stdout, text);
 }
 
-static void print_device(const census *job, const skl_placement_entry *entry)
+static void print_device(const job_report *job, const skl_placement_entry *entry)
 {
-    print_string("\n    {\"node\": ", census_node(job, entry));
+    print_string("\n    {\"node\": ", report_node(job, entry));
     printf(", \"rank\": %d", entry->rank);
     print_string(", \"cpus\": ", entry->cpus);
     printf(", \"index\": %d", entry->index);
@@ -50,7 +50,7 @@ static void print_warning(const warning *found)
     putchar('}');
 }
 
-bool print_json(const census *job, const skl_context *context)
+bool print_json(const job_report *job, const skl_context *context)
 {
     printf("{\n  \"version\": %d,\n", FORMAT_VERSION);
     print_string("  \"release\": ", skl_version());
@@ -70,7 +70,7 @@ bool print_json(const census *job, const skl_context *context)
     printf("\n  ],\n  \"options\": {");
     const char *name, *value;
     for (int index = 0; context && (name = skl_option_name(index)); index++) {
-        if (!census_option(context, name, &value))
+        if (!report_option(context, name, &value))
             return false;
         print_string(index == 0 ? "\n    " : ",\n    ", name);
         print_string(": ", value);

@@ -6,7 +6,7 @@
 
 #include "common/job.h"
 
-/* Adds the runs of one of this rank's devices, or only counts them if the list has no room. */
+/* Adds the runs of one of this rank's devices, or only counts them if own->runs is NULL. */
 static bool add_runs(const skl_context *context, int local, int number, link_list *own)
 {
     const char *last_name = "", *last_reason = "";
@@ -42,7 +42,9 @@ static bool add_all_runs(const skl_context *context, int first_device, link_list
 
 bool links_gather(const skl_context *context, link_list *links)
 {
-    int devices = skl_local_device_count(context), end = 0;
+    /* The runs are walked twice: to count them, and then to store them. */
+    int devices = skl_local_device_count(context);
+    int end = 0; /* one past the number of this rank's last device */
     link_list own = {0};
     bool ok = mpi_ok(MPI_Scan(&devices, &end, 1, MPI_INT, MPI_SUM, job_ranks())) &&
               add_all_runs(context, end - devices, &own);

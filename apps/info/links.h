@@ -5,7 +5,8 @@
 #include <skelter.h>
 #include <stdbool.h>
 
-/* What one device uses for a run of later ones. Devices are numbered over all ranks. */
+/* The transport between one device and each of a run of consecutive devices with higher numbers.
+ * Devices are numbered over all ranks. */
 typedef struct {
     int device, first_other, last_other;
     char transport[8], reason[400];

@@ -8,13 +8,13 @@
 
 static const char program[] = "skelter-info";
 
-typedef bool printer(const census *job, const skl_context *context);
+typedef bool printer(const job_report *job, const skl_context *context);
 
 static bool show_plan(const char *topology, int ranks, const char *cpus, printer *print)
 {
-    census job = {0};
-    bool ok = job_rank() != 0 || (census_plan(topology, ranks, cpus, &job) && print(&job, NULL));
-    census_free(&job);
+    job_report job = {0};
+    bool ok = job_rank() != 0 || (report_plan(topology, ranks, cpus, &job) && print(&job, NULL));
+    report_free(&job);
     return ok;
 }
 
@@ -26,9 +26,9 @@ static bool show_job(printer *print)
     if (!skelter_ok(started) && started != SKL_ERR_NO_DEVICE)
         return false;
 
-    census job = {0};
-    bool ok = census_gather(context, &job) && (job_rank() != 0 || print(&job, context));
-    census_free(&job);
+    job_report job = {0};
+    bool ok = report_gather(context, &job) && (job_rank() != 0 || print(&job, context));
+    report_free(&job);
     return context && skelter_ok(skl_finalize(context)) && ok;
 }
 

@@ -2,9 +2,9 @@
 #ifndef INFO_PRINT_H
 #define INFO_PRINT_H
 
-#include "info/census.h"
+#include "info/report.h"
 
-bool print_table(const census *job, const skl_context *context);
-bool print_json(const census *job, const skl_context *context);
+bool print_table(const job_report *job, const skl_context *context);
+bool print_json(const job_report *job, const skl_context *context);
 
 #endif

@@ -9,11 +9,11 @@ static int wider(int width, const char *text)
     return (int)strlen(text) > width ? (int)strlen(text) : width;
 }
 
-static void print_devices(const census *job)
+static void print_devices(const job_report *job)
 {
     int node_width = wider(0, "node"), cpus_width = wider(0, "cpus");
     for (int e = 0; e < job->entry_count; e++) {
-        node_width = wider(node_width, census_node(job, &job->entries[e]));
+        node_width = wider(node_width, report_node(job, &job->entries[e]));
         cpus_width = wider(cpus_width, job->entries[e].cpus);
     }
 
@@ -26,7 +26,7 @@ static void print_devices(const census *job)
         char numa_node[12] = "-";
         if (entry->numa_node >= 0)
             (void)snprintf(numa_node, sizeof numa_node, "%d", entry->numa_node);
-        printf("%-*s  %4d  %-*s  %5d  %-5s  %-12s  %4s  %s\n", node_width, census_node(job, entry),
+        printf("%-*s  %4d  %-*s  %5d  %-5s  %-12s  %4s  %s\n", node_width, report_node(job, entry),
                entry->rank, cpus_width, entry->cpus, entry->index, entry->type,
                *entry->pci_address ? entry->pci_address : "-", numa_node, entry->name);
     }
@@ -53,14 +53,14 @@ static bool print_options(const skl_context *context)
     printf("\n%-16s  %-8s  meaning\n", "option", "value");
     const char *name, *value;
     for (int index = 0; (name = skl_option_name(index)); index++) {
-        if (!census_option(context, name, &value))
+        if (!report_option(context, name, &value))
             return false;
         printf("%-16s  %-8s  %s\n", name, *value ? value : "-", skl_option_help(name));
     }
     return true;
 }
 
-bool print_table(const census *job, const skl_context *context)
+bool print_table(const job_report *job, const skl_context *context)
 {
     if (job->entry_count > 0)
         print_devices(job);

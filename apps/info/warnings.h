@@ -2,15 +2,16 @@
 #ifndef INFO_WARNINGS_H
 #define INFO_WARNINGS_H
 
-#include "info/census.h"
+#include "info/report.h"
 
 typedef struct {
-    int index;
-    const char *kind; /* shared, idle, far or driver */
+    int index;        /* how many warnings came before it */
+    const char *kind; /* shared, idle, far, mixed or driver */
     const char *node;
     char message[NOTE_CAPACITY];
 } warning;
 
-void warnings_visit(const census *job, void (*visit)(const warning *found));
+/* Calls `visit` for each warning in turn. */
+void warnings_visit(const job_report *job, void (*visit)(const warning *found));
 
 #endif

@@ -1,4 +1,4 @@
-#include "info/census.h"
+#include "info/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 static int in_table_order(const void *first, const void *second, void *job)
 {
     const skl_placement_entry *a = first, *b = second;
-    int by_node = strverscmp(census_node(job, a), census_node(job, b));
+    int by_node = strverscmp(report_node(job, a), report_node(job, b));
     if (by_node != 0)
         return by_node;
     return a->rank != b->rank ? a->rank - b->rank : a->index - b->index;
@@ -23,7 +23,8 @@ static bool find_driver_note(const skl_context *context, char note[NOTE_CAPACITY
     const char *cause = "";
     if (!context && skl_init(MPI_COMM_SELF, "errors=return log=quiet trace=''", &alone) != SKL_OK) {
         cause = skl_error_message();
-        cause += strncmp(cause, call, strlen(call)) == 0 ? strlen(call) : 0;
+        if (strncmp(cause, call, strlen(call)) == 0)
+            cause += strlen(call);
     } else if (!skelter_ok(
                    skl_device_property(context ? context : alone, 0, "missing_gpu", &cause))) {
         cause = failure_message();
@@ -32,9 +33,9 @@ static bool find_driver_note(const skl_context *context, char note[NOTE_CAPACITY
     return !alone || skelter_ok(skl_finalize(alone));
 }
 
-static bool gather_ranks(const skl_context *context, census *job)
+static bool gather_ranks(const skl_context *context, job_report *job)
 {
-    census_rank own = {0};
+    rank_report own = {0};
     int length;
     bool ok = find_driver_note(context, own.driver_note) &&
               mpi_ok(MPI_Get_processor_name(own.node, &length));
@@ -47,7 +48,7 @@ static bool gather_ranks(const skl_context *context, census *job)
                                            MPI_BYTE, 0, MPI_COMM_WORLD));
 }
 
-bool census_gather(const skl_context *context, census *job)
+bool report_gather(const skl_context *context, job_report *job)
 {
     const skl_placement_entry *own = NULL;
     int count = 0;
@@ -61,14 +62,17 @@ bool census_gather(const skl_context *context, census *job)
     return !context || links_gather(context, &job->links);
 }
 
+/* Splits the text at its colons. If there are fewer lists than ranks, they are used again. */
 static void deal_lists(char *text, const char **lists, int ranks)
 {
     int given = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        lists[rank] = text ? (given++, strsep(&text, ":")) : lists[rank - given];
+    while (text && given < ranks)
+        lists[given++] = strsep(&text, ":");
+    for (int rank = given; rank < ranks; rank++)
+        lists[rank] = lists[rank - given];
 }
 
-bool census_plan(const char *topology, int ranks, const char *cpus, census *job)
+bool report_plan(const char *topology, int ranks, const char *cpus, job_report *job)
 {
     job->ranks = allocate((uint64_t)ranks, sizeof *job->ranks, "the list of ranks");
     const char **lists = allocate((uint64_t)ranks, sizeof *lists, "the lists of CPUs");
@@ -76,7 +80,7 @@ bool census_plan(const char *topology, int ranks, const char *cpus, census *job)
     bool ok = job->ranks && lists && text;
     if (ok) {
         job->rank_count = ranks;
-        for (census_rank *rank = job->ranks; rank < job->ranks + ranks; rank++)
+        for (rank_report *rank = job->ranks; rank < job->ranks + ranks; rank++)
             (void)snprintf(rank->node, sizeof rank->node, "%s", basename(topology));
         if (cpus)
             deal_lists(strcpy(text, cpus), lists, ranks);
@@ -88,19 +92,19 @@ bool census_plan(const char *topology, int ranks, const char *cpus, census *job)
     return ok;
 }
 
-void census_free(census *job)
+void report_free(job_report *job)
 {
     free(job->ranks);
     free(job->entries);
     free(job->links.runs);
 }
 
-bool census_option(const skl_context *context, const char *name, const char **value)
+bool report_option(const skl_context *context, const char *name, const char **value)
 {
     if (strcmp(name, "errors") != 0)
         return skelter_ok(skl_option(context, name, value));
 
-    /* This program's own choice hides it. */
+    /* This program sets errors=return for itself, so its context cannot tell. */
     const char *given = getenv("SKL_ERRORS");
     *value = given && *given ? given : skl_option_default(name);
     return true;
