@@ -1,5 +1,6 @@
 lib_libcore_la_SOURCES += \
     lib/base/digest.c lib/base/digest.h \
+    lib/base/file_io.c lib/base/file_io.h \
     lib/base/monitor.c lib/base/monitor.h \
     lib/base/numbers.h \
     lib/base/options.c lib/base/options.h \

@@ -10,8 +10,15 @@
 enum { TIMELINE_LIMIT = 256 << 20 };
 
 static const char *const counter_names[COUNTER_COUNT] = {
-    "bytes_to_device", "bytes_to_host", "bytes_sent",        "kernel_launches",
-    "kernel_builds",   "cache_hits",    "peak_device_bytes", "collectives"};
+    [BYTES_TO_DEVICE] = "bytes_to_device",
+    [BYTES_TO_HOST] = "bytes_to_host",
+    [BYTES_SENT] = "bytes_sent",
+    [KERNEL_LAUNCHES] = "kernel_launches",
+    [KERNEL_BUILDS] = "kernel_builds",
+    [CACHE_HITS] = "cache_hits",
+    [PEAK_DEVICE_BYTES] = "peak_device_bytes",
+    [COLLECTIVES] = "collectives",
+};
 
 skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *value)
 {
@@ -62,12 +69,14 @@ uint64_t monitor_clock(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* A character that JSON would have to escape becomes a question mark. */
 static void add_json_string(text *to, const char *string)
 {
     text_add(to, "\"");
-    for (; *string; string++)
-        text_append(to, *string >= ' ' && *string <= '~' && !strchr("\"\\", *string) ? string : "?",
-                    1);
+    for (; *string; string++) {
+        bool is_plain = *string >= ' ' && *string <= '~' && *string != '"' && *string != '\\';
+        text_append(to, is_plain ? string : "?", 1);
+    }
     text_add(to, "\"");
 }
 

@@ -16,7 +16,8 @@ typedef enum {
     COUNTER_COUNT
 } counter_id;
 
-enum { HOST_TRACK = 0 }; /* device d of a rank has track d + 1 */
+/* A track is a row of the timeline. Device d of a rank has track d + 1. */
+enum { HOST_TRACK = 0 };
 
 typedef struct {
     uint64_t counters[COUNTER_COUNT];
@@ -34,14 +35,16 @@ skl_status monitor_counter(const monitor *watched, const char *name, uint64_t *v
 void monitor_log(const monitor *watched, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Prints a warning unless log=quiet. Of what all ranks know, only one should warn. */
+/* Prints a warning unless log=quiet. If all ranks have the same warning, call it on one only. */
 void monitor_warn(const monitor *watched, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Nanoseconds. */
+/* Monotonic, in nanoseconds. */
 uint64_t monitor_clock(void);
 
 void monitor_name_track(monitor *watched, int track, const char *name);
+
+/* Adds a span to the timeline, from two readings of monitor_clock. `bytes` is shown unless 0. */
 void monitor_record(monitor *watched, int track, const char *category, const char *name,
                     uint64_t start, uint64_t end, uint64_t bytes);
 

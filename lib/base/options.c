@@ -10,49 +10,62 @@
 typedef enum { ANY_TEXT, CHOICE, NUMBER, NUMBER_LIST } value_form;
 
 typedef struct {
-    const char *name, *variable, *fallback;
+    const char *name, *variable, *default_value;
     value_form form;
     const char *accepted; /* the choices, or for numbers a description */
     const char *help;
 } option;
 
 static const option table[OPTION_COUNT] = {
-    {"device_type", "SKL_DEVICE_TYPE", "auto", CHOICE, "auto, gpu, cpu, all",
-     "auto, gpu, cpu or all; auto takes a node's discrete GPUs, else its integrated ones, "
-     "else its CPU devices"},
-    {"devices", "SKL_DEVICES", "", NUMBER_LIST, "indices such as 0,2",
-     "this rank's devices by index, such as 0,2, in place of automatic placement"},
-    {"devices_per_rank", "SKL_DEVICES_PER_RANK", "0", NUMBER, "a whole number",
-     "the most devices that a rank drives; 0 sets no cap"},
-    {"bind", "SKL_BIND", "auto", CHOICE, "auto, on, off",
-     "auto, on or off: bind a rank near its devices; auto does if Skelter started MPI, the "
-     "launcher left the rank unbound, and it keeps its share of the CPUs"},
-    {"topology", "SKL_TOPOLOGY", "", ANY_TEXT, NULL,
-     "an hwloc XML file to use in place of this machine's topology"},
-    {"tuning", "SKL_TUNING", "auto", CHOICE, "auto, cpu, gpu, portable",
-     "auto, cpu, gpu or portable: the shape of kernels; portable is gpu without vendor paths or "
-     "look-back"},
-    {"chunk", "SKL_CHUNK", "33554432", NUMBER, "a whole number of bytes",
-     "the bytes that a device sends in one round of an exchange; between GPUs, eight times that"},
-    {"shared_memory", "SKL_SHARED_MEMORY", "on", CHOICE, "on, off",
-     "on or off: off means transport=mpi"},
-    {"cache_dir", "SKL_CACHE_DIR", "", ANY_TEXT, NULL,
-     "where built kernels are kept, or none; by default $XDG_CACHE_HOME/skelter"},
-    {"errors", "SKL_ERRORS", "abort", CHOICE, "abort, return, defer",
-     "abort prints an error once and ends the job; return leaves it to the program; defer does "
-     "too, but reports one rank's failure only at the next reduce, read or wait"},
-    {"check", "SKL_CHECK", "off", CHOICE, "on, off",
-     "on or off: verify that ranks make the same calls, and that stencils keep to their radius"},
-    {"trace", "SKL_TRACE", "", ANY_TEXT, NULL,
-     "a file for a timeline of all ranks, which Perfetto opens"},
-    {"log", "SKL_LOG", "warn", CHOICE, "quiet, warn, info",
-     "quiet, warn or info: warn prints warnings, and info also tells of devices and builds"},
-    {"build_options", "SKL_BUILD_OPTIONS", "", ANY_TEXT, NULL,
-     "compiler options for the program's functions, such as -I folder, -D name=value or -cl-..."},
-    {"transport", "SKL_TRANSPORT", "auto", CHOICE, "auto, peer, host, mpi",
-     "auto, peer, host or mpi: the best way that data may take between the devices of a node"},
-    {"gpu_aware_mpi", "SKL_GPU_AWARE_MPI", "auto", CHOICE, "auto, off",
-     "auto or off: auto gives device memory to an MPI that says that it is CUDA-aware"},
+    [OPTION_DEVICE_TYPE] =
+        {"device_type", "SKL_DEVICE_TYPE", "auto", CHOICE, "auto, gpu, cpu, all",
+         "auto, gpu, cpu or all; auto takes a node's discrete GPUs, else its integrated ones, "
+         "else its CPU devices"},
+    [OPTION_DEVICES] =
+        {"devices", "SKL_DEVICES", "", NUMBER_LIST, "indices such as 0,2",
+         "this rank's devices by index, such as 0,2, in place of automatic placement"},
+    [OPTION_DEVICES_PER_RANK] = {"devices_per_rank", "SKL_DEVICES_PER_RANK", "0", NUMBER,
+                                 "a whole number",
+                                 "the most devices that a rank drives; 0 sets no cap"},
+    [OPTION_BIND] =
+        {"bind", "SKL_BIND", "auto", CHOICE, "auto, on, off",
+         "auto, on or off: bind a rank near its devices; auto does if Skelter started MPI, the "
+         "launcher left the rank unbound, and it keeps its share of the CPUs"},
+    [OPTION_TOPOLOGY] = {"topology", "SKL_TOPOLOGY", "", ANY_TEXT, NULL,
+                         "an hwloc XML file to use in place of this machine's topology"},
+    [OPTION_TUNING] = {"tuning", "SKL_TUNING", "auto", CHOICE, "auto, cpu, gpu, portable",
+                       "auto, cpu, gpu or portable: the shape of kernels; portable is gpu without "
+                       "vendor paths or "
+                       "look-back"},
+    [OPTION_CHUNK] = {"chunk", "SKL_CHUNK", "33554432", NUMBER, "a whole number of bytes",
+                      "the bytes that a device sends in one round of an exchange; between GPUs, "
+                      "eight times that"},
+    [OPTION_SHARED_MEMORY] = {"shared_memory", "SKL_SHARED_MEMORY", "on", CHOICE, "on, off",
+                              "on or off: off means transport=mpi"},
+    [OPTION_CACHE_DIR] =
+        {"cache_dir", "SKL_CACHE_DIR", "", ANY_TEXT, NULL,
+         "where built kernels are kept, or none; by default $XDG_CACHE_HOME/skelter"},
+    [OPTION_ERRORS] =
+        {"errors", "SKL_ERRORS", "abort", CHOICE, "abort, return, defer",
+         "abort prints an error once and ends the job; return leaves it to the program; defer does "
+         "too, but reports one rank's failure only at the next reduce, read or wait"},
+    [OPTION_CHECK] = {"check", "SKL_CHECK", "off", CHOICE, "on, off",
+                      "on or off: verify that ranks make the same calls, and that stencils keep to "
+                      "their radius"},
+    [OPTION_TRACE] = {"trace", "SKL_TRACE", "", ANY_TEXT, NULL,
+                      "a file for a timeline of all ranks, which Perfetto opens"},
+    [OPTION_LOG] =
+        {"log", "SKL_LOG", "warn", CHOICE, "quiet, warn, info",
+         "quiet, warn or info: warn prints warnings, and info also tells of devices and builds"},
+    [OPTION_BUILD_OPTIONS] = {"build_options", "SKL_BUILD_OPTIONS", "", ANY_TEXT, NULL,
+                              "compiler options for the program's functions, such as -I folder, -D "
+                              "name=value or -cl-..."},
+    [OPTION_TRANSPORT] =
+        {"transport", "SKL_TRANSPORT", "auto", CHOICE, "auto, peer, host, mpi",
+         "auto, peer, host or mpi: the best way that data may take between the devices of a node"},
+    [OPTION_GPU_AWARE_MPI] =
+        {"gpu_aware_mpi", "SKL_GPU_AWARE_MPI", "auto", CHOICE, "auto, off",
+         "auto or off: auto gives device memory to an MPI that says that it is CUDA-aware"},
 };
 
 static const char spaces[] = " \t\r\n";
@@ -121,14 +134,16 @@ static skl_status refuse(option_id id, const char *origin, const char *value, si
                 (int)length, value, table[id].accepted, id == OPTION_CHUNK ? " above 0" : "");
 }
 
+/* `origin` is the key or the variable that gave the value, for the message. */
 static skl_status set(options *parsed, option_id id, const char *origin, const char *value,
                       size_t length)
 {
-    /* A choice takes no memory, so that errors=return holds even when there is none. */
+    /* A choice is stored without allocating, so that errors=return takes effect even when memory
+     * has run out. */
     if (table[id].form == CHOICE) {
         if (!is_choice(table[id].accepted, value, length))
             return refuse(id, origin, value, length);
-        (void)snprintf(parsed->chosen[id], sizeof parsed->chosen[id], "%.*s", (int)length, value);
+        (void)snprintf(parsed->choices[id], sizeof parsed->choices[id], "%.*s", (int)length, value);
         return SKL_OK;
     }
     char *copy;
@@ -137,8 +152,8 @@ static skl_status set(options *parsed, option_id id, const char *origin, const c
         free(copy);
         return refuse(id, origin, value, length);
     }
-    free(parsed->given[id]);
-    parsed->given[id] = copy;
+    free(parsed->strings[id]);
+    parsed->strings[id] = copy;
     return SKL_OK;
 }
 
@@ -161,13 +176,18 @@ static skl_status parse_pair(const char **cursor, options *parsed)
                     (int)key_length, key);
 
     const char *value = *cursor + 1;
-    bool quoted = *value == '"' || *value == '\'';
-    const char *end = quoted ? strchrnul(value + 1, *value) : value + strcspn(value, spaces);
-    *cursor = end + (quoted && *end);
-    if (quoted && !*end)
-        return FAIL(SKL_ERR_ARGUMENT, "the quotes of option \"%.*s\" are not closed",
-                    (int)key_length, key);
-    value += quoted;
+    const char *end;
+    if (*value == '"' || *value == '\'') {
+        char quote = *value++;
+        end = strchrnul(value, quote);
+        *cursor = *end ? end + 1 : end;
+        if (!*end)
+            return FAIL(SKL_ERR_ARGUMENT, "the quotes of option \"%.*s\" are not closed",
+                        (int)key_length, key);
+    } else {
+        end = value + strcspn(value, spaces);
+        *cursor = end;
+    }
 
     option_id id = find(key, key_length);
     if (id == OPTION_COUNT)
@@ -189,11 +209,13 @@ skl_status options_parse(const char *string, options *parsed)
     char first_message[MESSAGE_CAPACITY];
     *parsed = (options){0};
 
-    for (const char *cursor = string ? string : ""; *(cursor += strspn(cursor, spaces));)
+    const char *cursor = string ? string : "";
+    for (cursor += strspn(cursor, spaces); *cursor; cursor += strspn(cursor, spaces))
         keep_first(parse_pair(&cursor, parsed), &first, first_message);
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         const char *value = getenv(table[id].variable);
-        if (!parsed->given[id] && !*parsed->chosen[id] && value && *value)
+        bool is_set = parsed->strings[id] || *parsed->choices[id];
+        if (!is_set && value && *value)
             keep_first(set(parsed, id, table[id].variable, value, strlen(value)), &first,
                        first_message);
     }
@@ -203,15 +225,15 @@ skl_status options_parse(const char *string, options *parsed)
 void options_free(options *parsed)
 {
     for (option_id id = 0; id < OPTION_COUNT; id++)
-        free(parsed->given[id]);
+        free(parsed->strings[id]);
     *parsed = (options){0};
 }
 
 const char *options_get(const options *parsed, option_id id)
 {
-    if (*parsed->chosen[id])
-        return parsed->chosen[id];
-    return parsed->given[id] ? parsed->given[id] : table[id].fallback;
+    if (*parsed->choices[id])
+        return parsed->choices[id];
+    return parsed->strings[id] ? parsed->strings[id] : table[id].default_value;
 }
 
 bool options_is(const options *parsed, option_id id, const char *value)
@@ -246,7 +268,7 @@ const char *skl_option_name(int index)
 const char *skl_option_default(const char *name)
 {
     option_id id = options_find(name);
-    return id < OPTION_COUNT ? table[id].fallback : NULL;
+    return id < OPTION_COUNT ? table[id].default_value : NULL;
 }
 
 const char *skl_option_help(const char *name)

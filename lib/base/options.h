@@ -27,12 +27,13 @@ typedef enum {
 } option_id;
 
 typedef struct {
-    char chosen[OPTION_COUNT][16]; /* for options with a list of values; empty for the default */
-    char *given[OPTION_COUNT];     /* for the others; NULL for the default */
+    char choices[OPTION_COUNT][16]; /* for options with a list of values; empty for the default */
+    char *strings[OPTION_COUNT];    /* for the others; NULL for the default */
 } options;
 
-/* Reads the environment and then the string, which may be NULL. It goes on past a bad option and
- * reports the first, so that `errors` is known even then. Call options_free in either case. */
+/* Reads the string, which may be NULL, and then the SKL_ variables of the options that it has not
+ * set. It goes on past a bad option and reports the first, so that `errors` is known even then.
+ * Call options_free in either case. */
 skl_status options_parse(const char *string, options *parsed);
 void options_free(options *parsed);
 

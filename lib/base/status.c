@@ -7,6 +7,7 @@
 
 static _Thread_local char message[MESSAGE_CAPACITY];
 
+/* Works in a copy, since the arguments and the tail may point into the message. */
 __attribute__((format(printf, 1, 0))) static void compose(const char *format, va_list arguments,
                                                           const char *tail)
 {
@@ -66,6 +67,7 @@ skl_status array_reserve(void *array_address, size_t size, size_t count, size_t 
     if (count < *capacity)
         return SKL_OK;
     size_t larger = count < 4 ? 8 : 2 * count;
+    /* The caller's pointer is not a void *, so it is copied and not cast. */
     void *array;
     memcpy(&array, array_address, sizeof array);
     array = realloc(array, larger * size);

@@ -1,4 +1,6 @@
-/* Errors: a status travels up the call chain, and its message waits in the calling thread. */
+/* Errors, and allocations that report them. A function that fails returns a status, and leaves a
+ * message in a buffer that belongs to the calling thread. The message is written once, where the
+ * error is found. Callers pass the status on, and may put more words before the message. */
 #ifndef BASE_STATUS_H
 #define BASE_STATUS_H
 
@@ -20,7 +22,8 @@ enum { MESSAGE_CAPACITY = 8192 };
             return step_status;          \
     } while (0)
 
-/* The arguments may point into the current message. Long messages are cut. */
+/* These replace the message, or put text before it. The arguments may point into the current
+ * message. Long messages are cut. */
 void message_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void message_prefix(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -30,12 +33,14 @@ skl_status unknown_name(const char *kind, const char *name, const char *const *k
 /* The calling thread's message: MESSAGE_CAPACITY bytes. */
 char *message_buffer(void);
 
-/* Zeroed memory for count elements. A count of 0 still gives a pointer to free. */
+/* Sets the pointer to zeroed memory for count elements, and yields a status. A count of 0 still
+ * gives a pointer to free. */
 #define ALLOCATE(pointer, count) \
     (((pointer) = allocate_zeroed(count, sizeof(__typeof__(*(pointer))))) ? SKL_OK : SKL_ERR_MEMORY)
 void *allocate_zeroed(size_t count, size_t size);
 
-/* Makes room in a growing array for one element past count; a failure leaves it as it was. */
+/* Makes sure that array[count] exists, growing the array and its capacity if need be, and yields a
+ * status. A failure leaves both as they were. */
 #define RESERVE(array, count, capacity) \
     array_reserve(&(array), sizeof(__typeof__(*(array))), count, &(capacity))
 skl_status array_reserve(void *array_address, size_t size, size_t count, size_t *capacity);

@@ -5,18 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* For that many more characters and the final zero. */
 static bool make_room(text *to, size_t length)
 {
-    if (!to->failed && to->length + length >= to->capacity) {
-        size_t capacity = 2 * (to->length + length) + 64;
-        char *data = realloc(to->data, capacity);
-        to->failed = !data;
-        if (data) {
-            to->data = data;
-            to->capacity = capacity;
-        }
+    if (to->failed)
+        return false;
+    if (to->length + length < to->capacity)
+        return true;
+    size_t capacity = 2 * (to->length + length) + 64;
+    char *data = realloc(to->data, capacity);
+    if (!data) {
+        to->failed = true;
+        return false;
     }
-    return !to->failed;
+    to->data = data;
+    to->capacity = capacity;
+    return true;
 }
 
 void text_append(text *to, const char *data, size_t length)

@@ -2,12 +2,13 @@
 #ifndef COMM_COLLECTIVE_H
 #define COMM_COLLECTIVE_H
 
-#include "comm/comm.h"
+#include "comm/agreement.h"
 
-/* The most that one MPI call is given. */
+/* The most bytes that one MPI call is given, since its counts are ints. */
 enum { LARGEST_MESSAGE = 1 << 30 };
 
-/* Where each rank's bytes lie in a buffer: arrays with an entry a rank. */
+/* A buffer with a parcel of bytes for each rank, as MPI_Alltoallv and MPI_Allgatherv take it.
+ * counts and offsets have an entry for each rank. */
 typedef struct {
     char *data;
     int *counts, *offsets;
@@ -15,13 +16,13 @@ typedef struct {
 
 void comm_all_to_all(comm *group, const parcels *sent, const parcels *received);
 
-/* Every rank has its own parcel in place, and gets all of them. */
+/* An all-gather in place: each rank has filled in its own parcel, and gets all the others. */
 void comm_gather_parcels(comm *group, const parcels *all);
 
 /* The same for parcels of one size, in rank order. */
 void comm_gather(comm *group, void *all, size_t bytes_each);
 
-/* Of any size. */
+/* The data may be larger than LARGEST_MESSAGE. */
 void comm_broadcast(comm *group, int root, void *data, size_t bytes);
 
 /* In place, element by element: the sum over all ranks, or over the lower ones. */

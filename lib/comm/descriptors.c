@@ -1,5 +1,6 @@
 #include "comm/descriptors.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,6 +38,7 @@ static skl_status socket_failure(const char *call)
     return FAIL(SKL_ERR_IO, "%s failed on a socket between ranks: %s", call, strerror(errno));
 }
 
+/* A path that starts with a zero byte is an abstract name, which is in no file system. */
 static struct sockaddr_un address_of(const introduction *rank)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -61,8 +63,9 @@ static skl_status start_listening(introduction *own, int *listener)
     return SKL_OK;
 }
 
-/* gVisor gives the asking process for any peer. That cannot be a stranger's doing, and there the
- * random name and the password have to do. */
+/* Under gVisor, SO_PEERCRED gives the asking process's own id, whoever the peer is. No other
+ * process can bring that answer about, so it is accepted. The random name and the password are then
+ * the only protection. */
 static bool is_from_rank(int connection, const introduction *rank)
 {
     struct ucred peer;
@@ -135,19 +138,20 @@ static void receive_all(int connection, digest password, int *descriptors, int c
 skl_status descriptors_shift(comm *node, int step, const int *sent, int sent_count, int *received,
                              int received_count)
 {
+    assert(step > 0 && step < node->size);
     for (int i = 0; i < received_count; i++)
         received[i] = -1;
     introduction own, sender, receiver;
-    memset(&own, 0, sizeof own);
+    memset(&own, 0, sizeof own); /* its padding is sent too */
     own.process = getpid();
     int listener = -1;
     skl_status status = start_listening(&own, &listener);
     comm_shift(node, node->size - step, &own, sizeof own, &receiver, sizeof receiver);
-    if (receiver.listens)
-        if (status == SKL_OK)
-            status = send_all(&receiver, sent, sent_count);
+    if (status == SKL_OK && receiver.listens)
+        status = send_all(&receiver, sent, sent_count);
 
-    /* This second message also says that the sender has done what it could. */
+    /* A rank sends this after its descriptors. So once it has arrived, they are waiting in the
+     * socket or will never come, and nothing below needs to block. */
     comm_shift(node, step, &own, sizeof own, &sender, sizeof sender);
     for (int tries = 0; own.listens && tries <= BACKLOG; tries++) {
         int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);

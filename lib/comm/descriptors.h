@@ -9,10 +9,10 @@
 
 #include "comm/messages.h"
 
-/* All ranks of the node together, with a step from 1 to before their number: each gives copies of
- * its descriptors to the rank `step` places after it, and gets those of the rank as far before it.
- * -1 stands for none. A failure is this rank's alone, and may leave some of `received` at -1. The
- * caller closes the others. */
+/* Collective over the node, with 0 < step < its size. Each rank gives copies of its descriptors to
+ * the rank `step` places after it, and gets those of the rank as far before it. -1 stands for no
+ * descriptor. A failure is this rank's alone, and may leave some of `received` at -1. The caller
+ * closes those that it has received. */
 skl_status descriptors_shift(comm *node, int step, const int *sent, int sent_count, int *received,
                              int received_count);
 

@@ -5,7 +5,8 @@
 
 #include <limits.h>
 
-#include "comm/comm.h"
+#include "base/file_io.h"
+#include "comm/agreement.h"
 
 typedef struct {
     comm *group;
@@ -19,35 +20,26 @@ typedef struct {
     char written[PATH_MAX]; /* the target, or a temporary file that will replace it */
 } shared_file;
 
-/* These three are collective, take this rank's status so far, and give all ranks the same.
- * Opening checks that the bytes are there, or reserves room for them; after a failed open there
- * is nothing to close. A file that is written from its start to its end appears whole or not at
- * all; `whole` also drops whatever followed. A failed append is cut off again. A stream can
- * be written by a group of one rank only, and is appended to. */
+/* The next three calls are collective. Each takes this rank's status so far, and returns the same
+ * status on all ranks. After a failed open there is nothing to close. */
+
+/* Checks that the file has these bytes. */
 skl_status shared_file_open_to_read(comm *group, skl_status status, const char *path,
                                     uint64_t offset, uint64_t bytes, shared_file *file);
+
+/* Reserves room for these bytes. A file that is written from its start to its end appears whole or
+ * not at all, and a failed append is cut off again. `whole` drops all of the old contents, even if
+ * they were longer. A stream can be written by a group of one rank only, and is appended to. */
 skl_status shared_file_open_to_write(comm *group, skl_status status, const char *path,
                                      uint64_t offset, uint64_t bytes, bool whole,
                                      shared_file *file);
+
+/* Completes the write if every rank's status is SKL_OK, and otherwise undoes it as said above. */
 skl_status shared_file_close(shared_file *file, skl_status status);
 
 /* Local. */
 skl_status shared_file_read(const shared_file *file, uint64_t offset, size_t bytes, void *data);
 skl_status shared_file_write(const shared_file *file, uint64_t offset, size_t bytes,
                              const void *data);
-
-/* Local. All of the bytes, or false with errno set: to 0 if the file ends first. */
-bool file_read_fully(int descriptor, uint64_t offset, size_t bytes, void *data);
-bool file_write_fully(int descriptor, uint64_t offset, size_t bytes, const void *data);
-
-/* Local. Whether a path is a pipe, or names a descriptor that others may write to as well, as
- * /dev/stdout does. What is written there cannot be taken back. */
-bool file_is_stream(const char *path);
-
-/* Local. Whether the process's limit allows a file of that size; if not, errno is EFBIG. */
-bool file_may_grow_to(uint64_t size);
-
-/* Local. Creates a file of a new name that starts with `stem`, or gives -1 with errno set. */
-int file_create_temporary(int directory, const char *stem, unsigned mode, char *name, size_t size);
 
 #endif

@@ -3,6 +3,22 @@
 #include <assert.h>
 #include <dlfcn.h>
 
+void comm_send(comm *group, int rank, message_tag tag, const void *data, size_t bytes)
+{
+    assert(bytes <= LARGEST_MESSAGE);
+    MPI_REQUIRE(MPI_Ssend, data, (int)bytes, MPI_BYTE, rank, (int)tag, group->mpi);
+}
+
+size_t comm_receive(comm *group, int rank, message_tag tag, void *data, size_t capacity)
+{
+    assert(capacity <= LARGEST_MESSAGE);
+    MPI_Status arrived;
+    int bytes;
+    MPI_REQUIRE(MPI_Recv, data, (int)capacity, MPI_BYTE, rank, (int)tag, group->mpi, &arrived);
+    MPI_REQUIRE(MPI_Get_count, &arrived, MPI_BYTE, &bytes);
+    return (size_t)bytes;
+}
+
 void comm_start_send(comm *group, int rank, message_tag tag, const void *data, size_t bytes,
                      pending *started)
 {

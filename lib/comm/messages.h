@@ -1,5 +1,5 @@
-/* Messages between two ranks, and communication that runs while the caller goes on. The caller
- * counts the bytes that it sends, since only it can tell data from notices. */
+/* Messages between two ranks, and communication that runs while the caller goes on. These do not
+ * add to the counter of bytes sent: only the caller can tell data from control messages. */
 #ifndef COMM_MESSAGES_H
 #define COMM_MESSAGES_H
 
@@ -7,6 +7,12 @@
 
 /* Messages with one tag between two ranks arrive in the order in which they were sent. */
 typedef enum { TAG_TRACE, TAG_DATA, TAG_READY, TAG_READ, TAG_SHIFT, TAG_VOTE } message_tag;
+
+/* Returns once the other rank has begun to receive, so that messages cannot pile up there. */
+void comm_send(comm *group, int rank, message_tag tag, const void *data, size_t bytes);
+
+/* Waits for a message of up to `capacity` bytes, and returns its size. */
+size_t comm_receive(comm *group, int rank, message_tag tag, void *data, size_t capacity);
 
 /* Communication that has been started. The array has room for all that the caller starts. */
 typedef struct {
@@ -26,7 +32,7 @@ void comm_start_all_to_all(comm *group, const parcels *sent, const parcels *rece
 /* Whether all of it has finished already. */
 bool comm_has_finished(const pending *started);
 
-/* Waits for all of it, and leaves none. */
+/* Waits for all of it, and empties the list. */
 void comm_finish(comm *group, pending *started);
 
 /* Sends an empty message to a rank that has started to receive it. */

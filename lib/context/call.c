@@ -1,5 +1,6 @@
 #include "context/call.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,21 +13,27 @@ static _Noreturn void end_job(const api_call *call)
     comm_abort(&call->context->comm);
 }
 
-void call_fail(api_call *call, skl_status status, bool known_to_all)
+void call_fail(api_call *call, skl_status status, bool is_shared)
 {
+    assert(status != SKL_OK);
     call->status = status;
-    call->stopped = known_to_all || !call->context || call->context->comm.size == 1;
-    if (call->stopped && !known_to_all)
+    if (is_shared) {
+        call->stopped = true;
+    } else if (!call->context || call->context->comm.size == 1) {
+        /* There is nobody to tell. The message is what an agreement would have made of it. */
+        call->stopped = true;
         message_prefix("rank 0: ");
-    else if (!call->stopped && call->context->aborts)
+    } else if (call->context->aborts) {
         end_job(call);
+    }
 }
 
 bool call_needs_second_try(api_call *call, skl_status status)
 {
     skl_context *context = call->context;
     if (status == SKL_OK) {
-        /* Until the reserve is back, every such call fails, so that a shortage cannot get worse. */
+        /* An earlier shortage may have used the reserve up. Until it can be allocated again, calls
+         * fail here and do no work, so that the shortage cannot get worse. */
         if (call->status == SKL_OK)
             call_record_local(call, context_keep_reserve(context));
         return false;
@@ -51,10 +58,10 @@ bool call_agree(api_call *call)
     return !call->stopped;
 }
 
-void *call_allocate(api_call *call, size_t bytes, size_t about)
+void *call_allocate(api_call *call, size_t bytes, size_t estimate)
 {
     char *memory = NULL;
-    if (about <= SURE_BYTES) {
+    if (estimate <= SURE_BYTES) {
         if (!call->stopped)
             RETRY_WITH_RESERVE(call, ALLOCATE(memory, bytes));
     } else {
@@ -76,17 +83,16 @@ uint64_t call_vote(const api_call *call, bool reports)
 bool call_conclude(api_call *call, uint64_t largest_vote, bool reports)
 {
     comm *group = &call->context->comm;
-    if (reports) {
-        if (!call->stopped)
-            call_record_shared(call, comm_conclude(group, largest_vote));
-    } else if (largest_vote != 0 && call->status == SKL_OK)
+    if (reports && !call->stopped)
+        call_record_shared(call, comm_conclude(group, largest_vote));
+    if (!reports && largest_vote != 0 && call->status == SKL_OK)
         comm_defer_foreign(group, largest_vote);
     return largest_vote == 0;
 }
 
 void call_check(api_call *call, const char *format, ...)
 {
-    if (!call->context || !call->context->checks)
+    if (call->stopped || !call->context || !call->context->checks)
         return;
     char listed[ARGUMENTS_CAPACITY], description[ARGUMENTS_CAPACITY + NAME_CAPACITY];
     va_list arguments;
@@ -94,16 +100,15 @@ void call_check(api_call *call, const char *format, ...)
     (void)vsnprintf(listed, sizeof listed, format, arguments);
     va_end(arguments);
     (void)snprintf(description, sizeof description, "%s(%s)", call->name, listed);
-    if (!call->stopped)
-        call_record_shared(call, comm_check_same(&call->context->comm, description));
+    call_record_shared(call, comm_check_same(&call->context->comm, description));
 }
 
 skl_status call_end(api_call *call)
 {
-    bool deferring = call->status != SKL_OK && !call->stopped;
-    if (deferring)
-        comm_defer(&call->context->comm, call->status, call->name);
-    return call_close(call, deferring ? SKL_OK : call->status);
+    if (call->status == SKL_OK || call->stopped)
+        return call_close(call, call->status);
+    comm_defer(&call->context->comm, call->status, call->name);
+    return call_close(call, SKL_OK);
 }
 
 skl_status call_close(api_call *call, skl_status status)
@@ -114,7 +119,6 @@ skl_status call_close(api_call *call, skl_status status)
     if (status == SKL_OK)
         return SKL_OK;
     message_prefix("%s: ", call->name);
-    if (context ? context->aborts : context_all_abort())
-        comm_abort(context ? &context->comm : NULL);
+    context_abort_if_asked(context);
     return status;
 }

@@ -8,8 +8,9 @@
 #include "placement/placement.h"
 #include "transport/transport.h"
 
-/* Something that the context destroys at its end, unless it has been disowned by then. The
- * destructor frees the object's own memory and touches no other object. */
+/* A link in the context's list of the objects that it owns, such as vectors and functions.
+ * skl_finalize destroys those that are still in the list, the latest first. `destroy` frees the
+ * object's own memory and touches no other object. */
 typedef struct owned {
     struct owned *earlier, *later;
     void (*destroy)(struct owned *);
@@ -19,36 +20,43 @@ struct skl_context {
     comm comm;
     options options;
     monitor monitor;
+
+    /* The error modes, which call.h explains. Ranks may have different ones. */
     bool aborts; /* this rank has errors=abort */
-    bool all_abort;
-    bool confirms; /* some rank has errors=return, so all make the agreements that it promises */
+    bool all_ranks_abort;
+    bool confirms; /* some rank has errors=return, so all make that mode's agreements */
+    void *reserve; /* host memory to free in a shortage: see RETRY_WITH_RESERVE in call.h */
+
+    /* These options are the same on all ranks. */
     bool checks;
-    size_t chunk;  /* the same on all ranks */
-    void *reserve; /* host memory to give up in a shortage: see RETRY_WITH_RESERVE in call.h */
+    size_t chunk;
 
     placement *placement;
     device *devices; /* this rank's */
     int local_count;
 
     /* Devices are numbered over all ranks, in rank order. */
-    int device_count, first_device;
-    struct cuts ranks;           /* the devices' numbers, with a part for each rank */
-    uint64_t *allocation_limits; /* for each device */
-    uint64_t least_limits[LIMIT_COUNT];
-    transport transport; /* zeroed if the job has one device */
+    int device_count;
+    int first_device;                   /* the number of devices[0] */
+    struct cuts ranks;                  /* the devices' numbers, with a part for each rank */
+    uint64_t *allocation_limits;        /* LIMIT_ALLOCATION of each device, by its number */
+    uint64_t least_limits[LIMIT_COUNT]; /* the minimum of each limit over all devices */
+    transport transport;                /* zeroed if the job has one device */
 
-    owned *latest;
-    uint64_t serial; /* numbers the handles, alike on all ranks */
+    owned *latest;   /* the end of the list of owned objects */
+    uint64_t serial; /* numbers the handles, alike on all ranks, so that check=on can name them */
 
-    /* Made when first needed, by the code that uses them, and owned. */
+    /* Higher layers make these when they first need them, and add them to the owned objects. */
     struct type_registry *types;
     struct plan_cache *plans;
 };
 
+/* Adds an object to the list, or takes it out without destroying it. */
 void context_own(skl_context *context, owned *object, void (*destroy)(owned *));
 void context_disown(skl_context *context, owned *object);
 
-/* Takes the reserve, if the context needs one and lacks it. */
+/* Allocates the reserve if it is missing. A context with one rank or with errors=abort needs none,
+ * since it never goes on after a failure. */
 enum { RESERVE_BYTES = 4 << 20 };
 skl_status context_keep_reserve(skl_context *context);
 
@@ -58,7 +66,11 @@ int context_rank_of(const skl_context *context, int device_number);
 /* Waits for all of this rank's devices, even if one fails. */
 skl_status context_finish(skl_context *context);
 
-/* Whether an error that belongs to no context ends the job: only if every live one would. */
-bool context_all_abort(void);
+/* Prints the thread's message and ends the job if the context has errors=abort. For an error that
+ * belongs to no context, pass NULL. The job then ends only if the process has registered contexts,
+ * and all of them have errors=abort. */
+void context_abort_if_asked(const skl_context *context);
+void context_register(const skl_context *context);
+void context_unregister(const skl_context *context);
 
 #endif

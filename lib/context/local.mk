@@ -1,5 +1,5 @@
 lib_libcore_la_SOURCES += \
-    lib/context/context.c lib/context/context.h \
     lib/context/call.c lib/context/call.h \
-    lib/context/extension.c lib/context/queries.c \
+    lib/context/context.c lib/context/context.h \
+    lib/context/extension.c lib/context/lifetime.c lib/context/queries.c \
     lib/context/trace_file.c lib/context/trace_file.h

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "context/call.h"
+#include "device/setup.h"
 #include "skelter_cl.h"
 #include "skelter_plan.h"
 
@@ -21,7 +22,13 @@ int skl_local_device_count(const skl_context *context)
     return context ? context->local_count : 0;
 }
 
-static skl_status check_query(const skl_context *context, const char *name, const void *value)
+static skl_status check_query(const skl_context *context, const void *value)
+{
+    RETURN_IF_ERROR(REQUIRED(context, "the context"));
+    return REQUIRED(value, "the place for the result");
+}
+
+static skl_status check_named_query(const skl_context *context, const char *name, const void *value)
 {
     RETURN_IF_ERROR(REQUIRED(context, "the context"));
     RETURN_IF_ERROR(REQUIRED(name, "the name"));
@@ -38,8 +45,11 @@ static skl_status check_device(const skl_context *context, int index)
 
 static skl_status find_limit(const skl_context *context, const char *name, uint64_t *value)
 {
-    static const char *const names[LIMIT_COUNT] = {"local_memory", "work_group", "allocation",
-                                                   "global_memory", "compute_units"};
+    static const char *const names[LIMIT_COUNT] = {
+        [LIMIT_LOCAL_MEMORY] = "local_memory",   [LIMIT_WORK_GROUP] = "work_group",
+        [LIMIT_ALLOCATION] = "allocation",       [LIMIT_GLOBAL_MEMORY] = "global_memory",
+        [LIMIT_COMPUTE_UNITS] = "compute_units",
+    };
     for (limit_id id = 0; id < LIMIT_COUNT; id++)
         if (strcmp(name, names[id]) == 0) {
             *value = context->least_limits[id];
@@ -51,7 +61,7 @@ static skl_status find_limit(const skl_context *context, const char *name, uint6
 skl_status skl_device_limit(const skl_context *context, const char *name, uint64_t *value)
 {
     api_call call = call_open(context, "skl_device_limit");
-    skl_status status = check_query(context, name, value);
+    skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK)
         status = find_limit(context, name, value);
     return call_close(&call, status);
@@ -60,7 +70,7 @@ skl_status skl_device_limit(const skl_context *context, const char *name, uint64
 skl_status skl_counter(const skl_context *context, const char *name, uint64_t *value)
 {
     api_call call = call_open(context, "skl_counter");
-    skl_status status = check_query(context, name, value);
+    skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK)
         status = monitor_counter(&context->monitor, name, value);
     return call_close(&call, status);
@@ -69,10 +79,9 @@ skl_status skl_counter(const skl_context *context, const char *name, uint64_t *v
 static skl_status find_property(const skl_context *context, int index, const char *name,
                                 const char **value)
 {
-    static const char *const kinds[] = {"gpu", "cpu", "other"};
     const device *on = &context->devices[index];
     const char *own[][2] = {{"name", on->identity.name},
-                            {"type", kinds[on->identity.kind]},
+                            {"type", device_kind_name(on->identity.kind)},
                             {"platform", on->identity.platform},
                             {"driver", on->identity.driver},
                             {"tuning", device_tuning(on)}};
@@ -90,7 +99,7 @@ skl_status skl_device_property(const skl_context *context, int index, const char
                                const char **value)
 {
     api_call call = call_open(context, "skl_device_property");
-    skl_status status = check_query(context, name, value);
+    skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK)
         status = check_device(context, index);
     if (status == SKL_OK)
@@ -111,7 +120,7 @@ skl_status skl_transport(const skl_context *context, int index, int other, const
                          const char **reason)
 {
     api_call call = call_open(context, "skl_transport");
-    skl_status status = check_query(context, "", name);
+    skl_status status = check_query(context, name);
     if (status == SKL_OK)
         status = check_pair(context, index, other);
     if (status == SKL_OK) {
@@ -127,7 +136,7 @@ skl_status skl_transport(const skl_context *context, int index, int other, const
 skl_status skl_option(const skl_context *context, const char *name, const char **value)
 {
     api_call call = call_open(context, "skl_option");
-    skl_status status = check_query(context, name, value);
+    skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK && options_find(name) == OPTION_COUNT)
         status = FAIL(SKL_ERR_ARGUMENT, "unknown option \"%s\"", name);
     if (status == SKL_OK)
@@ -138,7 +147,7 @@ skl_status skl_option(const skl_context *context, const char *name, const char *
 skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_device *handles)
 {
     api_call call = call_open(context, "skl_cl_get_device");
-    skl_status status = check_query(context, "", handles);
+    skl_status status = check_query(context, handles);
     if (status == SKL_OK)
         status = check_device(context, index);
     if (status == SKL_OK) {
@@ -152,7 +161,7 @@ skl_status skl_placement(const skl_context *context, const skl_placement_entry *
                          int *count)
 {
     api_call call = call_open(context, "skl_placement");
-    skl_status status = check_query(context, "", entries);
+    skl_status status = check_query(context, entries);
     if (status == SKL_OK)
         status = REQUIRED(count, "the place for the count");
     if (status == SKL_OK)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "comm/file.h"
 #include "comm/messages.h"
 
@@ -12,67 +13,69 @@ static const char opening[] =
     "\"args\":{\"sort_index\":0}}";
 static const char closing[] = "\n]}\n";
 
-/* The first rank writes for all, so the file need not be on a shared file system. */
-static skl_status write_parts(skl_context *context, const shared_file *file, skl_status status,
-                              uint64_t *offset)
+/* A timeline travels in pieces of this size. A shorter one, which may be empty, is the last. */
+enum { PIECE_BYTES = 1 << 16 };
+
+static void send_timeline(comm *group, const text *timeline)
 {
-    comm *group = &context->comm;
-    const text *own = &context->monitor.timeline;
-    for (int rank = 0; rank < group->size; rank++) {
-        if (group->rank != 0 && group->rank != rank)
-            continue;
-        char piece[1 << 16];
-        int bytes = sizeof piece;
-        for (size_t done = 0; bytes == sizeof piece; done += sizeof piece) {
-            if (group->rank == rank) {
-                bytes =
-                    (int)(own->length - done < sizeof piece ? own->length - done : sizeof piece);
-                memcpy(piece, text_string(own) + done, (size_t)bytes);
-            }
-            if (group->rank != 0) {
-                MPI_REQUIRE(MPI_Ssend, piece, bytes, MPI_CHAR, 0, TAG_TRACE, group->mpi);
-                continue;
-            }
-            if (rank != 0) {
-                MPI_Status arrived;
-                MPI_REQUIRE(MPI_Recv, piece, sizeof piece, MPI_CHAR, rank, TAG_TRACE, group->mpi,
-                            &arrived);
-                MPI_REQUIRE(MPI_Get_count, &arrived, MPI_CHAR, &bytes);
-            }
-            if (status == SKL_OK)
-                status = shared_file_write(file, *offset, (size_t)bytes, piece);
-            *offset += (uint64_t)bytes;
-        }
+    size_t bytes = PIECE_BYTES;
+    for (size_t done = 0; bytes == PIECE_BYTES; done += bytes) {
+        bytes = min_of(timeline->length - done, PIECE_BYTES);
+        comm_send(group, 0, TAG_TRACE, text_string(timeline) + done, bytes);
     }
-    return status;
 }
 
+/* After a failure it writes nothing more. */
+typedef struct {
+    shared_file file;
+    uint64_t offset;
+    skl_status status;
+} writer;
+
+static void append(writer *to, const char *data, size_t bytes)
+{
+    if (to->status == SKL_OK)
+        to->status = shared_file_write(&to->file, to->offset, bytes, data);
+    to->offset += bytes;
+}
+
+/* Receives every piece even after a failed write, since the senders wait. */
+static skl_status receive_and_write(comm *group, const text *timeline, writer *to)
+{
+    append(to, opening, strlen(opening));
+    append(to, text_string(timeline), timeline->length);
+    for (int rank = 1; rank < group->size; rank++)
+        for (size_t bytes = PIECE_BYTES; bytes == PIECE_BYTES;) {
+            char piece[PIECE_BYTES];
+            bytes = comm_receive(group, rank, TAG_TRACE, piece, sizeof piece);
+            append(to, piece, bytes);
+        }
+    append(to, closing, strlen(closing));
+    return shared_file_close(&to->file, to->status);
+}
+
+/* The first rank writes for all, so the file need not be on a shared file system. */
 static skl_status write_file(skl_context *context, const char *path)
 {
-    comm *group = &context->comm;
-    comm alone = {.mpi = MPI_COMM_SELF, .size = 1, .monitor = &context->monitor};
-    shared_file file;
-    uint64_t offset = strlen(opening);
+    comm *group = &context->comm, alone = comm_self(&context->monitor);
+    const text *timeline = &context->monitor.timeline;
+    writer to = {.status = SKL_OK};
 
-    skl_status status = comm_agree(group, text_status(&context->monitor.timeline));
-    if (group->rank == 0)
-        if (status == SKL_OK)
-            status = shared_file_open_to_write(&alone, SKL_OK, path, 0, 0, true, &file);
+    skl_status status = comm_agree(group, text_status(timeline));
+    if (status == SKL_OK && group->rank == 0)
+        status = shared_file_open_to_write(&alone, SKL_OK, path, 0, 0, true, &to.file);
     RETURN_IF_ERROR(comm_agree(group, status));
     if (group->rank == 0)
-        status = shared_file_write(&file, 0, offset, opening);
-    status = write_parts(context, &file, status, &offset);
-    if (group->rank == 0) {
-        if (status == SKL_OK)
-            status = shared_file_write(&file, offset, strlen(closing), closing);
-        status = shared_file_close(&file, status);
-    }
+        status = receive_and_write(group, timeline, &to);
+    else
+        send_timeline(group, timeline);
     return comm_agree(group, status);
 }
 
 skl_status trace_file_start(skl_context *context)
 {
-    /* An empty timeline shows now whether the file can be written, but would stay in a stream. */
+    /* Writing an empty timeline shows now, and not after the run, whether the file can be written.
+     * It could not be taken back from a stream, so a stream is not tried. */
     const char *path = options_get(&context->options, OPTION_TRACE);
     RETURN_IF_ERROR(write_file(context, file_is_stream(path) ? "/dev/null" : path));
     comm_barrier(&context->comm);

@@ -6,7 +6,7 @@
 #include "device/device.h"
 
 typedef struct {
-    cl_command_queue resting; /* whichever of the two the device is not using now */
+    cl_command_queue inactive; /* whichever of the two the device is not using now */
 } copy_queue;
 
 skl_status copy_queue_open(device *on, copy_queue *opened);

@@ -39,11 +39,13 @@ bool discovery_has_extension(cl_device_id id, const char *extension)
     return false;
 }
 
+/* For what a driver need not answer. */
 static bool query(cl_device_id id, cl_device_info name, size_t size, void *value)
 {
     return clGetDeviceInfo(id, name, size, value, NULL) == CL_SUCCESS;
 }
 
+/* Finds the UUID and the PCI address, by the standard extensions or else by the vendors' own. */
 static void find_address(device_candidate *found)
 {
     cl_device_id id = found->id;
@@ -60,6 +62,7 @@ static void find_address(device_candidate *found)
         found->pci.function = slot & 7;
     }
     if (!found->has_pci && discovery_has_extension(id, "cl_amd_device_attribute_query")) {
+        /* AMD's cl_device_topology_amd, whose last three bytes are the address. */
         unsigned char topology[24] = {0};
         found->has_pci = query(id, QUERY_AMD_TOPOLOGY, sizeof topology, topology);
         found->lacks_domain = true;
@@ -69,11 +72,42 @@ static void find_address(device_candidate *found)
     }
 }
 
-static void keep_start(char *kept, const char *whole)
+static void copy_truncated(char kept[DEVICE_TEXT], const char *whole)
 {
     size_t length = strnlen(whole, DEVICE_TEXT - 1);
     memcpy(kept, whole, length);
     kept[length] = '\0';
+}
+
+static skl_status read_info(cl_device_id id, cl_device_info name, size_t size, void *value)
+{
+    return OPENCL_CALL(NULL, clGetDeviceInfo, id, name, size, value, NULL);
+}
+
+/* Fills in a candidate that has only its two handles. */
+static skl_status describe(device_candidate *found)
+{
+    char whole[LONG_TEXT];
+    RETURN_IF_ERROR(read_info(found->id, CL_DEVICE_NAME, sizeof whole, whole));
+    copy_truncated(found->name, whole);
+    RETURN_IF_ERROR(read_info(found->id, CL_DRIVER_VERSION, sizeof whole, whole));
+    copy_truncated(found->driver, whole);
+    RETURN_IF_ERROR(OPENCL_CALL(NULL, clGetPlatformInfo, found->platform_id, CL_PLATFORM_NAME,
+                                sizeof whole, whole, NULL));
+    copy_truncated(found->platform, whole);
+    found->platform_kind = drivers_classify(whole);
+
+    cl_device_type type;
+    RETURN_IF_ERROR(read_info(found->id, CL_DEVICE_TYPE, sizeof type, &type));
+    found->kind = type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
+                  : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
+                                              : DEVICE_OTHER;
+    cl_bool unified = CL_FALSE;
+    found->is_integrated =
+        found->kind == DEVICE_GPU &&
+        query(found->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified) && unified;
+    find_address(found);
+    return SKL_OK;
 }
 
 /* The text is "OpenCL MAJOR.MINOR ...". */
@@ -84,43 +118,18 @@ static bool is_before_1_2(const char *version)
            strncmp(version, second, strlen(second)) == 0;
 }
 
-static skl_status describe(device_candidate *found, bool *usable)
+/* Why the device cannot be used, in words that follow "its driver has"; NULL if it can. */
+static skl_status find_fault(cl_device_id id, const char **fault)
 {
-    cl_device_type type;
+    char version[LONG_TEXT];
     cl_bool available, compiles;
-    char whole[LONG_TEXT];
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_AVAILABLE, sizeof available, &available,
-           NULL);
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles,
-           &compiles, NULL);
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_NAME, sizeof whole, whole, NULL);
-    keep_start(found->name, whole);
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DRIVER_VERSION, sizeof whole, whole, NULL);
-    keep_start(found->driver, whole);
-    OPENCL(NULL, clGetPlatformInfo, found->platform_id, CL_PLATFORM_NAME, sizeof whole, whole,
-           NULL);
-    keep_start(found->platform, whole);
-    found->platform_kind = drivers_classify(whole);
-    OPENCL(NULL, clGetDeviceInfo, found->id, CL_DEVICE_VERSION, sizeof whole, whole, NULL);
-    found->kind = type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
-                  : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
-                                              : DEVICE_OTHER;
-    cl_bool unified = CL_FALSE;
-    found->is_integrated =
-        found->kind == DEVICE_GPU &&
-        query(found->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified) && unified;
-    find_address(found);
-
-    const char *fault = is_before_1_2(whole) ? "a version of OpenCL below 1.2"
-                        : !compiles          ? "no compiler"
-                        : !available         ? "it marked as not available"
-                                             : NULL;
-    *usable = !fault;
-    if (fault && found->kind == DEVICE_GPU)
-        (void)snprintf(unusable_gpu, sizeof unusable_gpu,
-                       "%s cannot be used, since its driver (%s) has %s", found->name,
-                       found->platform, fault);
+    RETURN_IF_ERROR(read_info(id, CL_DEVICE_VERSION, sizeof version, version));
+    RETURN_IF_ERROR(read_info(id, CL_DEVICE_AVAILABLE, sizeof available, &available));
+    RETURN_IF_ERROR(read_info(id, CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles));
+    *fault = is_before_1_2(version) ? "a version of OpenCL below 1.2"
+             : !compiles            ? "no compiler"
+             : !available           ? "it marked as not available"
+                                    : NULL;
     return SKL_OK;
 }
 
@@ -148,15 +157,21 @@ static skl_status add_devices(cl_platform_id platform, candidate_list *list)
         memset(found, 0, sizeof *found);
         found->platform_id = platform;
         found->id = ids[d];
-        bool usable;
-        RETURN_IF_ERROR(describe(found, &usable));
-        list->count += usable;
+        const char *fault;
+        RETURN_IF_ERROR(describe(found));
+        RETURN_IF_ERROR(find_fault(found->id, &fault));
+        if (!fault)
+            list->count++;
+        else if (found->kind == DEVICE_GPU)
+            (void)snprintf(unusable_gpu, sizeof unusable_gpu,
+                           "%s cannot be used, since its driver (%s) has %s", found->name,
+                           found->platform, fault);
     }
     return SKL_OK;
 }
 
 /* Whether there is a discrete GPU on its vendor's own driver, which nothing could improve on. */
-static bool has_best_kind(const candidate_list *list)
+static bool has_native_discrete_gpu(const candidate_list *list)
 {
     for (const device_candidate *c = list->candidates; c < list->candidates + list->count; c++)
         if (c->kind == DEVICE_GPU && !c->is_integrated && c->platform_kind != PLATFORM_POCL)
@@ -164,6 +179,8 @@ static bool has_best_kind(const candidate_list *list)
     return false;
 }
 
+/* Lists the devices that the OpenCL loader offers. Unless a discrete GPU is among them, it then
+ * looks for drivers that the loader has missed, and adds theirs. */
 static skl_status list_devices(candidate_list *list)
 {
     RETURN_IF_ERROR(RESERVE(list->candidates, 0, list->capacity));
@@ -176,7 +193,7 @@ static skl_status list_devices(candidate_list *list)
     cl_uint next = 0;
     for (; next < platforms.count; next++)
         RETURN_IF_ERROR(add_devices(platforms.ids[next], list));
-    if (!has_best_kind(list))
+    if (!has_native_discrete_gpu(list))
         drivers_add_missed(list->count > 0, &platforms);
     for (; next < platforms.count; next++)
         RETURN_IF_ERROR(add_devices(platforms.ids[next], list));
@@ -186,13 +203,13 @@ static skl_status list_devices(candidate_list *list)
 skl_status discovery_list(device_candidate **candidates, int *count)
 {
     candidate_list list = {0};
-    guest_state program;
-    guest_enter(&program);
+    process_state saved;
+    process_state_save(&saved);
     (void)pthread_mutex_lock(&discovery_lock);
     unusable_gpu[0] = '\0';
     skl_status status = list_devices(&list);
     (void)pthread_mutex_unlock(&discovery_lock);
-    guest_leave(&program);
+    process_state_restore(&saved);
     if (status != SKL_OK) {
         free(list.candidates);
         list = (candidate_list){0};
@@ -204,12 +221,12 @@ skl_status discovery_list(device_candidate **candidates, int *count)
 
 void discovery_explain(bool has_device, char cause[CAUSE_CAPACITY])
 {
-    guest_state program;
-    guest_enter(&program);
+    process_state saved;
+    process_state_save(&saved);
     (void)pthread_mutex_lock(&discovery_lock);
     memcpy(cause, unusable_gpu, sizeof unusable_gpu);
     if (!*cause)
         drivers_explain(has_device, cause, CAUSE_CAPACITY);
     (void)pthread_mutex_unlock(&discovery_lock);
-    guest_leave(&program);
+    process_state_restore(&saved);
 }

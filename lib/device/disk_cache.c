@@ -1,8 +1,12 @@
+/* An entry is one file, named for its key. It is written under a temporary name and then renamed,
+ * so a reader sees all of it or nothing. A reader recomputes the header from the key and the bytes
+ * that it has read, and takes any difference for a miss. */
 #include "device/disk_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "comm/file.h"
+#include "base/file_io.h"
 
 enum {
     FORMAT_VERSION = 1,

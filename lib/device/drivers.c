@@ -61,13 +61,16 @@ static void *load_vendor(const gpu_vendor *vendor)
     return driver;
 }
 
-/* The extension cl_khr_icd defines these two entry points. */
+/* Asks a driver for its platforms as the loader would, through the entry points that the extension
+ * cl_khr_icd defines. `driver` is NULL if the library did not load. */
 static void add_platforms(void *driver, platform_list *platforms)
 {
-    void *(*look_up)(const char *) = driver ? dlsym(driver, "clGetExtensionFunctionAddress") : NULL;
+    if (!driver)
+        return;
+    void *(*look_up)(const char *) = dlsym(driver, "clGetExtensionFunctionAddress");
     cl_int (*list)(cl_uint, cl_platform_id *, cl_uint *) =
         look_up ? look_up("clIcdGetPlatformIDsKHR") : NULL;
-    if (driver && !list)
+    if (!list)
         list = dlsym(driver, "clIcdGetPlatformIDsKHR");
     platform_list own = {0};
     if (!list || list(0, NULL, &own.count) != CL_SUCCESS || own.count == 0)
@@ -104,7 +107,9 @@ static const char *icd_folder(void)
     return folder ? folder : usual_folder;
 }
 
-/* OCL_ICD_FILENAMES is no such choice: it only adds drivers, and may have been cut short. */
+/* Whether the user has pointed the loader at another folder than the usual one. With
+ * OCL_ICD_FILENAMES set it does not count: that variable only adds drivers, and may have been cut
+ * short. */
 static bool user_chose_drivers(void)
 {
     char folder[PATH_MAX];
@@ -119,11 +124,15 @@ void drivers_add_missed(bool has_device, platform_list *platforms)
     for (char *rest = names, *name; (name = strsep(&rest, ":"));)
         if (*name)
             add_platforms(load(name), platforms);
-    for (size_t v = 0; v < COUNT_OF(vendors) && !(has_device && user_chose_drivers()); v++)
+    if (has_device && user_chose_drivers())
+        return;
+    for (size_t v = 0; v < COUNT_OF(vendors); v++)
         add_platforms(load_vendor(&vendors[v]), platforms);
 }
 
 /* ---- Why there is no GPU ---------------------------------------------------------------- */
+
+/* Each explain_ function below writes a cause if it finds one, and otherwise leaves it empty. */
 
 static bool has_files(const char *pattern)
 {

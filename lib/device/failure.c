@@ -1,7 +1,5 @@
 #include "device/failure.h"
 
-#include "device/device.h"
-
 static const char *code_name(cl_int code)
 {
 #define NAMED(name) \
@@ -33,7 +31,7 @@ static const char *code_name(cl_int code)
 #undef NAMED
 }
 
-void opencl_describe(const struct device *on, cl_int code, const char *call)
+void opencl_describe(const device *on, cl_int code, const char *call)
 {
     message_set("%s failed with %s (%d)", call, code_name(code), code);
     if (on)

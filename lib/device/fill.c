@@ -1,4 +1,5 @@
 /* buffer_fill: by the driver where it can, and otherwise by copies or a kernel. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -7,10 +8,14 @@
 #include "device/program.h"
 #include "device/timing.h"
 
-/* The number of work-items lets the driver choose a work-group of any usual size. */
-enum { LARGEST_PATTERN = 128, BYTES_PER_ITEM = 1024, ITEM_MULTIPLE = 1024 };
+/* The largest pattern that OpenCL's fill takes. fill.cl assumes the same size. */
+enum { LARGEST_PATTERN = 128 };
 
-/* OpenCL fills only with patterns whose size is a small power of two. */
+/* With a multiple of 1024 work-items, the driver can choose a work-group of any usual size. */
+enum { BYTES_PER_ITEM = 1024, ITEM_MULTIPLE = 1024 };
+
+/* OpenCL fills only with patterns whose size is a small power of two. For any other, this writes
+ * the pattern once, and then doubles what is written by copying it, until the range is full. */
 static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t bytes,
                                    const void *pattern, size_t size)
 {
@@ -23,9 +28,8 @@ static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t 
     code = clReleaseMemObject(seed.memory);
     if (status == SKL_OK)
         status = opencl_check(on, code, "clReleaseMemObject");
-    for (size_t done = size; done < bytes; done *= 2)
-        if (status == SKL_OK)
-            status = buffer_copy(on, to, offset, to, offset + done, min_of(done, bytes - done));
+    for (size_t done = size; status == SKL_OK && done < bytes; done *= 2)
+        status = buffer_copy(on, to, offset, to, offset + done, min_of(done, bytes - done));
     return status;
 }
 
@@ -45,6 +49,16 @@ static skl_status fill_by_kernel(device *on, buffer to, size_t offset, size_t by
     return launch_run_range(&run, 1, &items, NULL);
 }
 
+/* The smallest power of two, up to LARGEST_PATTERN, after which the pattern repeats, or 0 if there
+ * is none. A pattern has a period if it equals itself shifted by that many bytes. */
+static size_t find_period(const unsigned char *pattern, size_t size)
+{
+    for (size_t period = 1; period <= LARGEST_PATTERN && size % period == 0; period *= 2)
+        if (memcmp(pattern, pattern + period, size - period) == 0)
+            return period;
+    return 0;
+}
+
 skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const void *pattern,
                        size_t size)
 {
@@ -52,11 +66,9 @@ skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const
         return SKL_OK;
     const unsigned char zero = 0, *source = pattern ? pattern : &zero;
     size = pattern ? size : 1;
-    size_t period = 1;
-    while (period <= LARGEST_PATTERN && size % period == 0 &&
-           memcmp(source, source + period, size - period) != 0)
-        period *= 2;
-    if (period > LARGEST_PATTERN || size % period != 0)
+    assert(offset % size == 0 && bytes % size == 0);
+    size_t period = find_period(source, size);
+    if (period == 0)
         return fill_by_doubling(on, to, offset, bytes, source, size);
 
     unsigned char repeated[LARGEST_PATTERN];
@@ -68,7 +80,8 @@ skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const
     /* Drivers are fastest with words. */
     size_t width =
         (offset | bytes) % sizeof(cl_uint) == 0 ? max_of(period, sizeof(cl_uint)) : period;
-    OPENCL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width, offset, bytes, 0, NULL,
-           timing_event(on, "transfer", "fill", bytes));
+    RETURN_IF_ERROR(OPENCL_CALL(on, clEnqueueFillBuffer, on->queue, to.memory, repeated, width,
+                                offset, bytes, 0, NULL,
+                                timing_event(on, "transfer", "fill", bytes)));
     return device_count_command(on);
 }

@@ -13,12 +13,12 @@
 
 #include "base/numbers.h"
 
-/* Small allocations may use most of the reserve that large ones leave, so that a program can still
- * reduce and read the vectors that it has. */
-enum { LARGE_BYTES = 1 << 20, LARGE_RESERVE = 64 << 20, SMALL_RESERVE = 16 << 20 };
+/* A large allocation must leave a wider margin than a small one. So a program that has run out of
+ * memory for vectors can still reduce and read those that it has. */
+enum { LARGE_BYTES = 1 << 20, LARGE_MARGIN = 64 << 20, SMALL_MARGIN = 16 << 20 };
 
 /* PoCL 3.1 keeps 116 MiB from the first source that it really compiles, and needs 16 more during
- * each. These leave a margin. */
+ * each. These are somewhat more. */
 enum { COMPILER_KEEPS = 128 << 20, COMPILER_BORROWS = 40 << 20 };
 
 static _Atomic uint64_t kept_by_compiler;
@@ -64,13 +64,13 @@ bool headroom_is_tight(void)
 
 skl_status headroom_check(uint64_t bytes)
 {
-    uint64_t reserve = bytes >= LARGE_BYTES ? LARGE_RESERVE : SMALL_RESERVE;
-    if (bytes <= SIZE_MAX - reserve && headroom_has(bytes + reserve))
+    uint64_t margin = bytes >= LARGE_BYTES ? LARGE_MARGIN : SMALL_MARGIN;
+    if (bytes <= SIZE_MAX - margin && headroom_has(bytes + margin))
         return SKL_OK;
     return FAIL(SKL_ERR_MEMORY,
                 "cannot allocate %" PRIu64 " bytes of host memory: %s does not allow them and the "
                 "%" PRIu64 " MiB that are kept free for the driver",
-                bytes, name_limit(), reserve >> 20);
+                bytes, name_limit(), margin >> 20);
 }
 
 /* The bytes of the process's address space, or 0 if unknown. */

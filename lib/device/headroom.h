@@ -1,5 +1,6 @@
-/* Whether the host has memory to spare. Drivers, their compilers and MPI abort when an allocation
- * of theirs fails, so the library must find a shortage first, and stop short of the limit. */
+/* How close the process is to its limit on host memory. Drivers, their compilers and MPI abort when
+ * an allocation of theirs fails. So the library must notice a shortage before they do, and leave a
+ * margin for them. */
 #ifndef DEVICE_HEADROOM_H
 #define DEVICE_HEADROOM_H
 
@@ -13,11 +14,12 @@ bool headroom_has(uint64_t bytes);
 /* Whether the process has a limit on its memory, and is within a GiB of it. */
 bool headroom_is_tight(void);
 
-/* SKL_ERR_MEMORY unless the process can take these bytes and still leave a reserve. */
+/* SKL_ERR_MEMORY unless the process can take these bytes and still leave the margin. */
 skl_status headroom_check(uint64_t bytes);
 
-/* Around a compilation. The first checks that there is room for a compiler, and gives a figure for
- * the second, which learns from it how much of that room the compiler has taken for good. */
+/* Call these around a compilation. The first fails unless there is room for a compiler, and gives
+ * the size of the process. The second measures how much the process has grown since. The compiler
+ * keeps that memory and uses it again, so later compilations need less room. */
 skl_status headroom_begin_compile(uint64_t *size_before);
 void headroom_end_compile(uint64_t size_before);
 

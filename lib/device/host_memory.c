@@ -14,7 +14,7 @@ skl_status host_memory_create(size_t bytes, host_memory *created)
     void *data;
     if (bytes >= CHECKED_BYTES)
         RETURN_IF_ERROR(headroom_check(bytes));
-    /* What may be pinned shares no page with anything else. */
+    /* Pinning works on whole pages, so memory of a page or more gets pages of its own. */
     size_t alignment = large ? HUGE_PAGE : bytes >= PAGE ? PAGE : WIDEST_ELEMENT;
     if (posix_memalign(&data, alignment, round_up(max_of(bytes, 1), min_of(alignment, PAGE))) != 0)
         return FAIL_MEMORY(bytes);
@@ -24,10 +24,10 @@ skl_status host_memory_create(size_t bytes, host_memory *created)
     return SKL_OK;
 }
 
-/* OpenCL has no call for this, but NVIDIA's driver pins the memory behind such a buffer. It is
- * never used or mapped: that would give it memory on the device too, and copy the contents there
- * and back. Other drivers do not: Intel's takes device memory for it at once, and ROCm pins
- * nothing. */
+/* OpenCL has no call that pins memory, but NVIDIA's driver pins the memory behind a buffer made
+ * with CL_MEM_USE_HOST_PTR. That buffer is never used or mapped, which would give it memory on the
+ * device too, and copy the contents there and back. This does not work with other drivers: Intel's
+ * takes device memory for the buffer at once, and ROCm pins nothing. */
 void host_memory_pin(device *on, host_memory *memory)
 {
     if (on->identity.platform_kind != PLATFORM_NVIDIA || !on->gpu_shapes || memory->pin ||
@@ -40,8 +40,8 @@ void host_memory_pin(device *on, host_memory *memory)
     memory->platform = on->identity.platform_id;
 }
 
-/* The way that all vendors describe: the driver allocates a buffer on the host, and it stays mapped
- * for use as the host's side of reads and writes. */
+/* The way to pinned memory that all vendors document: the driver allocates a buffer on the host,
+ * and it stays mapped for use as the host's side of reads and writes. */
 static bool map_driver_memory(device *on, size_t bytes, host_memory *created)
 {
     cl_int code;

@@ -7,8 +7,8 @@
 typedef struct {
     char *data;
     size_t bytes;
-    cl_mem pin; /* NULL if it is ordinary */
-    cl_platform_id platform;
+    cl_mem pin; /* the buffer whose existence keeps it pinned; NULL if it is ordinary */
+    cl_platform_id platform;    /* whose driver has pinned it */
     cl_command_queue mapped_by; /* NULL unless data is the driver's, mapped from `pin` */
 } host_memory;
 

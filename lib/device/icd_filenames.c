@@ -31,8 +31,8 @@ static long parent_of(long process)
         return 0;
     const char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
     (void)fclose(file);
-    return name_end && strlen(name_end) > strlen(") S") ? strtol(name_end + strlen(") S"), NULL, 10)
-                                                        : 0;
+    const size_t skipped = strlen(") S");
+    return name_end && strlen(name_end) > skipped ? strtol(name_end + skipped, NULL, 10) : 0;
 }
 
 /* Appends the names that were cut off in that process. Returns whether to ask its parent, which is

@@ -1,3 +1,7 @@
+/* Some drivers refuse a launch of 2^32 work-items or more. For them, such a range is cut into
+ * pieces of whole work-groups, which are launched one after another. Work-groups may run in any
+ * order, so the pieces do what the whole would. Each piece's global offset encodes its position,
+ * from which split_range.cl gives the kernel the indices that it would have had. */
 #include "device/launch.h"
 
 #include <assert.h>
@@ -21,8 +25,9 @@ static skl_status enqueue(launch *ready, int dims, const size_t *offset, const s
                           const size_t *group)
 {
     device *on = ready->on;
-    OPENCL(on, clEnqueueNDRangeKernel, on->queue, ready->kernel, (cl_uint)dims, offset, global,
-           group, 0, NULL, timing_event(on, "kernel", ready->label, 0));
+    RETURN_IF_ERROR(OPENCL_CALL(on, clEnqueueNDRangeKernel, on->queue, ready->kernel, (cl_uint)dims,
+                                offset, global, group, 0, NULL,
+                                timing_event(on, "kernel", ready->label, 0)));
     return device_count_command(on);
 }
 
@@ -37,7 +42,9 @@ static bool fits_32_bits(int dims, const size_t *global)
 
 /* A range cut into pieces of 2^shift work-groups in each dimension. */
 typedef struct {
-    size_t group[MAX_DIMS], groups[MAX_DIMS], shift[MAX_DIMS], pieces[MAX_DIMS];
+    size_t group[MAX_DIMS];  /* work-items in a work-group */
+    size_t groups[MAX_DIMS]; /* work-groups in the whole range */
+    size_t shift[MAX_DIMS], pieces[MAX_DIMS];
 } split_range;
 
 /* Starts with one piece that covers the range, and halves its longest side until it fits. */
@@ -46,13 +53,15 @@ static skl_status plan_pieces(int dims, const size_t *global, const size_t *grou
 {
     size_t piece[MAX_DIMS];
     for (int d = 0; d < dims; d++) {
-        /* All pieces need the same work-group, so the driver cannot be left to choose it. */
-        size_t largest_divisor = min_of(global[d] & -global[d], d == 0 ? LARGEST_CHOSEN_GROUP : 1);
-        plan->group[d] = group ? group[d] : largest_divisor;
+        /* All pieces need the same work-group, so the driver cannot be left to choose it. The
+         * choice here is the largest power of two that divides the first dimension, up to a cap. */
+        size_t lowest_bit = global[d] & -global[d];
+        size_t chosen = d == 0 ? min_of(lowest_bit, LARGEST_CHOSEN_GROUP) : 1;
+        plan->group[d] = group ? group[d] : chosen;
         plan->groups[d] = global[d] / plan->group[d];
         if (plan->groups[d] >> GROUP_COUNT_BITS)
             return FAIL(SKL_ERR_ARGUMENT, "%zu work-groups are too many", plan->groups[d]);
-        plan->shift[d] = (size_t)log2_floor(2 * plan->groups[d] - 1);
+        plan->shift[d] = (size_t)log2_floor(2 * plan->groups[d] - 1); /* log2, rounded up */
         piece[d] = plan->group[d] << plan->shift[d];
     }
     while (!fits_32_bits(dims, piece)) {
@@ -72,7 +81,6 @@ static skl_status plan_pieces(int dims, const size_t *global, const size_t *grou
     return SKL_OK;
 }
 
-/* Work-groups may run in any order, so pieces that run one after another do what the whole does. */
 static skl_status enqueue_in_pieces(launch *ready, int dims, const size_t *global,
                                     const size_t *group)
 {
@@ -103,7 +111,7 @@ skl_status launch_run_range(launch *ready, int dims, const size_t *global, const
     if (status != SKL_OK)
         return FAIL(status, "cannot run \"%s\": %s", ready->label, message_buffer());
     on->monitor->counters[KERNEL_LAUNCHES]++;
-    /* NVIDIA's driver has sent it already. */
+    /* NVIDIA's driver starts a kernel without being told to flush. */
     return on->ptx ? SKL_OK : device_flush(on);
 }
 

@@ -7,9 +7,9 @@
 typedef struct {
     device *on;
     cl_kernel kernel;
-    const char *label;
-    cl_uint next;
-    cl_int code;
+    const char *label; /* for messages and the timeline */
+    cl_uint next;      /* the index of the next argument */
+    cl_int code;       /* of the first argument that could not be set */
 } launch;
 
 /* A NULL value gives a __local pointer of that size. */

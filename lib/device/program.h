@@ -8,7 +8,9 @@
 skl_status program_table_create(device *on, const char *cache_option);
 void program_table_destroy(device *on);
 
-/* The key stands for the source, so that a caller need not write the source to find its kernel.
+/* The kernel that was built with this key, or NULL. The key stands for the source, so that a caller
+ * need not write the source to find its kernel.
+ *
  * A kernel is borrowed: it stays valid until seven others have been found or built. */
 cl_kernel program_find(device *on, digest key);
 

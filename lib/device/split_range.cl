@@ -2,10 +2,10 @@
  * makes the work-item functions answer for the whole range, so no kernel can tell that it was
  * split.
  *
- * Skelter has no other use for a launch's global offset, so a piece carries its place there. In
- * each dimension the offset is 0 for a whole range, and otherwise holds, from the top: the number
- * of work-groups in the whole range, the piece's number, and the base-2 logarithm of the number of
- * work-groups in a full piece. launch.c gives the widths of the last two. */
+ * Skelter has no other use for a launch's global offset, so a piece carries its position there.
+ * In each dimension the offset is 0 for a whole range, and otherwise holds, from the top: the
+ * number of work-groups in the whole range, the piece's number, and the base-2 logarithm of the
+ * number of work-groups in a full piece. launch.c gives the widths of the last two. */
 #define SKL_RANGE_FUNCTION static inline __attribute__((always_inline, unused)) size_t
 
 SKL_RANGE_FUNCTION skl_whole_group_id(uint d)

@@ -5,6 +5,7 @@
 
 #include "device/buffer.h"
 
+/* Whether a transfer of this size should go through the two calls below. */
 bool staging_pays(const device *on, size_t bytes);
 
 /* Both return when the host memory is free again. An upload may still be on its way. */

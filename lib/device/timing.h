@@ -2,14 +2,15 @@
 #ifndef DEVICE_TIMING_H
 #define DEVICE_TIMING_H
 
-#include "device/device.h"
+#include "device/state.h"
 
 skl_status timing_start(device *on);
 void timing_stop(device *on);
 
+/* The part of timing_event that is not inlined. */
 cl_event *timing_add(device *on, const char *category, const char *name, uint64_t bytes);
 
-/* The event argument for a command that is about to be queued. */
+/* The event argument for a command that is about to be queued; NULL if it is not to be timed. */
 static inline cl_event *timing_event(device *on, const char *category, const char *name,
                                      uint64_t bytes)
 {

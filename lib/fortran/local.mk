@@ -1,7 +1,7 @@
 if HAVE_FORTRAN
 lib_LTLIBRARIES += libskelter_fortran.la
 libskelter_fortran_la_SOURCES = lib/fortran/skelter_c.f90 lib/fortran/skelter.f90 \
-    lib/fortran/communicator.c
+    lib/fortran/communicator.c lib/comm/fortran.c lib/comm/fortran.h
 libskelter_fortran_la_LIBADD = libskelter.la $(MPI_LIBS)
 libskelter_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
 AM_FCFLAGS = $(MPI_FORTRAN_CFLAGS) $(FORTRAN_WARNINGS)

@@ -131,8 +131,8 @@ contains
         skl_vector_create_like = create(model, to_c(type), vector)
     end function
 
-    ! An array of another size than the devices need reaches the library as a missing one, which it
-    ! refuses. So does one for skl_vector_wrap_cut.
+    ! C cannot see the size of an array. So one of the wrong size is passed as NULL, and the library
+    ! reports the error. skl_vector_wrap_cut and skl_resample do the same.
     integer function skl_vector_create_cut(context, type, cuts, vector)
         type(skl_context), intent(in) :: context
         character(*), intent(in) :: type
@@ -157,7 +157,8 @@ contains
         text = from_c(c_vector_type(vector))
     end function
 
-    ! The array is not declared contiguous, for the compiler would then wrap a passing copy of it.
+    ! The argument is not declared contiguous. If it were, the compiler would pass a temporary copy
+    ! of a strided array, and the vector would wrap that copy.
     type(c_ptr) function address_of(data)
         type(*), intent(in), target :: data(..)
         address_of = c_null_ptr
@@ -268,8 +269,7 @@ contains
         end if
     end function
 
-    ! There is a scale for each axis. Other counts reach the library as a missing array, which it
-    ! refuses.
+    ! There must be a scale for each axis.
     integer function skl_resample(f, x, axes, scales, outside, args, out)
         type(skl_function), intent(in) :: f
         type(skl_vector), intent(in) :: x, out

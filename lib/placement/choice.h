@@ -11,18 +11,19 @@ typedef struct {
     /* Row r holds rank r's distance to each device: 0 if near, or CHOICE_UNSEEN. */
     const int *distance;
     /* For each rank, the most devices that it may be given. */
-    const int *most;
+    const int *max_devices;
     /* For each device, a number that devices near the same CPUs have in common. Devices are in the
      * order of the machine, so that such devices are neighbours. */
     const int *locality;
 } choice_problem;
 
-/* drives has the shape of distance. What is set in it on entry counts as load, and must be in rows
- * whose most is 0. The choice is the best one by these aims, each ahead of all that follow:
+/* Sets drives[r * devices + d] if rank r is to drive device d; the two are then partners. Pairs
+ * that are set on entry are kept and count as load. They must be of ranks whose max_devices is 0.
+ * The choice is the best by these objectives, each of which outweighs all that follow:
  *
  *  1. as many ranks and devices as possible have a partner;
  *  2. devices are spread evenly over ranks, and ranks over devices;
- *  3. the sum of distances is least;
+ *  3. the sum of distances is minimal;
  *  4. a rank's devices have one locality, and follow the order of the ranks.
  *
  * Returns false if memory ran out. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "device/guest.h"
+#include "device/process_state.h"
 
 enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302, CLASS_DISPLAY = 0x0380, CLASS_ACCELERATOR = 0x1200 };
 enum { VENDOR_NVIDIA = 0x10de };
@@ -79,7 +79,7 @@ static hwloc_obj_t find_in_any_domain(hwloc_topology_t machine, const device_can
     return found;
 }
 
-hwloc_obj_t machine_place(hwloc_topology_t machine, const device_candidate *device)
+hwloc_obj_t machine_locate(hwloc_topology_t machine, const device_candidate *device)
 {
     if (!machine || !device->has_pci)
         return NULL;
@@ -91,19 +91,20 @@ hwloc_obj_t machine_place(hwloc_topology_t machine, const device_candidate *devi
     return found ? hwloc_get_non_io_ancestor_obj(machine, found) : NULL;
 }
 
-int machine_distance(hwloc_obj_t place, hwloc_const_cpuset_t cpus)
+int machine_distance(hwloc_obj_t location, hwloc_const_cpuset_t cpus)
 {
     int levels = 0;
-    for (; place && place->parent && !hwloc_bitmap_intersects(place->cpuset, cpus); levels++)
-        place = place->parent;
+    for (; location && location->parent && !hwloc_bitmap_intersects(location->cpuset, cpus);
+         levels++)
+        location = location->parent;
     return levels;
 }
 
-int machine_numa_node(hwloc_topology_t machine, hwloc_obj_t place)
+int machine_numa_node(hwloc_topology_t machine, hwloc_obj_t location)
 {
     hwloc_obj_t node = NULL;
-    while (place && (node = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_NUMANODE, node)))
-        if (hwloc_bitmap_isincluded(place->cpuset, node->cpuset))
+    while (location && (node = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_NUMANODE, node)))
+        if (hwloc_bitmap_isincluded(location->cpuset, node->cpuset))
             return (int)node->os_index;
     return -1;
 }
@@ -160,6 +161,6 @@ skl_status machine_read_binding(hwloc_cpuset_t cpus)
     hwloc_bitmap_zero(cpus);
     for (unsigned cpu = 0; cpu < 8 * sizeof mask; cpu++)
         if (CPU_ISSET_S(cpu, sizeof mask, mask))
-            RETURN_IF_ERROR(set_status(hwloc_bitmap_set(cpus, cpu)));
+            RETURN_IF_ERROR(cpuset_status(hwloc_bitmap_set(cpus, cpu)));
     return SKL_OK;
 }

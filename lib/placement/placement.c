@@ -1,11 +1,13 @@
 #include "placement/placement.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/seat.h"
+#include "comm/collective.h"
+#include "placement/binding.h"
 #include "placement/warnings.h"
 
 typedef struct {
@@ -22,7 +24,7 @@ struct placement {
     char missing_gpu[CAUSE_CAPACITY], warnings[WARNINGS_CAPACITY];
 };
 
-static skl_status take_seat(seat *own, const device_candidate *candidates, int count)
+static skl_status list_own_devices(rank_state *own, const device_candidate *candidates, int count)
 {
     const char *path = options_get(own->settings, OPTION_TOPOLOGY);
     bool needs_topology = *path;
@@ -30,32 +32,31 @@ static skl_status take_seat(seat *own, const device_candidate *candidates, int c
         needs_topology |= candidates[c].has_pci;
     if (needs_topology)
         RETURN_IF_ERROR(machine_load(path, true, &own->machine));
-    RETURN_IF_ERROR(set_create(&own->cpus));
+    RETURN_IF_ERROR(cpuset_create(&own->cpus));
     RETURN_IF_ERROR(machine_read_binding(own->cpus));
     RETURN_IF_ERROR(ALLOCATE(own->row, (size_t)count));
-    return seat_survey(own, candidates, count);
+    return rank_list_devices(own, candidates, count);
 }
 
 /* A rank on a CPU device would hold back its neighbours on GPUs, and so the whole job. */
-static skl_status refuse_lone_cpu(const seat *own, const sighting *rows, size_t count)
+static skl_status refuse_lone_cpu(const rank_state *own, const node_table *table)
 {
     if (!options_is(own->settings, OPTION_DEVICE_TYPE, "auto") ||
         own->row[0].device.kind == DEVICE_GPU)
         return SKL_OK;
-    for (size_t s = 0; s < count; s++)
-        if (rows[s].present && rows[s].device.kind == DEVICE_GPU)
+    for (int cell = 0; cell < node_cell_count(table); cell++)
+        if (table->cells[cell].present && table->cells[cell].device.kind == DEVICE_GPU)
             return FAIL(SKL_ERR_NO_DEVICE,
                         "this rank sees no GPU, though others on its node do; start fewer ranks, "
                         "show it a GPU, or set device_type=all");
     return SKL_OK;
 }
 
-static skl_status bind_near_devices(seat *own, const sighting *rows, int ranks, int width,
-                                    bool started_mpi)
+static skl_status bind_near_devices(rank_state *own, const node_table *table, bool started_mpi)
 {
     hwloc_cpuset_t near;
-    RETURN_IF_ERROR(set_create(&near));
-    skl_status status = seat_find_binding(own, rows, ranks, width, started_mpi, near);
+    RETURN_IF_ERROR(cpuset_create(&near));
+    skl_status status = binding_choose(own, table, started_mpi, near);
     if (status == SKL_OK && !hwloc_bitmap_iszero(near)) {
         if (hwloc_set_cpubind(own->machine, near, HWLOC_CPUBIND_PROCESS) == 0)
             status = machine_read_binding(own->cpus);
@@ -67,42 +68,39 @@ static skl_status bind_near_devices(seat *own, const sighting *rows, int ranks, 
     return status;
 }
 
-/* Collective. Every rank of a node decides alike, from the same rows. */
-static skl_status decide_with_neighbours(comm *group, seat *own, int width, bool started_mpi)
+/* Collective over the node. Its result is this rank's alone. */
+static skl_status assign_and_bind(comm *node, rank_state *own, node_table *table, bool started_mpi)
 {
-    MPI_Comm node;
-    int rank, ranks;
-    MPI_REQUIRE(MPI_Comm_split_type, group->mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_REQUIRE(MPI_Comm_rank, node, &rank);
-    MPI_REQUIRE(MPI_Comm_size, node, &ranks);
+    assert(own->count <= table->width);
+    visible_device *row = node_row(table, node->rank);
+    memcpy(row, own->row, (size_t)own->count * sizeof *row);
+    comm_gather(node, table->cells, (size_t)table->width * sizeof *row);
+    RETURN_IF_ERROR(refuse_lone_cpu(own, table));
+    RETURN_IF_ERROR(node_assign_devices(table));
+    memcpy(own->row, row, (size_t)own->count * sizeof *row);
+    return bind_near_devices(own, table, started_mpi);
+}
 
-    sighting *rows = NULL;
-    size_t count = (size_t)ranks * (size_t)width;
-    skl_status status = comm_agree(group, ALLOCATE(rows, count));
-    if (status == SKL_OK) {
-        sighting *row = rows + (ptrdiff_t)rank * width;
-        memcpy(row, own->row, (size_t)own->count * sizeof *row);
-        MPI_REQUIRE(MPI_Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, rows,
-                    width * (int)sizeof *rows, MPI_BYTE, node);
-        status = refuse_lone_cpu(own, rows, count);
-        if (status == SKL_OK)
-            status = roster_decide(rows, ranks, width);
-        memcpy(own->row, row, (size_t)own->count * sizeof *row);
-        if (status == SKL_OK)
-            status = bind_near_devices(own, rows, ranks, width, started_mpi);
-        status = comm_agree(group, status);
-    }
-    free(rows);
-    MPI_REQUIRE(MPI_Comm_free, &node);
+/* Collective, with the same status on all ranks of the group. */
+static skl_status decide_for_node(comm *group, rank_state *own, int width, bool started_mpi)
+{
+    comm node;
+    comm_open_node(group, &node);
+    node_table table = {.ranks = node.size, .width = width};
+    skl_status status = comm_agree(group, ALLOCATE(table.cells, (size_t)node_cell_count(&table)));
+    if (status == SKL_OK)
+        status = comm_agree(group, assign_and_bind(&node, own, &table, started_mpi));
+    free(table.cells);
+    comm_close(&node);
     return status;
 }
 
-static skl_status record(const seat *own, placement *placed)
+static skl_status record(const rank_state *own, placement *placed)
 {
     RETURN_IF_ERROR(ALLOCATE(placed->entries, (size_t)own->count));
     RETURN_IF_ERROR(ALLOCATE(placed->devices, (size_t)own->count));
     placed->entry_count = own->count;
-    seat_describe(own, placed->entries);
+    rank_describe(own, placed->entries);
     warnings_find_missing_gpu(own, placed->missing_gpu);
     for (int s = 0; s < own->count; s++) {
         const skl_placement_entry *entry = &placed->entries[s];
@@ -121,13 +119,13 @@ skl_status placement_create(comm *group, const options *settings,
                             const device_candidate *candidates, int count, bool started_mpi,
                             placement **placed)
 {
-    seat own = {.rank = group->rank, .settings = settings};
+    rank_state own = {.rank = group->rank, .settings = settings};
     placement *made = NULL;
-    skl_status status = take_seat(&own, candidates, count);
-    uint64_t width = (uint64_t)own.count;
+    skl_status status = list_own_devices(&own, candidates, count);
+    uint64_t width = (uint64_t)own.count; /* becomes that of the longest row */
     status = comm_agree_max(group, status, &width, 1);
     if (status == SKL_OK)
-        status = decide_with_neighbours(group, &own, (int)width, started_mpi);
+        status = decide_for_node(group, &own, (int)width, started_mpi);
     if (status == SKL_OK) {
         status = ALLOCATE(made, 1);
         if (status == SKL_OK)

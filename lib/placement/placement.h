@@ -1,4 +1,11 @@
-/* Which rank drives which device, and CPU binding. */
+/* Which rank drives which device, and CPU binding. Placement has four steps:
+ *
+ *  1. Each rank lists the devices that it sees and the options admit (rank.h).
+ *  2. The ranks of a node exchange these lists, and all compute the same assignment (node.h).
+ *  3. Each rank may bind itself to the CPUs near its devices (binding.h).
+ *  4. The ranks warn of an outcome that is needlessly slow (warnings.h).
+ *
+ * placement.c takes these steps for a running job, and plan.c the first three for skl_plan. */
 #ifndef PLACEMENT_PLACEMENT_H
 #define PLACEMENT_PLACEMENT_H
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/seat.h"
+#include "placement/binding.h"
 
 enum { MAX_RANKS = 1024, MAX_CPUS = 1 << 16 };
 
@@ -11,12 +11,13 @@ typedef struct {
     hwloc_topology_t machine;
     device_candidate *gpus;
     int gpu_count, ranks;
-    seat *seats;
-    sighting *rows;
+    rank_state *states;
+    node_table table;
     hwloc_cpuset_t near;
-} plan;
+} planned_node;
 
-/* hwloc's own reader stops silently at a stray character, and takes memory for any number. */
+/* Whether the text has the form 0-5,12. hwloc's own reader cannot be left to judge: it stops
+ * silently at a stray character, and allocates a bitmap as large as any number that it meets. */
 static bool is_cpu_list(const char *list)
 {
     for (bool in_range = false;; list++) {
@@ -32,12 +33,13 @@ static bool is_cpu_list(const char *list)
     }
 }
 
-static skl_status launch_rank(seat *own, const char *list)
+/* Gives the rank the CPUs in the list, or all of them if that is NULL. */
+static skl_status bind_as_launcher(rank_state *own, const char *list)
 {
     hwloc_const_cpuset_t all = hwloc_topology_get_allowed_cpuset(own->machine);
-    RETURN_IF_ERROR(set_create(&own->cpus));
+    RETURN_IF_ERROR(cpuset_create(&own->cpus));
     if (!list)
-        return set_status(hwloc_bitmap_copy(own->cpus, all));
+        return cpuset_status(hwloc_bitmap_copy(own->cpus, all));
     if (is_cpu_list(list) && hwloc_bitmap_list_sscanf(own->cpus, list) == 0 &&
         !hwloc_bitmap_iszero(own->cpus) && hwloc_bitmap_isincluded(own->cpus, all))
         return SKL_OK;
@@ -48,47 +50,47 @@ static skl_status launch_rank(seat *own, const char *list)
                 own->rank, list, available);
 }
 
-static skl_status decide(plan *job, const char *topology, const char *const *cpus)
+static skl_status decide(planned_node *node, const char *topology, const char *const *cpus)
 {
-    RETURN_IF_ERROR(machine_load(topology, false, &job->machine));
-    RETURN_IF_ERROR(machine_list_gpus(job->machine, &job->gpus, &job->gpu_count));
-    if (job->gpu_count == 0)
+    RETURN_IF_ERROR(machine_load(topology, false, &node->machine));
+    RETURN_IF_ERROR(machine_list_gpus(node->machine, &node->gpus, &node->gpu_count));
+    if (node->gpu_count == 0)
         return FAIL(SKL_ERR_NO_DEVICE,
                     "the topology %s shows no GPU; write it on a node that has them, without "
                     "--no-io",
                     topology);
-    qsort(job->gpus, (size_t)job->gpu_count, sizeof *job->gpus, in_pci_order);
+    qsort(node->gpus, (size_t)node->gpu_count, sizeof *node->gpus, compare_pci_addresses);
 
-    RETURN_IF_ERROR(ALLOCATE(job->seats, (size_t)job->ranks));
-    RETURN_IF_ERROR(ALLOCATE(job->rows, (size_t)job->ranks * (size_t)job->gpu_count));
-    for (int r = 0; r < job->ranks; r++) {
-        seat *own = &job->seats[r];
-        *own = (seat){.rank = r,
-                      .settings = &job->settings,
-                      .machine = job->machine,
-                      .row = job->rows + (ptrdiff_t)r * job->gpu_count};
-        RETURN_IF_ERROR(launch_rank(own, cpus ? cpus[r] : NULL));
-        RETURN_IF_ERROR(seat_survey(own, job->gpus, job->gpu_count));
+    RETURN_IF_ERROR(ALLOCATE(node->states, (size_t)node->ranks));
+    node->table = (node_table){.ranks = node->ranks, .width = node->gpu_count};
+    RETURN_IF_ERROR(ALLOCATE(node->table.cells, (size_t)node_cell_count(&node->table)));
+    for (int r = 0; r < node->ranks; r++) {
+        rank_state *own = &node->states[r];
+        *own = (rank_state){.rank = r,
+                            .settings = &node->settings,
+                            .machine = node->machine,
+                            .row = node_row(&node->table, r)};
+        RETURN_IF_ERROR(bind_as_launcher(own, cpus ? cpus[r] : NULL));
+        RETURN_IF_ERROR(rank_list_devices(own, node->gpus, node->gpu_count));
     }
-    return roster_decide(job->rows, job->ranks, job->gpu_count);
+    return node_assign_devices(&node->table);
 }
 
-static skl_status describe(plan *job, skl_placement_entry **entries, int *count)
+static skl_status describe(planned_node *node, skl_placement_entry **entries, int *count)
 {
-    RETURN_IF_ERROR(set_create(&job->near));
-    for (seat *own = job->seats; own < job->seats + job->ranks; own++) {
-        RETURN_IF_ERROR(
-            seat_find_binding(own, job->rows, job->ranks, job->gpu_count, true, job->near));
-        if (!hwloc_bitmap_iszero(job->near))
-            RETURN_IF_ERROR(set_status(hwloc_bitmap_copy(own->cpus, job->near)));
+    RETURN_IF_ERROR(cpuset_create(&node->near));
+    for (rank_state *own = node->states; own < node->states + node->ranks; own++) {
+        RETURN_IF_ERROR(binding_choose(own, &node->table, true, node->near));
+        if (!hwloc_bitmap_iszero(node->near))
+            RETURN_IF_ERROR(cpuset_status(hwloc_bitmap_copy(own->cpus, node->near)));
     }
 
     skl_placement_entry *all;
-    RETURN_IF_ERROR(ALLOCATE(all, (size_t)job->ranks * (size_t)job->gpu_count));
+    RETURN_IF_ERROR(ALLOCATE(all, (size_t)node->ranks * (size_t)node->gpu_count));
     *entries = all;
     *count = 0;
-    for (const seat *own = job->seats; own < job->seats + job->ranks; own++) {
-        seat_describe(own, all + *count);
+    for (const rank_state *own = node->states; own < node->states + node->ranks; own++) {
+        rank_describe(own, all + *count);
         *count += own->count;
     }
     return SKL_OK;
@@ -103,22 +105,22 @@ skl_status skl_plan(const char *topology, int ranks, const char *const *cpus, co
         return FAIL(SKL_ERR_ARGUMENT, "skl_plan: a plan is for 1 to %d ranks on a node, not %d",
                     MAX_RANKS, ranks);
 
-    plan job = {.ranks = ranks};
-    skl_status status = options_parse(options, &job.settings);
+    planned_node node = {.ranks = ranks};
+    skl_status status = options_parse(options, &node.settings);
     if (status == SKL_OK)
-        status = decide(&job, topology, cpus);
+        status = decide(&node, topology, cpus);
     if (status == SKL_OK)
-        status = describe(&job, entries, count);
+        status = describe(&node, entries, count);
     if (status != SKL_OK)
         message_prefix("skl_plan: ");
 
-    hwloc_bitmap_free(job.near);
-    for (int r = 0; job.seats && r < ranks; r++)
-        hwloc_bitmap_free(job.seats[r].cpus);
-    free(job.rows);
-    free(job.seats);
-    free(job.gpus);
-    machine_unload(job.machine);
-    options_free(&job.settings);
+    hwloc_bitmap_free(node.near);
+    for (int r = 0; node.states && r < ranks; r++)
+        hwloc_bitmap_free(node.states[r].cpus);
+    free(node.table.cells);
+    free(node.states);
+    free(node.gpus);
+    machine_unload(node.machine);
+    options_free(&node.settings);
     return status;
 }

@@ -7,9 +7,9 @@
 #include "comm/collective.h"
 
 /* The first GPU that the rank drives whose name is not `other_than`, or "". */
-static const char *gpu_name(const seat *own, const char *other_than)
+static const char *gpu_name(const rank_state *own, const char *other_than)
 {
-    for (const sighting *seen = own->row; seen < own->row + own->count; seen++)
+    for (const visible_device *seen = own->row; seen < own->row + own->count; seen++)
         if (seen->driven && seen->device.kind == DEVICE_GPU &&
             strcmp(seen->device.name, other_than) != 0)
             return seen->device.name;
@@ -17,13 +17,13 @@ static const char *gpu_name(const seat *own, const char *other_than)
 }
 
 /* Under any other device_type, the user has asked for what the rank got. */
-static bool fell_to_cpu(const seat *own)
+static bool fell_to_cpu(const rank_state *own)
 {
     return options_is(own->settings, OPTION_DEVICE_TYPE, "auto") &&
            own->row[0].device.kind == DEVICE_CPU;
 }
 
-void warnings_find_missing_gpu(const seat *own, char cause[CAUSE_CAPACITY])
+void warnings_find_missing_gpu(const rank_state *own, char cause[CAUSE_CAPACITY])
 {
     *cause = '\0';
     if (!fell_to_cpu(own))
@@ -65,7 +65,7 @@ static void add_line(const comm *group, const char *line, char *lines)
         monitor_warn(group->monitor, "%s", line);
 }
 
-skl_status warnings_gather(comm *group, const seat *own, const char *missing_gpu,
+skl_status warnings_gather(comm *group, const rank_state *own, const char *missing_gpu,
                            char lines[WARNINGS_CAPACITY])
 {
     first_text model, other_model, cause;

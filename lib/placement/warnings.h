@@ -3,15 +3,16 @@
 #define PLACEMENT_WARNINGS_H
 
 #include "comm/comm.h"
-#include "placement/seat.h"
+#include "device/discovery.h"
+#include "placement/rank.h"
 
 enum { WARNINGS_CAPACITY = 2048 };
 
 /* Local. Why the rank has no GPU though the machine seems to, or empty. */
-void warnings_find_missing_gpu(const seat *own, char cause[CAUSE_CAPACITY]);
+void warnings_find_missing_gpu(const rank_state *own, char cause[CAUSE_CAPACITY]);
 
 /* Collective. Gives every rank the job's warnings, one to a line, and prints them on the first. */
-skl_status warnings_gather(comm *group, const seat *own, const char *missing_gpu,
+skl_status warnings_gather(comm *group, const rank_state *own, const char *missing_gpu,
                            char lines[WARNINGS_CAPACITY]);
 
 #endif

@@ -15,7 +15,7 @@ static int badness(const choice_problem *problem, unsigned pairs)
         if (!(pairs >> pair & 1))
             continue;
         int rank = pair / problem->devices;
-        if (problem->distance[pair] == CHOICE_UNSEEN || ++loads[rank] > problem->most[rank])
+        if (problem->distance[pair] == CHOICE_UNSEEN || ++loads[rank] > problem->max_devices[rank])
             return IMPOSSIBLE;
         loads[problem->ranks + pair % problem->devices]++;
         total += problem->distance[pair];
@@ -34,17 +34,17 @@ START_TEST(no_choice_is_better)
 {
     unsigned seed = 1;
     for (int trial = 0; trial < 3000; trial++) {
-        int distance[MAX_PAIRS], most[MAX_SIDE], locality[MAX_SIDE];
+        int distance[MAX_PAIRS], max_devices[MAX_SIDE], locality[MAX_SIDE];
         int ranks = 1 + draw(&seed, MAX_SIDE), devices = 1 + draw(&seed, MAX_SIDE);
         if (ranks * devices > MAX_PAIRS)
             continue;
         for (int pair = 0; pair < ranks * devices; pair++)
             distance[pair] = draw(&seed, 4) - 1;
         for (int v = 0; v < MAX_SIDE; v++) {
-            most[v] = draw(&seed, 2) ? INT_MAX : 1 + draw(&seed, 2);
+            max_devices[v] = draw(&seed, 2) ? INT_MAX : 1 + draw(&seed, 2);
             locality[v] = v / 2;
         }
-        choice_problem problem = {ranks, devices, distance, most, locality};
+        choice_problem problem = {ranks, devices, distance, max_devices, locality};
 
         bool drives[MAX_PAIRS] = {false};
         ck_assert(choose_devices(&problem, drives));

@@ -1,4 +1,4 @@
-#include "placement/seat.h"
+#include "placement/rank.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "device/discovery.h"
 
-static const char *const kind_names[] = {
-    [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", [DEVICE_OTHER] = "other"};
-
+/* Under device_type=auto, GPUs go before CPU devices, and those before any others. */
 static device_kind wanted_kind(const options *settings, const device_candidate *candidates,
                                int count)
 {
@@ -25,7 +24,8 @@ static device_kind wanted_kind(const options *settings, const device_candidate *
     return best;
 }
 
-/* PoCL can offer a GPU through CUDA, but the vendor's own driver has the tuned paths. */
+/* Of two candidates for the same hardware, the earlier in the list is taken. The exception is a GPU
+ * that PoCL offers through CUDA: only the vendor's own driver gets the tuned kernels. */
 static bool is_preferred(const device_candidate *one, const device_candidate *other)
 {
     bool one_is_pocl = one->platform_kind == PLATFORM_POCL;
@@ -35,8 +35,8 @@ static bool is_preferred(const device_candidate *one, const device_candidate *ot
 }
 
 /* Two platforms may offer one GPU, and any two that offer CPU devices offer the same cores. */
-static bool is_better_offered(const device_candidate *device, const device_candidate *candidates,
-                              int count)
+static bool has_better_duplicate(const device_candidate *device, const device_candidate *candidates,
+                                 int count)
 {
     for (const device_candidate *other = candidates; other < candidates + count; other++)
         if (other->platform_id != device->platform_id && other->kind == device->kind &&
@@ -46,7 +46,8 @@ static bool is_better_offered(const device_candidate *device, const device_candi
     return false;
 }
 
-/* A platform lists no device twice. If it says the same of two, it has left out the PCI domain. */
+/* Twins are devices for which one platform gives the same UUID and address. A platform lists no
+ * device twice, so they must be different ones whose PCI domains the driver has left out. */
 static int count_twins(const device_candidate *device, const device_candidate *others, int count)
 {
     int twins = 0;
@@ -57,7 +58,7 @@ static int count_twins(const device_candidate *device, const device_candidate *o
 }
 
 /* Devices get equal shares of the work, so an integrated GPU would hold a discrete one back. */
-static void drop_integrated_gpus(seat *own)
+static void drop_integrated_gpus(rank_state *own)
 {
     int kept = 0;
     for (int s = 0; s < own->count; s++)
@@ -69,7 +70,8 @@ static void drop_integrated_gpus(seat *own)
     own->count = kept;
 }
 
-static skl_status take_named_devices(seat *own)
+/* The option `devices`, whose form has been checked. */
+static skl_status take_named_devices(rank_state *own)
 {
     const char *list = options_get(own->settings, OPTION_DEVICES);
     for (const char *cursor = list; *cursor;) {
@@ -88,7 +90,7 @@ static skl_status take_named_devices(seat *own)
     return SKL_OK;
 }
 
-static int most_devices(const options *settings)
+static int device_cap(const options *settings)
 {
     if (*options_get(settings, OPTION_DEVICES))
         return 0;
@@ -111,7 +113,7 @@ static skl_status refuse_no_device(const options *settings, const device_candida
                 *cause ? ": " : "", cause);
 }
 
-skl_status seat_survey(seat *own, const device_candidate *candidates, int count)
+skl_status rank_list_devices(rank_state *own, const device_candidate *candidates, int count)
 {
     bool any_kind = options_is(own->settings, OPTION_DEVICE_TYPE, "all");
     device_kind kind = wanted_kind(own->settings, candidates, count);
@@ -119,19 +121,19 @@ skl_status seat_survey(seat *own, const device_candidate *candidates, int count)
     for (int c = 0; c < count; c++) {
         device_candidate device = candidates[c];
         if ((!any_kind && device.kind != kind) ||
-            is_better_offered(&candidates[c], candidates, count))
+            has_better_duplicate(&candidates[c], candidates, count))
             continue;
         device.lacks_domain |= count_twins(&candidates[c], candidates, count) > 0;
-        hwloc_obj_t place = machine_place(own->machine, &device);
-        own->row[own->count] = (sighting){
+        hwloc_obj_t location = machine_locate(own->machine, &device);
+        own->row[own->count] = (visible_device){
             .present = true,
             .device = device,
             .candidate = c,
             .index = own->count,
-            .twin = count_twins(&candidates[c], candidates, c),
-            .distance = machine_distance(place, own->cpus),
-            .locality = place ? hwloc_bitmap_first(place->cpuset) : -1,
-            .most = most_devices(own->settings),
+            .earlier_twins = count_twins(&candidates[c], candidates, c),
+            .distance = machine_distance(location, own->cpus),
+            .locality = location ? hwloc_bitmap_first(location->cpuset) : -1,
+            .max_devices = device_cap(own->settings),
         };
         own->count++;
     }
@@ -143,71 +145,12 @@ skl_status seat_survey(seat *own, const device_candidate *candidates, int count)
     return take_named_devices(own);
 }
 
-/* The allowed CPUs near the devices that a row drives; empty if the place of one is unknown. */
-static skl_status find_near_cpus(hwloc_topology_t machine, const sighting *row, int width,
-                                 hwloc_cpuset_t near)
-{
-    hwloc_bitmap_zero(near);
-    for (const sighting *seen = row; seen < row + width; seen++) {
-        if (!seen->driven)
-            continue;
-        hwloc_obj_t place = machine_place(machine, &seen->device);
-        if (!place) {
-            hwloc_bitmap_zero(near);
-            return SKL_OK;
-        }
-        RETURN_IF_ERROR(set_status(hwloc_bitmap_or(near, near, place->cpuset)));
-    }
-    return set_status(hwloc_bitmap_and(near, near, hwloc_topology_get_allowed_cpuset(machine)));
-}
-
-/* Unbound, a rank's share is the allowed CPUs divided by the node's ranks. Bound, it is the near
- * CPUs divided by the ranks that would run on any of them. A share of several CPUs may lose a
- * fraction of one, since ranks rarely divide CPUs evenly. */
-static skl_status check_share(const seat *own, const sighting *rows, int ranks, int width,
-                              hwloc_const_cpuset_t near, bool *is_kept)
-{
-    hwloc_cpuset_t theirs;
-    RETURN_IF_ERROR(set_create(&theirs));
-    skl_status status = SKL_OK;
-    int rivals = 0;
-    for (int r = 0; r < ranks && status == SKL_OK; r++) {
-        status = find_near_cpus(own->machine, rows + (ptrdiff_t)r * width, width, theirs);
-        rivals += hwloc_bitmap_iszero(theirs) || hwloc_bitmap_intersects(theirs, near);
-    }
-    hwloc_bitmap_free(theirs);
-    int allowed = hwloc_bitmap_weight(hwloc_topology_get_allowed_cpuset(own->machine));
-    int shared_out = allowed < ranks ? allowed : allowed - allowed % ranks;
-    *is_kept = (int64_t)hwloc_bitmap_weight(near) * ranks >= (int64_t)shared_out * rivals;
-    return status;
-}
-
-skl_status seat_find_binding(const seat *own, const sighting *rows, int ranks, int width,
-                             bool started_mpi, hwloc_cpuset_t near)
-{
-    hwloc_bitmap_zero(near);
-    if (!own->machine || options_is(own->settings, OPTION_BIND, "off"))
-        return SKL_OK;
-    if (options_is(own->settings, OPTION_BIND, "on"))
-        return find_near_cpus(own->machine, own->row, own->count, near);
-    if (!started_mpi ||
-        !hwloc_bitmap_isincluded(hwloc_topology_get_allowed_cpuset(own->machine), own->cpus))
-        return SKL_OK;
-
-    bool keeps_share = false;
-    RETURN_IF_ERROR(find_near_cpus(own->machine, own->row, own->count, near));
-    RETURN_IF_ERROR(check_share(own, rows, ranks, width, near, &keeps_share));
-    if (!keeps_share)
-        hwloc_bitmap_zero(near);
-    return SKL_OK;
-}
-
-void seat_describe(const seat *own, skl_placement_entry *entries)
+void rank_describe(const rank_state *own, skl_placement_entry *entries)
 {
     for (int s = 0; s < own->count; s++) {
-        const sighting *seen = &own->row[s];
+        const visible_device *seen = &own->row[s];
         const device_candidate *device = &seen->device;
-        hwloc_obj_t place = machine_place(own->machine, device);
+        hwloc_obj_t location = machine_locate(own->machine, device);
         skl_placement_entry *entry = &entries[s];
         *entry = (skl_placement_entry){
             .rank = own->rank,
@@ -215,10 +158,10 @@ void seat_describe(const seat *own, skl_placement_entry *entries)
             .identity = seen->identity,
             .driven = seen->driven,
             .drivers = seen->drivers,
-            .far = machine_distance(place, own->cpus) > 0,
-            .numa_node = machine_numa_node(own->machine, place),
+            .far = machine_distance(location, own->cpus) > 0,
+            .numa_node = machine_numa_node(own->machine, location),
         };
-        (void)snprintf(entry->type, sizeof entry->type, "%s", kind_names[device->kind]);
+        (void)snprintf(entry->type, sizeof entry->type, "%s", device_kind_name(device->kind));
         (void)snprintf(entry->name, sizeof entry->name, "%s", device->name);
         (void)hwloc_bitmap_list_snprintf(entry->cpus, sizeof entry->cpus, own->cpus);
         if (device->has_pci)

@@ -1,5 +1,6 @@
-#include "device/guest.h"
+#include "device/process_state.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <locale.h>
 #include <pthread.h>
@@ -24,7 +25,7 @@ static void replace_floats(float_state *state)
 
 /* On x86-64, saving the whole environment takes a measurable share of a launch. Most programs keep
  * the default modes, and then a driver can change only the one register of the SSE unit. */
-void guest_save_floats(float_state *state)
+void float_state_save(float_state *state)
 {
 #ifdef __x86_64__
     enum { SSE_FLAGS = 0x3f, SSE_DEFAULT = 0x1f80 };
@@ -38,7 +39,7 @@ void guest_save_floats(float_state *state)
     replace_floats(state);
 }
 
-void guest_restore_floats(const float_state *state)
+void float_state_restore(const float_state *state)
 {
     if (state->replaced)
         (void)fesetenv(&state->saved);
@@ -54,13 +55,13 @@ void guest_restore_floats(const float_state *state)
  * hwloc's plugins from the program and from every process that it starts. */
 static const char *const variable_names[] = {"OCL_ICD_FILENAMES", "HWLOC_PLUGINS_PATH"};
 
-/* The first thread to enter saves this and the last to leave restores it, since a later one might
- * find a driver's handlers and take them for the program's. */
+/* Only the outermost pair of calls, over all threads, saves and restores this. An inner one might
+ * find a driver's handlers installed, and take them for the program's. */
 static struct {
     pthread_mutex_t lock;
-    int depth;
+    int depth; /* saves that have not been restored yet */
     struct sigaction actions[NSIG];
-    sigset_t caught;
+    sigset_t caught; /* the signals that the program has handlers for, except faults */
     char *locale;
     struct {
         bool was_set;
@@ -68,7 +69,7 @@ static struct {
     } variables[COUNT_OF(variable_names)];
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* A blocked signal of these kinds would end the process in place of waiting. */
+/* These must not be blocked: a blocked fault does not wait, but ends the process. */
 static bool is_fault(int number)
 {
     return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
@@ -94,7 +95,9 @@ static bool belongs_to_mpi(const struct sigaction *action)
 static bool may_stay(int number, const struct sigaction *before, const struct sigaction *now)
 {
     bool unused = before->sa_handler == SIG_DFL;
-    return number == SIGFPE ? unused || belongs_to_mpi(before) : unused && belongs_to_mpi(now);
+    if (number == SIGFPE)
+        return unused || belongs_to_mpi(before);
+    return unused && belongs_to_mpi(now);
 }
 
 static void save_process(void)
@@ -141,7 +144,7 @@ static void restore_process(void)
     }
 }
 
-void guest_enter(guest_state *state)
+void process_state_save(process_state *state)
 {
     (void)pthread_mutex_lock(&process.lock);
     if (process.depth++ == 0)
@@ -153,11 +156,12 @@ void guest_enter(guest_state *state)
     replace_floats(&state->floats);
 }
 
-void guest_leave(const guest_state *state)
+void process_state_restore(const process_state *state)
 {
-    guest_restore_floats(&state->floats);
+    float_state_restore(&state->floats);
     (void)sigaltstack(&state->alternate_stack, NULL);
     (void)pthread_mutex_lock(&process.lock);
+    assert(process.depth > 0);
     if (--process.depth == 0)
         restore_process();
     (void)pthread_mutex_unlock(&process.lock);
