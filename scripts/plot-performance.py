@@ -1,26 +1,23 @@
 #!/usr/bin/env python3
-"""Prints an SVG plot of Skelter's speed over its peers', from the tables of doc/performance.md."""
+"""Prints an SVG plot of Skelter's speed over its peers', from doc/results.json."""
 
 import math
-import re
 from html import escape
-from pathlib import Path
 
-PAGE = Path(__file__).resolve().parent.parent / "doc" / "performance.md"
+import results
+
+RUNS = ("arrays-h200", "sparse-h200", "mandelbrot-h200", "overheads-h200")
+TITLE = "Skelter's speed over its peer's, on one H200. Right of 1, Skelter is faster."
 WIDTH, LEFT, RIGHT, TOP, ROW = 860, 390, 790, 48, 22
 FASTER, SLOWER = "#2166ac", "#d6822b"
-SECONDS = {"µs": 1e-6, "ms": 1e-3, "s": 1.0}
-
-# | case | Skelter's time | peer | its time | ...
-TIME = r"([\d.]+) (µs|ms|s)"
-COMPARISON = re.compile(rf"^\| ([^|]+) \| {TIME} \| ([^|\d][^|]*) \| {TIME} \|", re.MULTILINE)
 
 
-def speeds(page: str) -> dict[str, float]:
-    return {
-        f"{case}, against {peer}": float(theirs) * SECONDS[their_unit] / float(ours) / SECONDS[unit]
-        for case, ours, unit, peer, theirs, their_unit in COMPARISON.findall(page)
-    }
+def speeds() -> dict[str, float]:
+    bars = {}
+    for measured in (each for run in RUNS for each in results.measurements(run) if each.peer):
+        mark = "" if results.spread(measured.ours) else results.NO_SPREAD
+        bars[f"{measured.label}, against {measured.peer_label}{mark}"] = 1 / measured.ratio
+    return bars
 
 
 def text(x: float, y: float, words: str, anchor: str) -> str:
@@ -32,12 +29,13 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
 
 
 def plot(bars: dict[str, float]) -> str:
-    least = min(-1, math.floor(math.log2(min(bars.values()))))
-    most = max(1, math.ceil(math.log2(max(bars.values()))))
+    min_power = min(-1, math.floor(math.log2(min(bars.values()))))
+    max_power = max(1, math.ceil(math.log2(max(bars.values()))))
     bottom = TOP + ROW * len(bars)
 
     def place(speed: float) -> float:
-        return LEFT + (RIGHT - LEFT) * (math.log2(speed) - least) / (most - least)
+        share = (math.log2(speed) - min_power) / (max_power - min_power)
+        return LEFT + (RIGHT - LEFT) * share
 
     parts = [
         (
@@ -45,9 +43,9 @@ def plot(bars: dict[str, float]) -> str:
             ' font-family="sans-serif" font-size="13">'
         ),
         '<rect width="100%" height="100%" fill="white"/>',
-        text(WIDTH / 2, 26, "Skelter's speed over its peer's. Right of 1 is faster.", "middle"),
+        text(WIDTH / 2, 26, TITLE, "middle"),
     ]
-    for power in range(least, most + 1):
+    for power in range(min_power, max_power + 1):
         x = place(2.0**power)
         tick = f"1/{2**-power}" if power < 0 else f"{2**power}"
         parts.append(line(x, TOP - 4, x, bottom + 4, "#ddd" if power else "black"))
@@ -58,13 +56,13 @@ def plot(bars: dict[str, float]) -> str:
         parts += [
             text(LEFT - 10, y + 4, label, "end"),
             (
-                f'<rect x="{start:.1f}" y="{y - 7:.1f}" width="{max(end - start, 1):.1f}" height="14"'
-                f' fill="{FASTER if speed >= 1 else SLOWER}"/>'
+                f'<rect x="{start:.1f}" y="{y - 7:.1f}" width="{max(end - start, 1):.1f}"'
+                f' height="14" fill="{FASTER if speed >= 1 else SLOWER}"/>'
             ),
-            text(WIDTH - 12, y + 4, f"{speed:.2f}", "end"),
+            text(WIDTH - 12, y + 4, f"{speed:.{2 if speed < 10 else 0}f}", "end"),
         ]
     return "\n".join([*parts, "</svg>"])
 
 
 if __name__ == "__main__":
-    print(plot(speeds(PAGE.read_text(encoding="utf-8"))))
+    print(plot(speeds()))

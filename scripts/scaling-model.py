@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Prints the tables of "When another GPU pays" in doc/cluster.md, from doc/results."""
+"""Prints the tables of "When another GPU pays" in doc/cluster.md, from doc/results.json.
 
-import json
+That section defines the model and its terms S(P), D and F.
+"""
+
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-RESULTS = Path(__file__).resolve().parent.parent / "doc" / "results"
+import results
+
 DEVICES = (1, 2, 4, 8, 16, 32, 64)
 NODE = 8  # devices
 SUBSETS = 10  # of a pass in skelter-bench
@@ -27,30 +28,29 @@ class Workload:
     shares: dict[int, float]  # seconds of an update on one device, with 1 / P of the events
 
 
-def load(name: str) -> Any:
-    return json.loads((RESULTS / name).read_text())
+def medians(run: str) -> list[float]:
+    return [results.seconds(measured.ours) for measured in results.measurements(run)]
 
 
-def medians(name: str, case: str) -> list[float]:
-    return [row["sides"][0]["median"] for row in load(name)["rows"] if row["case"] == case]
-
-
-def update_seconds(report: Any) -> float:
-    seconds = report["seconds"]["project"] + report["seconds"]["update"]
-    return float(seconds / report["subsets"] / report["iterations"])
+def one_update(run: str) -> float:
+    """The mean seconds of an update in a run of skelter-osem."""
+    report = results.output(run)
+    return float(results.update_seconds(run) / report["subsets"] / report["iterations"])
 
 
 def on_device(work: Workload) -> float:
-    """Narrowing the sums moves 16 bytes a voxel. Packing and folding cost what a large merge does
-    beyond a small one, which the two ranks that were timed each did in turn."""
-    small, _, large = medians("merge-2.json", "merge")
-    per_voxel = (large - small) / 2 / load("merge-2.json")["rows"][2]["size"]
-    copy_rate = load("scaling-undealt.json")["copy_bytes_per_second"]
+    """The model's D. Converting the sums to 32 bits moves 16 bytes a voxel at the device's copy
+    rate. Packing and combining cost the difference between a large merge and a small one. That is
+    halved, because the two ranks that were timed shared a GPU and did this work in turn."""
+    small, _, large = medians("merge-2")
+    per_voxel = (large - small) / 2 / results.output("merge-2")["rows"][2]["size"]
+    copy_rate = results.output("scaling-undealt")["copy_bytes_per_second"]
     return float(work.voxels * (16 / copy_rate + per_voxel))
 
 
 def modelled(work: Workload, devices: int, fixed: float, rates: tuple[float, float]) -> float:
-    """Each level merges 4 bytes a voxel and spreads them again, but for the sender's own part."""
+    """The model's T(P). Within a node, and again between nodes, each sender passes on 4 bytes a
+    voxel for the merge and 4 for the new image, except for the part that it keeps itself."""
     if devices == 1:
         return work.shares[1]
     in_node, nodes = min(devices, NODE), max(devices // NODE, 1)
@@ -73,11 +73,11 @@ def print_row(*cells: object) -> None:
 
 
 def main() -> None:
-    shared = [seconds / SUBSETS for seconds in medians("scaling-undealt.json", "scaling-osem")]
-    parts = [seconds / SUBSETS for seconds in medians("reference-shares.json", "scaling-osem")]
-    reports = map(json.loads, (RESULTS / "clinical-shares.jsonl").read_text().splitlines())
+    shared = [seconds / SUBSETS for seconds in medians("scaling-undealt")]
+    parts = [seconds / SUBSETS for seconds in medians("reference-shares")]
+    clinical = {devices: one_update(f"clinical-share-{devices}") for devices in DEVICES}
     small = Workload("reference", 150 * 150 * 280, dict(zip(DEVICES, [shared[0], *parts])))
-    large = Workload("clinical", 344 * 344 * 127, dict(zip(DEVICES, map(update_seconds, reports))))
+    large = Workload("clinical", 344 * 344 * 127, clinical)
     fixed = shared[1] / 2 - small.shares[2] - on_device(small)
 
     for work in small, large:
@@ -87,7 +87,7 @@ def main() -> None:
     print_row("F, either", "", *[f"{1e3 * fixed:.2f}"] * 6)
     for work, measured in (
         (small, shared[2]),
-        (large, update_seconds(load("clinical-4-undealt.json"))),
+        (large, one_update("clinical-4-undealt")),
     ):
         in_turns = 4 * (work.shares[4] + on_device(work) + fixed)
         print_row(work.name, f"{1e3 * in_turns:.1f}", f"{1e3 * measured:.1f}")

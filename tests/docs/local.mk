@@ -1,5 +1,6 @@
 EXTRA_DIST += tests/docs/check_page.py tests/docs/generate tests/docs/manual.test \
-    scripts/plot-performance.py scripts/scaling-model.py
+    scripts/plot-performance.py scripts/results.py scripts/scaling-model.py \
+    scripts/tabulate-performance.py
 check_PROGRAMS += tests/docs/option_table
 
 if HAVE_PYTHON
