@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "device/diagnosis.h"
 #include "device/failure.h"
 
 /* Queries of extensions that older headers lack. */
@@ -226,7 +227,7 @@ void discovery_explain(bool has_device, char cause[CAUSE_CAPACITY])
     (void)pthread_mutex_lock(&discovery_lock);
     memcpy(cause, unusable_gpu, sizeof unusable_gpu);
     if (!*cause)
-        drivers_explain(has_device, cause, CAUSE_CAPACITY);
+        diagnose_missing_gpu(has_device, cause, CAUSE_CAPACITY);
     (void)pthread_mutex_unlock(&discovery_lock);
     process_state_restore(&saved);
 }

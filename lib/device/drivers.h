@@ -1,4 +1,4 @@
-/* OpenCL drivers that the loader has missed, and why a machine's GPU may still be out of reach.
+/* OpenCL drivers that the loader has missed.
  *
  * The loader knows a driver from a one-line .icd file, or from the variable OCL_ICD_FILENAMES.
  * Container runtimes often bring the library and no file, and a launcher may pass on only the first
@@ -19,15 +19,25 @@ typedef struct {
     cl_uint count;
 } platform_list;
 
+typedef struct {
+    const char *name;
+    const char *libraries[3]; /* on the search path, or where the vendor's packages put it */
+    const char *device_files; /* a pattern for what the kernel's driver makes, or NULL */
+    const char *filter;       /* the variable that hides GPUs from the driver */
+} gpu_vendor;
+
+enum { GPU_VENDOR_COUNT = 3 };
+extern const gpu_vendor gpu_vendors[GPU_VENDOR_COUNT];
+
 platform_kind drivers_classify(const char *platform_name);
+
+/* These give dlopen's handle, or NULL. It is never closed. */
+void *drivers_load(const char *library);
+void *drivers_load_vendor(const gpu_vendor *vendor);
 
 /* Appends the platforms, if they are not listed yet, of the drivers in OCL_ICD_FILENAMES and of the
  * GPU vendors' usual libraries. The latter are left out if the user has chosen a folder of drivers
  * and it has given a device. */
 void drivers_add_missed(bool has_device, platform_list *platforms);
-
-/* For a process that has found no GPU: a sentence on why, with what to do. It is empty if there is
- * another device and no sign of a GPU. */
-void drivers_explain(bool has_device, char *cause, size_t size);
 
 #endif

@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += \
     lib/device/copy_queue.c lib/device/copy_queue.h \
     lib/device/cuda_driver.c lib/device/cuda_driver.h \
     lib/device/device.c lib/device/device.h \
+    lib/device/diagnosis.c lib/device/diagnosis.h \
     lib/device/discovery.c lib/device/discovery.h \
     lib/device/disk_cache.c lib/device/disk_cache.h \
     lib/device/drivers.c lib/device/drivers.h \
@@ -12,9 +13,9 @@ lib_libcore_la_SOURCES += \
     lib/device/fill.c \
     lib/device/headroom.c lib/device/headroom.h \
     lib/device/host_memory.c lib/device/host_memory.h \
-    lib/device/icd_filenames.c lib/device/icd_filenames.h \
     lib/device/kernel_info.c lib/device/kernel_info.h \
     lib/device/launch.c lib/device/launch.h \
+    lib/device/loader.c lib/device/loader.h \
     lib/device/process_state.c lib/device/process_state.h \
     lib/device/program.c lib/device/program.h \
     lib/device/setup.c lib/device/setup.h \

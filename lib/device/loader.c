@@ -1,14 +1,47 @@
-/* CUDA's OpenCL loader splits the variable where it stands, by writing a zero over each colon.
- * mpirun calls that loader through hwloc, so the ranks inherit the first name alone. The others are
- * still in the launcher's memory, which /proc shows: there they follow the variable as entries
- * without an equals sign, which no real entry lacks. */
-#include "device/icd_filenames.h"
+#include "device/loader.h"
 
-#include <stdbool.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static const char usual_folder[] = "/etc/OpenCL/vendors";
+
+static const char *nonempty_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+const char *loader_folder_variable(void)
+{
+    return nonempty_variable("OCL_ICD_VENDORS")      ? "OCL_ICD_VENDORS"
+           : nonempty_variable("OPENCL_VENDOR_PATH") ? "OPENCL_VENDOR_PATH"
+                                                     : NULL;
+}
+
+const char *loader_folder(void)
+{
+    const char *variable = loader_folder_variable(), *folder = variable ? getenv(variable) : NULL;
+    return folder ? folder : usual_folder;
+}
+
+/* With OCL_ICD_FILENAMES set, the folder does not count as a choice of drivers: that variable adds
+ * others, and may have been cut short. */
+bool loader_has_custom_folder(void)
+{
+    char folder[PATH_MAX];
+    return loader_folder_variable() && !nonempty_variable("OCL_ICD_FILENAMES") &&
+           !(realpath(loader_folder(), folder) && strcmp(folder, usual_folder) == 0);
+}
+
+/* ---- OCL_ICD_FILENAMES ------------------------------------------------------------------ */
+
+/* CUDA's OpenCL loader splits the variable where it stands, by writing a zero over each colon.
+ * mpirun calls that loader through hwloc, so the ranks inherit the first name alone. The others are
+ * still in the launcher's memory, which /proc shows: there they follow the variable as entries
+ * without an equals sign, which no real entry lacks. */
 
 /* Room for wrapper scripts between the launcher and the program. */
 enum { MAX_GENERATIONS = 6 };
@@ -56,7 +89,7 @@ static bool recover_from(long process, char *names)
     return same && length == inherited;
 }
 
-void icd_filenames_read(char names[ICD_FILENAMES_CAPACITY])
+void loader_filenames(char names[ICD_FILENAMES_CAPACITY])
 {
     const char *value = getenv("OCL_ICD_FILENAMES");
     (void)snprintf(names, ICD_FILENAMES_CAPACITY, "%s", value ? value : "");
