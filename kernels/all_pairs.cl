@@ -1,5 +1,7 @@
-/* All-pairs: folds f(x[i], y[j]) into totals[i] for one chunk of y, which each group stages in
- * local memory a tile at a time. */
+/* All-pairs, for one chunk of y. Work-item i folds f(x[i], y[j]) over the chunk, from left to
+ * right. It starts from totals[i] if it `continues` an earlier chunk, and otherwise from the
+ * identity. A work-group copies y to local memory SKL_TILE elements at a time, so that it reads
+ * each from global memory once. Work-items past the end of x only help with that. */
 SKL_GROUP_KERNEL skl_all_pairs(SKL_PARAMETERS ulong count, __global const skl_parameter1 *y,
                                ulong y_at, ulong y_count, uint continues,
                                __global skl_value *totals)

@@ -1,11 +1,13 @@
-/* Small steps on lists of integers: see lib/skeleton/lists.h.
+/* Small steps on arrays of integers: see lib/skeleton/array_steps.h.
  *
- * Picking positions takes three steps. A work-item tests SKL_PACK (32) consecutive positions, and
- * leaves a word of marks and their count. The counts are scanned. Each work-item then knows where
- * its marked positions go in the list. */
+ * Selecting the positions that pass a test takes three launches. In a marking kernel, each
+ * work-item tests SKL_PACK consecutive positions, which the host sets to SKL_MARKS_PER_WORD. It
+ * leaves a word with a bit for each, and the count of the bits that are set. The host scans the
+ * counts. Then each work-item of skl_list_marked knows where its word's positions go. */
 
 #ifdef SKL_KERNEL_mark_outside
-/* A negative element converts to 2^63 or more, which is outside every range. */
+/* Marks the elements outside [first, end). One unsigned comparison tests both bounds. A negative
+ * element converts to 2^63 or more, which is outside every range. */
 __kernel void skl_mark_outside(SKL_PARAMETERS ulong count, ulong first, ulong end,
                                __global uint *marks, __global skl_index *counts, ulong words)
 {
@@ -69,6 +71,7 @@ __kernel void skl_list_marked(__global skl_index *positions, __global const uint
 #endif
 
 #ifdef SKL_KERNEL_take
+/* out[k] = input[positions[k]], or input[k] if there are no positions. */
 __kernel void skl_take(SKL_PARAMETERS __global const skl_index *positions, ulong positions_at,
                        __global skl_value *out, ulong out_at, ulong count)
 {
@@ -80,7 +83,9 @@ __kernel void skl_take(SKL_PARAMETERS __global const skl_index *positions, ulong
 #endif
 
 #ifdef SKL_KERNEL_count_below
-/* Without `keys`, key k is first + k * step. `flip` is the sign bit if the elements are signed. */
+/* out[k] is the number of the input's `length` sorted elements that are below key k. Without
+ * `keys`, that key is first + k * step. `flip` is the sign bit if the elements are signed, and
+ * otherwise 0. */
 __kernel void skl_count_below(SKL_PARAMETERS ulong length, ulong flip, __global const ulong *keys,
                               ulong first, ulong step, __global skl_index *out, ulong count)
 {

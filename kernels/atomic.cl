@@ -1,8 +1,9 @@
-/* skl_atomic_add. It stands before every program that mentions it.
+/* skl_atomic_add, for users' functions. It stands before every program that mentions it.
  *
  * Integers have a built-in function. NVIDIA's GPUs have an instruction for reals, and so has any
- * device with cl_ext_float_atomics. Elsewhere a work-item swaps in the sum if the word still holds
- * what it added to, and otherwise tries again. It compares bits, so a NaN ends the loop too. */
+ * device with cl_ext_float_atomics. Elsewhere it is a compare-and-swap loop: a work-item stores the
+ * sum if the word still holds the value that it added to, and otherwise tries again. The loop
+ * compares bits and not reals, so it ends for a NaN too. */
 #define SKL_ATOMIC_ADD(type)                                                                     \
     SKL_INLINE __attribute__((overloadable)) void skl_atomic_add(volatile __global type *target, \
                                                                  type value)
@@ -70,8 +71,9 @@ SKL_ATOMIC_ADD(double)
 }
 #endif
 
-/* Any other pointer comes here, where it would else be converted in silence. Every number converts
- * to a vector, and less well than to another number, so this never competes with those above. */
+/* Refuses any other pointer, which the compiler would otherwise convert silently to one of those
+ * above. Any number converts to a float16, but that ranks below its conversion to another scalar,
+ * so a valid call never picks this overload. */
 void skl_atomic_add(const volatile __global void *target, float16 value) __attribute__((
     overloadable, unavailable("it adds to a float, a double or an integer of 32 or 64 bits that is "
                               "not const; 64 bits need cl_khr_int64_base_atomics")));

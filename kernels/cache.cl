@@ -11,8 +11,8 @@ SKL_INLINE void skl_prefetch(__global const void *address)
 #ifdef SKL_X
 typedef ulong __attribute__((may_alias)) skl_long_word;
 
-/* As skl_x_at, for a kernel that reads each element once. The vectors that it reads in order are
- * the first to leave the cache, which then keeps those that a gather view reads at random. */
+/* As skl_x_at, for a kernel that reads each element once. The streams are loaded with the hint that
+ * they may leave the cache first. That keeps the room for what a gather view reads at random. */
 SKL_INLINE skl_x skl_x_once(SKL_PARAMETERS ulong skl_i)
 {
 #if SKL_PTX

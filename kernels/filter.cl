@@ -1,9 +1,13 @@
-/* Filter. A chained kernel does it in one pass, with `scratch` as its board. Otherwise a first pass
- * leaves the verdicts and each tile's count, and the second finds the counts' running sums in
- * `scratch`. The last tile writes how many survive. */
+/* Filter: copies the elements that f keeps to `out`, in order, and writes their number to
+ * `survivors`.
+ *
+ * With SKL_LOOKS_BACK that takes one pass, and `scratch` has the tile states of look_back.cl.
+ * Otherwise a first pass, with `only_counts`, stores f's results in `keep_flags` and each tile's
+ * count in `scratch`. The host turns those counts into running sums, from which the second pass
+ * knows where each tile's survivors go. */
 
 #ifdef SKL_KERNEL_filter_tiles
-/* Takes a row's elements, and gives a bit for each that is kept. */
+/* Computes the first `length` elements of a packet, and returns a bit for each that is kept. */
 SKL_INLINE uint skl_test_packet(SKL_PARAMETERS const skl_packet *skl_from, ulong first, uint length,
                                 bool only_counts, __global uchar *keep_flags, skl_x *elements)
 {
@@ -26,6 +30,7 @@ SKL_INLINE uint skl_test_packet(SKL_PARAMETERS const skl_packet *skl_from, ulong
     return kept;
 }
 
+/* For GPUs. Scanning the packets' counts gives each survivor its place within the tile. */
 SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
                                   __global uchar *keep_flags, __global void *scratch,
                                   __global skl_x *out, __global ulong *survivors)
@@ -68,7 +73,8 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
     skl_fetch_ahead(SKL_ARGUMENTS tile, count);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
-    /* Survivors close up in local memory, so that they leave in whole lines. */
+    /* The survivors are compacted in local memory first, so that neighbouring work-items write
+     * neighbouring elements of the output. */
 #pragma unroll
     for (uint row = 0; row < SKL_ROWS; row++) {
         uint position = memory.cells[SKL_PADDED(row * SKL_GROUP + item)];
@@ -98,6 +104,7 @@ SKL_GROUP_KERNEL skl_filter_tiles(SKL_PARAMETERS ulong count, uint only_counts,
 #endif
 
 #ifdef SKL_KERNEL_filter_spans
+/* For CPUs, always in two passes. A work-item's tile is a span. */
 __kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
                                __global uchar *restrict keep_flags, __global skl_value *sums,
                                __global skl_x *restrict out, __global ulong *survivors, ulong span)
@@ -111,7 +118,8 @@ __kernel void skl_filter_spans(SKL_PARAMETERS ulong count, uint only_counts,
         sums[tile] = kept;
         return;
     }
-    /* Without a branch to mispredict: a dropped element is overwritten by the next. */
+    /* Every element is written, and the next one overwrites it if it is dropped. So there is no
+     * branch to mispredict. The loop ends with the span's last survivor. */
     const ulong last = sums[tile];
     for (ulong i = first, position = tile > 0 ? sums[tile - 1] : 0; position < last; i++) {
         out[position] = skl_x_at(SKL_ARGUMENTS i);

@@ -1,4 +1,5 @@
-/* Joins the glue of any kernel that reads a gather view: see lib/skeleton/slots.h. */
+/* What a gather view's expression calls. lib/skeleton/glue.c adds this file to the glue of any
+ * kernel that reads such a view, and lib/skeleton/slots.h explains slots. */
 
 SKL_INLINE __global const char *skl_slot_address(__global const char *own,
                                                  __global const char *ghosts, ulong size,
@@ -13,8 +14,9 @@ SKL_INLINE __global const char *skl_slot_address(__global const char *own,
                                               (__global const char *)(ghosts), sizeof(type), \
                                               below, own_count, slot))
 
-/* The slot of a position in a pattern of runs: the last that starts no later than the position.
- * `blocks` has the number of such slots for the first position of each block. */
+/* The slot of a position in a pattern of runs: the last slot that starts no later than the
+ * position. For the first position of each block, `blocks` has the number of slots that start no
+ * later than it. So the bisection covers only the slots that start within one block. */
 #define SKL_DEFINE_RUN_AT(index)                                                          \
     SKL_INLINE index skl_run_at_##index(__global const index *starts,                     \
                                         __global const index *blocks, ulong block_length, \

@@ -1,4 +1,5 @@
-/* The type of positions on a device, and bisection. */
+/* What the kernels on arrays, patterns and runs share: the type of a position within one device,
+ * bisection, and slots. */
 
 #if SKL_LONG_INDEX
 typedef ulong skl_index;
@@ -8,8 +9,9 @@ typedef uint skl_index;
 
 #define SKL_NO_INDEX (~(skl_index)0)
 
-/* Declares `found`: the first k below `count` of which `is_reached`, an expression in skl_k, holds;
- * or else `count`. Once it holds, it must hold for all later k. */
+/* Bisection. It declares `found`, and sets it to the first skl_k below `count` for which the
+ * expression `is_reached` is true, or to `count` if there is none. Once the expression is true, it
+ * must be true for all larger skl_k. */
 #define SKL_BISECT(found, count, is_reached)                \
     ulong found = 0;                                        \
     for (ulong skl_high = (count); found < skl_high;) {     \
@@ -20,7 +22,8 @@ typedef uint skl_index;
             found = skl_k + 1;                              \
     }
 
-/* Where results of the type skl_value go: see slot_places in lib/skeleton/slots.h. */
+/* The parameters that launch_slots in lib/skeleton/slots.h sets, and the skl_value in a slot. For a
+ * slot below the own part, the subtraction wraps around, so one comparison tests both ends. */
 #define SKL_SLOT_PARAMETERS \
     __global skl_value *own, ulong own_at, __global skl_value *ghosts, ulong below, ulong own_count
 #define SKL_SLOT(slot)                                         \

@@ -1,15 +1,23 @@
-/* The prefixes within a tile, and before it.
+/* The prefixes within a tile and before it, for scan and filter.
  *
- * With SKL_LOOKS_BACK, a kernel needs one pass: each tile publishes its total on a board, and reads
- * those of earlier tiles. Tiles are drawn by ticket, so every earlier one has started. What a tile
- * reads depends on its number alone, never on timing, so floating-point results repeat:
+ * With SKL_LOOKS_BACK, a kernel needs only one pass. Each work-group publishes its tile's total in
+ * `tile_states`, and waits for the totals of earlier tiles. That cannot deadlock as long as started
+ * groups keep running: a group takes its tile's number from an atomic counter when it starts, so
+ * every earlier tile has started too.
  *
- *     level 0   the totals of the earlier tiles in its batch of 32
- *     level 1   the totals of the earlier batches in its block of 32 batches
- *     level 2   the prefix of its block
+ * The usual look-back stops at whichever earlier tile has its prefix ready, so the order of its
+ * operations depends on timing. Here what a tile reads depends on its number alone, and
+ * floating-point results repeat. 32 tiles make a batch, and 32 batches a block. A tile folds:
  *
- * The last tile of a batch, or of a block, publishes the entry above. An entry has 64 bits for each
- * word of the value, with a flag in the upper half, so it needs no fence. */
+ *     level 0   the totals of the earlier tiles in its batch
+ *     level 1   the totals of the earlier batches in its block
+ *     level 2   the fold of everything up to the end of the block before
+ *
+ * The last tile of a batch publishes the entry of level 1, and the last of a block that of level 2.
+ *
+ * `tile_states` starts out zeroed. It has the counter, and then the entries of each level in turn.
+ * An entry has a ulong for each 32-bit word of the value, whose upper half is 1 once it is written.
+ * The flag and the data are thus stored together, and no memory fence is needed. */
 
 #define SKL_TILES_PER_BLOCK (SKL_LOOK_BACK_BATCH * SKL_LOOK_BACK_BATCH)
 #define SKL_CELLS (SKL_ROWS * SKL_GROUP)
@@ -18,7 +26,7 @@
 typedef struct {
     skl_value cells[SKL_PADDED(SKL_CELLS - 1) + 1]; /* one for each packet */
     skl_group_memory group;
-    skl_value levels[3];
+    skl_value levels[3]; /* the fold of what the tile has read on each level */
     uint claimed_tile;
 } skl_tile_memory;
 
@@ -42,7 +50,8 @@ SKL_INLINE skl_value skl_scan_cells(SKL_PARAMETERS __local skl_tile_memory *memo
     return total;
 }
 
-/* The board starts with the ticket counter, in a cache line of its own. One tile needs no board. */
+/* The number of this work-group's tile. A launch of one group has no tile states, and needs
+ * none. */
 SKL_INLINE uint skl_claim_tile(__global ulong *tile_states, __local skl_tile_memory *memory)
 {
     if (!SKL_LOOKS_BACK)
@@ -70,6 +79,7 @@ SKL_INLINE void skl_publish(__global volatile ulong *entry, skl_value value)
         entry[w] = upsample(1u, published.words[w]);
 }
 
+/* Waits until an entry has been published. */
 SKL_INLINE skl_value skl_await(__global volatile ulong *entry)
 {
     skl_words read;
@@ -82,8 +92,9 @@ SKL_INLINE skl_value skl_await(__global volatile ulong *entry)
     return read.value;
 }
 
-/* Folds the entries that a tile needs of one level. It is the work of a warp, whose last lane has
- * the result, or else of one work-item. */
+/* Folds the entries that a tile needs of one level. With PTX a warp does this together, and its
+ * last lane gets the result: no more than 31 entries are read, so that lane's exclusive scan covers
+ * them all. Otherwise one work-item does it. */
 SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *tile_states, uint tile,
                                     uint level, __local skl_tile_memory *memory)
 {
@@ -104,15 +115,15 @@ SKL_INLINE skl_value skl_read_level(SKL_PARAMETERS __global ulong *tile_states, 
 #endif
 }
 
-/* Later tiles wait for this, so it comes as early as it can. */
+/* Later tiles wait for this total, so call it as early as possible. */
 SKL_INLINE void skl_publish_total(__global ulong *tile_states, uint tile, skl_value total)
 {
     if (get_local_id(0) == 0 && tile + 1 < get_num_groups(0))
         skl_publish(skl_entry(tile_states, 0, tile), total);
 }
 
-/* A group that waits for earlier tiles asks nothing of the memory. So it first has the input of a
- * later tile fetched into the cache, about SKL_BYTES_AHEAD further on. */
+/* While a group waits for earlier tiles it loads nothing, and memory bandwidth goes unused. So it
+ * first prefetches the input of a later tile, about SKL_BYTES_AHEAD further on. */
 SKL_INLINE void skl_fetch_ahead(SKL_PARAMETERS uint tile, ulong count)
 {
 #define SKL_LINE_BYTES 128
@@ -129,7 +140,9 @@ SKL_INLINE void skl_fetch_ahead(SKL_PARAMETERS uint tile, ulong count)
     }
 }
 
-/* The fold of all tiles before this one, which has been announced. It ends with a barrier. */
+/* The fold of all tiles before this one, whose own total must have been published. With PTX, the
+ * three levels are read by different warps at the same time. Otherwise work-item 0 reads them all,
+ * and the others skip the loop. All work-items must call it, as it has a barrier. */
 SKL_INLINE skl_value skl_look_back(SKL_PARAMETERS __global ulong *tile_states, uint tile,
                                    skl_value total, __local skl_tile_memory *memory)
 {

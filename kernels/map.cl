@@ -1,5 +1,8 @@
-/* Map and zip; without a function, it stores the input. Each kernel applies the function at one
- * place only, so that an element's bits do not depend on where it lies in its part. */
+/* Map and zip: out[i] is f at index i. Without a function, it stores the input, which is how a view
+ * becomes a vector.
+ *
+ * Each kernel calls the function at one place only. A compiler could optimise two calls
+ * differently, and an element's bits would then depend on where it lies in its part. */
 
 #ifndef SKL_F
 #define SKL_F SKL_X
@@ -14,6 +17,8 @@ typedef ulong skl_index;
 typedef uint skl_index;
 #endif
 
+/* For GPUs. Each work-item takes one packet. It moves that in whole words, unless the packet is the
+ * short last one or some array is not aligned. */
 __kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count)
 {
     SKL_BIND
@@ -61,6 +66,7 @@ __kernel void skl_map_packets(SKL_PARAMETERS __global skl_result *out, ulong out
 #endif
 
 #ifdef SKL_KERNEL_map_spans
+/* For CPUs. Each work-item loops over `span` elements. */
 __kernel void skl_map_spans(SKL_PARAMETERS __global skl_result *restrict out, ulong out_at,
                             ulong count, ulong span)
 {

@@ -1,5 +1,6 @@
-/* The device that holds each element's index, or `devices` if none does. A negative index converts
- * to 2^63 or more, which is past every end. */
+/* Migration: finds the device that owns the index that f gives each element, or `devices` if none
+ * does. `ends` has the end of each device's part. A negative index converts to 2^63 or more, which
+ * is past every end. */
 __kernel void skl_find_owners(SKL_PARAMETERS __global const ulong *ends, uint devices,
                               __global uint *owners, ulong count)
 {

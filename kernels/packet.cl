@@ -1,10 +1,16 @@
-/* Reading the vectors that a call takes by index: one element at a time, or in packets of SKL_PACK
- * consecutive ones, which a GPU moves in words of up to 16 bytes. */
+/* Reads the input and the other streams (lib/skeleton/glue.h), which are the arrays that a kernel
+ * reads by index. Most templates list this file first.
+ *
+ * skl_x_at gives one element of the input. To read faster on a GPU, a work-item loads a packet of
+ * SKL_PACK consecutive elements of every stream, in words of up to 16 bytes, and skl_x_in then
+ * computes the input's elements from that. */
 
 #ifndef SKL_PACK
 #define SKL_PACK 1
 #endif
 
+/* The two choices for AT in SKL_X(AT) and SKL_F(AT). The first reads a stream from global memory,
+ * and needs the variable skl_i in scope. The second takes element skl_k of the packet skl_from. */
 #define SKL_DIRECTLY(name) name[skl_i]
 #define SKL_FROM_PACKET(name) skl_from->name[skl_k]
 #define SKL_PACKET(type, name) type name[SKL_PACK] __attribute__((aligned(16)))
@@ -12,7 +18,7 @@
 #define SKL_FIELD(type, name) SKL_PACKET(type, name);
 typedef struct {
     SKL_STREAMS(SKL_FIELD)
-    char unused;
+    char unused; /* a struct cannot be empty, and there may be no streams */
 } skl_packet;
 
 typedef uint4 __attribute__((may_alias)) skl_word16;
@@ -33,6 +39,7 @@ typedef uint __attribute__((may_alias)) skl_word4;
     _Pragma("unroll") for (int skl_w = 0; skl_w < (count); skl_w++)( \
         (to_space word *)(to))[skl_w] = ((from_space const word *)(from))[skl_w]
 
+/* Copies one packet between two address spaces. Both addresses must satisfy SKL_IS_ALIGNED. */
 #define SKL_MOVE(type, to_space, to, from_space, from)                                 \
     if (SKL_WIDTH(type) == 16) {                                                       \
         SKL_MOVE_AS(skl_word16, SKL_BYTES(type) / 16, to_space, to, from_space, from); \
@@ -79,21 +86,22 @@ SKL_INLINE skl_x skl_x_in(SKL_PARAMETERS const skl_packet *skl_from, int skl_k, 
 }
 #endif
 
-/* Where entry i of an array in local memory lies, so that no power-of-two stride meets a bank
- * twice. */
+/* Where entry i of an array in local memory lies. The gaps keep the work-items of a warp in
+ * different banks when they read with a stride that is a power of two. */
 #define SKL_PADDED(i) ((i) + (i) / 32 + (i) / 1024)
 
-/* Asks for the next loop to be vectorised where the compiler can prove that safe. It may then also
- * reorder sums that run across iterations, so a function that writes through a pointer is left
- * alone. */
+/* Asks for the next loop to be vectorised. The pragma also allows the compiler to reorder sums
+ * across iterations, which could change what a function adds up through a pointer. So the host sets
+ * SKL_INDEPENDENT only if no function writes through one. */
 #if defined(SKL_INDEPENDENT) && SKL_INDEPENDENT && defined(__clang__)
 #define SKL_VECTOR_LOOP _Pragma("clang loop vectorize(enable)")
 #else
 #define SKL_VECTOR_LOOP
 #endif
 
-/* For a kernel whose output is `restrict`. No argument can point into the output, but a stream may
- * be the output itself, and must then be read through the same pointer. */
+/* For a kernel whose output pointer is `restrict`. No argument may point into the output, but a
+ * stream may be the output itself. This makes that stream's pointer derive from the output's, as
+ * `restrict` demands. */
 #ifdef SKL_IN_PLACE
 #define SKL_BIND_OUTPUT(start) SKL_IN_PLACE = (start);
 #else

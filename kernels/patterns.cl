@@ -1,9 +1,10 @@
-/* The kernels of index patterns: see lib/skeleton/pattern.h. */
+/* The kernels of index patterns: see lib/skeleton/pattern_data.h. */
 
 /* ---- Analysis ---- */
 
 #ifdef SKL_KERNEL_number_slots
-/* The input has the indices. `ghosts` are those of them that other devices hold, ascending. */
+/* Gives each position its slot. The input has the indices. `ghosts` are the distinct indices that
+ * other devices own, ascending, and the first `below` of them come before the own part. */
 __kernel void skl_number_slots(SKL_PARAMETERS __global const ulong *ghosts, ulong ghost_count,
                                ulong below, ulong own_first, ulong own_count,
                                __global skl_index *slots, ulong count)
@@ -20,7 +21,7 @@ __kernel void skl_number_slots(SKL_PARAMETERS __global const ulong *ghosts, ulon
 #endif
 
 #ifdef SKL_KERNEL_clip
-/* Counts positions of the whole vector from the start of one part, and keeps them within it. */
+/* Adds `added` to each position, clamps it to [first, end], and counts it from `first`. */
 __kernel void skl_clip(__global const ulong *positions, ulong positions_at, ulong added,
                        ulong first, ulong end, __global skl_index *out, ulong out_at, ulong count)
 {
@@ -31,6 +32,8 @@ __kernel void skl_clip(__global const ulong *positions, ulong positions_at, ulon
 #endif
 
 #ifdef SKL_KERNEL_find_own
+/* For each exported element: whether a position of this device points at it too, which is so if its
+ * slot's run is not empty. */
 __kernel void skl_find_own(__global const skl_index *offsets, __global const skl_index *starts,
                            ulong below, __global uchar *has_own, ulong count)
 {
@@ -41,8 +44,11 @@ __kernel void skl_find_own(__global const skl_index *offsets, __global const skl
 #endif
 
 #ifdef SKL_KERNEL_find_last
-/* `changes`, if given, are the entries of `starts` that differ from the one before, after a 0. Each
- * follows a slot that has positions. */
+/* Finds the last position that points at each slot, or SKL_NO_INDEX.
+ *
+ * With `changes`, it does so only for the slots that have positions, and lists those in `slots`.
+ * `changes` has a 0, and then each k for which starts[k] differs from starts[k - 1], which means
+ * that slot k - 1 has positions. */
 __kernel void skl_find_last(__global const skl_index *starts, __global const skl_index *order,
                             __global const skl_index *changes, __global skl_index *slots,
                             __global skl_index *positions, ulong count)
@@ -87,9 +93,12 @@ __kernel void skl_scatter(SKL_PARAMETERS __global const skl_index *positions,
 #endif
 
 #ifdef SKL_KERNEL_combine
-/* Folds what other devices have sent for an element with what this one has left in it, in the order
- * of the devices. Without an operator the last wins. The input has the arrivals, of which the first
- * `below` are from earlier devices. The first work-item of each offset does all of its work. */
+/* Folds what other devices have sent for an element with what this device has left in it, in the
+ * order of the devices. Without an operator, the last one wins.
+ *
+ * The input has the arrivals, of which the first `below` are from earlier devices. `offsets` has
+ * their elements in ascending order, and `order` says which arrival each entry stands for. The
+ * work-item at an offset's first entry does all the work for it, so no atomics are needed. */
 __kernel void skl_combine(SKL_PARAMETERS __global const skl_index *offsets,
                           __global const ulong *order, __global const uchar *has_own, ulong below,
                           __global skl_x *own, ulong own_at, ulong count)

@@ -1,4 +1,6 @@
-/* Stands before every program. */
+/* Stands before every program. It enables the extensions that the device has, and defines what all
+ * templates use. The host puts two macros in front of it: SKL_GPU is 1 if kernels are shaped for a
+ * GPU, and SKL_PTX is 1 if they may use NVIDIA's inline assembly. */
 #ifdef cl_khr_fp64
 #define SKL_FP64 _Pragma("OPENCL EXTENSION cl_khr_fp64 : enable")
 #else
@@ -19,7 +21,7 @@
 #else
 #define SKL_EXTENDED_ATOMICS
 #endif
-/* Said again after a source that may have disabled one. */
+/* The library repeats this after a user's source, which may have disabled one. */
 #define SKL_ENABLE_EXTENSIONS SKL_FP64 SKL_FP16 SKL_BASE_ATOMICS SKL_EXTENDED_ATOMICS
 SKL_ENABLE_EXTENSIONS
 
@@ -34,4 +36,6 @@ SKL_ENABLE_EXTENSIONS
 #endif
 
 #define SKL_INLINE static inline __attribute__((always_inline))
+
+/* Declares a kernel whose work-groups have exactly SKL_GROUP work-items, which is a setting. */
 #define SKL_GROUP_KERNEL __kernel __attribute__((reqd_work_group_size(SKL_GROUP, 1, 1))) void

@@ -1,7 +1,9 @@
 /* What the kernels of the radix sort share: where items are read and written, and their digits.
+ * lib/skeleton/radix.h describes the method, and radix.c gives the settings.
  *
- * With SKL_PAIRS, an item is a value tagged with an integer key. The first pass takes those from
- * two columns, and the last puts them into two others; in between they stay together as items. */
+ * With SKL_PAIRS, an item is a value tagged with an integer key. The first pass reads keys and
+ * values from two arrays, the columns, and the last pass writes them to two others. In between they
+ * stay together as items. */
 
 #define SKL_PAIRS (SKL_COLUMN_BYTES > 0)
 #if SKL_LONG_OFFSETS
@@ -37,6 +39,7 @@ typedef ulong skl_column_key;
 #else
 typedef skl_bits skl_column_key;
 #endif
+/* Flipping the sign bit makes a signed key order like an unsigned one. It is 0 for other keys. */
 #define SKL_SIGN_BIT ((skl_bits)SKL_KEY_IS_SIGNED << (8 * SKL_KEY_BYTES - 1))
 
 /* Items, or else two columns. With SKL_POSITIONS, a source's values are its positions. */
@@ -123,12 +126,13 @@ SKL_INLINE void skl_write(skl_array to, ulong i, skl_item item)
 
 /* ---- Passes ---- */
 
-/* A span is the items of one group or one looping work-item. */
+/* A span is the items of one work-group, or of one work-item on a CPU. `shift` is the first bit of
+ * the pass's digit. */
 #define SKL_PASS_PARAMETERS \
     SKL_ARRAY_PARAMETERS(from), ulong count, ulong span, uint shift, __global skl_offset *offsets
 
-/* A count can also find the bits that are 1 in some key, and those that are 0 in some key. It adds
- * them to four words: the low and the high half of each. */
+/* A count can also find the bits that are 1 in some key, and those that are 0 in some key. It ORs
+ * them into SKL_KEY_WORDS words: the low and the high half of each. */
 #define SKL_ADD_BITS(word, bits) \
     if (bits)                    \
     atomic_or(&(word), bits)

@@ -1,17 +1,20 @@
-/* Counting the digits of a radix sort on a GPU. A group of SKL_DIGITS work-items counts a span of
+/* Counts the digits for a radix sort on a GPU. A group of SKL_DIGITS work-items counts one span of
  * the items in local memory.
  *
- * With SKL_LOOKS_BACK, one reading counts every byte of the keys, since moving the items does not
- * change those counts. It leaves a row for each byte, which says where each digit's items start.
- * That is a running sum of the counts, so each group can add the running sums of its own.
+ * With SKL_LOOKS_BACK, one launch counts every byte of the keys, since the passes only move the
+ * items and so do not change those counts. It leaves a row for each byte in `offsets`, which says
+ * where each digit's items start. That is the running sum of all groups' counts, and equals the sum
+ * of each group's running sums. So every group scans its own counts and adds the result to the row,
+ * and no second kernel is needed.
  *
- * Otherwise it counts one byte, and leaves a number for each digit and then each span. */
+ * Otherwise it counts one byte, and leaves a number for each digit and then each span, for the host
+ * to scan. */
 
 #define SKL_KEYS_IN_FLIGHT 8
 
-/* In a chained count, each digit has 32 counters, one in each bank of local memory. Column c counts
- * byte c % SKL_KEY_BYTES. The lanes of a warp take the bytes in different orders, so that they
- * always meet different columns, and never wait for each other. */
+/* With look-back, each digit has 32 counters, one in each bank of local memory. Column c counts
+ * byte c % SKL_KEY_BYTES. The lanes of a warp take the bytes in different orders, so that they are
+ * always in different columns, and never wait for each other. */
 #define SKL_COLUMNS (SKL_LOOKS_BACK ? 32 : 1)
 #define SKL_COUNTED_BYTES (SKL_LOOKS_BACK ? SKL_KEY_BYTES : 1)
 
@@ -26,7 +29,8 @@ SKL_INLINE void skl_count_key(skl_bits key, __local uint *counts)
 }
 
 #if SKL_LOOKS_BACK
-/* Work-item d looks after digit d. */
+/* Work-item d adds up the columns of digit d. Each starts at another column, to avoid bank
+ * conflicts. */
 SKL_INLINE void skl_add_starts(SKL_PARAMETERS __local const uint *counts,
                                __local skl_group_memory *memory, __global skl_offset *starts)
 {

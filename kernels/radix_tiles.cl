@@ -1,14 +1,15 @@
-/* The passes of the radix sort on a GPU. A group sorts a tile by the digit in local memory, so that
- * the items of a digit leave together; neighbouring groups run at the same time, and complete each
- * other's cache lines.
+/* The passes of the radix sort on a GPU. A work-group first sorts its tile by the digit in local
+ * memory, so that it writes the items of one digit to consecutive addresses. Neighbouring groups
+ * run at the same time, and complete each other's cache lines.
  *
- * Each warp holds consecutive rows of 32 items, and counts their digits. The running sums of those
- * counts, by digit and then by warp, say where a warp's items of a digit start in the sorted tile.
- * The warp then hands out these positions row by row, and within a row by lane. So items of one
- * digit keep their order. Work-item d looks after digit d.
+ * Within a tile, each warp holds SKL_ROWS consecutive rows of 32 items, and counts their digits.
+ * The running sums of those counts, by digit and then by warp, say where a warp's items of a digit
+ * start in the sorted tile. The warp then hands out these positions row by row, and within a row by
+ * lane. So items of one digit keep their order. Wherever there is work for each digit, work-item d
+ * does that of digit d.
  *
- * A short tile is filled up with copies of its last item. They sort directly behind that item, and
- * form a gap in the sorted tile, which is not written out. */
+ * The last tile may be short. It is filled up with copies of its last item, which sort directly
+ * behind that item. They form a gap in the sorted tile, which is not written out. */
 
 #define SKL_TILE (SKL_ROWS * SKL_GROUP)
 
@@ -32,7 +33,8 @@ typedef union {
     skl_item item;
 } skl_either;
 
-/* The position comes in two parts, so that a constant one can go into the load's address. */
+/* Loads the item at position first + more of the tile. The position comes in two parts, so that a
+ * constant `more` becomes an offset in the load instruction. */
 SKL_INLINE skl_staged skl_stage(SKL_PARAMETERS skl_array tile, uint first, uint more, uint shift)
 {
 #if SKL_STAGES_ITEMS
@@ -61,7 +63,8 @@ typedef struct {
     skl_offset targets[SKL_DIGITS]; /* add a position in `sorted` to get one in the output */
     uchar4 matching[SKL_IN_PTX ? 1 : SKL_GROUP / 4];
     skl_group_memory group;
-    uint claimed_tile, gap;
+    uint claimed_tile;
+    uint gap; /* where the copies that fill up a short tile start in `sorted` */
 } skl_sort_memory;
 
 /* One work-item's share of a tile. */
@@ -148,7 +151,9 @@ SKL_INLINE uint skl_place_digit(SKL_PARAMETERS uint count, __local skl_sort_memo
     return start;
 }
 
-/* The sorted tile may be read after the next barrier. */
+/* Moves each held item to its place in the sorted tile: the next free position for its warp and
+ * digit, plus the number of lower lanes that have the same digit in this row. The sorted tile may
+ * be read after the next barrier. */
 SKL_INLINE void skl_sort_held(const skl_held *held, uint length, __local skl_sort_memory *memory)
 {
     const uint item = get_local_id(0), lower_lanes = (1u << item % 32) - 1;
@@ -207,23 +212,28 @@ SKL_GROUP_KERNEL skl_sort_tile(SKL_PARAMETERS SKL_ARRAY_PARAMETERS(from), ulong 
 
 #ifdef SKL_KERNEL_scatter_tiles
 
-/* After the rows of radix_count.cl, the board of a chained sort has a row of ticket counters, and
- * then a row for each tile. There a tile first publishes its own count of each digit, and later the
- * position at which its items of that digit end. To find it, the tile adds up the counts of earlier
- * ones, going backwards until it meets an end. Tiles are drawn by ticket, so every earlier one has
- * started. Only the last tile can have a gap in its counts, and no tile reads those.
+/* With look-back, `offsets` has the rows of radix_count.cl, then a row with a tile counter for each
+ * pass, and then a row of states for each tile, with an entry for each digit.
  *
- * An entry has its number above two bits that mark what it is, so it needs no fence. A pass leaves
- * every entry marked as an end. The next pass swaps the marks for ends and for empty entries, so
- * the board is cleared only once. */
+ * A tile first publishes its own count of each digit there, and later the position at which its
+ * items of that digit end. To find its start, it goes backwards over the earlier tiles and adds up
+ * their counts, until it meets one that has published its end. A group takes its tile's number from
+ * the counter, so every earlier tile has started, and will publish. Only the last tile's counts can
+ * include the copies that fill it up, and no tile reads those.
+ *
+ * The low bits of an entry mark it as empty, a count or an end, and the rest is the number. Both
+ * are stored at once, so no memory fence is needed. A pass leaves every entry marked as an end. The
+ * next pass swaps the meanings of the marks for ends and for empty entries, so the states need to
+ * be cleared only once. */
 #define SKL_MARKS (1 << SKL_MARK_BITS)
 #define SKL_COUNT_MARK 1
 #define SKL_EMPTY_MARK(pass) ((pass) % 2 * 2)
 #define SKL_END_MARK(pass) (2 - SKL_EMPTY_MARK(pass))
 #define SKL_ENTRIES_IN_FLIGHT 4
 
-/* Where a later tile's items of a digit start. `column` is the digit's entry in the row of the
- * first tile, which publishes only its end. */
+/* Where a tile's items of one digit start in the output. `column` points at that digit's entry for
+ * tile 0. That tile publishes its end straight away, so the search stops there at the latest.
+ * Several entries are loaded at once, to overlap their latencies. */
 SKL_INLINE skl_offset skl_look_back(__global volatile skl_offset *column, uint tile, uint pass)
 {
     skl_offset start = 0;
@@ -243,7 +253,8 @@ SKL_INLINE skl_offset skl_look_back(__global volatile skl_offset *column, uint t
     }
 }
 
-/* Neighbouring work-items write neighbouring words, also those of one item. Pairs leave whole. */
+/* Writes the sorted tile out. Neighbouring work-items write neighbouring words, even within one
+ * large item. Pairs are written by one work-item each. */
 SKL_INLINE void skl_write_tile(SKL_PARAMETERS skl_array tile, uint length, uint shift,
                                __local const skl_sort_memory *memory, skl_array to)
 {
@@ -270,8 +281,8 @@ SKL_INLINE void skl_write_tile(SKL_PARAMETERS skl_array tile, uint length, uint 
     }
 }
 
-/* Unless it is chained, `offsets` says where each tile's items of each digit start. The group size
- * is not declared, as that would override the cap on registers. */
+/* One pass. Without look-back, `offsets` says where each tile's items of each digit start. The
+ * work-group size is not declared, because that would override the host's limit on registers. */
 __kernel void skl_scatter_tiles(SKL_PARAMETERS SKL_PASS_PARAMETERS, SKL_ARRAY_PARAMETERS(to),
                                 uint pass)
 {

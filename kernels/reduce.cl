@@ -1,9 +1,13 @@
-/* Reduce, along one binary tree over the global indices.
+/* Reduce, along one binary tree over the global indices: see lib/skeleton/reduce.c.
  *
- * A pass takes the nodes [first, end) of a level, and each group climbs the levels of one aligned
- * tile. A tile that is whole gives a node for the next pass. In any other, a node whose sibling
- * lies outside is one of the part's largest subtrees, and is set aside in the slot of its level and
- * side. If the nodes end the vector, a left child without a sibling passes up unchanged instead. */
+ * A pass takes the nodes [first, end) of one level. Each work-group takes the aligned tile of
+ * 2^tile_levels nodes with its number, and climbs that many levels: within each packet in
+ * registers, and from there in local memory, where `cells` has an entry for each packet.
+ *
+ * A tile that lies wholly within the nodes yields one node for the next pass. In a tile at either
+ * end, a node may have its sibling outside. It is then one of the part's largest subtrees, and is
+ * stored in `subtrees`, at the place for its level and side. If the nodes end the vector
+ * (`is_last`), a left child without a sibling passes up unchanged instead. */
 
 #ifdef SKL_KERNEL_reduce
 #if SKL_GROUP > 1
@@ -18,7 +22,10 @@ typedef struct {
     __global skl_value *subtrees; /* the slots, from this pass's level on */
 } skl_bounds;
 
-/* The parent of the two nodes of a level that start at `at`. Its value is unset if it has none. */
+/* The parent of two sibling nodes, `level` levels up in the tile, of which the left one starts at
+ * `at`. A node exists if all that it covers is within the bounds or, at the vector's end, if its
+ * start is. If only one exists it is set aside, and the result means nothing, except that a left
+ * child at the vector's end is its own parent. */
 SKL_INLINE skl_value skl_join(SKL_PARAMETERS skl_bounds bounds, uint level, uint at, skl_value left,
                               skl_value right)
 {
@@ -34,6 +41,8 @@ SKL_INLINE skl_value skl_join(SKL_PARAMETERS skl_bounds bounds, uint level, uint
     return left;
 }
 
+/* Reduces this work-item's packets in SKL_BATCH rows, all within the bounds, to a cell each. It
+ * loads them all first, so that the loads overlap. */
 SKL_INLINE void skl_reduce_batch(SKL_PARAMETERS ulong index, uint packet, bool aligned,
                                  __local skl_value *cells)
 {
@@ -63,7 +72,9 @@ SKL_INLINE void skl_reduce_batch(SKL_PARAMETERS ulong index, uint packet, bool a
     }
 }
 
-/* `origin` is the index of the tile's start, which may lie before the part's. */
+/* Reduces one packet that may lie partly outside the bounds. `origin` is the index of the tile's
+ * start within the device's part. If the tile starts before the part, it has wrapped around below
+ * 0. */
 SKL_INLINE skl_value skl_reduce_edge_packet(SKL_PARAMETERS skl_bounds bounds, ulong origin, uint at)
 {
     skl_value values[SKL_PACK];
@@ -107,7 +118,8 @@ SKL_GROUP_KERNEL skl_reduce(SKL_PARAMETERS ulong first, ulong end, uint is_last,
 
     const uint pack_levels = 31 - clz((uint)SKL_PACK);
     uint climbed = pack_levels;
-    /* A whole tile has no bounds to mind, and climbs three levels between barriers. */
+    /* In a whole tile every node exists, so a work-item can join eight cells, three levels, between
+     * two barriers. The loop after this one climbs what is left. */
     for (; bounds.low == 0 && bounds.high == length && climbed + 3 <= tile_levels; climbed += 3) {
         const uint width = 1u << (climbed - pack_levels);
         SKL_GROUP_BARRIER;
@@ -135,8 +147,9 @@ SKL_GROUP_KERNEL skl_reduce(SKL_PARAMETERS ulong first, ulong end, uint is_last,
 #endif
 
 #ifdef SKL_KERNEL_reduce_subtrees
-/* Folds all parts' subtrees as a stack machine, in place. After the values stands a byte for each:
- * how many joins follow its push. */
+/* Joins the subtrees of all parts, in one work-item. It is a stack machine, whose stack overwrites
+ * the values that it has read. After the values stands a byte for each: how many times the top two
+ * are joined after it is pushed. */
 __kernel void skl_reduce_subtrees(SKL_PARAMETERS __global skl_value *values, ulong count,
                                   __global skl_value *out, ulong out_at)
 {

@@ -1,18 +1,21 @@
-/* Folds each run of consecutive elements: see lib/skeleton/runs.h.
+/* Segmented reduction: folds each run of consecutive elements. See lib/skeleton/runs.h.
  *
- * The order of the operations depends on a run's length alone, so its bits do not depend on where
- * it lies or on the other runs. A run of up to SKL_SHORT_RUN elements is folded from the left. A
- * longer one is cut, from its start, into pieces of SKL_PIECE. A piece is cut into SKL_LANES
- * chunks; each chunk is folded from the left, and then their results are. A run of several pieces
- * leaves their results as a run of the next level.
+ * The order of the operations depends on a run's length alone, so its bits depend neither on where
+ * it lies nor on the other runs:
  *
- * A tile is as many consecutive pieces as weigh a given amount, where each element and each run
- * weighs 1. So tiles are even work, whether runs are empty or huge. A tile starts at (run,
- * element).
- */
+ *     - A run of up to SKL_SHORT_RUN elements is folded from the left.
+ *     - A longer one is cut, from its start, into pieces of SKL_PIECE elements. A piece is cut into
+ *       up to SKL_LANES chunks. Each chunk is folded from the left, and then their results are.
+ *     - If a run has several pieces, their results are a run of the next level, which another
+ *       launch folds in the same way.
+ *
+ * The work is shared out in tiles of about equal weight, where each element weighs 1, and so does
+ * each run. Tiles are thus even work, whether runs are empty or huge. A tile never splits a piece.
+ * `tiles` has the run (x) and the element (y) at which each starts. */
 
 #ifdef SKL_KERNEL_count_pieces
-/* The lengths of the next level's runs. */
+/* The lengths of the next level's runs: the number of pieces if there are several, and otherwise
+ * 0. */
 __kernel void skl_count_pieces(__global const skl_index *starts, __global skl_index *pieces,
                                ulong count)
 {
@@ -25,7 +28,9 @@ __kernel void skl_count_pieces(__global const skl_index *starts, __global skl_in
 #endif
 
 #ifdef SKL_KERNEL_find_tiles
-/* A tile starts with the first piece that has at least tile * weight before it. */
+/* A tile starts with the first piece that has a weight of at least tile * weight before it. Run r
+ * has starts[r] + r before it. Bisection finds the first such run, but a later piece of the run
+ * before it may qualify already. */
 __kernel void skl_find_tiles(__global const skl_index *starts, ulong runs, ulong weight,
                              __global ulong2 *tiles, ulong count)
 {
@@ -48,6 +53,8 @@ __kernel void skl_find_tiles(__global const skl_index *starts, ulong runs, ulong
 
 #if defined(SKL_KERNEL_fold_tiles) || defined(SKL_KERNEL_fold_spans)
 
+/* `next_starts` and `partials` are the runs and the elements of the next level, if there is one. On
+ * later levels, an empty run is one that is finished, so only the first level writes identities. */
 #define SKL_FOLD_PARAMETERS                                                                       \
     SKL_PARAMETERS __global const skl_index *order, __global const skl_index *starts, ulong runs, \
         __global const ulong2 *tiles, __global const skl_index *next_starts,                      \
@@ -64,6 +71,7 @@ __kernel void skl_find_tiles(__global const skl_index *starts, ulong runs, ulong
 #ifdef SKL_KERNEL_fold_tiles
 
 #define SKL_CAPACITY (SKL_GROUP * SKL_ROWS)
+/* Element i of the tile in local memory, which is padded against bank conflicts. */
 #define SKL_HELD(i) held[(i) + (i) / 32]
 
 /* A piece that SKL_LANES work-items share. `to` is a slot, or an index of the partials. */
@@ -73,8 +81,7 @@ typedef struct {
     uchar last, is_partial; /* `last` is the length less one */
 } __attribute__((aligned(8))) skl_piece;
 
-/* A piece of a run that is not short has more than SKL_SHORT_RUN elements, or follows a whole one.
- */
+/* A listed piece has more than SKL_SHORT_RUN elements, or else follows a full piece of its run. */
 #define SKL_MAX_PIECES (SKL_CAPACITY / (SKL_SHORT_RUN + 1) + 2)
 
 SKL_INLINE skl_value skl_fold_held(SKL_PARAMETERS __local const skl_value *held, uint first,
@@ -121,7 +128,7 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
     if (item == 0)
         listed = 0;
 
-    /* Asked for now, so that they arrive with the elements. */
+    /* These are loaded now, so that their latency overlaps that of the elements. */
     ulong run = from.x + item;
     skl_index start = run < end_run ? starts[run] : 0, stop = run < end_run ? starts[run + 1] : 0;
     skl_index next_start = run < end_run && next_starts ? next_starts[run] : 0;
@@ -130,7 +137,8 @@ SKL_GROUP_KERNEL skl_fold_tiles(SKL_FOLD_PARAMETERS)
     for (uint i = item; i < count; i += SKL_GROUP)
         SKL_HELD(i) = SKL_ELEMENT(first + i);
 #else
-    /* Arithmetic on indices limits this kernel, and most tiles can do without much of it. */
+    /* Index arithmetic limits this kernel's speed. Most tiles fill three quarters of the rows,
+     * which then need no clamping. */
     const uint usual_rows = SKL_ROWS * 3 / 4;
     if (count >= usual_rows * SKL_GROUP)
         skl_hold_tile(SKL_ARGUMENTS order, first, count, usual_rows, held);

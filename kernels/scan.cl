@@ -1,7 +1,13 @@
-/* Scan. `carries` has the fold of what comes before each tile or, in a chained pass, before all of
- * them. A pass that wants totals leaves one for each tile. */
+/* Scan: see lib/skeleton/scan_device.c for the passes, and lib/function/kernel_constants.cl for the
+ * bits of `flags`. */
 
 #ifdef SKL_KERNEL_scan_tiles
+/* For GPUs. A work-group loads its tile into registers, and folds each packet into a cell in local
+ * memory. It scans the cells, finds the fold of all that is before the tile, and then scans each
+ * packet from there. The identity stands in for elements past the end.
+ *
+ * With SKL_LOOKS_BACK, `carries` has one value, for what precedes all tiles. Otherwise it has one
+ * for each tile, and a pass with SKL_WANTS_TOTALS only writes each tile's total to `out`. */
 SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
                                 __global const skl_value *carries, ulong carries_at,
                                 __global skl_value *out, ulong out_at, __global ulong *tile_states)
@@ -86,7 +92,9 @@ SKL_GROUP_KERNEL skl_scan_tiles(SKL_PARAMETERS ulong count, uint flags,
 #endif
 
 #ifdef SKL_KERNEL_scan_spans
-/* Packets are folded by themselves, so that only one join in each waits for the one before. */
+/* Folds the elements from i to `end` onto `running`, and stores the prefixes if it `writes`. Each
+ * packet is scanned by itself first. So only one operation in each packet depends on the packet
+ * before, and the CPU can overlap the others. */
 SKL_INLINE void skl_scan_span(SKL_PARAMETERS ulong i, ulong end, skl_value *running, bool writes,
                               bool inclusive, __global skl_value *out)
 {
@@ -114,8 +122,10 @@ SKL_INLINE void skl_scan_span(SKL_PARAMETERS ulong i, ulong end, skl_value *runn
     *running = before;
 }
 
-/* There is one more span than there are work-items. In the pass for totals, the first is scanned
- * while all but the last of the others are totalled; the second pass scans those others. */
+/* For CPUs. There is one more span than there are work-items, so that none is idle in either pass.
+ * In the first pass, with SKL_WANTS_TOTALS, work-item 0 scans span 0 while the others find the
+ * totals of theirs. The last span's total is never needed. In the second pass, work-item k scans
+ * span k + 1, from the fold of the totals before it. */
 __kernel void skl_scan_spans(SKL_PARAMETERS ulong count, uint flags,
                              __global const skl_value *carry, ulong carry_at,
                              __global skl_value *out, ulong out_at, __global skl_value *totals,

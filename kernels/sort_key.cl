@@ -1,4 +1,5 @@
-/* The items that a sort moves, and their keys as bits that order like unsigned integers. */
+/* The items that a sort moves, and their keys as bits that order like unsigned integers. With
+ * SKL_TAGGED an item carries its key, and otherwise f computes the key whenever it is needed. */
 
 #if SKL_KEY_BYTES == 8
 typedef ulong skl_bits;
@@ -27,7 +28,9 @@ typedef skl_x skl_item;
 #endif
 
 #ifdef SKL_F
-/* The kinds are number_kind's. -0 equals +0, and every NaN equals the largest key. */
+/* Maps a key to bits that have the same order. A signed integer gets its sign bit flipped. A real's
+ * bits are a sign and a magnitude, so the magnitude is added to the middle of the range, or
+ * subtracted from it. Thus -0 equals +0. All NaNs are equal, and come after infinity. */
 SKL_INLINE skl_bits skl_ordered(skl_result key)
 {
     const skl_bits sign = (skl_bits)1 << (8 * SKL_KEY_BYTES - 1);

@@ -1,8 +1,12 @@
-/* Stencil and resampling: which cells a work-item computes, and where their windows are centred.
- * A stencil is a resampling whose scales change nothing. window.cl reads the neighbours. */
+/* Stencil and resampling: which cells a work-item computes, and where their windows are centred. A
+ * stencil is a resampling whose scales change nothing. window.cl reads the neighbours, and
+ * lib/skeleton/stencil_kernels.c gives the settings.
+ *
+ * Here a tile is the cells of one work-item, not of a work-group. skl_move_tile puts its first cell
+ * somewhere in the output, and skl_apply calls the function for a cell at an offset from there. */
 
-/* Small scales are constants, with four bits for each number; a step and an offset are stored plus
- * 8. Others are arguments, so that one kernel serves all. */
+/* Small scales are compile-time constants, packed into SKL_SCALES as kernel_constants.cl says. If
+ * that is 0 they are read from the arguments, so that one kernel serves all large ones. */
 #define SKL_SCALE(axis, field, bias, argument)                                                     \
     (SKL_SCALES ? (int)((long)SKL_SCALES >> (SKL_SCALE_BITS * (axis) + SKL_FIELD_BITS * (field)) & \
                         SKL_FIELD_MAX) -                                                           \
@@ -21,8 +25,9 @@
 #define SKL_OUT_RESTRICT
 #endif
 
-/* A launch computes the output's cells from `from` to before `to`. The vectors have an entry for
- * each axis. */
+/* A launch computes the output's cells from `from` to before `to`. The device's part of the input
+ * is from x_first to before x_end, and its part of the output starts at out_first. All these are
+ * global indices. The parameters from `extents` to `repeats` have a component for each axis. */
 #define SKL_GRID_PARAMETERS                                                                        \
     __global const skl_x *SKL_X_RESTRICT skl_part, ulong x_at, __global const skl_x *skl_halo,     \
         __global skl_result *SKL_OUT_RESTRICT out, ulong out_at, __global int *bad_offset,         \
@@ -30,8 +35,8 @@
         long4 halo_starts, long4 halo_shifts, long x_first, long x_end, long out_first, long from, \
         long to
 
-/* The input's pointers go from call to call by themselves. In a struct, the compiler would lose
- * sight of their being only read. */
+/* The input's pointers are passed from function to function as parameters of their own. In a
+ * struct, the compiler would no longer see that they are only read. */
 #define SKL_INPUTS SKL_PARAMETERS __global const skl_x *skl_part, __global const skl_x *skl_halo,
 #define SKL_PASSED SKL_ARGUMENTS skl_part, skl_halo,
 
@@ -69,8 +74,9 @@ typedef struct {
             SKL_SCALES_OF(2, 0, repeats)                                                           \
     }
 
-/* Rounds down. The masks and shifts let the compiler see that all aligned tiles leave the same
- * remainder, so that it knows which of their cells share a centre. */
+/* Division that rounds down. Shifting here, and masking for the remainder below, lets the compiler
+ * see that all aligned tiles leave the same remainder. It then knows which of a tile's cells share
+ * a centre. */
 #define SKL_DIVIDE(value, by)   \
     ((by) == 1   ? (value)      \
      : (by) == 2 ? (value) >> 1 \
@@ -106,6 +112,7 @@ SKL_INLINE long skl_cell(const skl_tile *tile, int i, int j, int k)
     return tile->cell + (long)tile->out_extent[0] * (j + (long)tile->out_extent[1] * k) + i;
 }
 
+/* Moves a frame's window to the cell that lies `lane` cells into the tile along one axis. */
 SKL_INLINE void skl_shift_axis(const skl_tile *tile, int axis, int lane, struct skl_frame *frame)
 {
     const skl_index scaled = tile->remainder[axis] + (skl_index)lane * tile->step[axis];
@@ -158,9 +165,13 @@ SKL_INLINE void skl_store_packet(__global skl_result *out, long cell, const skl_
 #undef SKL_AROUND_RESTRICT
 #define SKL_AROUND_RESTRICT restrict
 
-/* A work-group is 2^width_levels tiles wide, and takes several lines of tiles. Lines go through all
- * layers in a band of band_rows rows of tiles before the next band, so that what two layers of
- * tiles both read is still in the cache. */
+/* For GPUs. A line is the tiles that lie side by side along axis 0. A work-group is 2^width_levels
+ * tiles wide, and takes that stretch of several lines. The launch covers `outer_count` layers of
+ * tiles along the outermost axis, from `first_outer` on.
+ *
+ * In three dimensions, the rows of tiles are divided into bands of `band_rows`. The lines go
+ * through all layers of one band before the next band starts, so that what two layers of tiles both
+ * read is still in the cache. */
 __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong first_outer,
                                   uint outer_count, uint width_levels, uint band_rows)
 {
@@ -241,8 +252,9 @@ __kernel void skl_stencil_columns(SKL_PARAMETERS SKL_GRID_PARAMETERS, ulong firs
 #undef SKL_AROUND_RESTRICT
 #define SKL_AROUND_RESTRICT restrict
 
-/* A work-item takes a segment, row by row. The windows of the columns from `clear_first` to before
- * `clear_end` meet neither end of their row, so those make a loop that can be vectorised. */
+/* For CPUs. A work-item takes `segment` consecutive cells, row by row. The windows of the columns
+ * from `clear_first` to before `clear_end` meet neither end of their row. Those need no boundary
+ * test along axis 0, and make a loop that can be vectorised. */
 __kernel void skl_stencil_rows(SKL_PARAMETERS SKL_GRID_PARAMETERS, long segment, long clear_first,
                                long clear_end)
 {

@@ -1,5 +1,8 @@
-/* What work-items do together. A warp is 32 consecutive ones. Each vendor path has a portable
- * twin, which uses local memory and barriers. So all work-items of a group must reach these
+/* Operations in which the work-items of a warp or a work-group cooperate. A warp is 32 consecutive
+ * work-items, and a lane is one of them.
+ *
+ * Each operation has a version in NVIDIA's inline assembly, and a portable one that uses local
+ * memory and barriers. Because of those barriers, all work-items of a group must reach these
  * functions together. */
 
 #define SKL_WARPS ((SKL_GROUP + 31) / 32)
@@ -26,6 +29,7 @@ SKL_INLINE void skl_warp_barrier(void)
     __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 }
 
+/* The value of the lane `distance` below this one; the lowest lanes get their own. */
 SKL_INLINE skl_value skl_from_lower_lane(skl_value value, uint distance)
 {
     skl_words moved = {.words = {0}};
@@ -38,7 +42,8 @@ SKL_INLINE skl_value skl_from_lower_lane(skl_value value, uint distance)
     return moved.value;
 }
 
-/* The fold of the lower lanes' values. */
+/* An exclusive scan: the fold of the lower lanes' values. Each step doubles the number of lanes
+ * that `value` covers. */
 SKL_INLINE skl_value skl_warp_scan(SKL_PARAMETERS skl_value value, __local skl_group_memory *memory)
 {
     const uint lane = get_local_id(0) % 32;
@@ -52,9 +57,10 @@ SKL_INLINE skl_value skl_warp_scan(SKL_PARAMETERS skl_value value, __local skl_g
     return lane > 0 ? value : SKL_IDENTITY;
 }
 
-/* A bit for each lane that has the same byte. It is also a warp barrier. NVIDIA's assembler can run
- * out of predicates on many of these, unless a barrier of the group comes between them and any loop
- * that lanes leave at different times. */
+/* Returns a bit for each lane whose byte equals this lane's, from one vote on each bit of the byte.
+ * It is also a warp barrier. NVIDIA's assembler can run out of predicate registers on many of
+ * these, unless a barrier of the group comes between them and any loop that lanes leave at
+ * different times. */
 SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
 {
     uint same = ~0u;
@@ -74,8 +80,8 @@ SKL_INLINE uint skl_warp_match(uint byte, __local uchar *bytes)
     return same;
 }
 
-/* Replaces a byte of a word, such that the compiler cannot find it again. It would otherwise keep
- * each byte in a register of its own. */
+/* Replaces one byte of a word. It is in assembly to hide from the compiler where the byte went,
+ * which would otherwise keep each byte in a register of its own. */
 SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
 {
     const uint selector = 0x3210 + ((4 - index) << 4 * index);
@@ -83,7 +89,8 @@ SKL_INLINE uint skl_insert_byte(uint word, uint byte, uint index)
     return word;
 }
 
-/* Between two looks at what another group is to write, so that these leave the cache to others. */
+/* A short sleep for a loop that polls global memory, so that it leaves the cache to other
+ * groups. */
 SKL_INLINE void skl_pause(void)
 {
     __asm__ volatile("nanosleep.u32 200;");
@@ -134,8 +141,9 @@ SKL_INLINE void skl_pause(void)
 
 #endif
 
-/* The fold of the lower work-items' values, and that of all. A barrier must come before the next
- * call. */
+/* An exclusive scan over the work-group. Returns the fold of the lower work-items' values, and
+ * gives that of all in `total`. Each warp scans by itself, and then every work-item folds the
+ * warps' totals. A barrier must come before the next call. */
 SKL_INLINE skl_value skl_group_scan(SKL_PARAMETERS skl_value value,
                                     __local skl_group_memory *memory, skl_value *total)
 {

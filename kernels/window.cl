@@ -1,10 +1,13 @@
-/* skl_at. Boundaries and small radii are constants here and everything is inlined, so a call with
- * constant offsets comes down to a load and at most a few selects.
+/* Defines skl_at, with which a stencil's function reads a neighbour. Boundaries and small radii are
+ * compile-time constants and everything is inlined, so a call with constant offsets comes down to a
+ * load and at most a few selects.
  *
- * A work-item computes a tile of cells. Each neighbour is found from the centre of the tile's first
- * cell, so one that several cells read has the same expression in all, and is loaded once. */
+ * A work-item computes a tile of cells (stencil.cl). Each neighbour's address is computed from the
+ * centre of the tile's first cell, not from the current cell. So a neighbour that several cells
+ * read has the same expression in all of them, and the compiler loads it once. */
 
-/* Many conditions have a setting in them, and Oclgrind ignores the flag against warnings. */
+/* Many conditions have a setting as an operand, which compilers warn of. Oclgrind ignores the
+ * option that turns warnings off. */
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 
 /* Holds a coordinate, and a distance within one outermost layer. */
@@ -23,19 +26,20 @@ typedef int skl_distance;
 
 #define SKL_OUTER (SKL_DIMS - 1)
 
-/* Whatever the settings decide is said here, where the compiler drops it soonest. Small radii are
- * constants of four bits each. Others are arguments, so that one kernel serves all. */
+/* These are macros so that the compiler drops the unused side as early as it can. Small radii are
+ * constants, packed into SKL_RADII. Others are arguments, so that one kernel serves all. */
 #define SKL_RADIUS(frame, axis) \
     (SKL_FIXED_RADII ? SKL_RADII >> SKL_FIELD_BITS * (axis)&SKL_FIELD_MAX : (frame)->radius[axis])
 #define SKL_IS_TILED (SKL_PACK * SKL_ROWS * SKL_LAYERS > 1)
 #define SKL_SHIFT(frame, axis) (SKL_IS_TILED ? (frame)->shift[axis] : 0)
 #define SKL_IS_CLEAR(frame) (!SKL_GPU && (frame)->is_clear_of_ends)
 
-/* What all of a call's windows share. Indices count from the start of the device's part. */
+/* Where the current cell is, which all windows of one call of the function share. Indices count
+ * from the start of the device's part of the input. */
 struct skl_frame {
     skl_index extent[3];
     int radius[3];
-    __global int *bad_offset;
+    __global int *bad_offset; /* with SKL_CHECKS: a flag, and the first offset beyond the radius */
 
     /* The halo is up to four ranges in ascending order. An index less its range's shift is its
      * place in the halo's buffer. */
@@ -65,8 +69,9 @@ SKL_INLINE skl_index skl_clamp(skl_index value, skl_index low, skl_index high)
     return value < low ? low : value > high ? high : value;
 }
 
-/* The coordinate that stands for one beyond an end of its axis. Unless SKL_WRAPS_OFTEN, one turn
- * brings it back. */
+/* Maps a coordinate beyond an end of its axis to the one inside that stands for it. Unless
+ * SKL_WRAPS_OFTEN, a single period or reflection is enough to bring it back, which needs no
+ * division. */
 SKL_INLINE skl_index skl_wrap(int boundary, skl_index to, skl_index extent, bool is_low)
 {
     if (boundary == SKL_BOUNDARY_CLAMP)
@@ -86,7 +91,8 @@ SKL_INLINE skl_index skl_wrap(int boundary, skl_index to, skl_index extent, bool
 #endif
 }
 
-/* How far from `at` along an axis the element lies that stands for an offset. */
+/* The distance along one axis from `at` to the element that is read for an offset from the current
+ * cell, after the boundary rule. Beyond a constant boundary, it sets `is_outside`. */
 SKL_INLINE skl_index skl_step(const struct skl_frame *frame, int axis, int offset, bool *is_outside)
 {
     const int boundary = SKL_BOUNDARIES >> SKL_FIELD_BITS * axis & SKL_FIELD_MAX;
@@ -146,7 +152,9 @@ SKL_INLINE long skl_halo_place(const struct skl_frame *frame, long index)
                                         : shifts.x);
 }
 
-/* `outside` may use `zero`. */
+/* Defines skl_at for one type of window. A neighbour is outside the grid, in the halo, or in the
+ * device's part. One in the tile's own columns is taken from a whole packet, so that the cells of a
+ * packet share one wide load. `outside` is the value outside the grid, and may use `zero`. */
 #define SKL_DEFINE_AT(cell, window, outside)                                              \
     SKL_OVERLOAD cell skl_at(window w, int dx, int dy, int dz)                            \
     {                                                                                     \

@@ -1,4 +1,8 @@
-/* All-pairs. y comes by in chunks, in order, so every out[i] is one fold from left to right. */
+/* skl_all_pairs: out[i] is the fold of f(x[i], y[j]) over all j.
+ *
+ * Each device keeps its part of x, and needs all of y. Unless it has that already, y is sent to all
+ * devices one chunk at a time, in order, and each chunk is folded onto the running totals. So every
+ * out[i] is a single fold from left to right, whatever the cuts of y and the size of a chunk. */
 #include "exchange/spread.h"
 #include "kernels/all_pairs.cl.h"
 #include "kernels/packet.cl.h"
@@ -19,9 +23,9 @@ static const kernel_template all_pairs_kernel = {.name = "all_pairs",
 typedef struct {
     const skeleton_task *task;
     const element_type *y_type;
-    buffer *chunks; /* for each device, the part of y that is passing */
+    buffer *chunks; /* for each device, the current chunk of y */
     buffer *totals; /* the folds so far; the output may be an input, so it is written last */
-    uint64_t done;
+    uint64_t done;  /* the elements of y that are in the totals */
 } all_pairs_job;
 
 static skl_status fold_chunk(const all_pairs_job *job, int local, place chunk, uint64_t count)
@@ -68,22 +72,21 @@ static skl_status copy_own_share(const all_pairs_job *job, const storage *y, int
                        (share.first - chunk.first) * size, range_count(share) * size);
 }
 
-/* Each chunk is a small vector that the devices which hold it spread to all. It is no more than an
- * even part, so that nobody holds a copy of the whole. */
+/* The devices that hold some of a chunk spread it to all, as if it were a small vector. Unless y is
+ * small, a chunk is no longer than an even part, so that no device needs memory for all of y. */
 static void pass_chunks(all_pairs_job *job, const storage *y)
 {
     const skeleton_task *task = job->task;
     api_call *call = task->call;
     size_t size = y->type->size;
     uint64_t even = divide_up(y->length, (uint64_t)task->context->device_count);
-    uint64_t step =
-        max_of(min_of(max_of(even * size, MIN_CHUNK_BYTES), task->context->chunk) / size, 1);
+    uint64_t chunk_bytes = min_of(max_of(even * size, MIN_CHUNK_BYTES), task->context->chunk);
+    uint64_t step = max_of(chunk_bytes / size, 1);
     job->chunks = buffers_create(task, min_of(step, y->length) * size);
     for (; job->done < y->length && !call->stopped; job->done += step) {
         range chunk = {job->done, min_of(job->done + step, y->length)};
         struct cuts held = {0};
-        if (!call->stopped)
-            RETRY_WITH_RESERVE(call, cuts_of_window(&y->cuts, chunk, &held));
+        RETRY_WITH_RESERVE(call, cuts_of_window(&y->cuts, chunk, &held));
         FOR_EACH_DEVICE (d, task)
             call_record_local(call, copy_own_share(job, y, d, chunk));
         spread_parts(call, &held, size, start_of_chunk, job);
@@ -114,10 +117,9 @@ static void pair_up(const skeleton_task *task, storage *y)
     }
     FOR_EACH_DEVICE (d, task) {
         place out = task_place(task, task->output->store, d);
-        if (call->status == SKL_OK)
-            call_record_local(call, buffer_copy(&context->devices[d], job.totals[d], 0, out.in,
-                                                out.offset * size,
-                                                range_count(task_part(task, d)) * size));
+        call_record_local(call,
+                          buffer_copy(&context->devices[d], job.totals[d], 0, out.in,
+                                      out.offset * size, range_count(task_part(task, d)) * size));
     }
     buffers_release(task, job.chunks);
     buffers_release(task, job.totals);
@@ -148,7 +150,8 @@ skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_v
 
     skl_vector *stored = view_store(&call, y, "the second input");
     vector_merge(&call, stored);
-    /* An output that takes other cuts would lose y's elements before they have passed. */
+    /* If y is also the output, task_prepare may give it other cuts and so drop its elements, which
+     * are still needed. They are copied first. */
     storage kept = {0};
     if (!call.stopped && stored == out && task.context->device_count > 1)
         storage_clone(&call, &stored->store, SKL_BLOCK, vector_block_cuts(stored), &kept);

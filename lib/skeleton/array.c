@@ -1,5 +1,6 @@
 #include "skeleton/array.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,23 +35,24 @@ void array_release(device *on, device_array *released)
 
 device_array *arrays_create(const skeleton_task *task)
 {
-    device_array *lists = NULL;
+    device_array *arrays = NULL;
     if (task->call->status == SKL_OK)
-        call_record_local(task->call, ALLOCATE(lists, (size_t)task->context->local_count));
-    return lists;
+        call_record_local(task->call, ALLOCATE(arrays, (size_t)task->context->local_count));
+    return arrays;
 }
 
-void arrays_release(const skeleton_task *task, device_array *lists)
+void arrays_release(const skeleton_task *task, device_array *arrays)
 {
-    for (int d = 0; lists && d < task->context->local_count; d++)
-        array_release(&task->context->devices[d], &lists[d]);
-    free(lists);
+    for (int d = 0; arrays && d < task->context->local_count; d++)
+        array_release(&task->context->devices[d], &arrays[d]);
+    free(arrays);
 }
 
 skl_status array_copy(device *on, device_array from, device_array to)
 {
     if (from.count == 0)
         return SKL_OK;
+    assert(from.count <= to.count && from.type == to.type);
     size_t size = from.type->size;
     return buffer_copy(on, from.at.in, from.at.offset * size, to.at.in, to.at.offset * size,
                        from.count * size);
@@ -69,6 +71,7 @@ skl_status array_read(device *on, device_array from, uint64_t *values)
     if (from.count == 0)
         return SKL_OK;
     size_t size = from.type->size;
+    assert(size == sizeof(cl_uint) || size == sizeof(cl_ulong));
     RETURN_IF_ERROR(
         staging_read_small(on, from.at.in, from.at.offset * size, from.count * size, values));
     /* Widened from the end, so that none is overwritten before it is read. */

@@ -9,7 +9,8 @@ typedef struct device_array {
     uint64_t count;
 } device_array;
 
-/* uint if that holds every position up to `max` and one value more, which stands for none. */
+/* The type for positions up to `max`: uint if that leaves its largest value free to mean "none"
+ * (SKL_NO_INDEX in index.cl), and otherwise ulong. */
 const element_type *index_type_for(const skl_context *context, uint64_t max);
 
 static inline bool is_long_index(const element_type *type)
@@ -25,16 +26,17 @@ static inline bool is_integer(const element_type *type)
 /* For a vector of indices, counts or keys. */
 skl_status check_integers(const skl_vector *vector, const char *what);
 
-/* Its contents are unset. Releasing accepts a zeroed list, and leaves one. */
+/* The new array's contents are unset. array_release accepts a zeroed array, and leaves one. */
 skl_status array_create(device *on, const element_type *type, uint64_t count,
                         device_array *created);
 void array_release(device *on, device_array *released);
 
-/* A list for each of this rank's devices, all zeroed; NULL after a failure. */
+/* A zeroed array for each of this rank's devices; NULL after a failure, which arrays_release
+ * accepts. */
 device_array *arrays_create(const skeleton_task *task);
-void arrays_release(const skeleton_task *task, device_array *lists);
+void arrays_release(const skeleton_task *task, device_array *arrays);
 
-/* Some of a list's elements, in the same memory. */
+/* Some of an array's elements, in the same memory. It must not be released. */
 static inline device_array array_slice(device_array of, range elements)
 {
     return (device_array){
@@ -43,10 +45,10 @@ static inline device_array array_slice(device_array of, range elements)
 
 skl_status array_copy(device *on, device_array from, device_array to);
 
-/* The lists become the parts of a new vector with their lengths. */
+/* The arrays' buffers become the parts of a new vector, whose cuts must match their lengths. */
 void arrays_give_to_vector(const skeleton_task *task, device_array *parts, skl_vector *vector);
 
-/* Waits for some elements of a list of uint or ulong. */
+/* Downloads an array of uint or ulong as 64-bit values, and waits for them. */
 skl_status array_read(device *on, device_array from, uint64_t *values);
 
 #endif

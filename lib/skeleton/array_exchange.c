@@ -2,24 +2,28 @@
 
 #include "exchange/exchange.h"
 
-static place start_of_source(const void *both, int local)
+typedef struct {
+    const device_array *from, *to;
+} array_transfer;
+
+static place start_of_source(const void *subject, int local)
 {
-    return ((const device_array *const *)both)[0][local].at;
+    return ((const array_transfer *)subject)->from[local].at;
 }
 
-static place start_of_target(const void *both, int local)
+static place start_of_target(const void *subject, int local)
 {
-    return ((const device_array *const *)both)[1][local].at;
+    return ((const array_transfer *)subject)->to[local].at;
 }
 
 void arrays_exchange(api_call *call, kept_plan *kept, size_t size, const device_array *from,
                      const device_array *to)
 {
-    const device_array *const both[] = {from, to};
+    const array_transfer both = {from, to};
     exchange moving = {.call = call,
                        .kept = kept,
                        .size = size,
-                       .subject = (const void *)both,
+                       .subject = &both,
                        .source = start_of_source,
                        .target = start_of_target};
     exchange_run(&moving);

@@ -1,5 +1,6 @@
 #include "skeleton/array_steps.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "kernels/arrays.cl.h"
@@ -27,7 +28,7 @@ skl_status array_take(device_task here, kernel_inputs input, device_array positi
 {
     if (to.count == 0)
         return SKL_OK;
-    input.value_type = to.type; /* which names it skl_value */
+    input.value_type = to.type; /* the kernel stores elements of the type skl_value */
     launch kernel;
     RETURN_IF_ERROR(task_start_kernel(
         here.task, here.local, &take,
@@ -57,18 +58,38 @@ skl_status array_sort_pairs(device_task here, device_array keys, device_array va
         status = sort_pairs(here.task, here.local, keys.count,
                             (column){keys.type, keys.at, sorted_keys->at},
                             (column){values.type, values.at, sorted_values->at}, max_key);
-    return keep_unless_failed(here.on, keep_unless_failed(here.on, status, sorted_keys),
-                              sorted_values);
+    if (status != SKL_OK) {
+        array_release(here.on, sorted_keys);
+        array_release(here.on, sorted_values);
+    }
+    return status;
 }
 
-/* ---- Picking positions: see arrays.cl ---- */
+/* ---- Selecting positions: see arrays.cl ---- */
 
-/* Runs a marking kernel whose own arguments are set, over `tested` positions. Gives the number of
- * marks in positions->count and, if `lists`, their positions too. */
+/* Makes `positions`, whose type and count are set, and fills it with the positions of the marks.
+ * `ends` has the running sums of the words' counts. */
+static skl_status list_marks(device_task here, buffer marks, device_array ends,
+                             device_array *positions)
+{
+    RETURN_IF_ERROR(array_create(here.on, positions->type, positions->count, positions));
+    launch kernel;
+    RETURN_IF_ERROR(task_start_kernel(here.task, here.local, &list_marked,
+                                      SETTINGS({"SKL_LONG_INDEX", is_long_index(positions->type)}),
+                                      &(kernel_inputs){0}, &kernel));
+    launch_buffer(&kernel, positions->at.in);
+    launch_buffer(&kernel, marks);
+    launch_buffer(&kernel, ends.at.in);
+    return launch_for_each(here.task, &kernel, ends.count);
+}
+
+/* Launches a marking kernel, whose first arguments are set, over `tested` positions. It gives the
+ * number of marks in positions->count. Only if it `lists` them does `positions` get a buffer. */
 static skl_status select_positions(device_task here, launch *marking, uint64_t tested,
                                    const element_type *index_type, bool lists,
                                    device_array *positions)
 {
+    assert(tested > 0);
     device *on = here.on;
     uint64_t words = divide_up(tested, SKL_MARKS_PER_WORD), total = 0;
     buffer marks = {0};
@@ -85,20 +106,8 @@ static skl_status select_positions(device_task here, launch *marking, uint64_t t
     if (status == SKL_OK)
         status = array_read(on, array_slice(ends, (range){words - 1, words}), &total);
     *positions = (device_array){index_type, .count = total};
-    if (lists && total > 0) {
-        launch kernel = {.code = CL_INVALID_KERNEL};
-        if (status == SKL_OK)
-            status = array_create(on, index_type, total, positions);
-        if (status == SKL_OK)
-            status = task_start_kernel(here.task, here.local, &list_marked,
-                                       SETTINGS({"SKL_LONG_INDEX", is_long_index(index_type)}),
-                                       &(kernel_inputs){0}, &kernel);
-        launch_buffer(&kernel, positions->at.in);
-        launch_buffer(&kernel, marks);
-        launch_buffer(&kernel, ends.at.in);
-        if (status == SKL_OK)
-            status = launch_for_each(here.task, &kernel, words);
-    }
+    if (status == SKL_OK && lists && total > 0)
+        status = list_marks(here, marks, ends, positions);
     buffer_release(on, &marks);
     array_release(on, &ends);
     return keep_unless_failed(on, status, positions);
@@ -121,6 +130,8 @@ skl_status array_find_outside(device_task here, kernel_inputs input, uint64_t co
     return select_positions(here, &kernel, count, index_type, true, positions);
 }
 
+/* Selects the two ends, and each element that differs from the one before. With `only_falls` it
+ * takes only those that are smaller, and just counts them. */
 static skl_status select_changes(device_task here, device_array values,
                                  const element_type *index_type, bool only_falls,
                                  device_array *positions)

@@ -1,56 +1,63 @@
-/* Plain arrays on one device, and the small steps from which patterns, keys and migration are
- * built. They are local, and a failure leaves nothing to release. */
+/* Small parallel steps on arrays of integers, from which index patterns, reduce by key and
+ * migration are built. All are local. One that makes a new array leaves nothing to release if it
+ * fails. */
 #ifndef SKELETON_ARRAY_STEPS_H
 #define SKELETON_ARRAY_STEPS_H
 
 #include "skeleton/array.h"
 #include "skeleton/glue.h"
 
-/* The input of a kernel that reads the list, which must outlive it. */
+/* The inputs of a kernel that reads the array. They point at `of`, which must outlive them. */
 static inline kernel_inputs array_as_input(const device_array *of)
 {
     return (kernel_inputs){.x_type = of->type, .array = &of->at};
 }
 
-/* Stands for the positions 0, 1, and so on, where a call allows a list without a buffer. */
+/* An array without a buffer, which stands for the positions 0, 1, and so on. Only the steps that
+ * say so accept one. */
 static inline device_array positions_up_to(const element_type *index_type, uint64_t count)
 {
     return (device_array){index_type, .count = count};
 }
 
-/* to[k] = input[positions[k]], converted to the type of `to`. The positions need no buffer. */
+/* to[k] = input[positions[k]], converted to the type of `to`. `positions` may come from
+ * positions_up_to. */
 skl_status array_take(device_task here, kernel_inputs input, device_array positions,
                       device_array to);
 
-/* The same into a new list. */
+/* The same into a new array. */
 skl_status array_create_taken(device_task here, kernel_inputs input, device_array positions,
                               const element_type *type, device_array *created);
 
-/* A new list of the positions, in order, of the input's integers that lie outside a range. */
+/* A new array with the ascending positions of those of the input's first `count` integers that lie
+ * outside `allowed`. Negative ones always do. It waits for their number. */
 skl_status array_find_outside(device_task here, kernel_inputs input, uint64_t count, range allowed,
                               const element_type *index_type, device_array *positions);
 
-/* A new list of where each run of equal integers starts, and then their count. */
+/* A new array with the position at which each run of equal integers starts, and after those the
+ * number of integers. It waits for the number of runs. */
 skl_status array_find_run_starts(device_task here, device_array values,
                                  const element_type *index_type, device_array *starts);
 
-/* Two new lists: see sort_pairs. The values need no buffer. */
+/* sort_pairs (pairs.h) into two new arrays. `values` may come from positions_up_to. */
 skl_status array_sort_pairs(device_task here, device_array keys, device_array values,
                             uint64_t max_key, device_array *sorted_keys,
                             device_array *sorted_values);
 
 skl_status array_is_sorted(device_task here, device_array values, bool *is_sorted);
 
-/* What must be flipped in an integer, widened to 64 bits, for it to order like an unsigned one. */
+/* XOR this into an integer that has been widened to 64 bits, and it orders like an unsigned one. */
 static inline uint64_t sign_flip(const element_type *type)
 {
     return type->number == SIGNED_NUMBER ? UINT64_C(1) << 63 : 0;
 }
 
-/* Replaces each key, flipped like that, by the number of sorted integers below it. It waits. */
+/* Replaces each key by the number of sorted integers below it. The keys are on the host, with
+ * sign_flip applied. It waits for the device. */
 skl_status array_count_below(device_task here, device_array sorted, uint64_t *keys, size_t count);
 
-/* The same for the keys first, first + step, and so on, into a list of positions. */
+/* The same for the keys first, first + step, and so on, with the counts going to the array `to`. It
+ * does not wait. */
 skl_status array_count_below_steps(device_task here, device_array sorted, uint64_t first,
                                    uint64_t step, device_array to);
 

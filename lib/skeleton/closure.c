@@ -1,5 +1,6 @@
 #include "skeleton/closure.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@ skl_status closure_prefix_error(const closure *of, int position, skl_status stat
 
 /* ---- Numbers ---- */
 
+/* A float is converted from the argument itself. By way of the double, an integer could be rounded
+ * twice. */
 static void convert_to_real(const skl_arg *arg, size_t size, uint64_t *number)
 {
     double wide = arg->kind == ARG_REAL  ? arg->as.real
@@ -24,6 +27,8 @@ static void convert_to_real(const skl_arg *arg, size_t size, uint64_t *number)
     memcpy(number, size == sizeof narrow ? (void *)&narrow : (void *)&wide, size);
 }
 
+/* False if the parameter's type cannot hold the number exactly. It works on a sign and a magnitude,
+ * so that one comparison serves signed, unsigned and real arguments. */
 static bool convert_to_integer(const skl_arg *arg, const parameter *to, uint64_t *number)
 {
     bool negative = arg->kind == ARG_INT && arg->as.integer < 0;
@@ -35,8 +40,10 @@ static bool convert_to_integer(const skl_arg *arg, const parameter *to, uint64_t
         magnitude = (uint64_t)fabs(arg->as.real);
     }
     bool is_signed = !to->is_bool && to->type->number == SIGNED_NUMBER;
-    uint64_t largest = to->is_bool ? 1 : UINT64_MAX >> (64 - 8 * to->size + is_signed);
-    if (negative ? !is_signed || magnitude - 1 > largest : magnitude > largest)
+    size_t value_bits = to->is_bool ? 1 : 8 * to->size - is_signed;
+    uint64_t max = UINT64_MAX >> (64 - value_bits);
+    bool fits = negative ? is_signed && magnitude - 1 <= max : magnitude <= max;
+    if (!fits)
         return false;
 
     uint64_t wide = negative ? -magnitude : magnitude;
@@ -52,14 +59,17 @@ static bool convert_to_integer(const skl_arg *arg, const parameter *to, uint64_t
 
 static skl_status convert(const skl_arg *arg, const parameter *to, uint64_t *number)
 {
-    if (!to->is_bool && to->type->number == REAL_NUMBER)
+    if (!to->is_bool && to->type->number == REAL_NUMBER) {
         convert_to_real(arg, to->size, number);
-    else if (!convert_to_integer(arg, to, number))
-        return arg->kind == ARG_REAL ? FAIL(SKL_ERR_ARGUMENT, "cannot hold %.17g", arg->as.real)
-               : arg->kind == ARG_INT
-                   ? FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRId64, arg->as.integer)
-                   : FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRIu64, arg->as.natural);
-    return SKL_OK;
+        return SKL_OK;
+    }
+    if (convert_to_integer(arg, to, number))
+        return SKL_OK;
+    if (arg->kind == ARG_REAL)
+        return FAIL(SKL_ERR_ARGUMENT, "cannot hold %.17g", arg->as.real);
+    if (arg->kind == ARG_INT)
+        return FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRId64, arg->as.integer);
+    return FAIL(SKL_ERR_ARGUMENT, "cannot hold %" PRIu64, arg->as.natural);
 }
 
 skl_status closure_convert_index(const closure *of, int position, uint64_t index, uint64_t *number)
@@ -69,7 +79,7 @@ skl_status closure_convert_index(const closure *of, int position, uint64_t index
                                 convert(&arg, &of->function->parameters[position], number));
 }
 
-/* ---- What each kind of argument asks of its parameter ---- */
+/* ---- What each kind of argument asks of its parameter. The messages go on from its name. ---- */
 
 static skl_status check_number(const parameter *to)
 {
@@ -193,30 +203,30 @@ bool view_reads(const skl_vector *view, const skl_vector *vector)
     return view_reads(view->gathered, vector);
 }
 
-static skl_status check_signature(const skl_function *function, const leading_parameters *head,
+static skl_status check_signature(const skl_function *function, const leading_parameters *leading,
                                   const skl_arg *args)
 {
     const char *name = function_name(function);
-    if (function->signature.is_kernel != (head->use == IN_KERNEL))
+    if (function->signature.is_kernel != (leading->use == IN_KERNEL))
         return FAIL(SKL_ERR_ARGUMENT,
-                    head->use == IN_KERNEL ? "\"%s\" is not a __kernel"
-                                           : "\"%s\" is a __kernel; run it with skl_launch",
+                    leading->use == IN_KERNEL ? "\"%s\" is not a __kernel"
+                                              : "\"%s\" is a __kernel; run it with skl_launch",
                     name);
-    bool wants_window = head->unbound > 0 && !head->types[0];
+    bool wants_window = leading->unbound > 0 && !leading->types[0];
     if (function->signature.takes_window != wants_window)
         return FAIL(SKL_ERR_TYPE,
                     wants_window ? "the first parameter of \"%s\" must be a skl_window"
                                  : "\"%s\" takes a skl_window, which only skl_stencil and "
                                    "skl_resample give",
                     name);
-    int leading = head->unbound + head->elements, given = 0;
+    int leading_count = leading->unbound + leading->elements, given = 0;
     while (args && given <= MAX_PARAMETERS && args[given].kind != ARG_END)
         given++;
-    if (leading + given != function->signature.count)
+    if (leading_count + given != function->signature.count)
         return FAIL(SKL_ERR_ARGUMENT,
                     "\"%s\" has %d parameter(s), but is given %d element(s) and %d additional "
                     "argument(s)",
-                    name, function->signature.count, leading, given);
+                    name, function->signature.count, leading_count, given);
     return SKL_OK;
 }
 
@@ -227,23 +237,23 @@ static skl_status check_leading(const element_type *given, const parameter *to)
     return given ? check_elements(given, to) : SKL_OK;
 }
 
-static skl_status bind_all(const skl_context *context, const leading_parameters *head,
+static skl_status bind_all(const skl_context *context, const leading_parameters *leading,
                            const skl_arg *args, closure *bound)
 {
     const skl_function *function = bound->function;
-    int leading = head->unbound + head->elements;
+    int leading_count = leading->unbound + leading->elements;
     for (int i = 0; i < function->signature.count; i++) {
         const parameter *to = &function->parameters[i];
         binding *next = &bound->bindings[i];
         skl_status status;
-        if (i < head->unbound) {
+        if (i < leading->unbound) {
             *next = (binding){0};
-            status = check_leading(head->types[i], to);
-        } else if (i < leading) {
-            *next = (binding){.kind = ARG_EACH, .vector = head->vectors[i]};
+            status = check_leading(leading->types[i], to);
+        } else if (i < leading_count) {
+            *next = (binding){.kind = ARG_EACH, .vector = leading->vectors[i]};
             status = check_leading(next->vector->store.type, to);
         } else {
-            status = bind_argument(context, head->use, &args[i - leading], to, next);
+            status = bind_argument(context, leading->use, &args[i - leading_count], to, next);
         }
         RETURN_IF_ERROR(closure_prefix_error(bound, i, status));
         bound->binding_count += 1 + view_binding_count(next->vector);
@@ -256,23 +266,37 @@ static skl_status bind_all(const skl_context *context, const leading_parameters 
     return SKL_OK;
 }
 
-void closure_bind(api_call *call, skl_function *function, const leading_parameters *head,
+static skl_status check_and_bind(const skl_context *context, const leading_parameters *leading,
+                                 const skl_arg *args, closure *bound)
+{
+    RETURN_IF_ERROR(function_require(context, bound->function, "the function"));
+    RETURN_IF_ERROR(check_signature(bound->function, leading, args));
+    return bind_all(context, leading, args, bound);
+}
+
+static skl_status convert_numbers(closure *bound, int leading_count, const skl_arg *args)
+{
+    const skl_function *function = bound->function;
+    for (int i = leading_count; i < function->signature.count; i++) {
+        if (bound->bindings[i].kind > ARG_REAL)
+            continue;
+        skl_status status =
+            convert(&args[i - leading_count], &function->parameters[i], &bound->bindings[i].number);
+        RETURN_IF_ERROR(closure_prefix_error(bound, i, status));
+    }
+    return SKL_OK;
+}
+
+void closure_bind(api_call *call, skl_function *function, const leading_parameters *leading,
                   const skl_arg *args, closure *bound)
 {
-    *bound = (closure){function, head->unbound, bound->bindings, 0};
+    assert(leading->unbound == 0 || leading->elements == 0);
+    assert(leading->unbound + leading->elements <= 2);
+    *bound =
+        (closure){.function = function, .unbound = leading->unbound, .bindings = bound->bindings};
     if (!call->stopped)
-        call_record_shared(call, function_require(call->context, function, "the function"));
-    if (!call->stopped)
-        call_record_shared(call, check_signature(function, head, args));
-    if (!call->stopped)
-        call_record_shared(call, bind_all(call->context, head, args, bound));
-
+        call_record_shared(call, check_and_bind(call->context, leading, args, bound));
     /* Numbers may differ between ranks, so one may be out of range on this rank alone. */
-    int leading = head->unbound + head->elements;
-    for (int i = leading; !call->stopped && i < function->signature.count; i++)
-        if (call->status == SKL_OK && bound->bindings[i].kind <= ARG_REAL)
-            call_record_local(
-                call, closure_prefix_error(bound, i,
-                                           convert(&args[i - leading], &function->parameters[i],
-                                                   &bound->bindings[i].number)));
+    if (call->status == SKL_OK)
+        call_record_local(call, convert_numbers(bound, leading->unbound + leading->elements, args));
 }

@@ -1,11 +1,13 @@
-/* A recipe is a function with its parameters bound to vectors and additional arguments. A skeleton
- * makes one for the length of a call; a view keeps one. */
+/* A closure is a user's function with its parameters bound to vectors and additional arguments. The
+ * first one or two may stay unbound, for the skeleton's kernel to fill in. A task has its closures
+ * for the length of a call. A map or zip view keeps one, in which all are bound. */
 #ifndef SKELETON_CLOSURE_H
 #define SKELETON_CLOSURE_H
 
 #include "vector/vector.h"
 
-/* skl_arg's kinds. A zeroed one ends the list. */
+/* The values of skl_arg.kind. A zeroed skl_arg ends a list. The order matters: numbers come first,
+ * and vectors last. */
 typedef enum {
     ARG_END,
     ARG_INT,
@@ -21,52 +23,64 @@ typedef enum {
     ARG_AROUND
 } arg_kind;
 
+/* What one parameter is bound to. An input of a map or a zip is bound as ARG_EACH. */
 typedef struct {
     arg_kind kind;
-    bool writes;
-    skl_vector *vector;
-    size_t size;       /* of a value, or of local memory */
-    const void *value; /* NULL for a number */
-    uint64_t number;   /* converted to the parameter's type, in the first `size` bytes */
+    bool writes;        /* the function may write `vector` through its pointer */
+    skl_vector *vector; /* for the kinds from ARG_WHOLE on */
+    size_t size;        /* of a number, of a value, or of local memory */
+    const void *value;  /* for ARG_VALUE */
+    uint64_t number;    /* converted to the parameter's type, in the first `size` bytes */
 } binding;
 
 typedef struct recipe {
     skl_function *function;
-    int unbound;       /* the leading parameters that the skeleton's kernel fills */
-    binding *bindings; /* for all parameters; the open ones are unused */
-    int binding_count; /* how many bindings it has once its views are written out */
+    int unbound;       /* how many leading parameters the skeleton's kernel fills in */
+    binding *bindings; /* one for each parameter; those of the unbound ones are zeroed */
+    int binding_count; /* its own, and those of all views beneath it */
 } closure;
 
-/* A bound on a recipe's weight, and so on how deeply views nest. */
+/* Views are inlined into the kernel that reads them, whose parameters are limited. So is a
+ * closure's binding_count, and with it how deeply views nest. A gather view counts as
+ * GATHER_BINDINGS. */
 enum { MAX_BINDINGS = 240, GATHER_BINDINGS = 6 };
 
-/* 0 for NULL, or for a stored vector. */
+/* What a view adds to the binding_count of a closure that reads it; 0 for a stored vector or
+ * NULL. */
 int view_binding_count(const skl_vector *vector);
 
-/* Whether it is that vector, or a view that reads it, however indirectly. */
+/* Whether `view` is `vector`, or reads it, however indirectly. */
 bool view_reads(const skl_vector *view, const skl_vector *vector);
 
-/* What a function may be given. */
+/* Where a function is used, which decides what kinds of arguments it may take. */
 typedef enum { IN_SKELETON, IN_VIEW, IN_OPERATOR, IN_KERNEL } closure_use;
 
+/* What a function's first parameters take, before those that get the additional arguments. A
+ * skeleton sets either `unbound` and `types`, or `elements` and `vectors`. */
 typedef struct {
     closure_use use;
-    /* The leading parameters: open ones of these types, or else the elements of these vectors. A
-     * NULL type is a stencil's window. */
-    int unbound, elements;
+
+    /* So many stay unbound, and get values of these types from the template, as in
+     * SKL_F(AT, value). A NULL type stands for a stencil's window. */
+    int unbound;
     const element_type *types[2];
+
+    /* So many are bound to the current elements of these vectors, as in a map or a zip. */
+    int elements;
     skl_vector *vectors[2];
 } leading_parameters;
 
-/* Checks the function and the arguments, and fills in the recipe, whose `bindings` must have room
- * for MAX_PARAMETERS. It refers to values of `args`, and takes no references. */
-void closure_bind(api_call *call, skl_function *function, const leading_parameters *head,
+/* Checks the function and the arguments, and fills in the closure, whose `bindings` must have room
+ * for MAX_PARAMETERS. The closure points at the values in `args`, and takes no references to the
+ * function or the vectors. */
+void closure_bind(api_call *call, skl_function *function, const leading_parameters *leading,
                   const skl_arg *args, closure *bound);
 
-/* Converts an index to an integer or real parameter's type. */
+/* Converts an index to the type of a scalar parameter, and fails if it does not fit. */
 skl_status closure_convert_index(const closure *of, int position, uint64_t index, uint64_t *number);
 
-/* Starts a message about one parameter. */
+/* If `status` is a failure, puts the parameter's number and declaration in front of its message.
+ * Returns `status`. */
 skl_status closure_prefix_error(const closure *of, int position, skl_status status);
 
 /* For check=on. Numbers and values may differ between ranks, except for an operator's. */

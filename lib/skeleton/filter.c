@@ -1,5 +1,6 @@
-/* Filter: stable compaction. A survivor's place is the number of survivors before it, which is a
- * scan of the verdicts. Survivors stay on their devices, so only their counts travel. */
+/* skl_filter, a stable compaction. An element's place in the output is the number of kept elements
+ * before it, which is a scan of the predicate's results. The survivors stay on their devices: only
+ * the counts are gathered, and they become the cuts of the new vector. */
 #include <stdlib.h>
 
 #include "kernels/cache.cl.h"
@@ -7,6 +8,7 @@
 #include "kernels/look_back.cl.h"
 #include "kernels/packet.cl.h"
 #include "kernels/warp.cl.h"
+#include "skeleton/array.h"
 #include "skeleton/buffers.h"
 #include "skeleton/prepare.h"
 #include "skeleton/scan_device.h"
@@ -16,7 +18,8 @@ enum {
     GPU_GROUP = 256,
     CPU_SPANS_PER_UNIT = 4,
     CPU_SHORTEST_SPAN = 16384,
-    SPARSE = 4 /* survivors that fill less than this share of their buffer get a smaller one */
+    SHRINK_FACTOR =
+        4 /* survivors move to a smaller buffer if theirs is this many times too large */
 };
 
 static const kernel_template filter_tiles = {
@@ -32,8 +35,11 @@ typedef struct {
     device *on;
     uint64_t count, tile, tiles;
     tile_shape shape;
-    const element_type *value_type;
-    buffer keep_flags, scratch, survivors, total;
+    const element_type *value_type; /* holds a count of elements */
+    buffer keep_flags;              /* without look-back: the predicate's result for each element */
+    buffer scratch; /* the tile states for look-back, or else a count for each tile */
+    buffer survivors;
+    buffer total; /* gets their number */
 } filter_plan;
 
 static skl_status plan_filter(filter_plan *plan)
@@ -85,7 +91,8 @@ static skl_status launch_pass(const filter_plan *plan, bool only_counts)
     return launch_run(&kernel, plan->tiles, shape.group);
 }
 
-/* Without look-back it takes two passes; the verdicts are kept, so that each is asked for once. */
+/* Without look-back it takes two passes, with a scan of the tiles' counts between them. The first
+ * keeps the predicate's results, since a function must be applied to each element only once. */
 static skl_status launch_passes(filter_plan *plan)
 {
     if (plan->on->look_back) {
@@ -122,7 +129,7 @@ static skl_status filter_part(const skeleton_task *task, int local, buffer total
 
 static skl_status shrink(device *on, size_t bytes, buffer *survivors)
 {
-    if (bytes >= survivors->bytes / SPARSE)
+    if (bytes >= survivors->bytes / SHRINK_FACTOR)
         return SKL_OK;
     buffer smaller;
     RETURN_IF_ERROR(buffer_create(on, bytes, &smaller));
@@ -132,7 +139,8 @@ static skl_status shrink(device *on, size_t bytes, buffer *survivors)
     return status;
 }
 
-/* If a rank has failed and the call goes on, the new vector is empty. */
+/* Collective. Makes the new vector from the devices' buffers of survivors, which it takes over. If
+ * a rank has failed and the call goes on, the vector is empty. */
 static skl_vector *collect_survivors(const skeleton_task *task, const buffer *totals,
                                      buffer *survivors)
 {
@@ -158,9 +166,7 @@ static skl_vector *collect_survivors(const skeleton_task *task, const buffer *to
 static skl_status check_predicate(const skl_function *keep)
 {
     const parameter *result = &keep->result;
-    if (result->as->passed != BY_VALUE ||
-        !(result->is_bool || (result->type && (result->type->number == SIGNED_NUMBER ||
-                                               result->type->number == UNSIGNED_NUMBER))))
+    if (result->as->passed != BY_VALUE || !(result->is_bool || is_integer(result->type)))
         return FAIL(SKL_ERR_TYPE, "\"%s\" must return bool or an integer, not %s",
                     function_name(keep), result->as->declared);
     return SKL_OK;
@@ -181,7 +187,8 @@ skl_status skl_filter(skl_function *keep, skl_vector *x, const skl_arg *args, sk
         call_record_local(&call, REQUIRED(out, "the place for the output"));
     task_prepare(&task);
 
-    buffer *totals = buffers_create(&task, sizeof(uint64_t)), *survivors = buffers_create(&task, 0);
+    buffer *totals = buffers_create(&task, sizeof(uint64_t));
+    buffer *survivors = buffers_create(&task, 0);
     FOR_EACH_DEVICE (d, &task)
         call_record_local(&call, filter_part(&task, d, totals[d], &survivors[d]));
     skl_vector *kept = call.stopped ? NULL : collect_survivors(&task, totals, survivors);

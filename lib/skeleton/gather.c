@@ -1,5 +1,6 @@
-/* Gather. Each device sends the elements that it serves, and receives its ghosts. The kernel that
- * takes the view then reads every element where it lies, through its slot (glue.c, gather.cl). */
+/* skl_gather_view and skl_gather, which only stores such a view. The work is done when a task reads
+ * the view: task_prepare fetches the ghosts (ghosts.h), and the kernel then reads every element
+ * where it lies, through its slot (glue.c, gather.cl). */
 #include "skeleton/pattern.h"
 #include "skeleton/prepare.h"
 

@@ -1,6 +1,6 @@
-/* The parts of a pattern that a device works out by itself, when a call first needs them. Each call
- * here is local, does nothing if its part is there already, and leaves none of it after a failure.
- */
+/* The members of a pattern_part that a device works out by itself, when a skeleton first needs
+ * them. Each function is local, does nothing if its members are there already, and leaves none of
+ * them half made after a failure. */
 #ifndef SKELETON_GROUPING_H
 #define SKELETON_GROUPING_H
 

@@ -1,4 +1,5 @@
-/* Whole kernels. */
+/* skl_launch and skl_launch_range, which run a user's own __kernel on every device. There is no
+ * template and no glue: the bindings become the kernel's arguments one for one. */
 #include <stdio.h>
 
 #include "function/stack.h"
@@ -14,6 +15,17 @@ typedef struct {
     bool has_group;
 } work_range;
 
+/* The size that the caller gives comes first, then the kernel's reqd_work_group_size, and then
+ * that of skl_function_set_work_group. */
+static size_t group_size_along(const skl_function *kernel, const size_t *given, int dimension)
+{
+    if (given)
+        return given[dimension];
+    if (kernel->required_group[0] > 0)
+        return kernel->required_group[dimension];
+    return dimension == 0 ? kernel->work_group : 1;
+}
+
 static skl_status choose_group(const skl_function *kernel, const size_t *given, work_range *work)
 {
     const size_t *required = kernel->required_group;
@@ -25,11 +37,7 @@ static skl_status choose_group(const skl_function *kernel, const size_t *given, 
                     "skl_function_set_work_group, or give it reqd_work_group_size",
                     function_name(kernel));
     for (int i = 0; i < MAX_DIMS && work->has_group; i++) {
-        size_t size = i >= work->dims   ? 1
-                      : given           ? given[i]
-                      : required[0] > 0 ? required[i]
-                      : i == 0          ? kernel->work_group
-                                        : 1;
+        size_t size = i < work->dims ? group_size_along(kernel, given, i) : 1;
         if (required[0] > 0 && size != required[i])
             return FAIL(SKL_ERR_ARGUMENT, "\"%s\" requires work-groups of %zu x %zu x %zu",
                         function_name(kernel), required[0], required[1], required[2]);
@@ -60,7 +68,8 @@ static skl_status launch_on(const skeleton_task *task, int local, work_range wor
     RETURN_IF_ERROR(stack_check(
         kernel.on, task->private_bytes,
         work.has_group ? work.group[0] * max_of(work.group[1], 1) * max_of(work.group[2], 1) : 1));
-    /* A driver that is free to choose the group would not mind its stack. */
+    /* A driver that chooses the work-group size takes no account of the stack. So if its largest
+     * choice could overflow that, the groups get one work-item each. */
     size_t largest = kernel.on->limits[LIMIT_WORK_GROUP];
     if (!work.has_group && task_fit_group(task, kernel.on, largest) < largest)
         return launch_run_range(&kernel, work.dims, work.global, (size_t[MAX_DIMS]){1, 1, 1});
@@ -77,7 +86,8 @@ static void begin_launch(skeleton_task *task, api_call *call, skl_function *kern
     task_prepare(task);
 }
 
-static uint64_t held_by(const skl_vector *over, int local)
+/* How many elements of a vector one of this rank's devices holds. */
+static uint64_t count_on_device(const skl_vector *over, int local)
 {
     if (over->is_view)
         return range_count(
@@ -94,7 +104,7 @@ skl_status skl_launch(skl_function *kernel, skl_vector *over, const skl_arg *arg
     begin_launch(&task, &call, kernel, NULL, args, &work);
     FOR_EACH_DEVICE (d, &task) {
         work_range own = work;
-        own.global[0] = held_by(over, d);
+        own.global[0] = count_on_device(over, d);
         const device *on = &task.context->devices[d];
         own.group[0] = work.has_group ? work.group[0] : task_fit_group(&task, on, usual_group(on));
         own.has_group = true;

@@ -35,9 +35,10 @@ lib_libcore_la_SOURCES += \
     lib/skeleton/sort.c \
     lib/skeleton/sort_items.c lib/skeleton/sort_items.h \
     lib/skeleton/splitters.c lib/skeleton/splitters.h \
-    lib/skeleton/stencil.c lib/skeleton/stencil.h \
-    lib/skeleton/stencil_kernels.c \
-    lib/skeleton/stencil_windows.c \
+    lib/skeleton/stencil.c \
+    lib/skeleton/stencil_job.h \
+    lib/skeleton/stencil_kernels.c lib/skeleton/stencil_kernels.h \
+    lib/skeleton/stencil_windows.c lib/skeleton/stencil_windows.h \
     lib/skeleton/task.c lib/skeleton/task.h \
     lib/skeleton/tile.c lib/skeleton/tile.h \
     lib/skeleton/view.c

@@ -6,8 +6,8 @@
 #include "skeleton/glue.h"
 #include "skeleton/tile.h"
 
-/* A CPU's work-items each loop over a span: enough of them to balance uneven work, but not so many
- * that handing them out costs more than cheap work does. */
+/* On a CPU, each work-item loops over a span. There are enough spans to balance uneven work between
+ * the compute units, but not so many that scheduling them costs more than a cheap function does. */
 enum { SPANS_PER_UNIT = 8, COSTLY_SPANS_PER_UNIT = 256, SHORTEST_CHEAP_SPAN = 16384 };
 
 static const kernel_template map_packets = {

@@ -1,6 +1,8 @@
-/* Migration. Each device finds its elements' new devices, sorts their positions by that, and so has
- * a piece for every device. The sort is stable and the pieces arrive in the order of their senders,
- * so the elements keep their order. A device's piece for itself is copied within its memory. */
+/* skl_migrate, which moves each element to the device that owns its index in a model vector.
+ *
+ * Each device finds its elements' new owners, and sorts their positions by owner. That gives it one
+ * piece for every device, itself included. The sort is stable and the pieces arrive in the order of
+ * their senders, so the elements keep their order. */
 #include <stdlib.h>
 
 #include "exchange/route.h"
@@ -14,7 +16,8 @@
 static const kernel_template find_owners = {
     .name = "find_owners", .files = {packet_cl, index_cl, migrate_cl}, .may_contract = true};
 
-/* `scratch` has an entry for each device of the job. */
+/* Fills `owners` with each element's new device. `scratch` has room for a number for each device of
+ * the job. */
 static skl_status list_owners(device_task here, const struct cuts *model, uint64_t *scratch,
                               device_array owners)
 {
@@ -37,7 +40,8 @@ static skl_status list_owners(device_task here, const struct cuts *model, uint64
     return status;
 }
 
-/* Elements that no device holds are sorted last. */
+/* Counts the elements for each device into `lengths`, from the sorted `owners`. It fails if some
+ * have no owner; those were sorted last. */
 static skl_status measure_pieces(device_task here, const struct cuts *model, device_array owners,
                                  device_array order, uint64_t *lengths)
 {
@@ -84,7 +88,7 @@ static skl_status make_pieces(device_task here, const struct cuts *model, uint64
     return status;
 }
 
-/* If a rank has failed and the call goes on, the new vector is empty. */
+/* Collective. If a rank has failed and the call goes on, the new vector is empty. */
 static skl_vector *migrate(const skeleton_task *task, const struct cuts *model)
 {
     api_call *call = task->call;

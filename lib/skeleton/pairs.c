@@ -17,9 +17,11 @@ skl_status sort_pairs(const skeleton_task *task, int local, uint64_t count, colu
                        .has_positions = !values.from.in.memory};
     if (max_key < UINT64_MAX) {
         plan.key_kind = UNSIGNED_NUMBER;
+        /* All bits above the highest one of max_key. */
         plan.zero_bits = ~UINT64_C(1) << log2_floor(max_key);
     }
-    /* Between the first pass and the last, a key that fits in half the room travels so. */
+    /* A 64-bit key that is known to fit in 32 bits is that narrow in the items between the
+     * passes. */
     if (max_key <= UINT32_MAX)
         plan.key_size = min_of(plan.key_size, sizeof(cl_uint));
     return radix_sort_items(&plan, local, count,

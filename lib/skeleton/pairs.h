@@ -4,6 +4,7 @@
 
 #include "skeleton/task.h"
 
+/* An array to be sorted, and where its sorted elements go. */
 typedef struct {
     const element_type *type;
     place from, to;

@@ -1,4 +1,3 @@
-/* A pattern's life, and what all calls on patterns share. */
 #include "skeleton/pattern.h"
 
 #include <stdlib.h>
@@ -9,16 +8,16 @@
 
 static const kernel_template clip_positions = {.name = "clip", .files = {PATTERN_FILES}};
 
-static void release_part(device *on, pattern_part *side)
+static void release_part(device *on, pattern_part *on_device)
 {
-    device_array *lists[] = {&side->exports,          &side->slots,
-                             &side->block_starts,     &side->order,
-                             &side->arrivals.offsets, &side->arrivals.order,
-                             &side->arrivals.has_own, &side->last.positions,
-                             &side->last.slots};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        array_release(on, lists[i]);
-    runs_release(on, &side->groups);
+    device_array *arrays[] = {&on_device->exports,          &on_device->slots,
+                              &on_device->block_starts,     &on_device->order,
+                              &on_device->arrivals.offsets, &on_device->arrivals.order,
+                              &on_device->arrivals.has_own, &on_device->last.positions,
+                              &on_device->last.slots};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        array_release(on, arrays[i]);
+    runs_release(on, &on_device->groups);
 }
 
 static void free_pattern(owned *link)
@@ -42,7 +41,7 @@ void pattern_release(skl_pattern *pattern)
     free_pattern(&pattern->link);
 }
 
-/* One allocation holds the pattern and its sides. */
+/* One allocation holds the pattern and its parts. */
 static skl_status allocate_pattern(const skl_context *context, skl_pattern **pattern)
 {
     *pattern =

@@ -2,16 +2,20 @@
 
 #include "skeleton/prepare.h"
 
+static skl_status check_vectors(const skl_context *context, const skl_vector *integers,
+                                const char *what, const skl_vector *other, const char *what_other)
+{
+    RETURN_IF_ERROR(vector_check_use(context, integers, TO_COMPUTE, what));
+    RETURN_IF_ERROR(vector_check_use(context, other, TO_COMPUTE, what_other));
+    return check_integers(integers, what);
+}
+
 void pattern_begin_creation(skeleton_task *task, api_call *call, skl_vector *integers,
                             const char *what, const skl_vector *other, const char *what_other)
 {
     task_begin(task, call);
     if (!call->stopped)
-        call_record_shared(call, vector_check_use(call->context, integers, TO_COMPUTE, what));
-    if (!call->stopped)
-        call_record_shared(call, vector_check_use(call->context, other, TO_COMPUTE, what_other));
-    if (!call->stopped)
-        call_record_shared(call, check_integers(integers, what));
+        call_record_shared(call, check_vectors(call->context, integers, what, other, what_other));
     task_set_input(task, integers);
     task->cuts = call->stopped ? NULL : vector_block_cuts(integers);
     task_prepare(task);
@@ -20,6 +24,7 @@ void pattern_begin_creation(skeleton_task *task, api_call *call, skl_vector *int
 void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
 {
     api_call *call = pieces->call;
+    /* The cuts are not needed. Gathering them lets the plans use larger rounds. */
     struct cuts arrived = {0};
     bool is_routed = route_tell(pieces) && route_gather_cuts(pieces, &arrived);
     cuts_release(&arrived);
@@ -31,11 +36,12 @@ void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
     for (int d = 0; d < context->local_count; d++) {
         const uint64_t *leaving = route_leaving(pieces, d), *arriving = route_arriving(pieces, d);
         const uint64_t *ghosts = to_ghosts == FORWARDS ? arriving : leaving;
-        pattern_part *side = &pattern->parts[d];
+        pattern_part *on_device = &pattern->parts[d];
         int own = context->first_device + d;
-        side->counts.below = route_sum(ghosts, own);
-        side->counts.above = route_sum(ghosts, context->device_count) - side->counts.below;
-        side->exports_below = route_sum(to_ghosts == FORWARDS ? leaving : arriving, own);
+        on_device->counts.below = route_sum(ghosts, own);
+        on_device->counts.above =
+            route_sum(ghosts, context->device_count) - on_device->counts.below;
+        on_device->exports_below = route_sum(to_ghosts == FORWARDS ? leaving : arriving, own);
     }
     pattern->to_ghosts = route_plan(pieces, to_ghosts);
     pattern->from_ghosts = route_plan(pieces, to_ghosts == FORWARDS ? BACKWARDS : FORWARDS);

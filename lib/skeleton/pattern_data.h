@@ -1,9 +1,15 @@
 /* An index pattern, as this rank's devices keep it.
  *
- * A device's source positions point at some elements of the target. Those that other devices hold
- * are its ghosts, and each has one slot however many positions point at it (slots.h). The holder
- * has the matching list of the elements that it serves. A gather sends the served elements to the
- * ghosts; a scatter or a reduction fills the ghosts and sends them the other way. */
+ * A pattern maps each position of a source vector to an element of a target vector. The elements
+ * that a device's positions point at, but that other devices own, are its ghosts. A ghost is stored
+ * and sent once, however many positions point at it. Each position has a slot (slots.h), which is
+ * either a ghost or an element of the device's own part.
+ *
+ * For each ghost, its owner has an entry in its exports. A gather sends the exported elements to
+ * the ghosts. A scatter or a reduction fills the ghosts, and sends them the other way.
+ *
+ * pattern_indices.c and pattern_runs.c make patterns, and grouping.c adds what only some calls
+ * need. */
 #ifndef SKELETON_PATTERN_DATA_H
 #define SKELETON_PATTERN_DATA_H
 
@@ -14,33 +20,34 @@
 /* A pattern of runs finds a position's slot by bisection within its block: see gather.cl. */
 enum { POSITIONS_PER_BLOCK = 1024 };
 
-/* The served elements in the order in which their holder combines what arrives for them. */
+/* The order in which an owner combines what arrives for its exports. Each array has an entry for
+ * each export. */
 typedef struct {
-    device_array offsets; /* ascending */
-    device_array
-        order; /* where each arrives; those of one offset are in the order of their senders */
-    device_array has_own; /* whether a position of the holder itself points at it */
+    device_array offsets; /* the exports, sorted; equal ones stay in the order of their senders */
+    device_array order;   /* the position of each among the exports, and so among the arrivals */
+    device_array has_own; /* whether a position of the owner itself points at it too */
 } arrival_order;
 
-/* For a scatter: the last position of each slot. Without `slots` there is an entry for every slot,
- * which may be none; with them, only for those. */
+/* For a scatter: the last position that points at each slot. If `slots` is empty, there is an entry
+ * for every slot, which may be SKL_NO_INDEX. Otherwise there are entries only for those slots. */
 typedef struct {
     device_array positions, slots;
     bool is_known;
 } last_positions;
 
+/* One device's part of a pattern. */
 typedef struct {
     slot_counts counts;
     device_array exports;   /* offsets in its part of the target, for one device after another */
     uint64_t exports_below; /* how many of them are for earlier devices */
 
-    device_array slots; /* from indices: each position's */
-    device_array
-        block_starts; /* from runs: for each block, how many slots start no later than it */
+    /* What a gather finds a position's slot by. A pattern from indices has each position's slot. A
+     * pattern of runs has, for each block of positions, how many slots start no later than it. */
+    device_array slots, block_starts;
 
-    /* The positions sorted by slot, with a run for each slot. There is no `order` if they are
-     * sorted as they stand. A pattern from indices gets these, and any pattern the rest, at first
-     * use. */
+    /* `order` has the positions sorted by slot, and is empty if they are sorted as they stand.
+     * `groups` divides them into a run for each slot. A pattern of runs has its groups from the
+     * start. All else below is made at first use. */
     runs groups;
     device_array order;
     arrival_order arrivals;
@@ -55,8 +62,8 @@ struct skl_pattern {
 
     struct cuts source, target;
     const element_type *index_type; /* holds every position and slot of one device */
-    bool is_of_runs;
-    pattern_part *parts;
+    bool is_of_runs;                /* it comes from skl_pattern_create_runs */
+    pattern_part *parts;            /* one for each of this rank's devices */
 
     /* Both are NULL if no device of the job has a ghost. */
     kept_plan *to_ghosts, *from_ghosts;

@@ -1,6 +1,9 @@
-/* Makes a pattern from indices. Each device picks the indices outside its own part of the target,
- * sorts them, and keeps one of each: its ghosts. It sends each holder the offsets of its ghosts
- * there, and those are what the holder serves. Only counts reach the host. */
+/* skl_pattern_create, which makes a pattern (pattern_data.h) from a vector of indices.
+ *
+ * Each device selects the indices outside its own part of the target, sorts them, and keeps one of
+ * each. Those are its ghosts. Since they are sorted, the ghosts of one owner are consecutive. The
+ * device sends each owner their offsets in its part, and those become the owner's exports. Last, a
+ * bisection among the ghosts gives each position its slot. Only counts ever reach the host. */
 #include <stdlib.h>
 
 #include "kernels/index.cl.h"
@@ -17,8 +20,9 @@ static const kernel_template number_slots = {.name = "number_slots", .files = {P
 typedef struct {
     device_task here;
     skl_pattern *pattern;
-    device_array indices, positions; /* of the positions that point elsewhere, sorted by index */
-    device_array ghosts;             /* the distinct ones of those indices */
+    device_array indices;   /* those outside the own part, sorted */
+    device_array positions; /* where each of them stands in the source */
+    device_array ghosts;    /* the distinct ones of those indices */
 } analysis;
 
 /* Indices are widened to ulong, so that negative ones sort last, with those that are too large. */
@@ -43,7 +47,8 @@ static skl_status sort_foreign(analysis *job)
     return status;
 }
 
-/* The sorted indices from `first_bad` on are outside the target. Names the earliest of them. */
+/* The sorted indices from `first_bad` on are outside the target. It fails with a message about the
+ * one whose position comes first. */
 static skl_status describe_bad_index(const analysis *job, uint64_t first_bad)
 {
     const skeleton_task *task = job->here.task;
@@ -87,7 +92,9 @@ static skl_status find_ghosts(analysis *job)
     return status;
 }
 
-/* Counts the ghosts that each device holds, and makes the list of their offsets there. */
+/* Counts the ghosts that each device owns into `lengths`, and makes the array of their offsets in
+ * their owners' parts. On the way, `lengths` has the ends of those parts, and then the number of
+ * ghosts before each end. The loop goes backwards to turn those into differences in place. */
 static skl_status list_requests(const analysis *job, uint64_t *lengths, device_array *requests)
 {
     const struct cuts *target = &job->pattern->target;
@@ -142,6 +149,8 @@ static skl_status analyse(device_task here, skl_pattern *pattern, uint64_t *leng
     return status;
 }
 
+/* What arrives becomes each device's exports. The pattern owns those, so they are not released
+ * here. */
 static void send_requests(const skeleton_task *task, skl_pattern *pattern, const route *pieces,
                           const device_array *requests)
 {

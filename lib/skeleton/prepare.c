@@ -18,7 +18,12 @@ static bool is_written(const skeleton_task *task, const skl_vector *vector)
     return false;
 }
 
-/* A vector that the call also writes is copied first, since any element may be read at any time. */
+/* Call it once the working cuts are chosen, and before any output changes.
+ *
+ * In the view's own cuts, kernels read the gathered vector itself: the operand's storage is that
+ * vector's, in the cuts of the pattern's target, and the ghosts are fetched. If the task also
+ * writes that vector it is copied first, since any element may be read at any time. In any other
+ * cuts, the view is stored and moved like an ordinary vector. */
 static void gather_prepare(skeleton_task *task, operand *view)
 {
     skl_pattern *pattern = view->vector->pattern;
@@ -96,17 +101,34 @@ static skl_status check_local_total(const skeleton_task *task)
     return SKL_OK;
 }
 
+/* The checks that need all operands to be known. */
+static skl_status check_operands(const skeleton_task *task)
+{
+    for (int i = 0; i < task->operand_count; i++)
+        RETURN_IF_ERROR(check_accumulation(task, &task->operands[i]));
+    RETURN_IF_ERROR(check_local_total(task));
+    RETURN_IF_ERROR(check_indices(task, &task->f));
+    return task->x && task->x->recipe ? check_indices(task, task->x->recipe) : SKL_OK;
+}
+
+/* The work goes where the data is: to the cuts of the first input that is in blocks, or else of an
+ * output that wraps an array, whose cuts cannot change. Without either, the cuts are even. */
 static const struct cuts *choose_cuts(const skeleton_task *task)
 {
     for (int i = 0; i < task->operand_count; i++) {
         const operand *used = &task->operands[i];
-        if (used->role == BY_INDEX ? used->vector->store.distribution == SKL_BLOCK
-                                   : used->role == AS_OUTPUT && used->vector->is_wrapped)
+        bool is_block_input =
+            used->role == BY_INDEX && used->vector->store.distribution == SKL_BLOCK;
+        bool is_wrapped_output = used->role == AS_OUTPUT && used->vector->is_wrapped;
+        if (is_block_input || is_wrapped_output)
             return &used->vector->store.cuts;
     }
     return vector_even_cuts(task->x);
 }
 
+/* Sets an operand's `store`. Mostly that is the vector's own. If that does not cover the working
+ * cuts, an output in blocks just takes those cuts, since its contents are about to be replaced. Any
+ * other operand gets a temporary. */
 static void match_cuts(skeleton_task *task, operand *used)
 {
     api_call *call = task->call;
@@ -119,15 +141,13 @@ static void match_cuts(skeleton_task *task, operand *used)
         storage_covers(own, task->cuts))
         return;
     if (used->role == AS_OUTPUT && own->distribution == SKL_BLOCK && !vector->is_wrapped) {
-        if (!call->stopped)
-            call_record_shared(call, storage_check_fit(task->context, own->type, own->length,
-                                                       SKL_BLOCK, task->cuts));
+        call_record_shared(
+            call, storage_check_fit(task->context, own->type, own->length, SKL_BLOCK, task->cuts));
         if (!call->stopped)
             storage_relabel(own, SKL_BLOCK, task->cuts);
         return;
     }
-    if (!call->stopped)
-        RETRY_WITH_RESERVE(call, ALLOCATE(used->temporary, 1));
+    RETRY_WITH_RESERVE(call, ALLOCATE(used->temporary, 1));
     if (!used->temporary)
         return;
     used->store = used->temporary;
@@ -139,9 +159,10 @@ static void match_cuts(skeleton_task *task, operand *used)
 
 static skl_status bring_to_device(const skeleton_task *task, const operand *used, int local)
 {
-    /* A whole kernel is given bare buffers, with no offset. */
-    if (used->writes || !task->x)
-        RETURN_IF_ERROR(storage_reserve(used->store, local, !task->x));
+    /* A kernel of skl_launch gets bare buffers, so each part must start where its buffer does. */
+    bool is_launch = !task->x;
+    if (used->writes || is_launch)
+        RETURN_IF_ERROR(storage_reserve(used->store, local, is_launch));
     if (used->role == AS_OUTPUT || used->vector->is_view)
         return SKL_OK;
     return storage_to_device(used->store, local,
@@ -153,15 +174,8 @@ void task_prepare(skeleton_task *task)
 {
     api_call *call = task->call;
     operand *end = task->operands + task->operand_count;
-    for (operand *used = task->operands; used != end; used++)
-        if (!call->stopped)
-            call_record_shared(call, check_accumulation(task, used));
     if (!call->stopped)
-        call_record_shared(call, check_local_total(task));
-    if (!call->stopped)
-        call_record_shared(call, check_indices(task, &task->f));
-    if (!call->stopped && task->x && task->x->recipe)
-        call_record_shared(call, check_indices(task, task->x->recipe));
+        call_record_shared(call, check_operands(task));
 
     for (operand *used = task->operands; used != end && !call->stopped; used++)
         if (used->role != AS_OUTPUT && used->role != AS_WHOLE)
@@ -185,6 +199,8 @@ void task_prepare(skeleton_task *task)
             call_record_local(call, bring_to_device(task, used, d));
 }
 
+/* Each device has written only its working part. So an SKL_COPY vector needs the other devices'
+ * parts to become whole again. */
 static void store_result(const skeleton_task *task, const operand *used)
 {
     storage *store = used->store;
@@ -221,7 +237,8 @@ void task_execute_map(skeleton_task *task)
     task_finish(task);
 }
 
-/* Without working cuts, the call chooses them. */
+/* A new vector with the same elements, in the cuts `working` or, if that is NULL, in the vector's
+ * own. NULL if the call has stopped. */
 static skl_vector *store_copy(api_call *call, skl_vector *vector, const struct cuts *working)
 {
     const element_type *type = vector->store.type;

@@ -14,18 +14,28 @@
 
 enum {
     GPU_GROUP = SKL_DIGITS, /* each work-item looks after one digit */
+
+    /* An item of up to this size is staged: it passes through registers and local memory itself.
+     * Each work-item holds up to so many bytes of them, and so many rows. */
+    GPU_MAX_STAGED_BYTES = 16,
+    GPU_BYTES_HELD = 144,
     GPU_MAX_ROWS = 36,
-    GPU_BYTES_HELD = 144,      /* of a tile, by each work-item */
-    GPU_MAX_STAGED_BYTES = 16, /* of other items, only the position goes through local memory */
-    GPU_BYTES_GATHERED = 192,  /* of those, by each work-item; more would not stay in the cache */
+
+    /* Of any other item, only the position is sorted within the tile, and the item is then gathered
+     * from global memory. More bytes than these for each work-item would not stay in the cache. */
+    GPU_BYTES_GATHERED = 192,
     GPU_MIN_GATHERED_ROWS = 4,
     GPU_MAX_GATHERED_ROWS = 16,
+
     GPU_FEW_ROWS = 8,
-    GPU_FIXED_LOCAL = 11 << 10, /* counters and offsets */
+    GPU_FIXED_LOCAL = 11 << 10, /* bytes of local memory for counters and offsets */
+
+    /* The spans of the one count that serves all passes. */
     GPU_COUNTS_PER_UNIT = 24,
     GPU_SHORTEST_COUNT = 8192,
-    /* The bytes that all passes would read. The host's wait for the keys' bits then costs about a
-     * tenth of those passes. */
+
+    /* The keys' bits are examined only if all passes together would read this much. The host's wait
+     * for the bits then costs about a tenth of those passes. */
     GPU_MIN_BYTES_FOR_KEY_BITS = 1 << 28,
 
     CPU_SPANS_PER_UNIT = 1,
@@ -62,9 +72,13 @@ typedef struct {
     tile_shape shape; /* a group of 1 stands for the loop-shaped kernels */
     uint64_t span;    /* what one group or one looping work-item scatters */
     const element_type *offset_type;
-    buffer offsets; /* for each digit and then each span, or else the board of chained passes */
+    /* A number for each digit and then each span. With look-back, it is instead the rows that
+     * radix_tiles.cl describes. */
+    buffer offsets;
 } radix_job;
 
+/* It must equal sizeof(skl_item) on the device: the element, the key at its own alignment, and
+ * padding to the alignment of both. */
 size_t radix_item_size(const radix_sort *plan)
 {
     const element_type *element = plan->element;
@@ -82,7 +96,7 @@ static tile_shape choose_shape(const radix_job *job)
                                  GPU_MAX_GATHERED_ROWS);
     size_t row_bytes = GPU_GROUP * (job->stages_items ? job->size : sizeof(cl_uint));
     rows = min_of(rows, local_budget(on, GPU_FIXED_LOCAL) / row_bytes);
-    /* More rows would only take longer, to run if they are empty, and to compile for a CPU. */
+    /* Rows beyond the items would only cost time, and so would compiling many rows for a CPU. */
     if (job->count <= (uint64_t)GPU_FEW_ROWS * GPU_GROUP || on->identity.kind == DEVICE_CPU)
         rows = min_of(rows, GPU_FEW_ROWS);
     bool cooperates = on->gpu_shapes && on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP && rows > 0 &&
@@ -100,6 +114,7 @@ static radix_job plan_job(const radix_sort *plan, int local, uint64_t count)
     job.looks_back = on->look_back && job.shape.group > 1;
     job.span = job.shape.group > 1 ? tile_length(job.shape)
                                    : span_length(on, count, CPU_SPANS_PER_UNIT, CPU_SHORTEST_SPAN);
+    /* With look-back, an offset shares its word with a mark. */
     bool fits = count <= UINT32_MAX >> (job.looks_back ? SKL_MARK_BITS : 0);
     job.offset_type = type_find(plan->task->context, fits ? "uint" : "ulong");
     return job;
@@ -116,14 +131,17 @@ static void set_array_arguments(const radix_job *job, launch *kernel, radix_arra
     }
 }
 
-static skl_status start(const radix_job *job, const kernel_template *template, radix_array from,
-                        launch *kernel)
+/* Starts one of the kernels, and sets the arguments that all begin with: the source and the
+ * count. */
+static skl_status start_kernel(const radix_job *job, const kernel_template *template,
+                               radix_array from, launch *kernel)
 {
     const radix_sort *plan = job->plan;
     kernel_inputs inputs = {.x_type = plan->element,
                             .f = plan->is_tagged ? NULL : &plan->task->f,
                             .value_type = type_find(plan->task->context, "uint")};
-    /* A count needs neither rows nor values, so one kernel serves for any. */
+    /* A count depends on neither the rows nor the elements, so those settings are fixed for it, and
+     * fewer kernels are built. */
     bool counts = template == &count_tiles || template == &count_spans;
     const kernel_setting *settings = SETTINGS(
         {"SKL_KEY_BYTES", plan->key_size}, {"SKL_KEY_IS_SIGNED", plan->key_kind == SIGNED_NUMBER},
@@ -147,8 +165,9 @@ static void set_pass_arguments(const radix_job *job, launch *kernel, uint64_t sp
     launch_buffer(kernel, job->offsets);
 }
 
-/* Finds where each span's items of each digit go or, in a chained sort, where those of the first
- * tile go in every pass. If there is a buffer for them, it also adds the keys' bits to that. */
+/* Finds where each span's items of each digit go in the pass for `byte`. With look-back, it finds
+ * where the first tile's go, in all passes at once. If `bits` is a buffer, the keys' bits are added
+ * to it on the way. */
 static skl_status count_digits(const radix_job *job, size_t byte, radix_array from, buffer bits)
 {
     uint64_t span = job->looks_back
@@ -156,7 +175,8 @@ static skl_status count_digits(const radix_job *job, size_t byte, radix_array fr
                         : job->span;
     uint64_t spans = divide_up(job->count, span);
     launch kernel;
-    RETURN_IF_ERROR(start(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &kernel));
+    RETURN_IF_ERROR(
+        start_kernel(job, job->shape.group > 1 ? &count_tiles : &count_spans, from, &kernel));
     set_pass_arguments(job, &kernel, span, byte);
     launch_buffer(&kernel, bits);
     RETURN_IF_ERROR(launch_run(&kernel, spans, job->shape.group));
@@ -170,7 +190,7 @@ static skl_status scatter(const radix_job *job, size_t pass, size_t byte, radix_
 {
     launch kernel;
     RETURN_IF_ERROR(
-        start(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &kernel));
+        start_kernel(job, job->shape.group > 1 ? &scatter_tiles : &scatter_spans, from, &kernel));
     set_pass_arguments(job, &kernel, job->span, byte);
     set_array_arguments(job, &kernel, to);
     if (job->shape.group > 1)
@@ -181,16 +201,17 @@ static skl_status scatter(const radix_job *job, size_t pass, size_t byte, radix_
 static skl_status sort_one_tile(const radix_job *job, radix_array from, radix_array to)
 {
     launch kernel;
-    RETURN_IF_ERROR(start(job, &sort_tile, from, &kernel));
+    RETURN_IF_ERROR(start_kernel(job, &sort_tile, from, &kernel));
     set_array_arguments(job, &kernel, to);
-    launch_uint(&kernel,
-                min_of(job->plan->key_size, (size_t)log2_floor(~job->plan->zero_bits) / 8 + 1));
+    size_t bytes_in_use = (size_t)log2_floor(~job->plan->zero_bits) / 8 + 1;
+    launch_uint(&kernel, min_of(job->plan->key_size, bytes_in_use));
     return launch_run(&kernel, 1, job->shape.group);
 }
 
 /* ---- Passes ---- */
 
-/* A board also has a row for each byte of the key, and one for the tickets. */
+/* A row has an entry for each digit, and there is one for each span. Look-back needs one more for
+ * each byte of the key, and one for the tile counters. */
 static skl_status create_offsets(radix_job *job)
 {
     uint64_t rows =
@@ -226,7 +247,8 @@ static skl_status count_and_find_key_bits(const radix_job *job, radix_array from
     return status;
 }
 
-/* Lists the bytes that need a pass, and gives their number. Only a pass can fill columns. */
+/* Lists the bytes in which keys differ, and returns their number. Columns get at least one pass,
+ * since only a pass writes them. */
 static size_t choose_passes(const radix_sort *plan, uint64_t varying, size_t *bytes)
 {
     size_t passes = 0;
@@ -238,9 +260,12 @@ static size_t choose_passes(const radix_sort *plan, uint64_t varying, size_t *by
     return passes;
 }
 
-/* The lowest byte has been counted already. Passes alternate between two arrays of items so that
- * the last ends in the second, which is `to` unless that is columns. An odd number of passes cannot
- * do that in place, and ends with a copy. */
+/* The lowest byte must have been counted already.
+ *
+ * Passes write alternately to side 0, a spare array, and side 1, which is `to`. They start on the
+ * side that makes the last one end in `to`. A sort in place must start on side 0, since `to` is
+ * also its source; after an odd number of passes it ends with a copy. If `to` is columns, only the
+ * last pass writes there, and side 1 is a second spare array until then. */
 static skl_status launch_passes(const radix_job *job, uint64_t varying, radix_array from,
                                 radix_array to)
 {
@@ -278,11 +303,13 @@ skl_status radix_sort_items(const radix_sort *plan, int local, uint64_t count, r
         return SKL_OK;
     assert(plan->column_key_size == 0 ||
            (plan->is_tagged && from.keys.in.memory != to.keys.in.memory));
+    assert(plan->key_size >= 1 && plan->key_size <= sizeof(uint64_t));
     radix_job job = plan_job(plan, local, count);
     if (job.shape.group > 1 && job.stages_items && count <= job.span && !seen)
         return sort_one_tile(&job, from, to);
 
-    key_bits bits = {~plan->zero_bits, UINT64_MAX};
+    /* Until the keys are examined, every bit that is not known to be 0 counts as varying. */
+    key_bits bits = {.ones = ~plan->zero_bits, .zeros = UINT64_MAX};
     skl_status status = create_offsets(&job);
     if (status == SKL_OK)
         status = seen || key_bits_are_worth_finding(&job)

@@ -1,6 +1,18 @@
-/* Reduce, along the one tree of layout/tree.h. */
+/* skl_reduce and skl_reduce_into.
+ *
+ * The operator is applied along one fixed binary tree over the global indices (layout/tree.h). So
+ * the result's bits depend neither on the cuts nor on the kernels' shapes.
+ *
+ * A device climbs that tree in passes. Each pass takes a range of the nodes of one level, and each
+ * work-group climbs several levels within one aligned tile of them (reduce.cl). A part's ends
+ * seldom fall on a power of two, so some nodes have their sibling on another device. These are the
+ * part's largest subtrees, at most two on each level, and the kernel sets their values aside.
+ *
+ * With several devices, every rank gathers all those subtrees, and one work-item joins them as the
+ * tree prescribes. With one device, the passes reach the root by themselves. */
 #include "skeleton/reduce.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,9 +41,9 @@ static const kernel_template reduce_subtrees = {.name = "reduce_subtrees", .file
 typedef struct {
     range nodes;
     int level;
-    bool is_last; /* nothing follows them in the vector */
-    buffer subtrees;
-    place root; /* used if the nodes are all that there are */
+    bool is_last;    /* nothing follows them in the vector */
+    buffer subtrees; /* gets the values that are set aside, each at its tree_slot */
+    place root;      /* gets the result, if the nodes are all that there are */
 } reduction;
 
 static bool is_first_pass(const kernel_inputs *inputs)
@@ -39,6 +51,7 @@ static bool is_first_pass(const kernel_inputs *inputs)
     return inputs->x != NULL;
 }
 
+/* The largest shape, for which the kernel is built. A launch may use fewer rows. */
 static skl_status choose_shape(const skeleton_task *task, const device *on,
                                const kernel_inputs *inputs, tile_shape *shape, uint64_t *batch)
 {
@@ -54,28 +67,41 @@ static skl_status choose_shape(const skeleton_task *task, const device *on,
     shape->group = task_fit_group(task, on, shape->group);
     shape->pack = is_costly ? 1 : shape->pack;
     RETURN_IF_ERROR(tile_fit(on, local_budget(on, 0), size, 0, shape));
-    /* A batch stays in registers. A CPU that runs GPU shapes would only compile it for longer. */
-    bool batches = on->identity.kind != DEVICE_CPU && on->gpu_shapes && !is_costly && widest <= 16;
-    *batch = min_of(batches ? GPU_BATCH : on->gpu_shapes ? 2 : 1, shape->rows);
+    /* A batch is kept in registers, so a large one needs small elements. On a CPU that runs a GPU's
+     * shapes, it would only take longer to compile. */
+    bool suits_large_batch = on->identity.kind != DEVICE_CPU && !is_costly && widest <= 16;
+    uint64_t gpu_batch = suits_large_batch ? GPU_BATCH : 2;
+    *batch = min_of(on->gpu_shapes ? gpu_batch : 1, shape->rows);
     return SKL_OK;
 }
 
-/* The fewest rows that end the reduction in this pass or, failing that, keep the device busy. */
+/* The rows of one launch's tiles. If one tile can cover all nodes, and so end the reduction, it has
+ * just enough rows for that. Otherwise a GPU, or a costly function, gets tiles that are small
+ * enough to keep all compute units busy. */
 static uint64_t choose_rows(const device *on, tile_shape shape, uint64_t batch, range nodes,
                             bool is_costly)
 {
-    uint64_t row = shape.group * shape.pack, fewest = max_of(batch, row > 1 ? 1 : 2);
-    uint64_t reach = 2 * power_of_two_floor(nodes.first ^ (nodes.end - 1));
-    uint64_t busy = range_count(nodes) / row / on->limits[LIMIT_COMPUTE_UNITS] / GPU_TILES_PER_UNIT;
-    uint64_t rows = !is_costly && reach <= tile_length(shape) ? reach / row
-                    : is_costly || on->gpu_shapes             ? power_of_two_floor(busy)
-                                                              : shape.rows;
-    return min_of(max_of(rows, fewest), shape.rows);
+    uint64_t row = shape.group * shape.pack;
+    /* The highest bit in which the first and the last node differ decides the length of the
+     * shortest aligned tile that holds both. */
+    uint64_t covering_length = 2 * power_of_two_floor(nodes.first ^ (nodes.end - 1));
+    uint64_t rows = shape.rows;
+    if (!is_costly && covering_length <= tile_length(shape)) {
+        rows = covering_length / row;
+    } else if (is_costly || on->gpu_shapes) {
+        uint64_t rows_per_unit = range_count(nodes) / row / on->limits[LIMIT_COMPUTE_UNITS];
+        rows = power_of_two_floor(rows_per_unit / GPU_TILES_PER_UNIT);
+    }
+    uint64_t min_rows = max_of(batch, row > 1 ? 1 : 2); /* a tile has at least two nodes */
+    return min_of(max_of(rows, min_rows), shape.rows);
 }
 
+/* Launches one pass, and calls itself for the nodes that it leaves, until it has the root or all
+ * that remains has been set aside. */
 static skl_status reduce_passes(const skeleton_task *task, int local, const kernel_inputs *inputs,
-                                reduction left)
+                                reduction remaining)
 {
+    assert(!range_is_empty(remaining.nodes));
     device *on = &task->context->devices[local];
     tile_shape shape;
     uint64_t batch;
@@ -86,34 +112,35 @@ static skl_status reduce_passes(const skeleton_task *task, int local, const kern
                                                {"SKL_ROWS", shape.rows}, {"SKL_BATCH", batch}),
                                       inputs, &kernel));
     shape.rows =
-        choose_rows(on, shape, batch, left.nodes, is_first_pass(inputs) && task->is_costly);
+        choose_rows(on, shape, batch, remaining.nodes, is_first_pass(inputs) && task->is_costly);
     int levels = log2_floor(tile_length(shape));
-    range above = tree_ascend(left.nodes, levels, left.is_last);
-    bool reaches_root = left.is_last && above.first == 0 && above.end == 1;
+    assert(levels > 0);
+    range above = tree_ascend(remaining.nodes, levels, remaining.is_last);
+    bool reaches_root = remaining.is_last && above.first == 0 && above.end == 1;
 
-    place partials = left.root;
+    place partials = remaining.root;
     if (!reaches_root) {
         partials = (place){0};
         RETURN_IF_ERROR(
             buffer_create(on, range_count(above) * inputs_value_type(inputs)->size, &partials.in));
     }
-    launch_ulong(&kernel, left.nodes.first);
-    launch_ulong(&kernel, left.nodes.end);
-    launch_uint(&kernel, left.is_last);
-    launch_uint(&kernel, (uint64_t)left.level);
+    launch_ulong(&kernel, remaining.nodes.first);
+    launch_ulong(&kernel, remaining.nodes.end);
+    launch_uint(&kernel, remaining.is_last);
+    launch_uint(&kernel, (uint64_t)remaining.level);
     launch_uint(&kernel, (uint64_t)levels);
     launch_place(&kernel, partials);
-    launch_buffer(&kernel, left.subtrees);
-    uint64_t tiles = ((left.nodes.end - 1) >> levels) - (left.nodes.first >> levels) + 1;
+    launch_buffer(&kernel, remaining.subtrees);
+    uint64_t tiles = ((remaining.nodes.end - 1) >> levels) - (remaining.nodes.first >> levels) + 1;
     skl_status status = launch_run(&kernel, tiles, shape.group);
     if (reaches_root)
         return status;
 
-    left.nodes = above;
-    left.level += levels;
+    remaining.nodes = above;
+    remaining.level += levels;
     kernel_inputs next = inputs_for_partials(inputs, &partials);
     if (status == SKL_OK && !range_is_empty(above))
-        status = reduce_passes(task, local, &next, left);
+        status = reduce_passes(task, local, &next, remaining);
     buffer_release(on, &partials.in);
     return status;
 }
@@ -127,13 +154,15 @@ skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_i
 
 /* ---- Several devices ---- */
 
-/* All parts' subtrees from left to right, and then a byte for each: the number of joins that follow
- * its push. */
+/* The input of skl_reduce_subtrees, a stack machine. `values` has the `count` subtrees of all parts
+ * from left to right, and after them a byte for each: the number of joins that follow its push. */
 typedef struct {
     char *values;
     size_t count;
 } subtree_program;
 
+/* `slots` has `slot_count` values from each device, of which the cuts decide which are set. The
+ * caller frees program->values, also after a failure. */
 static skl_status order_subtrees(const skeleton_task *task, const char *slots, size_t slot_count,
                                  subtree_program *program)
 {
@@ -181,6 +210,7 @@ static skl_status fold_subtrees(const skeleton_task *task, int local,
     return status;
 }
 
+/* Two for each level that the tree can have. */
 static size_t slots_per_device(const skeleton_task *task)
 {
     return 2 * ((size_t)log2_floor(task->x->store.length) + 2);
@@ -196,11 +226,12 @@ static char *gather_subtrees(const skeleton_task *task)
     buffer *slots = buffers_create(task, bytes);
     FOR_EACH_DEVICE (d, task) {
         range part = task_part(task, d);
-        if (task->call->status == SKL_OK && !range_is_empty(part))
-            call_record_local(
-                task->call,
-                reduce_passes(task, d, &inputs,
-                              (reduction){part, 0, part.end == length, slots[d], {slots[d], 0}}));
+        reduction whole_part = {.nodes = part,
+                                .is_last = part.end == length,
+                                .subtrees = slots[d],
+                                .root = {slots[d], 0}};
+        if (!range_is_empty(part))
+            call_record_local(task->call, reduce_passes(task, d, &inputs, whole_part));
     }
     char *gathered = gather_from_devices(task, slots, bytes, true);
     buffers_release(task, slots);
@@ -209,24 +240,28 @@ static char *gather_subtrees(const skeleton_task *task)
 
 /* ---- The result ---- */
 
-/* From the subtrees if the job has several devices, and otherwise from the input. If `value` is not
- * NULL, it gets the total too. */
+/* Leaves the result in `total` on one device, and in `value` on the host unless that is NULL. It
+ * joins `subtrees` if the job has several devices. With one, that is NULL, and it reduces the
+ * input. */
 static skl_status find_total(const skeleton_task *task, int local, const char *subtrees,
                              buffer total, char *value)
 {
     device *on = &task->context->devices[local];
     subtree_program program = {0};
-    skl_status status =
-        subtrees ? order_subtrees(task, subtrees, slots_per_device(task), &program)
-                 : reduce_on_device(task, local, &(kernel_inputs){.x = task->x, .op = &task->op},
-                                    task->x->store.length, (place){total, 0});
-    if (status == SKL_OK && subtrees)
-        status = fold_subtrees(task, local, &program, (place){total, 0});
-    /* Either of these waits until the program has been uploaded. */
-    if (value) {
+    skl_status status;
+    if (subtrees) {
+        status = order_subtrees(task, subtrees, slots_per_device(task), &program);
         if (status == SKL_OK)
-            status = staging_read_small(on, total, 0, task->x->store.type->size, value);
-    } else if (status == SKL_OK && subtrees)
+            status = fold_subtrees(task, local, &program, (place){total, 0});
+    } else {
+        status = reduce_on_device(task, local, &(kernel_inputs){.x = task->x, .op = &task->op},
+                                  task->x->store.length, (place){total, 0});
+    }
+    /* The program cannot be freed until it has been uploaded. Each of these three waits for that.
+     */
+    if (status == SKL_OK && value)
+        status = staging_read_small(on, total, 0, task->x->store.type->size, value);
+    else if (status == SKL_OK && subtrees)
         status = device_finish(on);
     if (status != SKL_OK)
         device_drain(on);
@@ -234,6 +269,7 @@ static skl_status find_total(const skeleton_task *task, int local, const char *s
     return status;
 }
 
+/* It may be called a second time after a failure, and then keeps what it has allocated. */
 static skl_status read_total(const skeleton_task *task, const char *subtrees, char **value)
 {
     device *on = &task->context->devices[0];
@@ -247,8 +283,8 @@ static skl_status read_total(const skeleton_task *task, const char *subtrees, ch
     return status;
 }
 
-/* The collective that gathers the subtrees has reported what failed before it. Without elements
- * there was none. */
+/* False if the call has failed. A reduction reports failures in every error mode. Gathering the
+ * subtrees has done so already, but an empty input had nothing to gather. */
 static bool conclude_reduce(const skeleton_task *task)
 {
     api_call *call = task->call;
@@ -280,14 +316,13 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
     char *value = NULL;
     if (!call.stopped && x->store.length > 0) {
         char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
-        /* Programs decide by the result. Unless an agreement follows, a rank without it would part
-         * ways with the others. */
+        /* Programs branch on the result. If no agreement follows, a rank that failed to read it
+         * would take another path than the rest, so it has to succeed. */
         if (task.context->confirms || task.context->comm.size == 1) {
             if (call.status == SKL_OK)
                 call_record_local(&call, read_total(&task, subtrees, &value));
-        } else {
-            if (!call.stopped)
-                RETRY_WITH_RESERVE(&call, read_total(&task, subtrees, &value));
+        } else if (!call.stopped) {
+            RETRY_WITH_RESERVE(&call, read_total(&task, subtrees, &value));
         }
         free(subtrees);
     }
@@ -337,7 +372,8 @@ skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args,
         vector_abandon_copies(out);
         storage_fill(&out->store, op->identity);
         storage_relabel(&out->store, SKL_COPY, NULL);
-        /* It is the same on all ranks, even if this one has no totals. */
+        /* All ranks must agree on this flag, so it does not depend on whether this one has its
+         * totals. */
         out->store.is_uniform = is_empty;
         for (int d = 0; totals && d < task.context->local_count; d++)
             storage_adopt_buffer(&out->store, d, 0, &totals[d]);

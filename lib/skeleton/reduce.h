@@ -3,8 +3,8 @@
 
 #include "skeleton/glue.h"
 
-/* Local. Reduces the first `count` elements of a body's input on one device; there is one at least.
- */
+/* Local. Reduces the first `count` elements of the input on one device, into `total`. There must be
+ * at least one. */
 skl_status reduce_on_device(const skeleton_task *task, int local, const kernel_inputs *inputs,
                             uint64_t count, place total);
 

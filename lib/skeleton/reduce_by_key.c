@@ -1,7 +1,12 @@
-/* Reduce by key. Each device sorts its elements by key and folds each run of equal keys. On several
- * devices, samples of the remaining keys give each device a range of keys. The partial results go
- * there, in the order of their senders, and the same step folds them again. The sorts are stable,
- * so a key's elements are folded in order, and the ranges do not change any result. */
+/* skl_reduce_by_key.
+ *
+ * Each device sorts its elements by key, and folds each run of equal keys (runs.h). With several
+ * devices, a key may then still be on more than one. So samples of the remaining keys give each
+ * device a range of keys, of about equal size. The partial results go to the device of their range,
+ * where they arrive in the order of their senders, and the same sort and fold run again.
+ *
+ * The sorts are stable, so a key's elements are folded in order. All of a key's partial results go
+ * to one device, so the samples affect only the balance, and never a result. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +17,7 @@
 
 enum { SAMPLES = 32, MAX_PAIR_VALUE = 16 /* bytes, for sort_pairs */ };
 
-/* A list of each on each of this rank's devices. */
+/* Keys and their values: an array of each on each of this rank's devices. */
 typedef struct {
     device_array *keys, *values;
 } keyed_arrays;
@@ -31,6 +36,8 @@ static void keyed_release(const skeleton_task *task, keyed_arrays released)
 
 /* ---- On one device ---- */
 
+/* Makes a device's arrays in `out`: each distinct one of the sorted keys, and the fold of its
+ * values. `order` is as in runs_fold. */
 static skl_status fold_sorted(device_task here, device_array keys, kernel_inputs input,
                               device_array order, keyed_arrays out)
 {
@@ -52,8 +59,9 @@ static skl_status fold_sorted(device_task here, device_array keys, kernel_inputs
     return status;
 }
 
-/* Values without a buffer are the call's input, which is a view. Small stored values are sorted
- * with their keys; of any others only the positions are. */
+/* Sorts and folds one device's pairs. If `values` has no buffer, it stands for the task's input,
+ * which is a view. Small stored values are sorted along with their keys. Of any others only the
+ * positions are sorted, and the fold reads the values through those. */
 static skl_status fold_keys(device_task here, device_array keys, device_array values,
                             keyed_arrays out)
 {
@@ -75,6 +83,7 @@ static skl_status fold_keys(device_task here, device_array keys, device_array va
     return status;
 }
 
+/* A device's part of an operand. For a view, it has no buffer. */
 static device_array working_part(const skeleton_task *task, const skl_vector *vector, int local)
 {
     device_array part = {vector->store.type, .count = range_count(task_part(task, local))};
@@ -85,7 +94,8 @@ static device_array working_part(const skeleton_task *task, const skl_vector *ve
 
 /* ---- Between devices ---- */
 
-/* Keys are widened and flipped to order like unsigned integers. Each stands for `weight` keys. */
+/* A sample. Its key is widened, with sign_flip applied. Its weight is the number of keys on its
+ * device, to which the number that it stands for is proportional. */
 typedef struct {
     uint64_t key;
     double weight;
@@ -129,7 +139,8 @@ static int by_key(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Each device but the last gets the keys below its splitter. Every rank finds the same ones. */
+/* Chooses splitters that divide the samples' total weight evenly. A device gets the keys from the
+ * splitter before it to just below its own. Every rank finds the same ones. */
 static skl_status choose_splitters(const key_samples *all, size_t devices, uint64_t *splitters)
 {
     weighted_key *sorted;
@@ -163,7 +174,8 @@ static skl_status measure_pieces(device_task here, device_array keys, const uint
     return SKL_OK;
 }
 
-/* Collective. False if a rank has failed. */
+/* Collective. Chooses the ranges of keys, and exchanges the lengths of the pieces that they cut
+ * each device's sorted keys into. False if a rank has failed. */
 static bool route_keys(const skeleton_task *task, const device_array *keys, route *pieces)
 {
     api_call *call = task->call;
@@ -212,7 +224,8 @@ static bool fold_across(const skeleton_task *task, const element_type *key_type,
 
 /* ---- The call ---- */
 
-/* Collective. The cuts stay as they are if a rank has failed. */
+/* Collective. Makes the cuts of the results from each device's number of keys. If a rank has
+ * failed, it returns false and leaves the cuts as they are. */
 static bool gather_cuts(const skeleton_task *task, const device_array *keys, struct cuts *cuts)
 {
     gather lengths = {.call = task->call, .size = sizeof(uint64_t)};
@@ -273,8 +286,8 @@ skl_status skl_reduce_by_key(skl_function *op, skl_vector *keys, skl_vector *x, 
         call_record_local(&call, REQUIRED(distinct, "the place for the distinct keys"));
     if (call.status == SKL_OK)
         call_record_local(&call, REQUIRED(out, "the place for the output"));
-    skl_vector *stored = view_store(&call, keys, "the vector of keys"), *found = NULL,
-               *folded = NULL;
+    skl_vector *stored = view_store(&call, keys, "the vector of keys");
+    skl_vector *found = NULL, *folded = NULL;
     task_add_input(&task, stored);
     task_prepare(&task);
     if (!call.stopped)

@@ -5,8 +5,8 @@
 
 enum { MAX_RUN_LEVELS = 8, TILE_SIZES = 4 };
 
-/* Every level has the same runs. The elements of a later one are the results of the long runs'
- * pieces in the level before it. */
+/* Every level has the same number of runs. The elements of a later level are the results of the
+ * pieces of the long runs in the level before it. */
 typedef struct {
     device_array starts;      /* of each run, and then the length */
     uint64_t length;          /* of all runs together */

@@ -48,11 +48,12 @@ static skl_status start_analysis(device_task here, const kernel_template *templa
     return SKL_OK;
 }
 
+/* Counts each run's pieces, and scans the counts to get the starts of the next level. */
 static skl_status add_level(device_task here, const run_level *level, run_level *next)
 {
     uint64_t count = level->starts.count;
     launch kernel;
-    release_level(here.on, next); /* of an attempt that failed */
+    release_level(here.on, next); /* an earlier attempt may have failed half way */
     RETURN_IF_ERROR(array_create(here.on, level->starts.type, count, &next->starts));
     RETURN_IF_ERROR(start_analysis(here, &count_pieces, level, &kernel));
     launch_buffer(&kernel, next->starts.at.in);
@@ -90,14 +91,15 @@ static fold_shape choose_shape(device_task here)
     size_t size = here.task->op.function->result.size;
     uint64_t capacity =
         max_of(min_of(power_of_two_floor(GPU_TILE_BYTES / size), MAX_TILE), MIN_TILE);
-    /* The padding and the list of pieces take less than a sixteenth, and a byte for each element.
-     */
+    /* The padding takes less than a sixteenth of the tile, and the list of pieces less than a byte
+     * for each element. */
     bool fits = capacity * size * 17 / 16 + capacity <= local_budget(here.on, 0);
     return (fold_shape){capacity, fits && here.on->limits[LIMIT_WORK_GROUP] >= GPU_GROUP &&
                                       task_fit_group(here.task, here.on, GPU_GROUP) == GPU_GROUP};
 }
 
-/* A tile may overshoot its weight by all but one element of a piece. */
+/* A tile ends only where a piece does, so it may exceed its weight by almost a piece. This weight
+ * leaves room for that. */
 static uint64_t tile_weight(fold_shape shape)
 {
     return shape.capacity - SKL_PIECE;
@@ -108,8 +110,10 @@ static uint64_t count_tiles(const run_level *level, fold_shape shape)
     return divide_up(level->length + level->starts.count - 1, tile_weight(shape));
 }
 
+/* Gives the starts of a level's tiles, and finds them if this is the first fold with their size. */
 static skl_status require_tiles(device_task here, run_level *level, fold_shape shape, buffer *tiles)
 {
+    assert(shape.capacity >= MIN_TILE && shape.capacity <= MAX_TILE);
     buffer *kept = &level->tiles[log2_floor(shape.capacity / MIN_TILE)];
     uint64_t count = count_tiles(level, shape) + 1;
     if (!kept->memory) {
@@ -128,6 +132,8 @@ static skl_status require_tiles(device_task here, run_level *level, fold_shape s
     return SKL_OK;
 }
 
+/* Runs that end on this level go to `out`. The pieces of the others go to `partials`, which is
+ * empty on the last level. */
 static skl_status fold_level(device_task here, runs *of, int number, const kernel_inputs *inputs,
                              device_array order, device_array partials, slot_places out)
 {

@@ -1,5 +1,6 @@
-/* A segmented reduction on one device: the operator over each run of consecutive elements. Runs may
- * have any lengths, and a run's bits depend on its elements alone. kernels/runs.cl says how. */
+/* A segmented reduction on one device: it folds each run of consecutive elements with the task's
+ * operator. Runs may have any lengths, and a run's bits depend on its elements alone.
+ * kernels/runs.cl says how. */
 #ifndef SKELETON_RUNS_H
 #define SKELETON_RUNS_H
 
@@ -10,8 +11,8 @@
 /* Accepts zeroed runs, and leaves them zeroed. */
 void runs_release(device *on, runs *released);
 
-/* Run r's result goes to slot r; an empty one's is the identity. With an `order`, element i of the
- * runs is element order[i] of the input. The operator is the call's. */
+/* Local. Run r's result goes to slot r, and that of an empty run is the identity. If `order` is not
+ * empty, element i of the runs is element order[i] of the input. */
 skl_status runs_fold(device_task here, runs *of, kernel_inputs input, device_array order,
                      slot_places out);
 

@@ -1,8 +1,10 @@
-/* Exclusive and inclusive scan. A tile is scanned by itself, and the fold of everything before it
- * is joined to each result from the left, which needs only associativity. With look-back a tile
- * learns that fold from the earlier ones as they run (look_back.cl); otherwise a first pass finds
- * the tiles' totals. Across devices, each part is reduced first, and starts from the totals of
- * those before. */
+/* skl_scan and skl_scan_inclusive.
+ *
+ * With several devices, each first reduces its part, and all ranks gather those totals. The fold of
+ * the totals before a part is its carry. Each device then scans its part, starting from its carry
+ * (scan_device.h). Every fold keeps its operands in order, so the operator need only be
+ * associative. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,8 @@
 #include "skeleton/reduce.h"
 #include "skeleton/scan_device.h"
 
-/* Folds the totals of the parts before this device's, if there are any, into `carry`. */
+/* Folds the totals of the parts before this device's into `carry`. `totals` leaves out empty
+ * parts. */
 static skl_status fold_carry(const skeleton_task *task, int local, const kernel_inputs *inputs,
                              const char *totals, buffer carry)
 {
@@ -19,6 +22,7 @@ static skl_status fold_carry(const skeleton_task *task, int local, const kernel_
     size_t size = inputs_value_type(inputs)->size, count = 0;
     for (int number = 0; number < task->context->first_device + local; number++)
         count += !range_is_empty(cuts_part(task->cuts, number));
+    assert(count > 0);
     place before = {0};
     kernel_inputs array = inputs_for_partials(inputs, &before);
     RETURN_IF_ERROR(buffer_create(on, count * size, &before.in));
@@ -34,16 +38,15 @@ static bool needs_carry(const skeleton_task *task, int local)
     return task_part(task, local).first > 0 && !range_is_empty(task_part(task, local));
 }
 
-/* A part cannot start until it knows the total of the parts before it. False if a rank has failed.
- */
+/* Collective. Leaves each device's carry in its buffer, which on the way holds its total. No part
+ * needs the last one's total. False if a rank has failed. */
 static bool gather_carries(const skeleton_task *task, const kernel_inputs *inputs,
                            const buffer *carries)
 {
     size_t size = inputs_value_type(inputs)->size, kept = 0;
     FOR_EACH_DEVICE (d, task) {
         range part = task_part(task, d);
-        if (task->call->status == SKL_OK && !range_is_empty(part) &&
-            part.end < task->x->store.length)
+        if (!range_is_empty(part) && part.end < task->x->store.length)
             call_record_local(task->call, reduce_on_device(task, d, inputs, range_count(part),
                                                            (place){carries[d], 0}));
     }
@@ -68,11 +71,10 @@ static void scan_parts(const skeleton_task *task, bool inclusive)
     if (!has_carries || gather_carries(task, &inputs, carries))
         FOR_EACH_DEVICE (d, task) {
             place carry = carries && needs_carry(task, d) ? (place){carries[d], 0} : (place){0};
-            if (task->call->status == SKL_OK)
-                call_record_local(task->call,
-                                  scan_on_device(task, d, &inputs, range_count(task_part(task, d)),
-                                                 inclusive, carry,
-                                                 task_place(task, task->output->store, d)));
+            call_record_local(task->call,
+                              scan_on_device(task, d, &inputs, range_count(task_part(task, d)),
+                                             inclusive, carry,
+                                             task_place(task, task->output->store, d)));
         }
     buffers_release(task, carries);
 }

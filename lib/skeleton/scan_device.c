@@ -45,6 +45,7 @@ static skl_status plan_scan(scan_plan *plan)
     return SKL_OK;
 }
 
+/* `scratch` has the tile states for look-back, or the spans' totals on a CPU. */
 static skl_status launch_pass(const scan_plan *plan, uint64_t flags, place carries, buffer scratch,
                               place out)
 {
@@ -82,6 +83,51 @@ skl_status tile_states_create(device *on, uint64_t tiles, size_t value_size, buf
     return buffer_fill(on, *tile_states, 0, bytes, NULL, 0);
 }
 
+static skl_status scan_in_spans(const scan_plan *plan, device *on, uint64_t flags, place carry,
+                                place out)
+{
+    buffer totals;
+    RETURN_IF_ERROR(
+        buffer_create(on, (plan->tiles - 1) * inputs_value_type(plan->inputs)->size, &totals));
+    skl_status status = launch_pass(plan, flags | SKL_WANTS_TOTALS, carry, totals, out);
+    if (status == SKL_OK && plan->tiles > 1)
+        status = launch_pass(plan, flags, carry, totals, out);
+    buffer_release(on, &totals);
+    return status;
+}
+
+/* With look-back, or for a single tile, which has nothing to look back at. */
+static skl_status scan_in_one_pass(const scan_plan *plan, device *on, uint64_t flags, place carry,
+                                   place out)
+{
+    buffer tile_states = {0};
+    skl_status status = SKL_OK;
+    if (plan->tiles > 1)
+        status = tile_states_create(on, plan->tiles, inputs_value_type(plan->inputs)->size,
+                                    &tile_states);
+    if (status == SKL_OK)
+        status = launch_pass(plan, flags, carry, tile_states, out);
+    buffer_release(on, &tile_states);
+    return status;
+}
+
+static skl_status reduce_then_scan(const scan_plan *plan, device *on, uint64_t flags, place carry,
+                                   place out)
+{
+    place totals = {0}; /* an exclusive scan turns them into the tiles' carries */
+    RETURN_IF_ERROR(
+        buffer_create(on, plan->tiles * inputs_value_type(plan->inputs)->size, &totals.in));
+    kernel_inputs of_totals = inputs_for_partials(plan->inputs, &totals);
+    skl_status status = launch_pass(plan, SKL_WANTS_TOTALS, (place){0}, (buffer){0}, totals);
+    if (status == SKL_OK)
+        status =
+            scan_on_device(plan->task, plan->local, &of_totals, plan->tiles, false, carry, totals);
+    if (status == SKL_OK)
+        status = launch_pass(plan, flags, totals, (buffer){0}, out);
+    buffer_release(on, &totals.in);
+    return status;
+}
+
 skl_status scan_on_device(const skeleton_task *task, int local, const kernel_inputs *inputs,
                           uint64_t count, bool inclusive, place carry, place out)
 {
@@ -91,34 +137,11 @@ skl_status scan_on_device(const skeleton_task *task, int local, const kernel_inp
     scan_plan plan = {.task = task, .local = local, .inputs = inputs, .count = count};
     RETURN_IF_ERROR(plan_scan(&plan));
     uint64_t flags = inclusive ? SKL_IS_INCLUSIVE : 0;
-    size_t size = inputs_value_type(inputs)->size;
-    place scratch = {0};
-    skl_status status = SKL_OK;
-
-    if (!on->gpu_shapes) {
-        status = buffer_create(on, (plan.tiles - 1) * size, &scratch.in);
-        if (status == SKL_OK)
-            status = launch_pass(&plan, flags | SKL_WANTS_TOTALS, carry, scratch.in, out);
-        if (status == SKL_OK && plan.tiles > 1)
-            status = launch_pass(&plan, flags, carry, scratch.in, out);
-    } else if (on->look_back || plan.tiles == 1) {
-        if (plan.tiles > 1)
-            status = tile_states_create(on, plan.tiles, size, &scratch.in);
-        if (status == SKL_OK)
-            status = launch_pass(&plan, flags, carry, scratch.in, out);
-    } else {
-        /* Reduce, then scan: the tiles' totals, scanned, are their carries. */
-        kernel_inputs totals = inputs_for_partials(inputs, &scratch);
-        status = buffer_create(on, plan.tiles * size, &scratch.in);
-        if (status == SKL_OK)
-            status = launch_pass(&plan, SKL_WANTS_TOTALS, (place){0}, (buffer){0}, scratch);
-        if (status == SKL_OK)
-            status = scan_on_device(task, local, &totals, plan.tiles, false, carry, scratch);
-        if (status == SKL_OK)
-            status = launch_pass(&plan, flags, scratch, (buffer){0}, out);
-    }
-    buffer_release(on, &scratch.in);
-    return status;
+    if (!on->gpu_shapes)
+        return scan_in_spans(&plan, on, flags, carry, out);
+    if (on->look_back || plan.tiles == 1)
+        return scan_in_one_pass(&plan, on, flags, carry, out);
+    return reduce_then_scan(&plan, on, flags, carry, out);
 }
 
 skl_status scan_sums(const skeleton_task *task, int local, const element_type *type, buffer values,

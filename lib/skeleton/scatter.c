@@ -1,6 +1,13 @@
-/* Scatter and reduce by index. Each device first combines its own elements into its slots: those of
- * its own part go straight to the output, and the ghosts to their holders. A holder then combines
- * what arrives with what it has, in the order of the devices, which is that of the positions. */
+/* skl_scatter and skl_reduce_by_index, which send a pattern's source to its target
+ * (pattern_data.h).
+ *
+ * Each device first combines its own elements into its slots: a scatter keeps the last element of
+ * each slot, and a reduction folds them all (runs.h). Its own slots are in the output itself, and
+ * its ghosts are then sent to their owners. An owner combines what arrives with what it has, in the
+ * order of the devices, which is also the order of the positions. Only one work-item writes any one
+ * element, so no atomics are needed and the results repeat. */
+#include <assert.h>
+
 #include "kernels/index.cl.h"
 #include "kernels/packet.cl.h"
 #include "kernels/patterns.cl.h"
@@ -15,12 +22,12 @@ enum { GPU_SCATTER_ROWS = 4, SMALL_ELEMENT = 16 };
 static const kernel_template scatter_last = {.name = "scatter", .files = {PATTERN_FILES}};
 static const kernel_template combine_arrivals = {.name = "combine", .files = {PATTERN_FILES}};
 
-/* The call has an operator if it reduces. */
+/* The task has an operator if it reduces. */
 typedef struct {
     skeleton_task task;
     skl_pattern *pattern;
     storage *out;      /* in the target's cuts */
-    storage temporary; /* the same, if the output's own storage would not do */
+    storage temporary; /* is `out` if the output's own storage cannot be */
 } scatter_job;
 
 static bool is_reduction(const scatter_job *job)
@@ -30,8 +37,9 @@ static bool is_reduction(const scatter_job *job)
 
 /* ---- The output ---- */
 
-/* Kernels write anywhere in the output while they read, so one that is also read gets a temporary.
- */
+/* Chooses job->out. A reduction replaces the whole output, but a scatter keeps the elements that no
+ * position points at, so it needs the old contents. Kernels write anywhere in the output while they
+ * read, so an output that is also read gets a temporary. */
 static void open_output(scatter_job *job, skl_vector *out)
 {
     api_call *call = job->task.call;
@@ -49,14 +57,17 @@ static void open_output(scatter_job *job, skl_vector *out)
     if (is_usable && is_reduction(job) && !out->is_wrapped)
         storage_relabel(own, SKL_BLOCK, cuts);
     job->out = is_usable && storage_covers(own, cuts) ? own : &job->temporary;
-    if (job->out != own && is_reduction(job))
-        storage_create_like(call, own, SKL_BLOCK, cuts, job->out);
-    else if (job->out != own)
-        storage_clone(call, own, SKL_BLOCK, cuts, job->out);
-    FOR_EACH_DEVICE (d, &job->task)
-        call_record_local(call, is_reduction(job)
-                                    ? storage_reserve(job->out, d, false)
-                                    : storage_to_device(job->out, d, storage_part(job->out, d)));
+    if (is_reduction(job)) {
+        if (job->out != own)
+            storage_create_like(call, own, SKL_BLOCK, cuts, job->out);
+        FOR_EACH_DEVICE (d, &job->task)
+            call_record_local(call, storage_reserve(job->out, d, false));
+    } else {
+        if (job->out != own)
+            storage_clone(call, own, SKL_BLOCK, cuts, job->out);
+        FOR_EACH_DEVICE (d, &job->task)
+            call_record_local(call, storage_to_device(job->out, d, storage_part(job->out, d)));
+    }
 }
 
 static void close_output(scatter_job *job, skl_vector *out)
@@ -102,19 +113,23 @@ static skl_status scatter_own(device_task here, skl_pattern *pattern, slot_place
     return launch_run(&kernel, divide_up(last->positions.count, rows * group), group);
 }
 
+/* `ghosts` is NULL if no device of the job has any. */
 static skl_status fill_slots(const scatter_job *job, int local, device_array *ghosts)
 {
     device_task here = task_on_device(&job->task, local);
-    pattern_part *side = &job->pattern->parts[local];
+    pattern_part *on_device = &job->pattern->parts[local];
     device_array filled;
-    RETURN_IF_ERROR(array_create(here.on, job->out->type, count_ghosts(side->counts), &filled));
+    RETURN_IF_ERROR(
+        array_create(here.on, job->out->type, count_ghosts(on_device->counts), &filled));
+    assert(ghosts || filled.count == 0);
     if (ghosts)
         ghosts[local] = filled;
-    slot_places to = {side->counts, own_part(job, local), filled.at.in};
+    slot_places to = {on_device->counts, own_part(job, local), filled.at.in};
     if (!is_reduction(job))
         return scatter_own(here, job->pattern, to);
     RETURN_IF_ERROR(pattern_require_groups(here, job->pattern));
-    return runs_fold(here, &side->groups, (kernel_inputs){.x = job->task.x}, side->order, to);
+    return runs_fold(here, &on_device->groups, (kernel_inputs){.x = job->task.x}, on_device->order,
+                     to);
 }
 
 static skl_status combine(const scatter_job *job, int local, device_array arrived)
@@ -122,15 +137,15 @@ static skl_status combine(const scatter_job *job, int local, device_array arrive
     if (arrived.count == 0)
         return SKL_OK;
     device_task here = task_on_device(&job->task, local);
-    const pattern_part *side = &job->pattern->parts[local];
+    const pattern_part *on_device = &job->pattern->parts[local];
     kernel_inputs inputs = array_as_input(&arrived);
     inputs.op = is_reduction(job) ? &job->task.op : NULL;
     launch kernel;
     RETURN_IF_ERROR(pattern_start_kernel(here, job->pattern, &combine_arrivals, inputs, &kernel));
-    launch_buffer(&kernel, side->arrivals.offsets.at.in);
-    launch_buffer(&kernel, side->arrivals.order.at.in);
-    launch_buffer(&kernel, side->arrivals.has_own.at.in);
-    launch_ulong(&kernel, side->exports_below);
+    launch_buffer(&kernel, on_device->arrivals.offsets.at.in);
+    launch_buffer(&kernel, on_device->arrivals.order.at.in);
+    launch_buffer(&kernel, on_device->arrivals.has_own.at.in);
+    launch_ulong(&kernel, on_device->exports_below);
     launch_place(&kernel, own_part(job, local));
     return launch_for_each(here.task, &kernel, arrived.count);
 }

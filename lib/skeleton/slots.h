@@ -1,6 +1,10 @@
-/* A device numbers the target elements that it deals with from 0, in the target's order. These are
- * its slots: first the ghosts that belong to earlier devices, then its own part of the target, and
- * then the ghosts of later devices. The ghosts have a buffer of their own. */
+/* A device numbers the elements of a pattern's target that it deals with from 0, in the target's
+ * order. These numbers are its slots:
+ *
+ *     | ghosts of earlier devices | its own part of the target | ghosts of later devices |
+ *               below                          own                        above
+ *
+ * The own slots are in the vector's memory. All ghosts are together in a buffer of their own. */
 #ifndef SKELETON_SLOTS_H
 #define SKELETON_SLOTS_H
 
@@ -26,6 +30,7 @@ typedef struct {
     buffer ghosts;
 } slot_places;
 
+/* Sets the arguments for SKL_SLOT_PARAMETERS in kernels/index.cl. */
 static inline void launch_slots(launch *to, slot_places given)
 {
     launch_place(to, given.own);

@@ -1,11 +1,16 @@
-/* Sort. On one device it is a radix sort (radix.h) of the elements or of tagged ones
- * (sort_items.h).
+/* skl_sort and skl_sort_own. On one device, this is a radix sort (radix.h) of the items that
+ * sort_items.h describes. Across devices it takes four steps:
  *
- * Across devices, each sorts its part, and splits it where the output's cuts fall (splitters.c). So
- * no key that a device gets is above one that a later device gets, and each gets exactly its share.
- * The pieces travel once, and each device sorts what it has got. Equal keys stay in their order:
- * the splitters deal them out in it, pieces arrive in the order of their senders, and both sorts
- * are stable. */
+ *     1. Each device sorts its own part.
+ *     2. All agree where each device's sorted items are split (splitters.h). That gives each
+ *        device one piece for every device, such that no key that a device gets is above one that
+ *        a later device gets, and each gets exactly as many items as its part of the output has.
+ *     3. The pieces are exchanged, so an item travels only once.
+ *     4. Each device sorts what it has received.
+ *
+ * The whole is stable. Equal keys are dealt to the devices in their original order, pieces arrive
+ * in the order of their senders, and both sorts are stable. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "exchange/exchange.h"
@@ -27,6 +32,7 @@ static place start_of_sorted(const void *subject, int local)
     return (place){((const global_sort *)subject)->sorted[local], 0};
 }
 
+/* Where a device's items end up: in the output itself, unless their tags must still be removed. */
 static place final_place(const void *subject, int local)
 {
     const global_sort *job = subject;
@@ -54,13 +60,15 @@ static bool exchange_lengths(global_sort *job, const uint64_t *starts)
     route_begin(&job->pieces);
     FOR_EACH_DEVICE (d, job->task) {
         const uint64_t *row = starts + (size_t)d * (devices + 1);
+        assert(row[0] == 0);
         for (size_t receiver = 0; receiver < devices; receiver++)
             route_leaving(&job->pieces, d)[receiver] = row[receiver + 1] - row[receiver];
     }
     return route_tell(&job->pieces);
 }
 
-/* The pieces fit unless the key gave different answers for one element. */
+/* The pieces add up to the device's part, unless the key function has given different answers for
+ * one element. They would then overrun the output. */
 static skl_status check_arrivals(const global_sort *job, int local)
 {
     uint64_t total =
@@ -86,7 +94,7 @@ static void exchange_items(global_sort *job)
     kept_plan_destroy(items.kept);
 }
 
-/* False if the items have not been exchanged, because a rank has failed. */
+/* Collective. False if the items have not been exchanged, because a rank has failed. */
 static bool sort_across(global_sort *job)
 {
     const skeleton_task *task = job->task;
@@ -106,12 +114,32 @@ static bool sort_across(global_sort *job)
     route_free(&job->pieces);
     free(starts);
     free(seen);
-    FOR_EACH_DEVICE (d, task)
-        if (exchanges)
-            call_record_local(call, radix_sort_items(&job->plan, d, range_count(task_part(task, d)),
-                                                     radix_items_at(final_place(job, d)),
-                                                     radix_items_at(final_place(job, d)), NULL));
-    return exchanges;
+    if (!exchanges)
+        return false;
+    FOR_EACH_DEVICE (d, task) {
+        radix_array arrived = radix_items_at(final_place(job, d));
+        call_record_local(call, radix_sort_items(&job->plan, d, range_count(task_part(task, d)),
+                                                 arrived, arrived, NULL));
+    }
+    return true;
+}
+
+static void sort_parts(global_sort *job, bool travels)
+{
+    const skeleton_task *task = job->task;
+    api_call *call = task->call;
+    job->tagged = job->plan.is_tagged ? create_item_buffers(job) : NULL;
+    bool is_sorted = true;
+    if (travels)
+        is_sorted = !call->stopped && sort_across(job);
+    else
+        FOR_EACH_DEVICE (d, task)
+            call_record_local(call,
+                              sort_items_from_input(&job->plan, d, final_place(job, d), NULL));
+    if (job->tagged && is_sorted)
+        FOR_EACH_DEVICE (d, task)
+            call_record_local(call, sort_items_untag(&job->plan, d, final_place(job, d)));
+    buffers_release(task, job->tagged);
 }
 
 static skl_status sort(const char *name, skl_function *key, skl_vector *x, const skl_arg *args,
@@ -130,17 +158,7 @@ static skl_status sort(const char *name, skl_function *key, skl_vector *x, const
     if (!call.stopped)
         call_record_shared(&call, sort_items_plan(&task, travels, &job.plan));
     task_prepare(&task);
-
-    job.tagged = job.plan.is_tagged ? create_item_buffers(&job) : NULL;
-    FOR_EACH_DEVICE (d, &task)
-        if (!travels)
-            call_record_local(&call,
-                              sort_items_from_input(&job.plan, d, final_place(&job, d), NULL));
-    bool is_sorted = !travels || (!call.stopped && sort_across(&job));
-    FOR_EACH_DEVICE (d, &task)
-        if (job.tagged && is_sorted)
-            call_record_local(&call, sort_items_untag(&job.plan, d, final_place(&job, d)));
-    buffers_release(&task, job.tagged);
+    sort_parts(&job, travels);
     if (is_global)
         call_confirm(&call);
     task_finish(&task);

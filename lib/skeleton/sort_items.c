@@ -29,8 +29,8 @@ skl_status sort_items_plan(const skeleton_task *task, bool items_travel, radix_s
     return SKL_OK;
 }
 
-static skl_status start(const radix_sort *plan, int local, const kernel_template *template,
-                        launch *kernel)
+static skl_status start_kernel(const radix_sort *plan, int local, const kernel_template *template,
+                               launch *kernel)
 {
     const skeleton_task *task = plan->task;
     kernel_inputs inputs = {.x = template == &tag_items ? task->x : NULL,
@@ -51,7 +51,7 @@ skl_status sort_items_from_input(const radix_sort *plan, int local, place to, ke
     place from = task_place(task, task_operand(task, task->x, BY_INDEX)->store, local);
     if (plan->is_tagged && count > 0) {
         launch kernel;
-        RETURN_IF_ERROR(start(plan, local, &tag_items, &kernel));
+        RETURN_IF_ERROR(start_kernel(plan, local, &tag_items, &kernel));
         launch_place(&kernel, to);
         RETURN_IF_ERROR(launch_for_each(plan->task, &kernel, count));
         from = to;
@@ -66,7 +66,7 @@ skl_status sort_items_untag(const radix_sort *plan, int local, place from)
     if (count == 0)
         return SKL_OK;
     launch kernel;
-    RETURN_IF_ERROR(start(plan, local, &untag_items, &kernel));
+    RETURN_IF_ERROR(start_kernel(plan, local, &untag_items, &kernel));
     launch_place(&kernel, from);
     launch_place(&kernel, task_place(task, task->output->store, local));
     return launch_for_each(plan->task, &kernel, count);
@@ -79,7 +79,7 @@ skl_status sort_items_count_before(const radix_sort *plan, int local, place sort
     size_t bytes = key_count * sizeof *keys;
     launch kernel;
     buffer asked;
-    RETURN_IF_ERROR(start(plan, local, &search_items, &kernel));
+    RETURN_IF_ERROR(start_kernel(plan, local, &search_items, &kernel));
     RETURN_IF_ERROR(buffer_create(on, bytes, &asked));
     launch_place(&kernel, count > 0 ? sorted : (place){0});
     launch_ulong(&kernel, count);

@@ -1,12 +1,16 @@
 /* Finds where each device's sorted items must be split, without moving any of them.
  *
- * The splitter at a cut is the key that will stand first after it: the largest key that has no more
- * items below it than the cut has. It is found a byte at a time, from the top. For each of the 255
- * values above 0 that the next byte could have, every device counts its items below that key by
- * bisection, and one collective adds the counts up. A byte that is the same in all keys needs none.
+ * Each boundary between two parts of the output, a cut, has a splitter: the key that will stand
+ * first after it. That is the largest key with no more items below it, on all devices together,
+ * than the cut's position. It is found a byte at a time, from the top. For each of the 255 values
+ * above 0 that the next byte could have, every device counts its items below that key by bisection,
+ * and one collective adds the counts up. A byte that is the same in all keys needs no search.
  *
  * Items below a splitter go before its cut. Those equal to it go before the cut for as long as
- * there is room, in the order of their devices, which keeps the sort stable. */
+ * there is room, in the order of their devices, which keeps the sort stable.
+ *
+ * Nothing here asserts that the counts fit together: a rank that fails on the way counts 0 from
+ * then on, and must still take part in every collective. */
 #include "skeleton/splitters.h"
 
 #include <stdlib.h>
@@ -23,10 +27,11 @@ typedef struct {
     const buffer *sorted;
     size_t cuts;
     uint64_t *splitters;
-    uint64_t *below;         /* the items of all devices that are below the splitter */
-    uint64_t *equal_before;  /* those equal to it on earlier devices */
-    uint64_t *equal;         /* a row for each of this rank's devices */
-    uint64_t *probes, *sums; /* PROBES for each cut */
+    uint64_t *below;        /* the items of all devices that are below the splitter */
+    uint64_t *equal_before; /* those equal to it on earlier devices */
+    uint64_t *equal;        /* those equal to it on each of this rank's devices, a row for each */
+    uint64_t *probes;       /* PROBES for each cut: candidate keys, and then a device's counts */
+    uint64_t *sums;         /* PROBES for each cut: the counts of all devices */
 } search;
 
 /* Replaces each key by the number of a device's items below it, or not above it. */
@@ -47,6 +52,8 @@ static uint64_t position_of(const search *job, size_t cut)
     return cuts_start(job->task->cuts, (int)cut + 1);
 }
 
+/* Collective. Adds to each splitter its byte at bit `shift`: the largest that leaves no more items
+ * below the splitter than the cut's position. */
 static void find_digit(const search *job, int shift)
 {
     skl_context *context = job->task->context;
@@ -69,7 +76,7 @@ static void find_digit(const search *job, int shift)
     }
 }
 
-/* No key lies between a splitter and the same with a constant byte filled in, so `below` holds. */
+/* Filling in a byte that all keys share moves a splitter past no key, so `below` stays right. */
 static void find_splitters(const search *job, key_bits all)
 {
     for (int shift = DIGIT_BITS * ((int)job->plan->key_size - 1); shift >= 0; shift -= DIGIT_BITS) {
@@ -82,12 +89,14 @@ static void find_splitters(const search *job, key_bits all)
     }
 }
 
+/* A device's row of the result: 0, a start for each inner cut, and the number of its items. */
 static uint64_t *row_of(const search *job, uint64_t *starts, int local)
 {
     return starts + (size_t)local * (job->cuts + 2);
 }
 
-/* Sets each inner start to the device's items below the splitter, and counts those equal to it. */
+/* Collective. Sets each inner start to the number of the device's items below the splitter. It also
+ * counts those equal to it, on each device and on all earlier ranks. */
 static void count_around_splitters(const search *job, uint64_t *starts)
 {
     skl_context *context = job->task->context;
@@ -105,6 +114,8 @@ static void count_around_splitters(const search *job, uint64_t *starts)
     comm_sum_before(&context->comm, job->equal_before, (int)job->cuts);
 }
 
+/* Moves each start past as many of the device's equal items as there is room for before the cut,
+ * once the items below the splitter and the equal ones of earlier devices have their places. */
 static void share_equal_items(const search *job, uint64_t *starts)
 {
     for (int d = 0; d < job->task->context->local_count; d++) {
@@ -121,7 +132,7 @@ static void share_equal_items(const search *job, uint64_t *starts)
     }
 }
 
-/* False if any rank has failed. */
+/* Collective. Joins the key bits of all devices into `all`. False if any rank has failed. */
 static bool gather_key_bits(const skeleton_task *task, const key_bits *seen, key_bits *all)
 {
     gather bits = {.call = task->call, .size = sizeof *seen};
@@ -141,9 +152,12 @@ uint64_t *splitters_find(const radix_sort *plan, const buffer *sorted, const key
     const skeleton_task *task = plan->task;
     size_t cuts = (size_t)task->context->device_count - 1;
     size_t locals = (size_t)task->context->local_count, start_count = locals * (cuts + 2);
-    uint64_t *starts = call_allocate(
-        task->call, (start_count + (3 + locals + 2 * (size_t)PROBES) * cuts) * sizeof *starts,
-        (2 * (size_t)PROBES + 2 * cuts_longest(&task->context->ranks)) * cuts * sizeof *starts);
+    /* One allocation holds the result, and after it the arrays of the search. call_allocate also
+     * wants an estimate of its size that is the same on all ranks. */
+    size_t search_count = (3 + locals + 2 * (size_t)PROBES) * cuts;
+    size_t estimate = (2 * (size_t)PROBES + 2 * cuts_longest(&task->context->ranks)) * cuts;
+    uint64_t *starts = call_allocate(task->call, (start_count + search_count) * sizeof *starts,
+                                     estimate * sizeof *starts);
     key_bits all = {0};
     if (!gather_key_bits(task, seen, &all) || !starts) {
         free(starts);

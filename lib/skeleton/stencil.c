@@ -1,10 +1,9 @@
 /* skl_stencil and skl_resample: their checks, and the binding of their windows. */
-#include "skeleton/stencil.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "skeleton/prepare.h"
+#include "skeleton/stencil_windows.h"
 
 enum { MAX_RADIUS = 1 << 28, GRID_DESCRIPTION = 512 };
 
@@ -52,7 +51,9 @@ static skl_status read_grid(int dims, const skl_axis *axes, uint64_t length, gri
     return SKL_OK;
 }
 
-/* For an output that has cells. `stride` is the axis's in the input. */
+/* Checks that the windows along one axis have something to read, and that their indices cannot
+ * overflow. It is only for an output that has cells. `stride` is the distance between neighbours
+ * along this axis in the input. */
 static skl_status check_reach(int axis, skl_axis along, skl_scale scale, uint64_t stride)
 {
     if (along.extent == 0 && along.boundary != SKL_CONSTANT)
@@ -66,7 +67,7 @@ static skl_status check_reach(int axis, skl_axis along, skl_scale scale, uint64_
     return SKL_OK;
 }
 
-/* A stencil gets the scales that change nothing. `length` becomes the output's. */
+/* Sets the scales and the output's `length`. A stencil gets the scales that change nothing. */
 static skl_status read_scales(const request *asked, scaled_grid *shape, uint64_t *length)
 {
     const skl_axis *axes = shape->input.axes;
@@ -96,11 +97,14 @@ static skl_status read_scales(const request *asked, scaled_grid *shape, uint64_t
                     ", but the output has %" PRIu64 " elements",
                     scales[0].extent, scales[1].extent, scales[2].extent, asked->out->store.length);
     uint64_t stride = 1;
-    for (int axis = 0; axis<asked->dims && * length> 0; stride *= axes[axis++].extent)
+    for (int axis = 0; *length != 0 && axis < asked->dims; axis++) {
         RETURN_IF_ERROR(check_reach(axis, axes[axis], scales[axis], stride));
+        stride *= axes[axis].extent;
+    }
     return SKL_OK;
 }
 
+/* For check=on, which compares this text between the ranks. */
 static void describe_grids(const request *asked, char *to)
 {
     int length = 0;
@@ -144,8 +148,9 @@ static skl_status check_around(const request *asked, const skl_vector *vector)
     return status == SKL_OK ? SKL_OK : FAIL(status, "a vector of skl_around %s", message_buffer());
 }
 
-/* Copies the arguments with stored vectors for the windows. Binding refuses a list that is too
- * long, or has a NULL vector, so those are passed on. */
+/* Returns a copy of the arguments in which each view under skl_around is replaced by its stored
+ * vector. A list that is too long, or a NULL vector, is passed on as it is for closure_bind to
+ * refuse. */
 static const skl_arg *store_windows(api_call *call, const request *asked, stored_windows *all,
                                     skl_arg copies[MAX_PARAMETERS])
 {
@@ -155,8 +160,7 @@ static const skl_arg *store_windows(api_call *call, const request *asked, stored
             return copies;
         if (copies[i].kind != ARG_AROUND || !copies[i].as.vector || i == MAX_PARAMETERS - 1)
             continue;
-        if (!call->stopped)
-            call_record_shared(call, check_around(asked, copies[i].as.vector));
+        call_record_shared(call, check_around(asked, copies[i].as.vector));
         copies[i].as.vector = store_once(call, all, copies[i].as.vector, "a vector of skl_around");
     }
     return asked->args;
@@ -178,8 +182,8 @@ static skl_status check_function(const skeleton_task *task, const request *asked
     return SKL_OK;
 }
 
-/* Other cells may read an element after it is written. Only a stencil's input may be written all
- * the same, at the program's own risk. */
+/* Refuses a function that may write a vector under a window, since other cells could read an
+ * element after it is written. Only a stencil's own input is allowed, at the program's risk. */
 static skl_status check_unwritten(const skeleton_task *task, const request *asked)
 {
     const closure *f = &task->f;
@@ -198,8 +202,8 @@ static skl_status check_unwritten(const skeleton_task *task, const request *aske
     return SKL_OK;
 }
 
-/* A stencil works where its first window in blocks is, and resampling where its output is. NULL
- * leaves the choice to the other arguments. */
+/* The working cuts. A stencil takes those of its first window's vector that is in blocks, and a
+ * resampling those of its output. NULL leaves the choice to task_prepare. */
 static const struct cuts *choose_cuts(const request *asked, const stored_windows *windows)
 {
     if (asked->resamples)
@@ -213,6 +217,7 @@ static const struct cuts *choose_cuts(const request *asked, const stored_windows
 
 /* ---- The calls ---- */
 
+/* `cells` is a vector of the output's length for a resampling, and NULL for a stencil. */
 static void bind_and_execute(api_call *call, const request *asked, stencil *job, skl_vector *cells,
                              stored_windows *windows)
 {
@@ -234,14 +239,26 @@ static void bind_and_execute(api_call *call, const request *asked, stencil *job,
     task_prepare(&task);
     if (!call->stopped && task.x->store.length > 0) {
         job->task = &task;
-        job->outside = asked->outside          ? asked->outside
-                       : x->store.type->source ? "(skl_x){0}"
-                                               : "(skl_x)(0)";
+        const char *zero = x->store.type->source ? "(skl_x){0}" : "(skl_x)(0)";
+        job->outside = asked->outside ? asked->outside : zero;
         stencil_execute(job, x);
         job->task = NULL;
     }
     call_confirm(call);
     task_finish(&task);
+}
+
+static skl_status read_request(const request *asked, scaled_grid *shape, uint64_t *length)
+{
+    if (!asked->x)
+        return FAIL(SKL_ERR_ARGUMENT, "the input is NULL");
+    RETURN_IF_ERROR(read_grid(asked->dims, asked->axes, asked->x->store.length, &shape->input));
+    RETURN_IF_ERROR(read_scales(asked, shape, length));
+    if (asked->out == asked->x)
+        return FAIL(
+            SKL_ERR_ARGUMENT,
+            "the output cannot be the input, whose elements are still read after it is written");
+    return SKL_OK;
 }
 
 static skl_status execute_request(const request *asked)
@@ -255,20 +272,12 @@ static skl_status execute_request(const request *asked)
     stencil job = {.resamples = asked->resamples};
     uint64_t length = 0;
     if (!call.stopped)
-        call_record_shared(&call, REQUIRED(asked->x, "the input"));
-    if (!call.stopped)
-        call_record_shared(
-            &call, read_grid(asked->dims, asked->axes, asked->x->store.length, &job.shape.input));
-    if (!call.stopped)
-        call_record_shared(&call, read_scales(asked, &job.shape, &length));
-    if (!call.stopped && asked->out == asked->x)
-        call_record_shared(&call,
-                           FAIL(SKL_ERR_ARGUMENT, "the output cannot be the input, whose elements "
-                                                  "are still read after it is written"));
+        call_record_shared(&call, read_request(asked, &job.shape, &length));
     if (call.stopped)
         return call_end(&call);
 
-    /* A call takes its length from a vector. Resampling with no output makes a view for that. */
+    /* A task takes its length from a vector. A resampling without an output makes an index view for
+     * that. */
     skl_vector *indices =
         asked->resamples && !asked->out
             ? vector_create(&call, type_find(call.context, "ulong"), length, NULL, true)
@@ -286,14 +295,28 @@ static skl_status execute_request(const request *asked)
 skl_status skl_stencil(skl_function *f, skl_vector *x, int dims, const skl_axis *axes,
                        const char *outside, const skl_arg *args, skl_vector *out)
 {
-    return execute_request(
-        &(request){"skl_stencil", f, x, out, dims, axes, false, NULL, outside, args});
+    return execute_request(&(request){.name = "skl_stencil",
+                                      .f = f,
+                                      .x = x,
+                                      .out = out,
+                                      .dims = dims,
+                                      .axes = axes,
+                                      .outside = outside,
+                                      .args = args});
 }
 
 skl_status skl_resample(skl_function *f, skl_vector *x, int dims, const skl_axis *axes,
                         const skl_scale *scales, const char *outside, const skl_arg *args,
                         skl_vector *out)
 {
-    return execute_request(
-        &(request){"skl_resample", f, x, out, dims, axes, true, scales, outside, args});
+    return execute_request(&(request){.name = "skl_resample",
+                                      .f = f,
+                                      .x = x,
+                                      .out = out,
+                                      .dims = dims,
+                                      .axes = axes,
+                                      .resamples = true,
+                                      .scales = scales,
+                                      .outside = outside,
+                                      .args = args});
 }

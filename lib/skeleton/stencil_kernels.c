@@ -1,4 +1,14 @@
-/* Chooses the shape of a stencil's kernel, and launches it. */
+/* Chooses the shape of a stencil's kernel, and launches it.
+ *
+ * On a GPU, a work-item computes a small tile of cells: a packet along axis 0, in several rows and
+ * layers. Neighbouring cells read mostly the same elements, which the tile then loads only once
+ * (kernels/window.cl). On a CPU, a work-item takes a segment of consecutive cells.
+ *
+ * Whatever seldom changes is a setting, and so known to the compiler: the boundaries, small radii
+ * and scales, and whether indices fit in an int. Extents are arguments, so that grids of different
+ * sizes share a kernel. */
+#include "skeleton/stencil_kernels.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -6,7 +16,6 @@
 #include "kernels/stencil.cl.h"
 #include "kernels/window.cl.h"
 #include "skeleton/glue.h"
-#include "skeleton/stencil.h"
 #include "skeleton/tile.h"
 
 enum {
@@ -37,10 +46,15 @@ typedef struct {
 
 /* ---- What the kernel may take for granted ---- */
 
+/* The first three are packed as kernel_constants.cl says. */
 typedef struct {
-    uint64_t boundaries, radii;
-    uint64_t scales; /* 0 if they are arguments */
-    bool fixed_radii, wraps_often, long_index, long_distance;
+    uint64_t boundaries;
+    uint64_t radii;     /* 0 unless fixed_radii */
+    uint64_t scales;    /* 0 if any is too large to pack; the kernel then reads its arguments */
+    bool fixed_radii;   /* the radii are compile-time constants */
+    bool wraps_often;   /* a window may lie more than one period or reflection outside the grid */
+    bool long_index;    /* a coordinate, or a distance within one layer, may not fit an int */
+    bool long_distance; /* a distance across layers may not */
 } grid_traits;
 
 static bool fits_biased(int value)
@@ -86,18 +100,20 @@ static grid_traits find_traits(const stencil *job)
         uint64_t beyond = overhang(job, axis);
         found.boundaries |= (uint64_t)along.boundary << SKL_FIELD_BITS * axis;
         found.radii |= (uint64_t)along.radius << SKL_FIELD_BITS * axis;
-        /* A function with loops may be a filter of any width, and each would cost a build. */
+        /* A function with loops may be a filter that is called with many radii, and each fixed one
+         * would cost a build. */
         found.fixed_radii &= along.radius <= (job->task->is_costly ? 1 : SKL_FIELD_MAX);
         found.wraps_often |= along.boundary >= SKL_PERIODIC &&
                              beyond + (along.boundary == SKL_REFLECT) > along.extent;
-        /* Coordinates and distances within a layer stay well inside an int, even outside the grid.
-         */
+        /* An int must hold, with room to spare, every coordinate and every distance within one
+         * layer of the outermost axis, even outside the grid. */
         uint64_t farthest = (along.extent + beyond) * (axis < input->dims - 1 ? layer : 1);
         uint64_t in_tile =
             GPU_CELLS_PER_ITEM * (uint64_t)llabs(scale.step) + (uint64_t)scale.repeat;
         found.long_index |= max_of(max_of(farthest, scale.extent), in_tile) >= MAX_SHORT_INDEX;
-        /* So do those across layers, unless the grid is huge. A stencil that does not wrap around
-         * reads only near its tile. */
+        /* The same goes for distances across layers, of which there are up to `steps`. A stencil
+         * that does not wrap around reads only near its tile. Only the last axis's result
+         * counts. */
         uint64_t steps = job->resamples || along.boundary == SKL_PERIODIC
                              ? along.extent + beyond + in_tile
                              : 2 * beyond + in_tile;
@@ -119,8 +135,9 @@ static bool writes_x(const stencil *job)
 
 /* ---- The shape on a GPU ---- */
 
-/* The longest packet that starts every row of every buffer. Stores through pointers, and loads with
- * a stride, are best left to neighbouring work-items. */
+/* The longest packet that is aligned in every row of every buffer: the largest power of two that
+ * divides all of their starts. There are no packets if the function stores through pointers, or a
+ * resampling loads with a stride, since neighbouring work-items do those better. */
 static uint64_t choose_pack(const stencil *job, int local, range cells)
 {
     const skeleton_task *task = job->task;
@@ -133,9 +150,11 @@ static uint64_t choose_pack(const stencil *job, int local, range cells)
                       task->output->store->sides[local].origin;
     for (int i = 0; !job->resamples && i < job->vector_count; i++)
         starts |= job->vectors[i].store->sides[local].origin;
-    return starts & -starts;
+    return starts & -starts; /* its lowest set bit */
 }
 
+/* A work-item gets a single cell where sharing loads does not pay, or where the function writes the
+ * input. */
 static cell_tile choose_tile(const stencil *job, int local, range cells, bool reads_halo)
 {
     const skeleton_task *task = job->task;
@@ -155,7 +174,9 @@ static cell_tile choose_tile(const stencil *job, int local, range cells, bool re
     return tile;
 }
 
-/* kernels/stencil.cl says how groups cover the grid. */
+/* Covers a range of cells with work-groups, as skl_stencil_columns in kernels/stencil.cl expects. A
+ * group is `width` tiles wide along axis 0, and uses the rest of its work-items for further lines
+ * of tiles. */
 static skl_status launch_columns(const stencil *job, range cells, cell_tile tile, launch *kernel)
 {
     const skl_scale *scales = job->shape.scales;
@@ -214,8 +235,8 @@ static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bo
         if (task->f.bindings[i].kind == ARG_AROUND)
             windows[i] = memory_of(stencil_find(job, task->f.bindings[i].vector), local);
     grid_traits traits = find_traits(job);
-    /* Short distances save registers. One window without packets is faster if NVIDIA's assembler
-     * spends more of them, since it then overlaps more loads. */
+    /* Distances in an int save registers. But a single window without packets is faster with long
+     * ones: NVIDIA's assembler then takes more registers, and overlaps more loads. */
     traits.long_distance |= tile.pack == 1 && job->vector_count == 1 && !job->resamples;
     bool in_rows = !task->context->devices[local].gpu_shapes, checks = job->bad_offsets != NULL;
     const kernel_setting *settings = SETTINGS(
@@ -238,23 +259,27 @@ static skl_status start_kernel(const stencil *job, int local, cell_tile tile, bo
 
 static void set_axes(const scaled_grid *shape, launch *kernel)
 {
-    cl_long4 extents[2] = {{{0}}};
-    cl_int4 numbers[4] = {{{0}}};
+    cl_long4 extents = {{0}}, out_extents = {{0}};
+    cl_int4 radii = {{0}}, steps = {{0}}, offsets = {{0}}, repeats = {{0}};
     for (int axis = 0; axis < GRID_DIMS; axis++) {
-        extents[0].s[axis] = (cl_long)shape->input.axes[axis].extent;
-        extents[1].s[axis] = (cl_long)shape->scales[axis].extent;
-        numbers[0].s[axis] = shape->input.axes[axis].radius;
-        numbers[1].s[axis] = shape->scales[axis].step;
-        numbers[2].s[axis] = shape->scales[axis].offset;
-        numbers[3].s[axis] = shape->scales[axis].repeat;
+        extents.s[axis] = (cl_long)shape->input.axes[axis].extent;
+        out_extents.s[axis] = (cl_long)shape->scales[axis].extent;
+        radii.s[axis] = shape->input.axes[axis].radius;
+        steps.s[axis] = shape->scales[axis].step;
+        offsets.s[axis] = shape->scales[axis].offset;
+        repeats.s[axis] = shape->scales[axis].repeat;
     }
-    for (size_t i = 0; i < COUNT_OF(extents); i++)
-        launch_value(kernel, &extents[i], sizeof extents[i]);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        launch_value(kernel, &numbers[i], sizeof numbers[i]);
+    launch_value(kernel, &extents, sizeof extents);
+    launch_value(kernel, &out_extents, sizeof out_extents);
+    launch_value(kernel, &radii, sizeof radii);
+    launch_value(kernel, &steps, sizeof steps);
+    launch_value(kernel, &offsets, sizeof offsets);
+    launch_value(kernel, &repeats, sizeof repeats);
 }
 
-/* As kernels/window.cl looks them up. No index reaches the start of an empty range. */
+/* Sets what skl_halo_place in kernels/window.cl needs: where each range starts, counted from the
+ * device's part, and what to subtract from an index in it to get its place in the halo's buffer. An
+ * empty range gets a start that no index reaches. */
 static void set_halo(const range *ranges, uint64_t part_first, launch *kernel)
 {
     static_assert(HALO_RANGES == 4, "a kernel takes the ranges in a long4");
@@ -285,10 +310,11 @@ skl_status stencil_compute(const stencil *job, int local, range cells, const ran
     launch_buffer(&kernel, job->bad_offsets ? job->bad_offsets[local] : (buffer){0});
     set_axes(&job->shape, &kernel);
     set_halo(halo, held.first, &kernel);
-    const uint64_t numbers[] = {held.first, held.end, task_part(task, local).first, cells.first,
-                                cells.end};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        launch_ulong(&kernel, numbers[i]);
+    launch_ulong(&kernel, held.first);
+    launch_ulong(&kernel, held.end);
+    launch_ulong(&kernel, task_part(task, local).first);
+    launch_ulong(&kernel, cells.first);
+    launch_ulong(&kernel, cells.end);
     return task->context->devices[local].gpu_shapes ? launch_columns(job, cells, tile, &kernel)
                                                     : launch_rows(job, cells, &kernel);
 }

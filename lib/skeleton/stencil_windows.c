@@ -1,23 +1,24 @@
-/* Each device computes its interior while the halos travel, and then its borders. The vectors under
- * a call's windows have the same cuts and axes, and so the same halos. One plan thus serves them
- * all, and one message to a neighbour carries the elements of every vector. */
+/* Brings each device the halos that its windows read, and overlaps that with computing.
+ *
+ * A device's interior is the range of its cells whose windows read only its own part of the input.
+ * It computes those while the halos travel, and then the cells before and after them, its borders.
+ * Halos arrive in buffers of their own, so a vector needs no spare room around its parts.
+ *
+ * All vectors under a call's windows are brought into the same cuts. They share the axes too, and
+ * so have the same halos. One plan thus serves them all, and one message to a neighbour carries the
+ * elements of every vector. */
+#include "skeleton/stencil_windows.h"
+
+#include <assert.h>
 #include <stdlib.h>
 
 #include "exchange/exchange.h"
 #include "layout/fetch.h"
 #include "skeleton/buffers.h"
-#include "skeleton/stencil.h"
+#include "skeleton/stencil_kernels.h"
 #include "vector/redistribute.h"
 
 /* ---- The vectors ---- */
-
-window_vector *stencil_find(const stencil *job, const skl_vector *vector)
-{
-    for (int i = 0; i < job->vector_count; i++)
-        if (job->vectors[i].vector == vector)
-            return &job->vectors[i];
-    return NULL;
-}
 
 static void add_vector(stencil *job, const skl_vector *vector)
 {
@@ -26,7 +27,8 @@ static void add_vector(stencil *job, const skl_vector *vector)
             (window_vector){job, vector, .store = task_operand(job->task, vector, AS_OWN)->store};
 }
 
-/* Resampling leaves the first vector that is not on every device where it is. */
+/* A stencil reads its vectors in the working cuts. A resampling takes the cuts of the first vector
+ * that is not SKL_COPY, so that this one need not move. */
 static const struct cuts *choose_input_cuts(const stencil *job)
 {
     if (!job->resamples)
@@ -78,6 +80,7 @@ static skl_status make_plan(const void *subject, plan *made)
                           : plan_halos(job->input_cuts, &job->shape.input, made);
 }
 
+/* Stands for all that make_plan depends on, so that a repeated call finds its plan again. */
 static digest plan_key(const stencil *job)
 {
     const grid *input = &job->shape.input;
@@ -112,16 +115,16 @@ static void create_halos(const stencil *job, window_vector *of)
         uint64_t length = 0;
         for (int i = 0; i < HALO_RANGES; i++)
             length += range_count(ranges[i]);
-        if (task->call->status == SKL_OK)
-            call_record_local(task->call,
-                              buffer_create(&task->context->devices[d],
-                                            length * of->store->type->size, &of->halos[d]));
+        call_record_local(task->call, buffer_create(&task->context->devices[d],
+                                                    length * of->store->type->size, &of->halos[d]));
     }
 }
 
 static skl_status compute_borders(const stencil *job, int local)
 {
     range cells = task_part(job->task, local), interior = find_interior(job, local);
+    assert(cells.first <= interior.first && interior.first <= interior.end &&
+           interior.end <= cells.end);
     range ranges[HALO_RANGES];
     find_halo(job, job->task->context->first_device + local, ranges);
     RETURN_IF_ERROR(stencil_compute(job, local, (range){cells.first, interior.first}, ranges));
@@ -159,6 +162,7 @@ static void compute_all(stencil *job)
 
 /* ---- The whole call ---- */
 
+/* The buffer has a flag, and then the three offsets: see skl_locate in kernels/window.cl. */
 static skl_status report_bad_offset(const stencil *job, int local)
 {
     cl_int bad_offset[4];
@@ -199,8 +203,10 @@ void stencil_execute(stencil *job, const skl_vector *x)
     for (int i = 0; i < job->vector_count; i++)
         match_input_cuts(job, &vectors[i]);
 
-    if (!task->call->stopped)
-        (task->context->checks ? compute_and_check : compute_all)(job);
+    if (!task->call->stopped && task->context->checks)
+        compute_and_check(job);
+    else if (!task->call->stopped)
+        compute_all(job);
 
     for (int i = 0; i < job->vector_count; i++) {
         buffers_release(task, vectors[i].halos);

@@ -4,9 +4,9 @@
 
 enum {
     ARGS_DESCRIPTION = 512,
-    /* How many elements a template itself holds at once, without and with an operator. */
-    HELD_ELEMENTS = 2,
-    HELD_OPERANDS = 12
+    /* Estimates of how many elements a template itself keeps in private memory at once. */
+    PRIVATE_ELEMENTS = 2,
+    PRIVATE_ELEMENTS_WITH_OPERATOR = 12
 };
 
 api_call skeleton_open_call(const char *name, const skl_function *f, const skl_function *op,
@@ -59,6 +59,7 @@ bool task_uses(const skeleton_task *task, const skl_vector *vector)
     return false;
 }
 
+/* Finds the operand, or adds it. NULL if there are too many, which stops the call. */
 static operand *add_operand(skeleton_task *task, skl_vector *vector, operand_role role, bool writes)
 {
     operand *found = (operand *)task_operand(task, vector, role);
@@ -78,6 +79,8 @@ static operand *add_operand(skeleton_task *task, skl_vector *vector, operand_rol
 
 /* ---- Checking and collecting the operands ---- */
 
+/* A vector argument must have the distribution that its kind needs. The message goes on from the
+ * parameter's name. */
 static skl_status check_distribution(const skeleton_task *task, const binding *bound)
 {
     skl_distribution found = skl_vector_distribution(bound->vector);
@@ -109,6 +112,8 @@ static skl_status check_distribution(const skeleton_task *task, const binding *b
 
 static void collect_closure(skeleton_task *task, const closure *of);
 
+/* Adds the operands that are needed to read a vector's elements by index: the vector itself if it
+ * is stored or a gather view, and for a map or zip view whatever that is computed from. */
 static void collect_elements(skeleton_task *task, skl_vector *vector)
 {
     if (task->call->stopped)
@@ -123,7 +128,7 @@ static void collect_elements(skeleton_task *task, skl_vector *vector)
         add_operand(task, vector, BY_INDEX, false);
         task->widest = max_of(task->widest, vector->store.type->size);
     } else if (vector->cut_like) {
-        add_operand(task, vector, BY_INDEX, false); /* only to offer its cuts */
+        add_operand(task, vector, BY_INDEX, false); /* an index view, which only offers its cuts */
     }
 }
 
@@ -143,11 +148,8 @@ static void collect_binding(skeleton_task *task, const closure *of, int position
         task_add_window(task, bound->vector, "a vector of skl_around");
     if (!bound->vector || bound->kind == ARG_AROUND)
         return;
-    vector_require(task->call, bound->vector,
-                   bound->writes ? TO_WRITE
-                   : points      ? TO_READ
-                                 : TO_COMPUTE,
-                   "a vector argument");
+    vector_use use = points ? TO_READ : TO_COMPUTE;
+    vector_require(task->call, bound->vector, bound->writes ? TO_WRITE : use, "a vector argument");
     if (!task->call->stopped)
         call_record_shared(task->call,
                            closure_prefix_error(of, position, check_distribution(task, bound)));
@@ -166,11 +168,11 @@ static void collect_closure(skeleton_task *task, const closure *of)
 {
     if (task->call->stopped)
         return;
-    const signature *read = &of->function->signature;
-    task->is_costly |= read->has_loops && of != &task->op;
-    task->asks_ids |= read->asks_ids;
-    task->private_bytes += read->private_bytes;
-    for (int i = of->unbound; i < read->count && !task->call->stopped; i++)
+    const signature *traits = &of->function->signature;
+    task->is_costly |= traits->has_loops && of != &task->op;
+    task->asks_ids |= traits->asks_ids;
+    task->private_bytes += traits->private_bytes;
+    for (int i = of->unbound; i < traits->count && !task->call->stopped; i++)
         collect_binding(task, of, i);
 }
 
@@ -186,10 +188,10 @@ void task_add_input(skeleton_task *task, skl_vector *stored)
     collect_elements(task, stored);
 }
 
-void task_set_function(skeleton_task *task, skl_function *f, const leading_parameters *head,
+void task_set_function(skeleton_task *task, skl_function *f, const leading_parameters *leading,
                        const skl_arg *args)
 {
-    closure_bind(task->call, f, head, args, &task->f);
+    closure_bind(task->call, f, leading, args, &task->f);
     collect_closure(task, &task->f);
 }
 
@@ -198,9 +200,10 @@ void task_set_operator(skeleton_task *task, skl_function *op, const element_type
 {
     if (!task->call->stopped)
         call_record_shared(task->call, function_require_operator(task->context, op, elements));
-    closure_bind(task->call, op,
-                 &(leading_parameters){IN_OPERATOR, 2, .types = {elements, elements}}, args,
-                 &task->op);
+    closure_bind(
+        task->call, op,
+        &(leading_parameters){.use = IN_OPERATOR, .unbound = 2, .types = {elements, elements}},
+        args, &task->op);
     collect_closure(task, &task->op);
 }
 
@@ -237,7 +240,7 @@ void task_set_result(skeleton_task *task, skl_vector *out)
     bool by_value = f->result.as->passed == BY_VALUE;
     if (!f->result.is_void || !by_value)
         task_set_output(task, out, by_value ? f->result.type : NULL);
-    else if (!task->call->stopped && out)
+    else if (out)
         call_record_shared(task->call,
                            FAIL(SKL_ERR_TYPE, "\"%s\" returns nothing, so the output must be NULL",
                                 function_name(f)));
@@ -246,7 +249,8 @@ void task_set_result(skeleton_task *task, skl_vector *out)
 uint64_t task_private_bytes(const skeleton_task *task)
 {
     size_t largest = task_widest_with_output(task);
-    return task->private_bytes + (task->op.function ? HELD_OPERANDS : HELD_ELEMENTS) * largest;
+    size_t elements = task->op.function ? PRIVATE_ELEMENTS_WITH_OPERATOR : PRIVATE_ELEMENTS;
+    return task->private_bytes + elements * largest;
 }
 
 size_t task_fit_group(const skeleton_task *task, const device *on, size_t group)

@@ -1,16 +1,17 @@
 #include "skeleton/tile.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/numbers.h"
 
 enum {
     PACKET_BYTES = 16,
-    HELD_BYTES = 128, /* in each work-item's registers */
-    MAX_HELD_ROWS = 8,
+    REGISTER_BYTES = 128, /* of a tile, in each work-item */
+    MAX_REGISTER_ROWS = 8,
     USUAL_GROUP = 128,
     MAX_LOCAL_MEMORY = 48 << 10, /* more would leave a GPU too few groups at a time */
-    DRIVERS_LOCAL_MEMORY = 256,
+    DRIVERS_LOCAL_MEMORY = 256,  /* is left for what a driver adds to a kernel */
     BYTES_AHEAD_PER_UNIT = 64 << 10,
     BANKS = 32,
     SPARE_ITEMS = 8
@@ -24,7 +25,7 @@ uint64_t packet_length(size_t widest)
 tile_shape register_tile(size_t group, size_t size, size_t widest, bool is_costly)
 {
     uint64_t pack = packet_length(max_of(size, widest));
-    uint64_t rows = min_of(power_of_two_floor(HELD_BYTES / (pack * size)), MAX_HELD_ROWS);
+    uint64_t rows = min_of(power_of_two_floor(REGISTER_BYTES / (pack * size)), MAX_REGISTER_ROWS);
     return is_costly ? (tile_shape){group, 1, 1} : (tile_shape){group, pack, rows};
 }
 
@@ -44,7 +45,8 @@ uint64_t local_budget(const device *on, size_t taken)
     return all - min_of(all, taken + DRIVERS_LOCAL_MEMORY);
 }
 
-/* Arrays are padded against bank conflicts, and there are a few single values. */
+/* An upper bound. It allows for the padding against bank conflicts (SKL_PADDED in packet.cl), and
+ * for a few single values. */
 static uint64_t local_bytes(tile_shape shape, size_t per_packet, size_t per_item)
 {
     uint64_t packets = shape.group * shape.rows;
@@ -55,6 +57,7 @@ static uint64_t local_bytes(tile_shape shape, size_t per_packet, size_t per_item
 skl_status tile_fit(const device *on, uint64_t budget, size_t per_packet, size_t per_item,
                     tile_shape *shape)
 {
+    assert(tile_length(*shape) == power_of_two_floor(tile_length(*shape)));
     if (tile_length(*shape) < 2)
         shape->rows = 2;
     while (local_bytes(*shape, per_packet, per_item) > budget) {
@@ -63,7 +66,10 @@ skl_status tile_fit(const device *on, uint64_t budget, size_t per_packet, size_t
                         "the smallest tile of these elements takes %" PRIu64
                         " bytes of local memory, but %s has %" PRIu64 " for it",
                         local_bytes(*shape, per_packet, per_item), on->label, budget);
-        *(shape->rows > 1 ? &shape->rows : &shape->group) /= 2;
+        if (shape->rows > 1)
+            shape->rows /= 2;
+        else
+            shape->group /= 2;
     }
     return SKL_OK;
 }

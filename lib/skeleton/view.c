@@ -1,4 +1,5 @@
-/* Views: vectors that are a recipe and no storage. */
+/* Makes map, zip and index views. A view has no storage: a map or zip view keeps a closure, and
+ * glue.c inlines its function into whichever kernel reads it. Gather views are in gather.c. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ static void release_inputs(skl_vector *view)
     function_release(view->recipe->function);
 }
 
-/* One allocation holds the recipe, its bindings and their values. */
+/* One allocation holds the closure, its bindings and their values, so that the vector can free it
+ * without knowing its layout. */
 static skl_status copy_closure(const closure *bound, closure **copy)
 {
     size_t count = (size_t)bound->function->signature.count;
@@ -34,6 +36,8 @@ static skl_status copy_closure(const closure *bound, closure **copy)
     return SKL_OK;
 }
 
+/* The view takes references to the function and the inputs, which may then be destroyed before
+ * it. */
 static void adopt_closure(skl_vector *view, closure *kept)
 {
     view->recipe = kept;
@@ -67,26 +71,25 @@ static skl_status check_view(const skl_context *context, const closure *bound)
     return SKL_OK;
 }
 
-static skl_status create_view(api_call *call, skl_function *f, const leading_parameters *head,
+static skl_status create_view(api_call *call, skl_function *f, const leading_parameters *leading,
                               const skl_arg *args, skl_vector **result)
 {
     binding bindings[MAX_PARAMETERS];
     closure bound = {.bindings = bindings}, *kept = NULL;
-    for (int i = 0; i < head->elements; i++)
+    for (int i = 0; i < leading->elements; i++)
         if (!call->stopped)
-            call_record_shared(call, REQUIRED(head->vectors[i], "an input"));
+            call_record_shared(call, REQUIRED(leading->vectors[i], "an input"));
     if (call->status == SKL_OK)
         call_record_local(call, REQUIRED(result, "the place for the view"));
-    closure_bind(call, f, head, args, &bound);
+    closure_bind(call, f, leading, args, &bound);
     if (!call->stopped)
         call_record_shared(call, check_view(call->context, &bound));
     if (call->stopped)
         return call_end(call);
 
-    if (!call->stopped)
-        RETRY_WITH_RESERVE(call, copy_closure(&bound, &kept));
+    RETRY_WITH_RESERVE(call, copy_closure(&bound, &kept));
     skl_vector *view =
-        vector_create(call, f->result.type, head->vectors[0]->store.length, NULL, true);
+        vector_create(call, f->result.type, leading->vectors[0]->store.length, NULL, true);
     if (view && kept)
         adopt_closure(view, kept);
     else
@@ -109,7 +112,7 @@ skl_status skl_zip_view(skl_function *f, skl_vector *x, skl_vector *y, const skl
                        args, view);
 }
 
-/* Without cuts it takes those of whatever it is used with. */
+/* `cuts` may be NULL. The view then takes those of whatever it is used with. */
 static skl_status create_index_view(api_call *call, uint64_t length, const struct cuts *cuts,
                                     skl_vector **view)
 {
