@@ -1,7 +1,6 @@
-/* The constructors of additional arguments. */
-#include <stdio.h>
+#include "skeleton/args.h"
 
-#include "skeleton/closure.h"
+#include <stdio.h>
 
 skl_arg skl_int(int64_t value)
 {

@@ -4,24 +4,7 @@
 #ifndef SKELETON_CLOSURE_H
 #define SKELETON_CLOSURE_H
 
-#include "vector/vector.h"
-
-/* The values of skl_arg.kind. A zeroed skl_arg ends a list. The order matters: numbers come first,
- * and vectors last. */
-typedef enum {
-    ARG_END,
-    ARG_INT,
-    ARG_UINT,
-    ARG_REAL,
-    ARG_VALUE,
-    ARG_LOCAL,
-    ARG_WHOLE,
-    ARG_EACH,
-    ARG_OWN,
-    ARG_OWN_FIRST,
-    ARG_OWN_COUNT,
-    ARG_AROUND
-} arg_kind;
+#include "skeleton/args.h"
 
 /* What one parameter is bound to. An input of a map or a zip is bound as ARG_EACH. */
 typedef struct {
@@ -82,8 +65,5 @@ skl_status closure_convert_index(const closure *of, int position, uint64_t index
 /* If `status` is a failure, puts the parameter's number and declaration in front of its message.
  * Returns `status`. */
 skl_status closure_prefix_error(const closure *of, int position, skl_status status);
-
-/* For check=on. Numbers and values may differ between ranks, except for an operator's. */
-void describe_args(const skl_arg *args, bool with_values, char *description, size_t size);
 
 #endif

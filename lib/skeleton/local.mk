@@ -1,6 +1,6 @@
 lib_libcore_la_SOURCES += \
     lib/skeleton/all_pairs.c \
-    lib/skeleton/args.c \
+    lib/skeleton/args.c lib/skeleton/args.h \
     lib/skeleton/array.c lib/skeleton/array.h \
     lib/skeleton/array_exchange.c lib/skeleton/array_exchange.h \
     lib/skeleton/array_steps.c lib/skeleton/array_steps.h \
