@@ -1,5 +1,5 @@
 /* The constants on which the host and the templates in kernels/ must agree. This file is both C and
- * OpenCL C: function/kernel.h includes it, and it stands before every template. */
+ * OpenCL C: function/template.h includes it, and it stands before every template. */
 #ifndef SKL_KERNEL_CONSTANTS
 #define SKL_KERNEL_CONSTANTS
 

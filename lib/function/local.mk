@@ -27,6 +27,7 @@ lib_libcore_la_SOURCES += \
     lib/function/sizes.c lib/function/sizes.h \
     lib/function/spelling.c lib/function/spelling.h \
     lib/function/stack.c lib/function/stack.h \
+    lib/function/template.c lib/function/template.h \
     lib/function/tokens.c lib/function/tokens.h \
     lib/function/translate.c lib/function/translate.h \
     lib/function/type.c lib/function/type.h \

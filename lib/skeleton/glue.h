@@ -33,7 +33,7 @@
 #ifndef SKELETON_GLUE_H
 #define SKELETON_GLUE_H
 
-#include "function/kernel.h"
+#include "function/template.h"
 #include "skeleton/task.h"
 
 /* What a device reads a stencil's window from. */

@@ -39,6 +39,9 @@ static skl_status launch_spans(const skeleton_task *task, int local, place out, 
     return launch_run(&kernel, divide_up(count, span), 1);
 }
 
+/* One packet for each work-item is enough, as a map is bound by memory bandwidth. On NVIDIA's
+ * data-centre GPUs, saxpy is no faster with other work-group sizes, more packets, cache hints or
+ * prefetching. */
 static skl_status launch_packets(const skeleton_task *task, int local, place out, uint64_t count,
                                  uint64_t pack)
 {

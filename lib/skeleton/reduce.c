@@ -97,7 +97,8 @@ static uint64_t choose_rows(const device *on, tile_shape shape, uint64_t batch, 
 }
 
 /* Launches one pass, and calls itself for the nodes that it leaves, until it has the root or all
- * that remains has been set aside. */
+ * that remains has been set aside. Even a small last pass gets a launch of its own: on a GPU that
+ * is faster than having the last work-group of the first pass finish the reduction. */
 static skl_status reduce_passes(const skeleton_task *task, int local, const kernel_inputs *inputs,
                                 reduction remaining)
 {

@@ -233,11 +233,11 @@ static bool gather_cuts(const skeleton_task *task, const device_array *keys, str
     FOR_EACH_DEVICE (d, task)
         own[d] = keys[d].count;
     uint64_t *all = gather_end(&lengths);
-    bool is_whole = all != NULL;
-    if (!task->call->stopped && is_whole)
+    bool is_gathered = all != NULL;
+    if (!task->call->stopped && is_gathered)
         RETRY_WITH_RESERVE(task->call, cuts_from_counts(task->context->device_count, all, cuts));
     free(all);
-    return is_whole;
+    return is_gathered;
 }
 
 /* If a rank has failed and the call goes on, the new vectors are empty. */
@@ -250,11 +250,11 @@ static void reduce_by_key(const skeleton_task *task, const skl_vector *keys, skl
         call_record_local(call, fold_keys(task_on_device(task, d), working_part(task, keys, d),
                                           working_part(task, task->x, d), folded));
     struct cuts cuts = cuts_even(task->context->device_count, 0);
-    bool is_whole = (cuts.parts == 1 || fold_across(task, keys->store.type, &folded)) &&
-                    gather_cuts(task, folded.keys, &cuts);
+    bool is_gathered = (cuts.parts == 1 || fold_across(task, keys->store.type, &folded)) &&
+                       gather_cuts(task, folded.keys, &cuts);
     *distinct = vector_create(call, keys->store.type, cuts.length, &cuts, false);
     *out = vector_create(call, task->x->store.type, cuts.length, &cuts, false);
-    if (is_whole && !call->stopped) {
+    if (is_gathered && !call->stopped) {
         arrays_give_to_vector(task, folded.keys, *distinct);
         arrays_give_to_vector(task, folded.values, *out);
     }

@@ -52,8 +52,8 @@ static buffer *create_item_buffers(const global_sort *job)
     return items;
 }
 
-/* Tells every device how long its pieces are. `starts` is as splitters_find gives it. False if a
- * rank has failed. */
+/* Collective. Exchanges the lengths of the pieces, which follow from `starts` as splitters_find
+ * gives it. False if a rank has failed. */
 static bool exchange_lengths(global_sort *job, const uint64_t *starts)
 {
     size_t devices = (size_t)job->task->context->device_count;

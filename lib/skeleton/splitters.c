@@ -140,11 +140,11 @@ static bool gather_key_bits(const skeleton_task *task, const key_bits *seen, key
     if (own)
         memcpy(own, seen, (size_t)task->context->local_count * sizeof *seen);
     key_bits *each = gather_end(&bits);
-    bool is_whole = each != NULL;
-    for (int number = 0; is_whole && number < task->context->device_count; number++)
+    bool is_gathered = each != NULL;
+    for (int number = 0; is_gathered && number < task->context->device_count; number++)
         *all = (key_bits){all->ones | each[number].ones, all->zeros | each[number].zeros};
     free(each);
-    return is_whole;
+    return is_gathered;
 }
 
 uint64_t *splitters_find(const radix_sort *plan, const buffer *sorted, const key_bits *seen)

@@ -5,12 +5,13 @@
 
 #include "skeleton/sort_items.h"
 
-/* Collective, with two collectives and one more for each byte in which the keys differ.
- * `sorted` and `seen` have an entry for each of this rank's devices.
+/* Collective. It takes two collective operations, and one more for each byte in which the keys
+ * differ. `sorted` and `seen` have an entry for each of this rank's devices.
  *
- * Returns a row for each of those, with an entry for each device of the job and one for the end:
- * where the piece for that device starts. The caller frees it. It is NULL on all ranks if one had
- * failed before; a failure on the way gives pieces that mean nothing, but lie within the items. */
+ * Returns a row for each of those devices, for the caller to free. Entry k of a row says where the
+ * piece for device k of the job starts, and one more entry has the end of the last piece. The
+ * result is NULL on all ranks if one had failed before. After a failure on the way, the pieces mean
+ * nothing, but still lie within the items. */
 uint64_t *splitters_find(const radix_sort *plan, const buffer *sorted, const key_bits *seen);
 
 #endif

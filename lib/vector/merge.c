@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "exchange/spread.h"
-#include "function/kernel.h"
 #include "function/stack.h"
+#include "function/template.h"
 #include "kernels/merge.cl.h"
 #include "vector/redistribute.h"
 
