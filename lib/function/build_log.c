@@ -10,11 +10,12 @@ static bool starts_with(const char *string, const char *start)
     return strncmp(string, start, strlen(start)) == 0;
 }
 
-static void write_place(const char *source, unsigned long wanted, text *to)
+/* Writes FILE:LINE for a line of the whole program. The prelude comes before the first #line. */
+static void write_location(const char *source, unsigned long program_line, text *to)
 {
     const char *name = "prelude\"";
     unsigned long line = 1;
-    for (unsigned long passed = 1; passed < wanted && *source; passed++) {
+    for (unsigned long passed = 1; passed < program_line && *source; passed++) {
         line++;
         if (starts_with(source, line_directive)) {
             char *rest;
@@ -32,7 +33,7 @@ void build_log_translate(const char *log, const char *source, text *to)
     while (*log) {
         if (starts_with(log, whole_program)) {
             char *rest;
-            write_place(source, strtoul(log + strlen(whole_program), &rest, 10), to);
+            write_location(source, strtoul(log + strlen(whole_program), &rest, 10), to);
             log = rest;
         } else if (starts_with(log, SCOPE_MARK) &&
                    strspn(log + strlen(SCOPE_MARK), "0123456789abcdef") == SCOPE_DIGITS) {

@@ -7,10 +7,10 @@
 
 typedef struct {
     folder_list folders;
-    text directives;        /* #define and #undef */
-    text flags;             /* each after a space */
+    text directives;        /* -D and -U, as #define and #undef */
+    text flags;             /* for the compiler, each after a space */
     const char *loose_math; /* a flag that lets the compiler reorder arithmetic, or NULL */
-    pool memory;
+    pool memory;            /* holds the strings of `folders` and `loose_math` */
 } build_options;
 
 /* Words are split and quoted as in a shell. Call build_options_free after a failure too. */

@@ -1,14 +1,21 @@
-/* A family of overloads is written as in the specification, in terms of a generic type. A form has
- * a letter for each parameter:
+/* The specification describes a family of overloads by one prototype over a generic type, such
+ * as `gentype fmax(gentype x, float y)`. The table below does the same. A family has the names
+ * of its functions, the scalar types and vector widths that the generic type ranges over, and
+ * one or more forms. A form has a letter for each parameter:
  *
- *     g   the generic type             s   its scalar            j   int
- *     v   signed, of the same size     u   unsigned likewise     i   int, with as many lanes
- *     p   a pointer to g               q   a pointer to i        a   a pointer to volatile g
- *     r   a pointer to const s         w   a pointer to s        z   size_t
- *     2, 4, 8, X   unsigned, of the same size, with 2, 4, 8 or 16 lanes
- */
+ *     g   the generic type                  s   its scalar type
+ *     v   signed integer of g's shape       u   unsigned integer of g's shape
+ *     i   int with g's number of lanes      j   int
+ *     p   a pointer to g                    q   a pointer to i
+ *     r   a pointer to const s              w   a pointer to s
+ *     a   a pointer to volatile g           z   size_t
+ *     2, 4, 8, X   unsigned integer of s's size, with 2, 4, 8 or 16 lanes
+ *
+ * So "gg gs" for fmax stands for fmax(float4, float4), fmax(float4, float), and so on. Result
+ * types are not listed: overloads.c gets them from the compiler. */
 #include "function/built_ins.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +25,19 @@
 #define REALS "float double half"
 #define INTEGERS "char uchar short ushort int uint long ulong"
 
-enum { ANY_WIDTH, SCALARS_ONLY, UP_TO_FOUR, THREE_OR_FOUR, EVEN_WIDTHS, WIDTH_IN_NAME };
+/* The numbers of lanes that a family's generic type may have. */
+typedef enum {
+    ANY_WIDTH,
+    SCALARS_ONLY,
+    UP_TO_FOUR,
+    THREE_OR_FOUR,
+    EVEN_WIDTHS,
+    WIDTH_IN_NAME /* as in vstore4 */
+} width_rule;
 
 typedef struct {
-    const char *names, *scalars, *forms;
-    int widths;
+    const char *names, *scalars, *forms; /* each with spaces between its words */
+    width_rule widths;
 } family;
 
 static const family families[] = {
@@ -81,6 +96,7 @@ static const family families[] = {
     {"vstore2 vstore3 vstore4 vstore8 vstore16", INTEGERS " " REALS, "gzw", WIDTH_IN_NAME},
     {"convert_*", INTEGERS " " REALS, "g", WIDTH_IN_NAME}};
 
+/* Built-in functions whose overloads are not in the table. */
 static const char unlisted[] =
     "barrier mem_fence read_mem_fence write_mem_fence printf prefetch vec_step "
     "wait_group_events async_work_group_* get_work_dim get_global_* get_local_* get_group_id "
@@ -96,8 +112,9 @@ static const struct {
                {"int", "int"},   {"uint", "int"},    {"long", "long"},   {"ulong", "long"},
                {"float", "int"}, {"double", "long"}, {"half", "short"}};
 
-/* Whether a name goes on after its prefix with a type, and then at most with the modes. */
-static bool names_type(const token *name, const char *prefix)
+/* Whether a name is the prefix, a type, and at most a saturation and a rounding mode, as
+ * convert_int4_sat_rte is. */
+static bool is_conversion_name(const token *name, const char *prefix)
 {
     for (size_t i = 0; token_starts_with(name, prefix) && i < COUNT_OF(scalars); i++) {
         token rest = {.start = name->start + strlen(prefix),
@@ -114,7 +131,7 @@ static bool names_type(const token *name, const char *prefix)
 
 static const family *family_of(const token *name)
 {
-    if (token_starts_with(name, "convert_") && !names_type(name, "convert_"))
+    if (token_starts_with(name, "convert_") && !is_conversion_name(name, "convert_"))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (token_in(name, families[i].names))
@@ -124,7 +141,7 @@ static const family *family_of(const token *name)
 
 bool built_in_exists(const token *name)
 {
-    return family_of(name) || token_in(name, unlisted) || names_type(name, "as_");
+    return family_of(name) || token_in(name, unlisted) || is_conversion_name(name, "as_");
 }
 
 static bool has_width(const family *of, const token *name, unsigned long width)
@@ -146,39 +163,60 @@ static bool has_width(const family *of, const token *name, unsigned long width)
     }
 }
 
+/* The type that a letter of a form stands for. `space` is used if that is a pointer. */
 static declared_type parameter_for(char letter, size_t scalar, unsigned long width, passing space)
 {
-    if (strchr("248X", letter))
-        return parameter_for('u', scalar, letter == 'X' ? 16 : (unsigned long)(letter - '0'),
-                             space);
+    if (strchr("248X", letter)) {
+        width = letter == 'X' ? 16 : (unsigned long)(letter - '0');
+        letter = 'u';
+    }
     declared_type type = {.passed = strchr("pqarw", letter) ? space : BY_VALUE,
                           .is_const = letter == 'r',
                           .is_volatile = letter == 'a'};
-    const char *base = letter == 'z'           ? "size_t"
-                       : strchr("jiq", letter) ? "int"
-                       : strchr("uv", letter)  ? scalars[scalar].as_signed
-                                               : scalars[scalar].name;
-    /* With a precision of 0, a width of 0 prints nothing. */
-    (void)snprintf(type.type, sizeof type.type, "%s%s%.0lu", letter == 'u' ? "u" : "", base,
-                   width == 1 || strchr("sjrwz", letter) ? 0 : width);
+    const char *sign = letter == 'u' ? "u" : "", *base = scalars[scalar].name;
+    if (letter == 'z')
+        base = "size_t";
+    else if (strchr("jiq", letter))
+        base = "int";
+    else if (strchr("uv", letter))
+        base = scalars[scalar].as_signed;
+    if (width == 1 || strchr("sjrwz", letter))
+        (void)snprintf(type.type, sizeof type.type, "%s%s", sign, base);
+    else
+        (void)snprintf(type.type, sizeof type.type, "%s%s%lu", sign, base, width);
     return type;
 }
 
+/* The #if condition under which a compiler has an overload, or NULL if every compiler has it. */
+static const char *overload_condition(const token *function, const char *scalar, bool is_atomic)
+{
+    if (strcmp(scalar, "double") == 0)
+        return "defined(cl_khr_fp64)";
+    if (strcmp(scalar, "half") == 0)
+        return "defined(cl_khr_fp16)";
+    if (is_atomic && strstr(scalar, "long"))
+        return "defined(cl_khr_int64_extended_atomics)";
+    return token_is(function, "ctz") ? "defined(ctz) || __OPENCL_C_VERSION__ >= 200" : NULL;
+}
+
+/* Visits a form for one generic type: once for each address space that its pointer may be in. */
 static void visit_form(const token *function, const token *form, size_t scalar, unsigned long width,
                        void (*visit)(void *, const overload *), void *subject)
 {
     static const passing spaces[] = {GLOBAL_POINTER, LOCAL_POINTER, OTHER_POINTER,
                                      CONSTANT_POINTER};
-    const char *name = scalars[scalar].name;
-    char first = form->start[0], last = form->start[form->length - 1];
-    size_t space_count = first == 'a' ? 2 : last == 'r' ? 4 : strchr("pqw", last) ? 3 : 1;
-    overload next = {.count = form->length};
-    next.condition = *name == 'd'   ? "defined(cl_khr_fp64)"
-                     : *name == 'h' ? "defined(cl_khr_fp16)"
-                     : first == 'a' && strstr(name, "long")
-                         ? "defined(cl_khr_int64_extended_atomics)"
-                     : token_is(function, "ctz") ? "defined(ctz) || __OPENCL_C_VERSION__ >= 200"
-                                                 : NULL;
+    assert(form->length > 0 && form->length <= MAX_BUILT_IN_PARAMETERS);
+    bool is_atomic = form->start[0] == 'a';
+    char last = form->start[form->length - 1];
+    size_t space_count = 1; /* the form has no pointer */
+    if (is_atomic)
+        space_count = 2; /* global and local */
+    else if (strchr("pqw", last))
+        space_count = 3; /* also private */
+    else if (last == 'r')
+        space_count = 4; /* also constant */
+    overload next = {.count = form->length,
+                     .condition = overload_condition(function, scalars[scalar].name, is_atomic)};
     for (size_t space = 0; space < space_count; space++) {
         for (size_t i = 0; i < form->length; i++)
             next.parameters[i] = parameter_for(form->start[i], scalar, width, spaces[space]);
@@ -191,16 +229,18 @@ bool built_in_overloads(const token *name, void (*visit)(void *subject, const ov
 {
     static const unsigned long widths[] = {1, 2, 3, 4, 8, 16};
     const family *of = family_of(name);
-    for (const char *rest = of ? of->forms : ""; *rest; rest += *rest == ' ') {
+    if (!of)
+        return false;
+    for (const char *rest = of->forms; *rest; rest += strspn(rest, " ")) {
         token form = {.start = rest, .length = strcspn(rest, " ")};
         rest += form.length;
-        /* For scalars, such a form is the same as the one before it. */
+        /* With a scalar as the generic type, a form such as "gs" would repeat "gg". */
         bool is_for_vectors = strcspn(form.start, "sj") < form.length;
         for (size_t scalar = 0; scalar < COUNT_OF(scalars); scalar++)
-            for (size_t w = is_for_vectors; w < COUNT_OF(widths); w++)
+            for (size_t w = is_for_vectors ? 1 : 0; w < COUNT_OF(widths); w++)
                 if (mentions_word(of->scalars, scalars[scalar].name) &&
                     has_width(of, name, widths[w]))
                     visit_form(name, &form, scalar, widths[w], visit, subject);
     }
-    return of;
+    return true;
 }

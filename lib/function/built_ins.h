@@ -12,10 +12,12 @@ typedef struct {
     const char *condition; /* under which the compiler has it, as for #if; NULL if it always has */
 } overload;
 
-/* Also true of some from later versions and from vendors. */
+/* Whether a function of this name is built in. Some from later versions of OpenCL C and from
+ * vendors' extensions count too. */
 bool built_in_exists(const token *name);
 
-/* Calls `visit` for each overload. False for a name whose overloads are not listed. */
+/* Calls `visit` for each overload of the name. Returns false if this file does not know its
+ * overloads. */
 bool built_in_overloads(const token *name, void (*visit)(void *subject, const overload *next),
                         void *subject);
 

@@ -4,7 +4,8 @@
 
 #include "function/function.h"
 
-/* Local. Fills in a function that has its context. The identity may be NULL. */
+/* Fills in a function that has only its context so far. `identity` is an operator's, or NULL. It
+ * sends no messages. */
 skl_status function_compile(skl_function *function, const char *source, const char *identity);
 
 #endif

@@ -1,3 +1,8 @@
+/* The expression of an #if goes through three steps:
+ *
+ *     1. The source's macros are expanded, and each `defined` is replaced by 0 or 1.
+ *     2. The compiler's macros and __has_include are replaced by their values.
+ *     3. The result is evaluated. Any identifier that is left counts as 0, except `true`. */
 #include "function/condition.h"
 
 #include <stdlib.h>
@@ -13,14 +18,16 @@ typedef struct {
     const token *directive;
 } condition;
 
-static token truth_at(token place, bool holds)
+/* A 1 or 0 with the location of `origin`. */
+static token boolean_token(token origin, bool holds)
 {
-    place.start = holds ? "1" : "0";
-    place.length = 1;
-    place.is_word = false;
-    return place;
+    origin.start = holds ? "1" : "0";
+    origin.length = 1;
+    origin.is_word = false;
+    return origin;
 }
 
+/* Reads the operand of `defined`: a name, with or without parentheses. */
 static skl_status read_defined(condition *in, bool *is_defined)
 {
     token name, close = {.start = ")", .length = 1};
@@ -35,7 +42,7 @@ static skl_status read_defined(condition *in, bool *is_defined)
 }
 
 /* Expands the source's macros, but not the operands of `defined`. */
-static skl_status expand_own(condition *in, token_list *to)
+static skl_status expand_source_macros(condition *in, token_list *to)
 {
     for (;;) {
         token next;
@@ -45,14 +52,13 @@ static skl_status expand_own(condition *in, token_list *to)
         if (token_is(&next, "defined")) {
             bool is_defined = false;
             RETURN_IF_ERROR(read_defined(in, &is_defined));
-            next = truth_at(next, is_defined);
+            next = boolean_token(next, is_defined);
         }
         RETURN_IF_ERROR(tokens_append(to, next));
     }
 }
 
-/* The names that are left may be the compiler's macros. */
-static skl_status expand_the_rest(condition *in, const token_list *line, token_list *to)
+static skl_status expand_compiler_macros(condition *in, const token_list *line, token_list *to)
 {
     macro_table *macros = in->stream.macros;
     for (size_t at = 0, end; at < line->count; at = end) {
@@ -64,7 +70,7 @@ static skl_status expand_the_rest(condition *in, const token_list *line, token_l
             header found;
             RETURN_IF_ERROR(
                 header_find(macros->memory, in->folders, in->includer, here, &name, &found));
-            RETURN_IF_ERROR(tokens_append(to, truth_at(*here, found.path != NULL)));
+            RETURN_IF_ERROR(tokens_append(to, boolean_token(*here, found.path != NULL)));
         } else {
             RETURN_IF_ERROR(here->is_word ? spelling_append_predefined(macros, &use, to)
                                           : tokens_append(to, *here));
@@ -73,20 +79,21 @@ static skl_status expand_the_rest(condition *in, const token_list *line, token_l
     return SKL_OK;
 }
 
-static uint64_t value_of_leftover(const void *subject, const token *word)
+static uint64_t value_of_identifier(const void *subject, const token *word)
 {
     (void)subject;
     return token_is(word, "true");
 }
 
-skl_status condition_decide(macro_table *macros, const folder_list *folders, const char *includer,
-                            const token *directive, const token_list *line, bool *holds)
+skl_status condition_evaluate(macro_table *macros, const folder_list *folders, const char *includer,
+                              const token *directive, const token_list *line, bool *holds)
 {
     if (!token_in(directive, "if elif")) {
         if (!token_at(line, 0)->is_word)
             return token_error(directive, "#%.*s needs the name of a macro", SPELLING(directive));
         RETURN_IF_ERROR(macro_is_defined(macros, line->items, holds));
-        *holds ^= token_in(directive, "ifndef elifndef");
+        if (token_in(directive, "ifndef elifndef"))
+            *holds = !*holds;
         return SKL_OK;
     }
     condition in = {{.macros = macros}, folders, includer, directive};
@@ -94,11 +101,11 @@ skl_status condition_decide(macro_table *macros, const folder_list *folders, con
     uint64_t value = 0;
     skl_status status = expander_prepend(&in.stream, line);
     if (status == SKL_OK)
-        status = expand_own(&in, &own);
+        status = expand_source_macros(&in, &own);
     if (status == SKL_OK)
-        status = expand_the_rest(&in, &own, &all);
+        status = expand_compiler_macros(&in, &own, &all);
     if (status == SKL_OK)
-        status = evaluate(&all, directive, value_of_leftover, NULL, &value);
+        status = evaluate(&all, directive, value_of_identifier, NULL, &value);
     *holds = value != 0;
     expander_free(&in.stream);
     free(own.items);
@@ -106,17 +113,17 @@ skl_status condition_decide(macro_table *macros, const folder_list *folders, con
     return status;
 }
 
-skl_status condition_note_names(predefined_macros *predefined, const token_list *file)
+skl_status condition_prefetch_names(predefined_macros *predefined, const token_list *file)
 {
     bool in_condition = false;
     for (size_t at = 0; at < file->count; at++) {
-        token *here = &file->items[at];
+        const token *here = &file->items[at], *next = token_at(file, at + 1);
         if (here->starts_line) {
-            in_condition = token_is(here, "#") && token_in(token_at(file, at + 1), "if* elif*") &&
-                           !here[1].starts_line;
-            at += in_condition;
+            in_condition = token_is(here, "#") && token_in(next, "if* elif*") && !next->starts_line;
+            if (in_condition)
+                at++; /* the directive's own name */
         } else if (in_condition && here->is_word && !token_is(here, "defined")) {
-            RETURN_IF_ERROR(predefined_find(predefined, &(token_list){here, 1, 0}, NULL));
+            RETURN_IF_ERROR(predefined_prefetch(predefined, here));
         }
     }
     return SKL_OK;

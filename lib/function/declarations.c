@@ -1,5 +1,11 @@
+/* A C declaration is a list of specifiers, such as `const int`, and then declarators with commas
+ * between them, such as `*b[2]`. A compiler needs to know all typedefs to tell where the
+ * specifiers end. We do without: the first word that is no qualifier is taken for the type, and
+ * a later one that is no keyword for the declared name. That is right because OpenCL C, like
+ * C99, has no implicit int. */
 #include "function/declarations.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,15 +26,16 @@ bool token_is_specifier(const token *word)
                              token_in(word, tag_words) || token_in(word, typeof_words));
 }
 
-size_t tag_body(const token_list *code, size_t at)
+size_t tag_brace(const token_list *code, size_t at)
 {
-    size_t brace = at + 1 + token_at(code, at + 1)->is_word;
-    return token_in(token_at(code, at), tag_words) && token_is(token_at(code, brace), "{") ? brace
-                                                                                           : 0;
+    if (!token_in(token_at(code, at), tag_words))
+        return 0;
+    size_t brace = token_at(code, at + 1)->is_word ? at + 2 : at + 1;
+    return token_is(token_at(code, brace), "{") ? brace : 0;
 }
 
-/* A word that is no keyword names the type if there is none yet, and else is the declared name.
- * One that is followed by another word is a macro of the compiler's. */
+/* The index of the first declarator. A word that another word follows cannot be the declared
+ * name. It is taken for a specifier, as it may be one of the compiler's macros. */
 static size_t skip_specifiers(const token_list *code, size_t at)
 {
     for (bool has_type = false; token_at(code, at)->is_word;) {
@@ -36,8 +43,8 @@ static size_t skip_specifiers(const token_list *code, size_t at)
         if (has_type && !token_is_specifier(here) && !next->is_word)
             break;
         has_type |= !token_in(here, qualifiers);
-        if (tag_body(code, at))
-            at = tokens_skip_brackets(code, tag_body(code, at));
+        if (tag_brace(code, at))
+            at = tokens_skip_brackets(code, tag_brace(code, at));
         else if (token_in(here, typeof_words) || token_in(here, "kernel_exec __kernel_exec"))
             at = tokens_skip_brackets(code, at + 1);
         else
@@ -46,40 +53,46 @@ static size_t skip_specifiers(const token_list *code, size_t at)
     return at;
 }
 
+/* Reads the declarator at `from`: the stars, qualifiers and parentheses before the name, the
+ * name, the suffixes after it, and then any initializer, bit-field width or function body. */
 static declaration read_declarator(const token_list *code, size_t start, size_t specifiers_end,
                                    size_t from)
 {
     declaration read = {.start = start, .specifiers_end = specifiers_end, .declarator = from};
-    size_t at = from, open = 0;
+    size_t at = from, open = 0; /* parentheses round the name, as in `int (*p)[2]` */
     for (; token_in(token_at(code, at), "* (") || token_in(token_at(code, at), qualifiers); at++)
-        open += token_is(&code->items[at], "(");
-    read.at = at;
+        if (token_is(&code->items[at], "("))
+            open++;
+    read.name_index = at;
     if (token_at(code, at)->is_word)
         read.name = &code->items[at++];
-    /* Brackets close round the name, and the first suffix says what it is. */
-    for (bool is_first = true;;) {
+    /* It is a function if its first suffix is a parameter list. */
+    for (bool is_first_suffix = true;;) {
         const token *here = token_at(code, at);
         if (open > 0 && token_is(here, ")")) {
             open--;
             at++;
         } else if (token_in(here, "( [")) {
-            read.parameters = is_first && token_is(here, "(") ? at : read.parameters;
-            is_first = false;
+            if (is_first_suffix && token_is(here, "("))
+                read.parameters = at;
+            is_first_suffix = false;
             at = tokens_skip_brackets(code, at);
         } else {
             break;
         }
     }
-    read.kind = tokens_find(code, start, specifiers_end, "typedef") < specifiers_end ? A_TYPEDEF
-                : read.parameters                                                    ? A_FUNCTION
-                                                                                     : A_VARIABLE;
+    if (tokens_find(code, start, specifiers_end, "typedef") < specifiers_end)
+        read.kind = KIND_TYPEDEF;
+    else
+        read.kind = read.parameters ? KIND_FUNCTION : KIND_VARIABLE;
     read.initializer = read.end = min_of(at, code->count);
-    if (read.kind == A_FUNCTION && token_is(token_at(code, at), "{")) {
+    if (read.kind == KIND_FUNCTION && token_is(token_at(code, at), "{")) {
         read.body = at;
         read.end = tokens_skip_brackets(code, at);
     } else if (token_in(token_at(code, at), "= :")) {
         read.end = tokens_find(code, at, code->count, ", ; ) }");
     }
+    assert(read.initializer <= read.end && read.end <= code->count);
     return read;
 }
 
@@ -89,8 +102,14 @@ declaration declaration_first(const token_list *code, size_t start)
     return read_declarator(code, start, specifiers_end, specifiers_end);
 }
 
+bool declaration_has_next(const token_list *code, const declaration *previous)
+{
+    return token_is(token_at(code, previous->end), ",");
+}
+
 declaration declaration_next(const token_list *code, const declaration *previous)
 {
+    assert(declaration_has_next(code, previous));
     return read_declarator(code, previous->start, previous->specifiers_end, previous->end + 1);
 }
 
@@ -106,8 +125,9 @@ static skl_status declare(translation_unit *unit, declaration added)
 static skl_status declare_word(translation_unit *unit, declared_kind kind, size_t at)
 {
     const token *name = token_at(&unit->code, at);
-    return name->is_word ? declare(unit, (declaration){.kind = kind, .name = name, .at = at})
-                         : SKL_OK;
+    return name->is_word
+               ? declare(unit, (declaration){.kind = kind, .name = name, .name_index = at})
+               : SKL_OK;
 }
 
 /* Tags and enumerators belong to the file's scope, however deep in a struct they stand. */
@@ -115,16 +135,29 @@ static skl_status find_tags(translation_unit *unit, size_t from, size_t to)
 {
     const token_list *code = &unit->code;
     for (size_t at = from; at < to; at++) {
-        size_t body = tag_body(code, at);
-        if (body)
-            RETURN_IF_ERROR(declare_word(unit, A_TAG, at + 1));
-        if (!body || !token_is(&code->items[at], "enum"))
+        size_t brace = tag_brace(code, at);
+        if (!brace)
             continue;
-        size_t end = tokens_skip_brackets(code, body);
-        for (at = body; at + 1 < end; at = tokens_find(code, at + 1, end - 1, ","))
-            RETURN_IF_ERROR(declare_word(unit, AN_ENUMERATOR, at + 1));
+        RETURN_IF_ERROR(declare_word(unit, KIND_TAG, at + 1));
+        if (!token_is(&code->items[at], "enum"))
+            continue;
+        /* An enumerator follows the brace and each comma. */
+        size_t end = tokens_skip_brackets(code, brace);
+        for (at = brace; at + 1 < end; at = tokens_find(code, at + 1, end - 1, ","))
+            RETURN_IF_ERROR(declare_word(unit, KIND_ENUMERATOR, at + 1));
     }
     return SKL_OK;
+}
+
+/* The index after a declaration that defines no function; `last` is its last declarator. Any
+ * tokens that could not be read are skipped, up to the semicolon. */
+static size_t finish_declaration(translation_unit *unit, const declaration *last)
+{
+    const token_list *code = &unit->code;
+    size_t stop = tokens_find(code, last->end, code->count, "; {");
+    if (token_is(token_at(code, stop), "{") && (last->kind == KIND_FUNCTION || stop == last->start))
+        unit->stray_brace = &code->items[stop];
+    return tokens_find(code, stop, code->count, ";") + 1;
 }
 
 static skl_status find_names(translation_unit *unit)
@@ -136,19 +169,16 @@ static skl_status find_names(translation_unit *unit)
         for (;; next = declaration_next(code, &next)) {
             if (next.name)
                 RETURN_IF_ERROR(declare(unit, next));
-            if (next.body || !token_is(token_at(code, next.end), ","))
+            if (next.body || !declaration_has_next(code, &next))
                 break;
         }
-        size_t stop = next.body ? next.end : tokens_find(code, next.end, code->count, "; {");
-        if (!next.body && (next.kind == A_FUNCTION || stop == at) &&
-            token_is(token_at(code, stop), "{"))
-            unit->stray_brace = &code->items[stop];
-        at = next.body ? next.end : tokens_find(code, stop, code->count, ";") + 1;
+        at = next.body ? next.end : finish_declaration(unit, &next);
+        assert(at > next.start);
     }
     return SKL_OK;
 }
 
-static skl_status find_code(translation_unit *unit)
+static skl_status extract_code(translation_unit *unit)
 {
     const token_list *tokens = &unit->tokens;
     for (size_t at = 0; at < tokens->count; at++) {
@@ -166,10 +196,10 @@ static skl_status find_code(translation_unit *unit)
     return SKL_OK;
 }
 
-/* Tags have names of their own, apart from all others. */
+/* The order of `sorted`: tags after all other names, and then by length and by spelling. */
 static int compare_name(const token *name, bool is_tag, const declaration *other)
 {
-    if (is_tag != (other->kind == A_TAG))
+    if (is_tag != (other->kind == KIND_TAG))
         return is_tag ? 1 : -1;
     if (name->length != other->name->length)
         return name->length < other->name->length ? -1 : 1;
@@ -180,15 +210,16 @@ static int compare_declarations(const void *left, const void *right)
 {
     const declaration *a = *(const declaration *const *)left,
                       *b = *(const declaration *const *)right;
-    int order = compare_name(a->name, a->kind == A_TAG, b);
-    return order ? order : (a->at > b->at) - (a->at < b->at);
+    int order = compare_name(a->name, a->kind == KIND_TAG, b);
+    return order ? order : (a->name_index > b->name_index) - (a->name_index < b->name_index);
 }
 
 skl_status unit_read(translation_unit *unit)
 {
+    assert(unit->source_end <= unit->tokens.count && !unit->sorted);
     for (size_t at = 0; at < unit->tokens.count; at++)
         unit->tokens.items[at].position = at;
-    RETURN_IF_ERROR(find_code(unit));
+    RETURN_IF_ERROR(extract_code(unit));
     RETURN_IF_ERROR(find_names(unit));
     RETURN_IF_ERROR(ALLOCATE(unit->sorted, unit->name_count + 1));
     for (size_t i = 0; i < unit->name_count; i++)
@@ -206,26 +237,30 @@ void unit_free(translation_unit *unit)
     *unit = (translation_unit){0};
 }
 
-size_t unit_lookup(const translation_unit *unit, const token *name, bool is_tag,
-                   const declaration *const **run)
+declaration_list unit_lookup(const translation_unit *unit, const token *name, bool is_tag)
 {
-    size_t low = 0, count = 0;
-    for (size_t high = name->is_word ? unit->name_count : 0; low < high;) {
+    assert(unit->sorted);
+    if (!name->is_word)
+        return (declaration_list){0};
+    /* A binary search for the first entry that is not before the name. */
+    size_t low = 0;
+    for (size_t high = unit->name_count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (compare_name(name, is_tag, unit->sorted[middle]) > 0)
             low = middle + 1;
         else
             high = middle;
     }
-    *run = unit->sorted + low;
-    while ((*run)[count] && compare_name(name, is_tag, (*run)[count]) == 0)
-        count++;
-    return count;
+    declaration_list found = {.items = unit->sorted + low};
+    while (found.items[found.count] && compare_name(name, is_tag, found.items[found.count]) == 0)
+        found.count++;
+    return found;
 }
 
-bool unit_has_attribute(const translation_unit *unit, size_t from, size_t to, const char *words)
+bool unit_contains(const translation_unit *unit, size_t from, size_t to, const char *words)
 {
     const token_list *code = &unit->code;
-    return tokens_contain(&unit->tokens, from > 0 ? token_at(code, from - 1)->position + 1 : 0,
-                          to < code->count ? code->items[to].position : unit->tokens.count, words);
+    size_t first = from > 0 ? token_at(code, from - 1)->position + 1 : 0;
+    size_t end = to < code->count ? code->items[to].position : unit->tokens.count;
+    return tokens_contain(&unit->tokens, first, end, words);
 }

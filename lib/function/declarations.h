@@ -1,56 +1,82 @@
-/* Reads C's declarations in preprocessed code. Any tokens can be read; the compiler judges them. */
+/* Finds the declarations in preprocessed code. This is no full parser: it looks at words and
+ * brackets only, accepts any tokens, and leaves it to the compiler to reject what is not OpenCL
+ * C. */
 #ifndef FUNCTION_DECLARATIONS_H
 #define FUNCTION_DECLARATIONS_H
 
 #include "function/tokens.h"
 
-typedef enum { A_VARIABLE, A_FUNCTION, A_TYPEDEF, A_TAG, AN_ENUMERATOR } declared_kind;
+typedef enum {
+    KIND_VARIABLE,
+    KIND_FUNCTION,
+    KIND_TYPEDEF,
+    KIND_TAG,
+    KIND_ENUMERATOR
+} declared_kind;
 
-/* One declared name, with indices into the code. For `b` in `const int a, *b[2] = {0};`, `start` is
- * at `const`, `specifiers_end` at `a`, `declarator` at `*`, `initializer` at `=` and `end` at `;`.
- */
+/* One declared name, with indices into the unit's `code`. For `b`, they are:
+ *
+ *     const int  a,  *  b  [2]  = {0}  ;
+ *     ^ start    ^   ^  ^       ^      ^ end
+ *                |   |  |       initializer
+ *                |   |  name_index
+ *                |   declarator
+ *                specifiers_end
+ *
+ * A tag or an enumerator has only its kind, name and name_index. */
 typedef struct {
     declared_kind kind;
     const token *name; /* NULL if the declarator has none */
-    size_t start, specifiers_end, declarator, at;
-    size_t parameters;  /* a function's opening bracket */
-    size_t initializer; /* equal to `end` if there is none */
-    size_t body;        /* of a function's definition, which `end` then follows; else 0 */
-    size_t end;
+    size_t start, specifiers_end, declarator, name_index;
+    size_t parameters;  /* a function's opening parenthesis; else 0 */
+    size_t initializer; /* equal to `end` if there is none, and to `body` if there is a body */
+    size_t body;        /* the opening brace of a function's definition; else 0 */
+    size_t end;         /* for a function's definition, the token after its closing brace */
 } declaration;
 
-/* A source after preprocessing. */
+/* A source after preprocessing. It has its tokens twice. `tokens` is what is written for the
+ * compiler. `code` leaves out what would get in the way of reading declarations: pragmas,
+ * attributes, assembly and static assertions. In both, a token's `position` is its index in
+ * `tokens`. */
 typedef struct {
     token_list tokens;
-    size_t source_end; /* the tokens from here on are an operator's identity */
-    token_list code;   /* the tokens without pragmas, attributes, assembly and static assertions */
+    size_t source_end; /* the tokens from this position on are an operator's identity */
+    token_list code;
 
-    declaration *names; /* of the file's scope, in order */
+    declaration *names; /* the declarations at file scope, in order */
     size_t name_count, name_capacity;
-    const declaration **sorted; /* by spelling and then in order, and ended by NULL */
-    const token *stray_brace;   /* one at file scope that follows no head that could be read */
+    const declaration **sorted; /* the same by name and then in order, ended by NULL */
+    const token *stray_brace;   /* a { at file scope that follows no readable function head */
 } translation_unit;
 
-/* Fills in the rest of a unit that has its tokens. Call unit_free after a failure too. */
+/* Fills in the rest of a unit that has `tokens` and `source_end`. Free it after a failure too. */
 skl_status unit_read(translation_unit *unit);
 void unit_free(translation_unit *unit);
 
-/* The declarations of a name in the file's scope, as a run of `sorted`. Gives their number. */
-size_t unit_lookup(const translation_unit *unit, const token *name, bool is_tag,
-                   const declaration *const **run);
+/* All declarations of one name, in order: a prototype and its definition, say, or overloads. */
+typedef struct {
+    const declaration *const *items;
+    size_t count;
+} declaration_list;
 
-/* Whether any of these words is among the tokens of a range of the code, or in the attributes that
- * stand in it, before it or after it. */
-bool unit_has_attribute(const translation_unit *unit, size_t from, size_t to, const char *words);
+/* A name's declarations at file scope, among the tags or among all other names. */
+declaration_list unit_lookup(const translation_unit *unit, const token *name, bool is_tag);
 
-/* A word that can only be part of a declaration's specifiers. */
+/* As tokens_contain for a range of `code`, but it also searches what `code` leaves out within
+ * that range or next to it, such as attributes. */
+bool unit_contains(const translation_unit *unit, size_t from, size_t to, const char *words);
+
+/* A keyword that can only be part of a declaration's specifiers. */
 bool token_is_specifier(const token *word);
 
-/* The first name of the declaration that starts at `start`, and the next after a comma. */
+/* These read the names of the declaration at `start` in turn. There is a next one if a comma
+ * stands at the previous one's `end`. */
 declaration declaration_first(const token_list *code, size_t start);
+bool declaration_has_next(const token_list *code, const declaration *previous);
 declaration declaration_next(const token_list *code, const declaration *previous);
 
-/* The opening brace of the struct, union or enum whose keyword is at `at`, or 0 if it has none. */
-size_t tag_body(const token_list *code, size_t at);
+/* If the definition of a struct, union or enum starts at `at`, the index of its opening brace.
+ * Otherwise 0. */
+size_t tag_brace(const token_list *code, size_t at);
 
 #endif

@@ -1,4 +1,5 @@
-/* skl_define_type: a type is registered once host and device are known to lay it out alike. */
+/* skl_define_type: registers a type, once the host and the devices are known to lay it out
+ * alike. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,32 +11,46 @@
 #include "function/translate.h"
 #include "function/type.h"
 
-/* With these ruled out, both sides align every scalar to its size. Equal sizes then mean equal
- * offsets, for a host struct that was declared from the same text; but see host_layout.h. Only what
- * the source itself says is looked at, since a header may hold much that is not of this type. */
+/* In messages, a type's source is the file "type NAME". */
+static const char file_prefix[] = "type ";
+
+static skl_status refuse_field(const char *name, const char *before, const token *word)
+{
+    return FAIL(SKL_ERR_TYPE,
+                "type \"%s\" has a field (%s%.*s) whose size may differ between host and "
+                "device; use the types of <stdint.h>",
+                name, before, SPELLING(word));
+}
+
+/* Refuses fields whose size may differ between host and device. Both sides align every other
+ * scalar to its size. For a host struct that was declared from the same text, equal sizes then
+ * mean equal offsets; host_layout.h has the exception.
+ *
+ * Only the tokens that the type's source itself has are checked, since a header or a macro may
+ * hold much that is not part of this type. */
 static skl_status check_fields(const char *name, const translation_unit *unit)
 {
-    const token_list *tokens = &unit->code;
-    for (size_t at = 0; at < tokens->count; at++) {
-        const token *here = &tokens->items[at];
-        bool is_long = token_is(here, "long") && token_in(token_at(tokens, at + 1), "long double");
-        if (token_is(here, "[") || (token_is(here, "(") && token_is(token_at(tokens, at + 1), "(")))
-            at = tokens_skip_brackets(tokens, at) - 1;
-        else if (!here->from_macro && strncmp(here->file, "type ", strlen("type ")) == 0 &&
-                 (is_long ||
-                  token_in(here, "* bool _Bool size_t ssize_t ptrdiff_t intptr_t uintptr_t")))
-            return FAIL(SKL_ERR_TYPE,
-                        "type \"%s\" has a field (%s%.*s) whose size may differ between host and "
-                        "device; use the types of <stdint.h>",
-                        name,
-                        is_long               ? "long "
-                        : token_is(here, "*") ? "a pointer: "
-                                              : "",
-                        (int)here[is_long].length, here[is_long].start);
+    const token_list *code = &unit->code;
+    for (size_t at = 0; at < code->count; at++) {
+        const token *here = &code->items[at], *next = token_at(code, at + 1);
+        /* In an array's length or an attribute's arguments, * multiplies. */
+        if (token_is(here, "[") || (token_is(here, "(") && token_is(next, "("))) {
+            at = tokens_skip_brackets(code, at) - 1;
+            continue;
+        }
+        if (here->from_macro || strncmp(here->file, file_prefix, strlen(file_prefix)) != 0)
+            continue;
+        if (token_is(here, "long") && token_in(next, "long double"))
+            return refuse_field(name, "long ", next);
+        if (token_is(here, "*"))
+            return refuse_field(name, "a pointer: ", here);
+        if (token_in(here, "bool _Bool size_t ssize_t ptrdiff_t intptr_t uintptr_t"))
+            return refuse_field(name, "", here);
     }
     return SKL_OK;
 }
 
+/* A name must be exactly one identifier. */
 static skl_status check_name(const char *name)
 {
     pool memory = {0};
@@ -50,12 +65,15 @@ static skl_status check_name(const char *name)
     return status;
 }
 
-/* Preprocesses the source. A header that an earlier type includes may be this one's too, and its
- * guard must then keep it from being defined twice; so such types count as mentioned. */
+/* Preprocesses the type's source into its definition.
+ *
+ * An earlier type may include the same header as this one. The header's guard must then keep it
+ * from being defined twice. So a comment that names each earlier type with an #include is added
+ * to the source, which makes translate import their macros. */
 static skl_status write_definition(skl_context *context, element_type *type)
 {
     text source = {0}, name = {0}, definition = {0};
-    text_format(&name, "type %s", type->name);
+    text_format(&name, "%s%s", file_prefix, type->name);
     text_format(&source, "%s\n\n", type->source);
     for (const element_type *other = type->earlier; other; other = other->earlier)
         if (mentions_word(type->source, "include") && mentions_word(other->source, "include"))
@@ -69,7 +87,8 @@ static skl_status write_definition(skl_context *context, element_type *type)
                            NULL, &read);
     if (status == SKL_OK)
         status = check_fields(type->name, &read.unit);
-    /* The definition names its type even if an earlier one's header has declared it. */
+    /* If an earlier type's header has declared this one, the guard leaves no tokens here. Types are
+     * found by the mention of their names, so the definition must still have it. */
     text_format(&definition, "/* %s */\n", type->name);
     if (status == SKL_OK)
         status = translation_write(&read, &definition);
@@ -92,22 +111,25 @@ static skl_status check_size(const char *name, size_t host_size, uint64_t device
     return host_size > 0 ? SKL_OK : FAIL(SKL_ERR_TYPE, "type \"%s\" has no bytes", name);
 }
 
+/* Has each device's compiler give the type's size and alignment, and checks the size. */
 static skl_status measure(skl_context *context, element_type *type)
 {
     text source = {0};
     text_format(&source,
                 "%s" PROBE_OPENING
-                "skl_facts[0] = sizeof(%s); skl_facts[1] = __alignof__(%s);" PROBE_CLOSING,
+                "skl_results[0] = sizeof(%s); skl_results[1] = __alignof__(%s);" PROBE_CLOSING,
                 type->definition, type->name, type->name);
-    uint64_t facts[2] = {0};
+    struct {
+        uint64_t size, alignment;
+    } measured = {0};
     skl_status status = SKL_OK;
-    for (int d = 0; d < context->local_count; d++) {
+    for (int d = 0; status == SKL_OK && d < context->local_count; d++) {
+        status =
+            probe(context, &context->devices[d], &source, type->name, &measured, sizeof measured);
         if (status == SKL_OK)
-            status = probe(context, &context->devices[d], &source, type->name, facts, sizeof facts);
-        if (status == SKL_OK)
-            status = check_size(type->name, type->size, facts[0]);
+            status = check_size(type->name, type->size, measured.size);
     }
-    type->alignment = facts[1];
+    type->alignment = measured.alignment;
     text_free(&source);
     return status;
 }
@@ -121,16 +143,33 @@ static skl_status check_again(const element_type *known, size_t size, const char
     return SKL_OK;
 }
 
+static skl_status check_arguments(const skl_context *context, const char *name, const char *source)
+{
+    RETURN_IF_ERROR(REQUIRED(context, "the context"));
+    RETURN_IF_ERROR(REQUIRED(name, "the type's name"));
+    return REQUIRED(source, "the type's source");
+}
+
+/* This rank's share of the work, after which type_register cannot fail. */
+static skl_status prepare_type(skl_context *context, const char *name, const char *source,
+                               element_type *type)
+{
+    RETURN_IF_ERROR(check_name(name));
+    RETURN_IF_ERROR(string_copy(name, strlen(name), (char **)&type->name));
+    RETURN_IF_ERROR(string_copy(source, strlen(source), (char **)&type->source));
+    RETURN_IF_ERROR(write_definition(context, type));
+    RETURN_IF_ERROR(measure(context, type));
+    if (context->comm.rank == 0) /* one warning is enough */
+        RETURN_IF_ERROR(host_layout_check(&context->monitor, type));
+    return type_reserve(context);
+}
+
 skl_status skl_define_type(skl_context *context, const char *name, size_t size, const char *source)
 {
     api_call call = call_open(context, "skl_define_type");
     call_check(&call, "%s, %zu", name ? name : "NULL", size);
     if (!call.stopped)
-        call_record_shared(&call, REQUIRED(context, "the context"));
-    if (!call.stopped)
-        call_record_shared(&call, REQUIRED(name, "the type's name"));
-    if (!call.stopped)
-        call_record_shared(&call, REQUIRED(source, "the type's source"));
+        call_record_shared(&call, check_arguments(context, name, source));
     if (call.stopped)
         return call_end(&call);
     const element_type *known = type_find(context, name);
@@ -141,31 +180,14 @@ skl_status skl_define_type(skl_context *context, const char *name, size_t size, 
         return call_end(&call);
     }
 
-    char *own_name = NULL, *own_source = NULL;
+    element_type type = {.size = size, .earlier = (element_type *)type_latest(context)};
     if (call.status == SKL_OK)
-        call_record_local(&call, check_name(name));
-    if (call.status == SKL_OK)
-        call_record_local(&call, string_copy(name, strlen(name), &own_name));
-    if (call.status == SKL_OK)
-        call_record_local(&call, string_copy(source, strlen(source), &own_source));
-    element_type type = {.name = own_name,
-                         .size = size,
-                         .source = own_source,
-                         .earlier = (element_type *)type_latest(context)};
-    if (call.status == SKL_OK)
-        call_record_local(&call, write_definition(context, &type));
-    if (call.status == SKL_OK)
-        call_record_local(&call, measure(context, &type));
-    if (context->comm.rank == 0)
-        if (call.status == SKL_OK)
-            call_record_local(&call, host_layout_check(&context->monitor, &type));
-    if (call.status == SKL_OK)
-        call_record_local(&call, type_reserve(context));
+        call_record_local(&call, prepare_type(context, name, source, &type));
     if (call_agree(&call)) {
         type_register(context, type);
     } else {
-        free(own_name);
-        free(own_source);
+        free((char *)type.name);
+        free((char *)type.source);
         free((char *)type.definition);
     }
     return call_end(&call);

@@ -5,14 +5,14 @@
 
 #include "base/numbers.h"
 
-#define ONE(spelling, bytes, kind)                     \
+#define TYPE(spelling, bytes, kind)                    \
     {                                                  \
         spelling, bytes, bytes, kind, NULL, NULL, NULL \
     }
-#define FAMILY(base, bytes, kind)                                                         \
-    ONE(base, bytes, kind), ONE(base "2", 2UL * (bytes), NO_NUMBER),                      \
-        ONE(base "3", 4UL * (bytes), NO_NUMBER), ONE(base "4", 4UL * (bytes), NO_NUMBER), \
-        ONE(base "8", 8UL * (bytes), NO_NUMBER), ONE(base "16", 16UL * (bytes), NO_NUMBER)
+#define FAMILY(base, bytes, kind)                                                           \
+    TYPE(base, bytes, kind), TYPE(base "2", 2UL * (bytes), NO_NUMBER),                      \
+        TYPE(base "3", 4UL * (bytes), NO_NUMBER), TYPE(base "4", 4UL * (bytes), NO_NUMBER), \
+        TYPE(base "8", 8UL * (bytes), NO_NUMBER), TYPE(base "16", 16UL * (bytes), NO_NUMBER)
 
 static const element_type built_in[] = {
     FAMILY("float", 4, REAL_NUMBER),   FAMILY("double", 8, REAL_NUMBER),
@@ -22,7 +22,8 @@ static const element_type built_in[] = {
     FAMILY("char", 1, SIGNED_NUMBER),  FAMILY("uchar", 1, UNSIGNED_NUMBER),
     FAMILY("half", 2, NO_NUMBER)};
 
-static const char *const other_names[][2] = {
+/* Each is an alias and the type's own name. The first STDINT_NAMES are those of <stdint.h>. */
+static const char *const aliases[][2] = {
     {"int8_t", "char"},           {"uint8_t", "uchar"},     {"int16_t", "short"},
     {"uint16_t", "ushort"},       {"int32_t", "int"},       {"uint32_t", "uint"},
     {"int64_t", "long"},          {"uint64_t", "ulong"},    {"unsigned char", "uchar"},
@@ -42,7 +43,7 @@ const element_type *type_built_in(size_t index)
 
 const char *type_stdint_name(size_t index)
 {
-    return index < STDINT_NAMES ? other_names[index][0] : NULL;
+    return index < STDINT_NAMES ? aliases[index][0] : NULL;
 }
 
 const element_type *type_find_from(const element_type *latest, const char *name)
@@ -50,10 +51,11 @@ const element_type *type_find_from(const element_type *latest, const char *name)
     for (const element_type *type = latest; type; type = type->earlier)
         if (strcmp(type->name, name) == 0)
             return type;
-    for (size_t i = 0; i < COUNT_OF(other_names); i++)
-        if (strcmp(other_names[i][0], name) == 0)
-            name = other_names[i][1];
-    name += strncmp(name, "cl_", 3) == 0 ? 3 : 0;
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(aliases[i][0], name) == 0)
+            name = aliases[i][1];
+    if (strncmp(name, "cl_", strlen("cl_")) == 0)
+        name += strlen("cl_");
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         if (strcmp(built_in[i].name, name) == 0)
             return &built_in[i];

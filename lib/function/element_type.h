@@ -1,4 +1,5 @@
-/* Element types, and OpenCL C's own among them. Equal types are one object. */
+/* The types that vectors can hold: OpenCL C's own, and those that a program registers. There is
+ * one object for each type, so types are compared by their addresses. */
 #ifndef FUNCTION_ELEMENT_TYPE_H
 #define FUNCTION_ELEMENT_TYPE_H
 
@@ -12,7 +13,7 @@ typedef enum { NO_NUMBER, SIGNED_NUMBER, UNSIGNED_NUMBER, REAL_NUMBER } number_k
 typedef struct element_type {
     const char *name;
     size_t size, alignment;
-    number_kind number;           /* for scalars */
+    number_kind number;           /* NO_NUMBER for half, vectors and registered types */
     const char *source;           /* as it was registered; NULL for OpenCL C's own */
     const char *definition;       /* the same, preprocessed */
     struct element_type *earlier; /* the one registered before it */

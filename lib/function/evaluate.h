@@ -7,8 +7,8 @@
 /* Gives the value of an identifier. */
 typedef uint64_t (*word_value)(const void *subject, const token *word);
 
-/* `at` is blamed for an expression that ends too early. A value that is negative or too large
- * gives UINT64_MAX. */
+/* If the expression ends too early, the error is reported at the token `at`. A value that is
+ * negative or too large gives UINT64_MAX. */
 skl_status evaluate(const token_list *expression, const token *at, word_value value_of,
                     const void *subject, uint64_t *result);
 

@@ -1,31 +1,34 @@
 #include "function/function.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "context/call.h"
-#include "function/compile.h"
 #include "function/kernel.h"
 #include "function/outside.h"
 
 const text *function_text(const skl_function *function, const device *on)
 {
+    assert(on->index < function->text_count);
     const text *own = &function->other_texts[on->index];
     return own->length > 0 ? own : &function->signature.scoped;
 }
 
 const outside_scope *function_outside_scope(const skl_function *function, const device *on)
 {
-    return &function->outside_scopes[function->other_texts[on->index].length > 0 ? on->index : 0];
+    assert(on->index < function->text_count);
+    bool has_own_text = function->other_texts[on->index].length > 0;
+    return &function->outside_scopes[has_own_text ? on->index : 0];
 }
 
 void function_clear(skl_function *function)
 {
     for (int d = 0; d < function->text_count; d++) {
         text_free(&function->other_texts[d]);
-        outside_forget(&function->outside_scopes[d]);
+        outside_scope_free(&function->outside_scopes[d]);
     }
     free(function->outside_scopes);
     signature_free(&function->signature);
@@ -42,6 +45,14 @@ static void destroy(owned *link)
     free(link);
 }
 
+skl_status function_allocate(skl_context *context, skl_function **made)
+{
+    RETURN_IF_ERROR(ALLOCATE(*made, 1));
+    **made = (skl_function){.context = context, .references = 1};
+    context_own(context, &(*made)->link, destroy);
+    return SKL_OK;
+}
+
 void function_retain(skl_function *function)
 {
     function->references++;
@@ -49,7 +60,10 @@ void function_retain(skl_function *function)
 
 void function_release(skl_function *function)
 {
-    if (!function || --function->references > 0)
+    if (!function)
+        return;
+    assert(function->references > 0);
+    if (--function->references > 0)
         return;
     context_disown(function->context, &function->link);
     destroy(&function->link);
@@ -87,55 +101,9 @@ skl_status function_start_kernel(const skl_function *kernel, device *on, launch 
                         started);
 }
 
-static skl_status create(api_call *call, const char *source, const char *identity,
-                         skl_function **result)
-{
-    skl_context *context = call->context;
-    digest key = digest_join_string((digest){0}, source ? source : "");
-    key = identity ? digest_join_string(key, identity) : key;
-    call_check(call, "source with hash %016" PRIx64, key.low);
-    if (!call->stopped)
-        call_record_shared(call, REQUIRED(context, "the context"));
-    if (call->status == SKL_OK)
-        call_record_local(call, REQUIRED(source, "the source"));
-    if (call->status == SKL_OK)
-        call_record_local(call, REQUIRED(result, "the place for the function"));
-
-    skl_function *function = NULL;
-    if (call->status == SKL_OK)
-        call_record_local(call, ALLOCATE(function, 1));
-    if (function) {
-        *function = (skl_function){.context = context, .references = 1};
-        context_own(context, &function->link, destroy);
-        if (call->status == SKL_OK)
-            call_record_local(call, function_compile(function, source, identity));
-    }
-    if (call_agree(call) && function) {
-        function->serial = ++context->serial;
-        *result = function;
-    } else {
-        function_release(function);
-    }
-    return call_end(call);
-}
-
-skl_status skl_function_create(skl_context *context, const char *source, skl_function **function)
-{
-    api_call call = call_open(context, "skl_function_create");
-    return create(&call, source, NULL, function);
-}
-
-skl_status skl_operator_create(skl_context *context, const char *source, const char *identity,
-                               skl_function **op)
-{
-    api_call call = call_open(context, "skl_operator_create");
-    if (call.status == SKL_OK)
-        call_record_local(&call, REQUIRED(identity, "the identity"));
-    return create(&call, source, identity, op);
-}
-
 static skl_status check_work_group(const skl_function *function, size_t size)
 {
+    RETURN_IF_ERROR(REQUIRED(function, "the function"));
     const size_t *required = function->required_group;
     uint64_t limit = function->context->least_limits[LIMIT_WORK_GROUP];
     if (size > limit)
@@ -160,8 +128,6 @@ skl_status skl_function_set_work_group(skl_function *function, size_t size)
 {
     api_call call = call_open(function ? function->context : NULL, "skl_function_set_work_group");
     call_check(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
-    if (!call.stopped)
-        call_record_shared(&call, REQUIRED(function, "the function"));
     if (!call.stopped)
         call_record_shared(&call, check_work_group(function, size));
     if (!call.stopped)

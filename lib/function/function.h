@@ -1,4 +1,5 @@
-/* A customising function: its scoped source, and its signature in terms of element types. */
+/* A customising function: its scoped source, and its signature in terms of element types.
+ * compile.c has the steps by which one is made from a user's source. */
 #ifndef FUNCTION_FUNCTION_H
 #define FUNCTION_FUNCTION_H
 
@@ -9,8 +10,9 @@
 
 enum { SUFFIX_CAPACITY = 16 };
 
+/* A parameter or the result, with its type looked up. */
 typedef struct {
-    const declared_type *as;
+    const declared_type *as;  /* as the source declares it */
     const element_type *type; /* NULL for void, bool, a window, or a type of the source's own */
     size_t size;              /* of a value; 0 if none can be passed */
     bool is_void, is_bool, is_window;
@@ -21,15 +23,19 @@ struct skl_function {
     owned link;
     skl_context *context;
     size_t references;
-    uint64_t serial;
+    uint64_t serial; /* the same on all ranks, for check=on */
 
-    digest key; /* of the source and the identity, preprocessed */
-    char suffix[SUFFIX_CAPACITY];
+    digest key;                   /* of the source and the identity, preprocessed */
+    char suffix[SUFFIX_CAPACITY]; /* of its names at file scope: see scope.h */
     signature signature;
     parameter result, *parameters;
-    text *other_texts; /* for each device; empty where the signature's scoped source serves */
-    struct outside_scope *outside_scopes; /* for each device that is the first or has a text */
-    int text_count;
+
+    /* These have an entry for each of the rank's devices. A device that is like the first has
+     * empty ones, and uses `signature.scoped` and the first's outside scope. */
+    text *other_texts;
+    struct outside_scope *outside_scopes;
+    int text_count; /* of entries in both */
+
     unsigned char *identity; /* an operator's, as an element; NULL for any other function */
 
     size_t work_group;        /* 0 leaves it to the runtime */
@@ -53,8 +59,11 @@ const text *function_text(const skl_function *function, const device *on);
 /* What a stencil's `outside` may use on a device. */
 const struct outside_scope *function_outside_scope(const skl_function *function, const device *on);
 
-/* Frees what was made from the source. */
+/* Frees all that function_compile has made, and leaves the function ready for it again. */
 void function_clear(skl_function *function);
+
+/* A function with one reference and no source yet, which the context owns. */
+skl_status function_allocate(skl_context *context, skl_function **made);
 
 void function_retain(skl_function *function);
 

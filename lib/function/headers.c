@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Fills in `found` if the folder has the file. Does nothing if it has been found already. */
 static skl_status look_in(pool *memory, const char *folder, size_t folder_length, const text *name,
                           header *found)
 {
@@ -16,14 +17,14 @@ static skl_status look_in(pool *memory, const char *folder, size_t folder_length
                     folder[folder_length - 1] == '/' ? "" : "/");
     text_join(&path, name);
     skl_status status = text_status(&path);
-    if (status == SKL_OK && stat(text_string(&path), &found->about) == 0 &&
-        S_ISREG(found->about.st_mode))
+    if (status == SKL_OK && stat(text_string(&path), &found->status) == 0 &&
+        S_ISREG(found->status.st_mode))
         status = pool_keep_text(memory, &path, &found->path);
     text_free(&path);
     return status;
 }
 
-/* The number of the folder after the first that holds the file, or 0 if none does. */
+/* The index after that of the first folder that holds the file, or 0 if none does. */
 static size_t folder_after(const folder_list *folders, const char *file)
 {
     for (size_t i = 0; file && i < folders->count; i++) {
@@ -44,26 +45,26 @@ skl_status header_find(pool *memory, const folder_list *folders, const char *inc
     bool is_quoted = *first->start == '"' && first->length > 2;
     if (!is_quoted && !(token_is(first, "<") && close < name->count))
         return token_error(directive, "expected \"FILE\" or <FILE>");
-    text bare = {0};
+    text file_name = {0};
     token_list between = tokens_slice(name, 1, close);
     if (is_quoted)
-        text_append(&bare, first->start + 1, first->length - 2);
+        text_append(&file_name, first->start + 1, first->length - 2);
     else
-        tokens_spell(&between, &bare);
+        tokens_spell(&between, &file_name);
 
     *found = (header){0};
     const char *slash = includer ? strrchr(includer, '/') : NULL;
     skl_status status = SKL_OK;
-    bool goes_on = includer && token_in(directive, "include_next __has_include_next");
-    if (is_quoted && !goes_on)
-        status =
-            look_in(memory, includer, slash ? (size_t)(slash + 1 - includer) : 0, &bare, found);
-    for (size_t i = goes_on ? folder_after(folders, includer) : 0; i < folders->count; i++)
-        if (status == SKL_OK)
-            status = look_in(memory, folders->items[i], strlen(folders->items[i]), &bare, found);
+    bool is_include_next = includer && token_in(directive, "include_next __has_include_next");
+    if (is_quoted && !is_include_next)
+        status = look_in(memory, includer, slash ? (size_t)(slash + 1 - includer) : 0, &file_name,
+                         found);
+    for (size_t i = is_include_next ? folder_after(folders, includer) : 0;
+         status == SKL_OK && i < folders->count; i++)
+        status = look_in(memory, folders->items[i], strlen(folders->items[i]), &file_name, found);
     if (status == SKL_OK)
-        status = look_in(memory, "", 0, &bare, found);
-    text_free(&bare);
+        status = look_in(memory, "", 0, &file_name, found);
+    text_free(&file_name);
     return status;
 }
 
@@ -72,7 +73,7 @@ static skl_status read_file(const header *file, const token *directive, char *co
     FILE *stream = fopen(file->path, "rbe");
     if (!stream)
         return token_error(directive, "cannot open %s: %s", file->path, strerror(errno));
-    size_t length = fread(contents, 1, (size_t)file->about.st_size, stream);
+    size_t length = fread(contents, 1, (size_t)file->status.st_size, stream);
     int error = ferror(stream) ? errno : 0;
     (void)fclose(stream);
     if (error)
@@ -85,13 +86,14 @@ static skl_status read_file(const header *file, const token *directive, char *co
 skl_status header_read(pool *memory, const header *file, const token *directive, token_list *tokens)
 {
     *tokens = (token_list){0};
-    text escaped = {0};
+    text escaped = {0}; /* the path as it can stand in the quotes of a #line */
+
     for (const char *at = file->path; *at; at++)
         text_format(&escaped, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
     const char *name;
     char *contents;
     RETURN_IF_ERROR(pool_keep_text(memory, &escaped, &name));
-    RETURN_IF_ERROR(ALLOCATE(contents, (size_t)file->about.st_size + 1));
+    RETURN_IF_ERROR(ALLOCATE(contents, (size_t)file->status.st_size + 1));
     skl_status status = read_file(file, directive, contents);
     if (status == SKL_OK)
         status = tokens_read(memory, contents, name, tokens);

@@ -4,6 +4,7 @@ lib_libcore_la_SOURCES += \
     lib/function/built_ins.c lib/function/built_ins.h \
     lib/function/compile.c lib/function/compile.h \
     lib/function/condition.c lib/function/condition.h \
+    lib/function/create.c \
     lib/function/declarations.c lib/function/declarations.h \
     lib/function/define_type.c \
     lib/function/element_type.c lib/function/element_type.h \
@@ -30,6 +31,7 @@ lib_libcore_la_SOURCES += \
     lib/function/template.c lib/function/template.h \
     lib/function/tokens.c lib/function/tokens.h \
     lib/function/translate.c lib/function/translate.h \
+    lib/function/translator.c lib/function/translator.h \
     lib/function/type.c lib/function/type.h \
     lib/function/window_check.c lib/function/window_check.h \
     lib/function/window_types.c lib/function/window_types.h

@@ -6,17 +6,18 @@
 #include "function/emit.h"
 #include "function/type.h"
 
-skl_status outside_remember(const skl_context *context, const translation *source,
-                            outside_scope *kept)
+skl_status outside_scope_save(const skl_context *context, const translation *source,
+                              outside_scope *kept)
 {
     const translation_unit *unit = &source->unit;
     if (!tokens_contain(&unit->code, 0, unit->code.count, "skl_window*"))
         return SKL_OK;
     macro_write_all(&source->preprocessor.macros, &kept->macros);
-    /* The value is an element, so built-in functions and element types keep their meaning. */
+    /* In the expression, the names of built-in functions and of element types keep their usual
+     * meanings, even if the source declares its own. */
     for (size_t i = 0; i < unit->name_count; i++) {
         const declaration *declared = &unit->names[i];
-        if (declared->kind != A_TAG && !built_in_exists(declared->name) &&
+        if (declared->kind != KIND_TAG && !built_in_exists(declared->name) &&
             !type_find_token(type_latest(context), declared->name))
             text_format(&kept->names, "%.*s ", SPELLING(declared->name));
     }
@@ -24,7 +25,7 @@ skl_status outside_remember(const skl_context *context, const translation *sourc
     return text_status(&kept->names);
 }
 
-void outside_forget(outside_scope *kept)
+void outside_scope_free(outside_scope *kept)
 {
     text_free(&kept->macros);
     text_free(&kept->names);
@@ -43,6 +44,7 @@ skl_status outside_write(skl_context *context, device *on, const outside_scope *
         status = translate(context, on, text_string(&source), "outside", NULL, &read);
     if (status == SKL_OK)
         status = ALLOCATE(edits, tokens->count);
+    /* The source's names get its suffix here too, except as members and tags. */
     for (size_t at = 0; status == SKL_OK && at < tokens->count; at++)
         edits[at].is_renamed = !token_in(token_at(tokens, at - 1), ". -> struct union enum") &&
                                token_in(&tokens->items[at], text_string(&kept->names));

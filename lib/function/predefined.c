@@ -4,36 +4,52 @@
 #include <string.h>
 
 struct predefined_macro {
-    const char *use, *expansion;
+    const char *use;       /* the question: a name, with any arguments */
+    const char *expansion; /* NULL if it is no macro, or there is no answer yet */
     bool is_answered;
 };
 
-skl_status predefined_find(predefined_macros *known, const token_list *use, const char **expansion)
+static skl_status add_question(predefined_macros *known, text *use)
+{
+    struct predefined_macro added = {0};
+    RETURN_IF_ERROR(RESERVE(known->items, known->count, known->capacity));
+    RETURN_IF_ERROR(pool_keep_text(&known->memory, use, &added.use));
+    known->items[known->count++] = added;
+    return SKL_OK;
+}
+
+static skl_status find_or_add(predefined_macros *known, const token_list *use, size_t *index)
 {
     text spelt = {0};
     tokens_spell(use, &spelt);
-    size_t index = 0;
-    while (index < known->count && strcmp(known->items[index].use, text_string(&spelt)) != 0)
-        index++;
+    *index = 0;
+    while (*index < known->count && strcmp(known->items[*index].use, text_string(&spelt)) != 0)
+        ++*index;
     skl_status status = text_status(&spelt);
-    if (index == known->count) {
-        struct predefined_macro added = {0};
-        if (status == SKL_OK)
-            status = RESERVE(known->items, known->count, known->capacity);
-        if (status == SKL_OK)
-            status = pool_keep_text(&known->memory, &spelt, &added.use);
-        if (status == SKL_OK)
-            known->items[known->count++] = added;
-    }
+    if (status == SKL_OK && *index == known->count)
+        status = add_question(known, &spelt);
     text_free(&spelt);
-    if (status == SKL_OK && expansion) {
-        *expansion = known->items[index].expansion;
-        known->lacks_answers |= !known->items[index].is_answered;
-    }
     return status;
 }
 
-/* Each answer is a line: the expansion in brackets, which keep its commas together, or nothing. */
+skl_status predefined_find(predefined_macros *known, const token_list *use, const char **expansion)
+{
+    size_t index;
+    RETURN_IF_ERROR(find_or_add(known, use, &index));
+    *expansion = known->items[index].expansion;
+    if (!known->items[index].is_answered)
+        known->lacks_answers = true;
+    return SKL_OK;
+}
+
+skl_status predefined_prefetch(predefined_macros *known, const token *name)
+{
+    size_t index;
+    return find_or_add(known, &(token_list){.items = (token *)name, .count = 1}, &index);
+}
+
+/* The string has a line for each question. It is empty if the name is no macro. Otherwise it is
+ * the expansion in parentheses, which keep an expansion with commas in one argument. */
 size_t predefined_write_questions(const predefined_macros *known, text *to)
 {
     size_t count = 0;
@@ -46,11 +62,11 @@ size_t predefined_write_questions(const predefined_macros *known, text *to)
             continue;
         const char *use = known->items[i].use;
         token name = {.start = use, .length = strcspn(use, " (")};
-        /* These count as macros, but are errors without their arguments. */
-        bool is_bare =
+        /* These count as defined, but to expand them without arguments is an error. */
+        bool lacks_arguments =
             !use[name.length] && token_in(&name, "__has_* __is_* __building_module _Pragma");
         text_format(to, "#ifdef %.*s\n%s((%s))\n#endif\n\"\\n\"\n", SPELLING(&name),
-                    is_bare ? "SKL_AS_STRING" : "SKL_EXPANDED", use);
+                    lacks_arguments ? "SKL_AS_STRING" : "SKL_EXPANDED", use);
         count++;
     }
     text_add(to, ";\n");

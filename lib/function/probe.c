@@ -3,7 +3,7 @@
 #include "function/kernel.h"
 
 skl_status probe(skl_context *context, device *on, const text *source, const char *label,
-                 void *facts, size_t bytes)
+                 void *results, size_t bytes)
 {
     RETURN_IF_ERROR(text_status(source));
     launch run;
@@ -18,15 +18,15 @@ skl_status probe(skl_context *context, device *on, const text *source, const cha
 
     uint64_t *counters = context->monitor.counters;
     uint64_t launches = counters[KERNEL_LAUNCHES], downloaded = counters[BYTES_TO_HOST];
-    buffer answers;
-    RETURN_IF_ERROR(buffer_create(on, bytes, &answers));
-    launch_buffer(&run, answers);
-    skl_status status = buffer_fill(on, answers, 0, bytes, NULL, 0);
+    buffer output;
+    RETURN_IF_ERROR(buffer_create(on, bytes, &output));
+    launch_buffer(&run, output);
+    skl_status status = buffer_fill(on, output, 0, bytes, NULL, 0);
     if (status == SKL_OK)
         status = launch_run(&run, 1, 1);
     if (status == SKL_OK)
-        status = buffer_read(on, answers, 0, bytes, facts);
-    buffer_release(on, &answers);
+        status = buffer_read(on, output, 0, bytes, results);
+    buffer_release(on, &output);
     counters[KERNEL_LAUNCHES] = launches;
     counters[BYTES_TO_HOST] = downloaded;
     return status;

@@ -1,84 +1,131 @@
-/* A name that the source declares at file scope gets a suffix wherever it stands. That takes in the
- * parameters, variables and labels that share its spelling, and is right for the same reason that
- * renaming all of them in an editor would be. The exceptions are the places where the spelling
- * means something that is not the source's:
+/* Each name that the source declares at file scope gets a suffix, wherever that word stands.
+ * This also renames parameters, local variables and labels that have the same spelling. That
+ * does no harm: if all occurrences of a word are replaced by one fresh word, each still refers
+ * to the same declaration. So we need not follow block scopes at all.
  *
- *   - members, which may be a vector's components or belong to a registered type;
- *   - the names of attributes;
- *   - uses before the declaration, which mean a built-in function or a registered type;
- *   - a function's calls of its own name. OpenCL C has no recursion, so they mean a built-in one.
- */
+ * A word keeps its spelling only where it may refer to something outside the source:
+ *
+ *   - as a member, which may be a vector's component or belong to a registered type;
+ *   - as the name of an attribute, or of an operand of inline assembly;
+ *   - before its declaration, where it means a built-in function or a registered type;
+ *   - in a function's call of its own name. OpenCL C has no recursion, so that means a built-in
+ *     one;
+ *   - if it is only a prototype of a built-in function.
+ *
+ * scope_isolate works in three passes. The first notes facts about tokens and names. The second
+ * edits the head of each function, and decides how it relates to any built-in one of its name.
+ * The third decides for each token, from those facts alone, whether it is renamed. */
 #include "function/scope.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "function/built_ins.h"
 #include "function/overloads.h"
 
 typedef struct {
-    scope *of;
-    const token_list *tokens, *code;
-    bool *keeps_name, *is_tag; /* for each token */
-    bool *hides;    /* for each name's first declaration: calls before it are not its own */
-    bool *is_early; /* likewise: a block declares the variable `extern` before the file does */
-} renaming;
+    bool keeps_name; /* it names a member, an attribute or an operand */
+    bool is_tag;     /* it follows struct, union or enum */
+} token_facts;
 
-static token_edit *edit_of(const renaming *state, size_t code_index)
+typedef struct {
+    bool hides_built_in;    /* calls before the declaration mean the built-in function */
+    bool is_declared_early; /* a block declares it `extern` before the file does */
+} name_facts;
+
+typedef struct {
+    scope *of;
+    const token_list *tokens, *code; /* the unit's */
+    token_facts *by_position;        /* for each of `tokens` */
+    name_facts *by_declaration;      /* for each of the unit's `names`; see facts_of_name */
+} renamer;
+
+static token_edit *edit_of(const renamer *state, size_t code_index)
 {
+    assert(code_index < state->code->count);
     return &state->of->edits[state->code->items[code_index].position];
 }
 
-static void keep_declared_members(renaming *state, size_t body)
+/* A name's facts are kept with its first declaration. */
+static name_facts *facts_of_name(const renamer *state, declaration_list declarations)
+{
+    assert(declarations.count > 0);
+    return &state->by_declaration[declarations.items[0] - state->of->unit->names];
+}
+
+/* ---- The first pass: facts ---- */
+
+/* Accepts a position past the end, as unfinished source can give. */
+static void keep_name(renamer *state, size_t position)
+{
+    if (position < state->tokens->count)
+        state->by_position[position].keeps_name = true;
+}
+
+/* The members that are declared in the struct or union that opens at `brace`. */
+static void keep_declared_members(renamer *state, size_t brace)
 {
     const token_list *code = state->code;
-    for (size_t at = body + 1; at < code->count && !token_is(&code->items[at], "}");) {
+    for (size_t at = brace + 1; at < code->count && !token_is(&code->items[at], "}");) {
         declaration member = declaration_first(code, at);
         for (;; member = declaration_next(code, &member)) {
             if (member.name)
-                state->keeps_name[member.name->position] = true;
-            if (!token_is(token_at(code, member.end), ","))
+                keep_name(state, member.name->position);
+            if (!declaration_has_next(code, &member))
                 break;
         }
         at = tokens_find(code, member.end, code->count, "; }");
-        at += token_is(token_at(code, at), ";");
+        if (token_is(token_at(code, at), ";"))
+            at++;
     }
 }
 
-static void keep(renaming *state, size_t position)
+/* This reads the code, where no attribute stands between a keyword and its tag. */
+static void note_tags_and_members(renamer *state)
 {
-    if (position < state->tokens->count)
-        state->keeps_name[position] = true;
-}
-
-static void find_exceptions(renaming *state)
-{
-    const token_list *tokens = state->tokens, *code = state->code;
-    for (size_t at = 0; at < code->count; at++) {
-        if (!token_in(&code->items[at], "struct union enum") || at + 1 == code->count)
+    const token_list *code = state->code;
+    for (size_t at = 0; at + 1 < code->count; at++) {
+        if (!token_in(&code->items[at], "struct union enum"))
             continue;
-        state->is_tag[code->items[at + 1].position] = true;
-        if (tag_body(code, at) && !token_is(&code->items[at], "enum"))
-            keep_declared_members(state, tag_body(code, at));
+        state->by_position[code->items[at + 1].position].is_tag = true;
+        size_t brace = tag_brace(code, at);
+        if (brace && !token_is(&code->items[at], "enum"))
+            keep_declared_members(state, brace);
     }
+}
+
+/* In __attribute__((a, b(x))), each name follows the inner parenthesis or a comma. */
+static void keep_attribute_names(renamer *state, size_t keyword)
+{
+    const token_list *tokens = state->tokens;
+    for (size_t at = keyword + 2; token_in(token_at(tokens, at), "( ,");
+         at = tokens_find(tokens, at + 1, tokens->count, ", )"))
+        keep_name(state, at + 1);
+}
+
+/* This reads all tokens, since attributes, assembly and static assertions use names too. */
+static void note_uses(renamer *state)
+{
+    const token_list *tokens = state->tokens;
     for (size_t at = 0; at < tokens->count; at++) {
         const token *here = &tokens->items[at];
-        state->is_tag[at] |= token_in(token_at(tokens, at - 1), "struct union enum");
-        /* The second is the name of an operand of inline assembly. */
-        if (token_in(here, ". ->") ||
-            (token_is(here, "[") && *token_at(tokens, at + 3)->start == '"'))
-            keep(state, at + 1);
-        if (token_is(here, "__builtin_offsetof"))
-            keep(state, tokens_find(tokens, at + 2, tokens->count, ", )") + 1);
+        if (token_in(token_at(tokens, at - 1), "struct union enum"))
+            state->by_position[at].is_tag = true;
+        /* As in `[name] "=r"(x)`. */
+        bool opens_operand_name = token_is(here, "[") && *token_at(tokens, at + 3)->start == '"';
+        if (token_in(here, ". ->") || opens_operand_name)
+            keep_name(state, at + 1);
+        if (token_is(here, "__builtin_offsetof")) /* its second argument is a member */
+            keep_name(state, tokens_find(tokens, at + 2, tokens->count, ", )") + 1);
         if (token_in(here, "__attribute__ __attribute"))
-            for (size_t next = at + 2; token_in(token_at(tokens, next), "( ,");
-                 next = tokens_find(tokens, next + 1, tokens->count, ", )"))
-                keep(state, next + 1);
+            keep_attribute_names(state, at);
     }
 }
 
-static void find_early_declarations(renaming *state)
+/* A block may declare a name `extern` and use it, before the file declares it. Those uses are
+ * the source's own, although they come first. */
+static void note_early_declarations(renamer *state)
 {
-    const translation_unit *unit = state->of->unit;
     const token_list *code = state->code;
     for (size_t at = 0; at < code->count; at++) {
         if (!token_is(&code->items[at], "extern"))
@@ -88,69 +135,172 @@ static void find_early_declarations(renaming *state)
             start--;
         for (declaration next = declaration_first(code, start); next.name;
              next = declaration_next(code, &next)) {
-            const declaration *const *run;
-            if (unit_lookup(unit, next.name, false, &run) > 0 && next.at < run[0]->at)
-                state->is_early[run[0] - unit->names] = true;
-            if (!token_is(token_at(code, next.end), ","))
+            declaration_list found = unit_lookup(state->of->unit, next.name, false);
+            if (found.count > 0 && next.name_index < found.items[0]->name_index)
+                facts_of_name(state, found)->is_declared_early = true;
+            if (!declaration_has_next(code, &next))
                 break;
         }
     }
 }
 
-/* The only definition among a name's declarations, or NULL. Counts them all. */
-static const declaration *sole_definition(const declaration *const *run, size_t count,
-                                          size_t *definitions)
+/* ---- The second pass: functions ---- */
+
+static size_t count_definitions(declaration_list declarations)
 {
-    const declaration *found = NULL;
-    *definitions = 0;
-    for (size_t i = 0; i < count; i++)
-        if (run[i]->body) {
-            found = run[i];
-            ++*definitions;
-        }
-    return *definitions == 1 ? found : NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < declarations.count; i++)
+        if (declarations.items[i]->body)
+            count++;
+    return count;
 }
 
-static bool is_within(const renaming *state, const declaration *function, size_t position)
+/* Whether a position is in the body of a name's only definition. With several definitions, one
+ * overload may well call another. */
+static bool is_in_sole_definition(const renamer *state, declaration_list declarations,
+                                  size_t position)
 {
-    return function && position > state->code->items[function->body].position &&
-           position <= state->code->items[function->end - 1].position;
+    for (size_t i = 0; i < declarations.count; i++) {
+        const declaration *function = declarations.items[i];
+        if (function->body && position > state->code->items[function->body].position &&
+            position <= state->code->items[function->end - 1].position)
+            return count_definitions(declarations) == 1;
+    }
+    return false;
 }
 
-static bool is_renamed(const renaming *state, const token *word, size_t position, bool is_called)
+/* Whether the source may call the functions that it defines under a name. A mention is the name
+ * before a parenthesis, as in f(x) or (f)(x). Each declaration is one, and any more are calls. */
+static bool has_callers(const renamer *state, declaration_list functions)
+{
+    if (count_definitions(functions) == 0)
+        return false;
+    size_t mentions = 0;
+    for (size_t at = 0; at < state->tokens->count; at++)
+        if (token_same(&state->tokens->items[at], functions.items[0]->name) &&
+            !state->by_position[at].keeps_name &&
+            token_in(token_at(state->tokens, at + 1), "( )") &&
+            !is_in_sole_definition(state, functions, at))
+            mentions++;
+    return mentions > functions.count;
+}
+
+/* Adds attributes to a function's head. A plain `inline` also gets `static`, since C99 gives it
+ * no code unless a call is inlined or a prototype stands elsewhere. */
+static skl_status edit_head(const renamer *state, const declaration *function, overloading how,
+                            bool has_prototype)
 {
     const translation_unit *unit = state->of->unit;
-    const declaration *const *run;
-    size_t count = unit_lookup(unit, word, state->is_tag[position], &run), definitions;
-    if (count == 0 || state->is_tag[position])
-        return count > 0;
-    bool is_declared = position >= run[0]->name->position || state->is_early[run[0] - unit->names];
-    if (run[0]->kind != A_FUNCTION)
-        return is_declared;
-    const declaration *sole = sole_definition(run, count, &definitions);
-    if (definitions == 0 && (built_in_exists(word) || token_starts_with(word, "__")))
-        return false;
-    if (is_called && is_within(state, sole, position))
-        return false;
-    return is_declared || (is_called && !state->hides[run[0] - unit->names]);
+    size_t start = function->start, name = function->name_index;
+    text before = {0};
+    if (how != HIDES_BUILT_INS)
+        text_add(&before, "__attribute__((overloadable)) ");
+    if (how == JOINS_UNMARKED)
+        text_add(&before, "SKL_WINS_TIES ");
+    if (function->body && !head_is_kernel(unit, function)) {
+        if (state->of->inline_all &&
+            !unit_contains(unit, start, function->body, "noinline __noinline__"))
+            text_add(&before, "__attribute__((always_inline)) ");
+        if (!has_prototype && !tokens_contain(state->code, start, name, "static extern") &&
+            tokens_contain(state->code, start, name, "inline __inline __inline__"))
+            text_add(&before, "static ");
+    }
+    return pool_keep_text(state->of->memory, &before, &edit_of(state, start)->before);
 }
 
-/* The arguments of a loop's pragma may use the source's constants, but its options are not those.
- */
-static skl_status rename_in_pragma(const renaming *state, const token *pragma)
+/* Replaces __func__ by the name that the user gave, since the compiler's would have the suffix. */
+static skl_status replace_func_identifier(const renamer *state, const declaration *function)
+{
+    for (size_t at = function->body; at < function->end; at++)
+        if (token_in(&state->code->items[at], "__func__ __FUNCTION__")) {
+            text name = {0};
+            text_format(&name, "(\"%.*s\")", SPELLING(function->name));
+            RETURN_IF_ERROR(pool_keep_text(state->of->memory, &name, &edit_of(state, at)->instead));
+        }
+    return SKL_OK;
+}
+
+/* `functions` has all declarations of one name. */
+static skl_status edit_functions(renamer *state, declaration_list functions)
+{
+    scope *of = state->of;
+    overloading how = HIDES_BUILT_INS;
+    bool is_built_in = built_in_exists(functions.items[0]->name);
+    /* Forwarding functions are many, so a name that nothing calls goes without them. */
+    if (is_built_in && has_callers(state, functions))
+        RETURN_IF_ERROR(overloads_join(of->unit, functions, of->suffix, &how, &of->preface));
+    facts_of_name(state, functions)->hides_built_in = is_built_in && how == HIDES_BUILT_INS;
+
+    bool has_prototype = false;
+    for (size_t i = 0; i < functions.count; i++) {
+        const declaration *function = functions.items[i];
+        RETURN_IF_ERROR(edit_head(state, function, how, has_prototype));
+        if (function->body)
+            RETURN_IF_ERROR(replace_func_identifier(state, function));
+        else
+            has_prototype = true;
+    }
+    return SKL_OK;
+}
+
+static skl_status edit_all_functions(renamer *state)
+{
+    const translation_unit *unit = state->of->unit;
+    for (size_t i = 0; i < unit->name_count;) {
+        const declaration *first = unit->sorted[i];
+        declaration_list namesakes = unit_lookup(unit, first->name, first->kind == KIND_TAG);
+        assert(namesakes.count > 0 && namesakes.items[0] == first);
+        if (first->kind == KIND_FUNCTION)
+            RETURN_IF_ERROR(edit_functions(state, namesakes));
+        i += namesakes.count;
+    }
+    return SKL_OK;
+}
+
+/* ---- The third pass: renaming ---- */
+
+/* Whether a word at a position refers to one of the source's own names at file scope. */
+static bool is_own_name(const renamer *state, const token *word, size_t position, bool is_called)
+{
+    bool is_tag = state->by_position[position].is_tag;
+    declaration_list found = unit_lookup(state->of->unit, word, is_tag);
+    if (found.count == 0)
+        return false;
+    if (is_tag) /* a tag may be used before its definition */
+        return true;
+    const name_facts *facts = facts_of_name(state, found);
+    bool is_declared = position >= found.items[0]->name->position || facts->is_declared_early;
+    if (found.items[0]->kind != KIND_FUNCTION)
+        return is_declared;
+
+    /* A prototype of a function that the compiler provides. */
+    if (count_definitions(found) == 0 && (built_in_exists(word) || token_starts_with(word, "__")))
+        return false;
+    if (is_called && is_in_sole_definition(state, found, position))
+        return false;
+    /* A call before the declaration is renamed too, unless it means a built-in function that is
+     * about to be hidden. If the function joins built-in ones, the preface has declared the new
+     * name. */
+    return is_declared || (is_called && !facts->hides_built_in);
+}
+
+/* The arguments of a loop's pragma may use the source's constants, as in `#pragma unroll N` or
+ * `#pragma clang loop unroll_count(N)`. Those are renamed; the pragma's own words are not. */
+static skl_status rename_in_pragma(const renamer *state, const token *pragma)
 {
     token_list words;
     skl_status status = tokens_read(state->of->memory, pragma->start, pragma->file, &words);
+    size_t first_word = token_is(token_at(&words, 0), "GCC") ? 1 : 0;
+    size_t argument_end = 0; /* the words before this index are in an argument */
     text spelt = {0};
-    size_t argument_end = 0;
     for (size_t at = 0; at < words.count; at++) {
         const token *here = &words.items[at];
-        bool renames = at < argument_end && !token_in(here - 1, ". ->") &&
-                       is_renamed(state, here, pragma->position, false);
-        text_format(&spelt, "%.*s%s ", SPELLING(here), renames ? state->of->suffix : "");
+        bool is_renamed = at < argument_end && !token_in(here - 1, ". ->") &&
+                          is_own_name(state, here, pragma->position, false);
+        text_format(&spelt, "%.*s%s ", SPELLING(here), is_renamed ? state->of->suffix : "");
         if (token_in(here, "unroll_count interleave_count vectorize_width"))
             argument_end = tokens_skip_brackets(&words, at + 1);
-        else if (token_starts_with(here, "unroll") && at == token_is(words.items, "GCC"))
+        else if (at == first_word && token_starts_with(here, "unroll"))
             argument_end = words.count;
     }
     free(words.items);
@@ -161,62 +311,16 @@ static skl_status rename_in_pragma(const renaming *state, const token *pragma)
     return status;
 }
 
-/* Whether a name is called anywhere but in its sole definition. */
-static bool is_called(const renaming *state, const declaration *const *run, size_t count)
+static skl_status rename_tokens(const renamer *state)
 {
-    size_t definitions, uses = 0;
-    const declaration *sole = sole_definition(run, count, &definitions);
-    for (size_t at = 0; definitions > 0 && at < state->tokens->count; at++)
-        uses += token_same(&state->tokens->items[at], run[0]->name) && !state->keeps_name[at] &&
-                token_in(token_at(state->tokens, at + 1), "( )") && !is_within(state, sole, at);
-    return uses > count;
-}
-
-/* Adds attributes to a function's head. A plain `inline` gets `static`, since C99 gives it no code
- * unless a call is inlined or a prototype stands elsewhere. */
-static skl_status edit_head(const renaming *state, const declaration *function, overloading how,
-                            bool has_prototype)
-{
-    const translation_unit *unit = state->of->unit;
-    size_t start = function->start;
-    text before = {0};
-    text_add(&before, how == HIDES_BUILT_INS ? "" : "__attribute__((overloadable)) ");
-    text_add(&before, how == JOINS_UNMARKED ? "SKL_WINS_TIES " : "");
-    if (function->body && !head_is_kernel(unit, function)) {
-        if (state->of->inline_all &&
-            !unit_has_attribute(unit, start, function->body, "noinline __noinline__"))
-            text_add(&before, "__attribute__((always_inline)) ");
-        if (!has_prototype && !tokens_contain(state->code, start, function->at, "static extern") &&
-            tokens_contain(state->code, start, function->at, "inline __inline __inline__"))
-            text_add(&before, "static ");
-    }
-    return pool_keep_text(state->of->memory, &before, &edit_of(state, start)->before);
-}
-
-/* __func__ would show the suffix. */
-static skl_status name_function_within(const renaming *state, const declaration *function)
-{
-    for (size_t at = function->body; function->body && at < function->end; at++)
-        if (token_in(&state->code->items[at], "__func__ __FUNCTION__")) {
-            text name = {0};
-            text_format(&name, "(\"%.*s\")", SPELLING(function->name));
-            RETURN_IF_ERROR(pool_keep_text(state->of->memory, &name, &edit_of(state, at)->instead));
-        }
-    return SKL_OK;
-}
-
-static skl_status edit_function(renaming *state, const declaration *const *run, size_t count)
-{
-    scope *of = state->of;
-    overloading how = HIDES_BUILT_INS;
-    bool is_built_in = built_in_exists(run[0]->name), has_prototype = false;
-    if (is_built_in && is_called(state, run, count))
-        RETURN_IF_ERROR(overloads_join(of->unit, run, count, of->suffix, &how, &of->preface));
-    state->hides[run[0] - of->unit->names] = is_built_in && how == HIDES_BUILT_INS;
-    for (size_t i = 0; i < count; i++) {
-        RETURN_IF_ERROR(edit_head(state, run[i], how, has_prototype));
-        RETURN_IF_ERROR(name_function_within(state, run[i]));
-        has_prototype |= !run[i]->body;
+    for (size_t at = 0; at < state->tokens->count; at++) {
+        const token *here = &state->tokens->items[at];
+        assert(here->position == at);
+        if (here->is_pragma)
+            RETURN_IF_ERROR(rename_in_pragma(state, here));
+        bool is_called = token_is(token_at(state->tokens, at + 1), "(");
+        state->of->edits[at].is_renamed =
+            !state->by_position[at].keeps_name && is_own_name(state, here, at, is_called);
     }
     return SKL_OK;
 }
@@ -224,34 +328,18 @@ static skl_status edit_function(renaming *state, const declaration *const *run, 
 skl_status scope_isolate(scope *of)
 {
     const translation_unit *unit = of->unit;
-    size_t count = unit->tokens.count;
-    of->edits = pool_allocate(of->memory, count * sizeof *of->edits);
-    bool *flags = pool_allocate(of->memory, 2 * (count + unit->name_count) * sizeof *flags);
-    if (!of->edits || !flags)
+    renamer state = {.of = of, .tokens = &unit->tokens, .code = &unit->code};
+    of->edits = pool_allocate(of->memory, unit->tokens.count * sizeof *of->edits);
+    state.by_position = pool_allocate(of->memory, unit->tokens.count * sizeof *state.by_position);
+    state.by_declaration =
+        pool_allocate(of->memory, unit->name_count * sizeof *state.by_declaration);
+    if (!of->edits || !state.by_position || !state.by_declaration)
         return SKL_ERR_MEMORY;
-    renaming state = {.of = of,
-                      .tokens = &unit->tokens,
-                      .code = &unit->code,
-                      .keeps_name = flags,
-                      .is_tag = flags + count,
-                      .hides = flags + 2 * count,
-                      .is_early = flags + 2 * count + unit->name_count};
-    find_exceptions(&state);
-    find_early_declarations(&state);
 
-    for (const declaration *const *run = unit->sorted; *run;) {
-        size_t length = unit_lookup(unit, (*run)->name, (*run)->kind == A_TAG, &run);
-        if ((*run)->kind == A_FUNCTION)
-            RETURN_IF_ERROR(edit_function(&state, run, length));
-        run += length;
-    }
-    for (size_t at = 0; at < count; at++) {
-        const token *here = &unit->tokens.items[at];
-        if (here->is_pragma)
-            RETURN_IF_ERROR(rename_in_pragma(&state, here));
-        of->edits[at].is_renamed =
-            !state.keeps_name[at] &&
-            is_renamed(&state, here, at, token_is(token_at(&unit->tokens, at + 1), "("));
-    }
+    note_tags_and_members(&state);
+    note_uses(&state);
+    note_early_declarations(&state);
+    RETURN_IF_ERROR(edit_all_functions(&state));
+    RETURN_IF_ERROR(rename_tokens(&state));
     return text_status(&of->preface);
 }

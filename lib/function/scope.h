@@ -6,13 +6,15 @@
 #include "function/emit.h"
 
 typedef struct {
+    /* Set by the caller. */
     const translation_unit *unit;
     pool *memory;
-    const char *suffix; /* added to the names of the file's scope */
+    const char *suffix; /* for the names that are declared at file scope */
     bool inline_all;    /* every function is to be inlined */
 
-    token_edit *edits; /* for each token; in the pool */
-    text preface;      /* must stand before the source */
+    /* The result. */
+    token_edit *edits; /* for each token, by position; in the pool */
+    text preface;      /* declarations that must stand before the source: see overloads.h */
 } scope;
 
 /* Fills in the edits and the preface. Free the preface after a failure too. */

@@ -1,5 +1,6 @@
 #include "function/signature.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ static skl_status check_readable(const declaration *function, const declared_typ
                                        type->declared);
 }
 
+/* Checks a window that is not the first parameter. */
 static skl_status check_further_window(const signature *read, size_t index)
 {
     const declared_type *window = &read->parameters[index];
@@ -57,6 +59,8 @@ static skl_status read_head(const translation_unit *unit, const declaration *fun
     return check_readable(function, &read->result);
 }
 
+/* Whether the body declares a variable in local memory. After `local`, a ; [ or comma shows that
+ * it does. A * before those makes it a pointer, and a parenthesis a cast. */
 static bool declares_local(const token_list *code, const declaration *function)
 {
     bool after_local = false;
@@ -64,13 +68,15 @@ static bool declares_local(const token_list *code, const declaration *function)
         const token *here = &code->items[at];
         if (after_local && token_in(here, "; [ ,"))
             return true;
-        after_local =
-            token_in(here, "local __local") || (after_local && !token_in(here, "* ; [ , = ( )"));
+        if (token_in(here, "local __local"))
+            after_local = true;
+        else if (token_in(here, "* = ( )"))
+            after_local = false;
     }
     return false;
 }
 
-/* The `while (0)` that ends a macro's block is none. */
+/* The `do { ... } while (0)` of a macro does not count as a loop. A goto does. */
 static bool starts_loop(const token_list *code, size_t at)
 {
     bool never_repeats =
@@ -79,10 +85,11 @@ static bool starts_loop(const token_list *code, size_t at)
            (token_is(&code->items[at], "while") && !never_repeats);
 }
 
-static void count_offsets(const token_list *code, size_t at, signature *read)
+static void note_offset_count(const token_list *code, size_t at, signature *read)
 {
     if (!token_is(&code->items[at], "skl_at") || !token_is(token_at(code, at + 1), "("))
         return;
+    /* The first argument is the window, so there is an offset for each comma. */
     size_t close = tokens_skip_brackets(code, at + 1) - 1, count = 0;
     for (at += 2; (at = tokens_find(code, at, close, ",")) < close; at++)
         count++;
@@ -90,28 +97,34 @@ static void count_offsets(const token_list *code, size_t at, signature *read)
         read->offset_counts[count] = true;
 }
 
-/* Follows the calls from a function, and notes what it meets. `queue` has room for all names. */
-static void follow_calls(const translation_unit *unit, const declaration **queue, bool *is_reached,
-                         signature *read)
+/* A breadth-first search of the call graph, from the function in `queue[0]`. Any mention of a
+ * function's name counts as a call of all its overloads. Sets `is_reached` for each function
+ * that it finds, and notes in the signature what their bodies do. */
+static void visit_reachable(const translation_unit *unit, const declaration **queue,
+                            bool *is_reached, signature *read)
 {
     is_reached[queue[0] - unit->names] = true;
     for (size_t done = 0, queued = 1; done < queued; done++)
         for (size_t at = queue[done]->body; at < queue[done]->end; at++) {
             const token *here = &unit->code.items[at];
             read->has_loops |= starts_loop(&unit->code, at);
-            count_offsets(&unit->code, at, read);
+            note_offset_count(&unit->code, at, read);
             read->asks_ids |= token_in(
                 here, "get_global_id get_local_id get_group_id get_local_size "
                       "get_global_size get_num_groups get_global_linear_id get_local_linear_id");
-            const declaration *const *run;
-            for (size_t left = unit_lookup(unit, here, false, &run); left > 0; left--, run++)
-                if ((*run)->body && !is_reached[*run - unit->names]) {
-                    is_reached[*run - unit->names] = true;
-                    queue[queued++] = *run;
-                }
+            declaration_list callees = unit_lookup(unit, here, false);
+            for (size_t i = 0; i < callees.count; i++) {
+                const declaration *callee = callees.items[i];
+                if (!callee->body || is_reached[callee - unit->names])
+                    continue;
+                is_reached[callee - unit->names] = true;
+                assert(queued < unit->name_count);
+                queue[queued++] = callee;
+            }
         }
 }
 
+/* Finds what the skeletons need to know of a function to choose the shape of their kernels. */
 static skl_status read_traits(const translation_unit *unit, const element_type *registered,
                               const declaration *function, pool *memory, signature *read)
 {
@@ -120,7 +133,7 @@ static skl_status read_traits(const translation_unit *unit, const element_type *
     if (!queue || !is_reached)
         return SKL_ERR_MEMORY;
     queue[0] = function;
-    follow_calls(unit, queue, is_reached, read);
+    visit_reachable(unit, queue, is_reached, read);
     read->declares_local = declares_local(&unit->code, function);
     source_sizes sizes;
     skl_status status = sizes_measure(unit, registered, (vector_layout){0}, is_reached, &sizes);
@@ -158,12 +171,13 @@ skl_status signature_read(const translation_unit *unit, const element_type *regi
                                               "with its parameters and their types in brackets");
     const declaration *function = NULL;
     for (size_t i = 0; i < unit->name_count; i++)
-        function = unit->names[i].body ? &unit->names[i] : function;
+        if (unit->names[i].body)
+            function = &unit->names[i];
     if (!function)
         return FAIL(SKL_ERR_BUILD, "the source defines no function");
     RETURN_IF_ERROR(read_head(unit, function, suffix, read));
 
-    /* A window stays in registers only if no call is left. */
+    /* A window stays in registers only if every function that it is passed to is inlined. */
     pool memory = {0};
     scope isolated = {unit, &memory, suffix, .inline_all = read->takes_window};
     skl_status status = read_traits(unit, registered, function, &memory, read);
@@ -171,9 +185,9 @@ skl_status signature_read(const translation_unit *unit, const element_type *regi
         status = scope_isolate(&isolated);
     if (status == SKL_OK)
         status = write_scoped(&isolated, read, has_identity, &read->scoped);
-    if (read->takes_window && strcmp(read->parameters[0].type, "skl_window") == 0) {
-        if (status == SKL_OK)
-            status = window_check_edit(&isolated, registered);
+    if (status == SKL_OK && read->takes_window &&
+        strcmp(read->parameters[0].type, "skl_window") == 0) {
+        status = window_check_edit(&isolated, registered);
         if (status == SKL_OK)
             status = write_scoped(&isolated, read, false, &read->for_any_window);
     }

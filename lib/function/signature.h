@@ -10,19 +10,21 @@ typedef struct {
     char name[NAME_CAPACITY];
     declared_type result;
     declared_type *parameters;
-    int count;
+    int count; /* of the parameters */
     bool is_kernel, takes_window;
     bool declares_local; /* the function has __local variables */
 
     /* Of the function and all that it may call. */
-    bool has_loops;         /* a call is probably costly */
+    bool has_loops;         /* so a call is probably costly */
     bool asks_ids;          /* it calls get_local_id or its like */
-    bool offset_counts[3];  /* whether it gives skl_at that many offsets */
+    bool offset_counts[3];  /* [n]: some skl_at has n offsets. Three suit any grid */
     uint64_t private_bytes; /* an estimate of all parameters, results and variables */
     uint64_t local_bytes;   /* and of the __local variables */
 
-    text scoped;
-    text for_any_window; /* if its first names no type: see window_check.h */
+    text scoped; /* the source for the compiler, with its names in a scope of their own */
+    /* If the first parameter is a window that names no element type, the same source rewritten
+     * to compile for any: see window_check.h. Otherwise empty. */
+    text for_any_window;
 } signature;
 
 /* `suffix` is added to the names of the file's scope. With an identity, the scoped source also

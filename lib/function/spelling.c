@@ -6,20 +6,19 @@
 
 #include "function/element_type.h"
 
-/* Appends the tokens of a text, as if they stood where `model` does. */
-static skl_status append_text(macro_table *macros, const char *source, const token *model,
+/* Appends the tokens of a text, with the location of `origin`. */
+static skl_status append_text(macro_table *macros, const char *source, const token *origin,
                               token_list *to)
 {
     token_list read;
-    skl_status status = tokens_read(macros->memory, source, model->file, &read);
-    for (size_t i = 0; i < read.count; i++) {
+    skl_status status = tokens_read(macros->memory, source, origin->file, &read);
+    for (size_t i = 0; status == SKL_OK && i < read.count; i++) {
         token next = read.items[i];
-        next.line = model->line;
-        next.column = model->column;
+        next.line = origin->line;
+        next.column = origin->column;
         next.from_macro = true;
-        next.follows_space = i == 0 ? model->follows_space : next.follows_space;
-        if (status == SKL_OK)
-            status = tokens_append(to, next);
+        next.follows_space = i == 0 ? origin->follows_space : next.follows_space;
+        status = tokens_append(to, next);
     }
     free(read.items);
     return status;
@@ -30,7 +29,7 @@ skl_status spelling_replace(macro_table *macros, text *spelling, token *changed)
     token_list read = {0};
     skl_status status = text_status(spelling);
     if (status == SKL_OK)
-        status = macro_take_steps(macros, changed, spelling->length);
+        status = macro_count_work(macros, changed, spelling->length);
     if (status == SKL_OK)
         status = append_text(macros, text_string(spelling), changed, &read);
     if (status == SKL_OK && read.count == 1)
@@ -55,8 +54,10 @@ skl_status spelling_append_predefined(macro_table *macros, const token_list *use
     return SKL_OK;
 }
 
-/* Whether a compiler that saw the whole source might have expanded this token by now. The names of
- * built-in functions do not count, although some compilers define those as macros too. */
+/* Whether it is worth asking the compiler about a word. An ordinary preprocessor would have
+ * expanded it only if it has been scanned, as when one macro passes its argument to another. It
+ * must also look like a macro of the compiler's. The names of built-in functions do not,
+ * although some compilers define those as macros too. */
 static bool may_be_predefined(const token *word)
 {
     bool is_capitals = word->length > 2;
@@ -65,9 +66,10 @@ static bool may_be_predefined(const token *word)
     return word->was_scanned && (is_capitals || token_in(word, "__* cl_khr_*"));
 }
 
-/* Names such as uint32_t and cl_uint are macros of the library's, unless the source has declared
- * its own. Gives the name that one stands for, or NULL. */
-static const char *meaning_of_type_name(const macro_table *macros, const token *word)
+/* The library defines names such as uint32_t and cl_uint as macros (see type.c), so they need
+ * the same care as the compiler's. Gives the OpenCL C type that such a name stands for, or NULL
+ * for any other word. */
+static const char *resolve_type_alias(const macro_table *macros, const token *word)
 {
     char name[sizeof "cl_double16"];
     if (!word->was_scanned || word->length >= sizeof name)
@@ -76,7 +78,9 @@ static const char *meaning_of_type_name(const macro_table *macros, const token *
     const element_type *type = type_find_from(NULL, name);
     if (!type || strcmp(type->name, name) == 0)
         return NULL;
+    /* The source may have its own, as in `typedef uint uint32_t;`. */
     for (size_t at = 0; at < macros->output->count; at++)
+
         if (token_same(&macros->output->items[at], word) &&
             token_is(token_at(macros->output, at + 1), ";"))
             return NULL;
@@ -87,7 +91,7 @@ skl_status spelling_append_operand(macro_table *macros, const token_list *writte
 {
     for (size_t i = 0; i < written->count; i++) {
         token *here = &written->items[i];
-        const char *type = meaning_of_type_name(macros, here);
+        const char *type = resolve_type_alias(macros, here);
         if (type)
             RETURN_IF_ERROR(append_text(macros, type, here, to));
         else if (may_be_predefined(here))

@@ -1,12 +1,13 @@
 #include "function/stack.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
 
 #include "base/numbers.h"
 
 enum {
-    SMALLEST_STACK = 64 << 10, /* needs no asking */
+    MIN_STACK = 64 << 10, /* taken to be there, without asking the system */
     USUAL_STACK = 2 << 20,
     INTEL_STACK = 4 << 20, /* its threads do not follow `ulimit -s` */
     /* A template calls a function in several places, and a driver may keep the variables of each
@@ -14,7 +15,7 @@ enum {
     CALL_SITES = 16
 };
 
-static bool is_intels(const device *on)
+static bool is_intel_runtime(const device *on)
 {
     return on->identity.platform_kind == PLATFORM_INTEL;
 }
@@ -29,17 +30,19 @@ static uint64_t usable_stack(const device *on)
             size = USUAL_STACK;
         (void)pthread_attr_destroy(&defaults);
     }
-    if (is_intels(on))
+    if (is_intel_runtime(on))
         size = min_of(size, INTEL_STACK);
     return size - size / 8;
 }
 
 skl_status stack_check(const device *on, uint64_t private_bytes, uint64_t group)
 {
-    /* PoCL keeps a copy for each work-item. Intel's runtime does only across barriers, and then
-     * minds the stack by itself. */
-    group = is_intels(on) ? 1 : group;
-    if (on->identity.kind != DEVICE_CPU || private_bytes <= SMALLEST_STACK / group ||
+    /* PoCL keeps a copy for each work-item. Intel's runtime does so only for variables that
+     * live across a barrier, and then takes care of the stack itself. */
+    assert(group > 0);
+    if (is_intel_runtime(on))
+        group = 1;
+    if (on->identity.kind != DEVICE_CPU || private_bytes <= MIN_STACK / group ||
         private_bytes <= usable_stack(on) / group)
         return SKL_OK;
     return FAIL(SKL_ERR_MEMORY,
@@ -52,10 +55,11 @@ skl_status stack_check(const device *on, uint64_t private_bytes, uint64_t group)
 
 size_t stack_fit_group(const device *on, uint64_t private_bytes, size_t group)
 {
-    if (on->identity.kind != DEVICE_CPU || private_bytes <= SMALLEST_STACK / group)
+    assert(group > 0);
+    if (on->identity.kind != DEVICE_CPU || private_bytes <= MIN_STACK / group)
         return group;
-    uint64_t for_each_site = usable_stack(on) / CALL_SITES;
-    while (group > 1 && private_bytes > for_each_site / group)
+    uint64_t bytes_per_site = usable_stack(on) / CALL_SITES;
+    while (group > 1 && private_bytes > bytes_per_site / group)
         group /= 2;
     return group;
 }

@@ -1,5 +1,10 @@
+/* The first three phases of translation in the C standard, in two passes. The first replaces
+ * trigraphs and removes line continuations. The second skips white space and comments, and takes
+ * the longest token at each point. Only an unterminated comment is an error. Anything else, even
+ * an open quote, becomes a token, since it may stand in a branch that #if skips. */
 #include "function/tokens.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,10 +28,12 @@ static bool starts_with(const char *string, const char *start)
     return strncmp(string, start, strlen(start)) == 0;
 }
 
+static const char byte_order_mark[] = "\xef\xbb\xbf", no_break_space[] = "\xc2\xa0";
+
 /* ---- Reading ---- */
 
-/* Takes one character, reading every form of line end as \n, and trigraphs as what they mean. */
-static char take_character(const char **cursor)
+/* Reads one character. Every form of line end reads as \n, and a trigraph as what it stands for. */
+static char read_character(const char **cursor)
 {
     static const char trigraphs[] = "=/'()!<>-", meanings[] = "#\\^[]|{}~";
     const char *at = (*cursor)++;
@@ -35,55 +42,79 @@ static char take_character(const char **cursor)
         *cursor += 2;
         return meanings[trigraph - trigraphs];
     }
-    *cursor += starts_with(at, "\r\n");
+    if (starts_with(at, "\r\n"))
+        ++*cursor;
     return (char)(*at == '\r' ? '\n' : *at);
 }
 
-/* Copies a source without its line continuations. `joins` counts those before each character. */
-static void join_lines(const char *source, char *joined, unsigned char *joins)
+/* Copies a source without its line continuations. `splices[i]` becomes the number that were
+ * removed just before `spliced[i]`, so that tokens can still get their original line numbers. */
+static void splice_lines(const char *source, char *spliced, unsigned char *splices)
 {
-    source += starts_with(source, "\xef\xbb\xbf") ? 3 : 0;
+    if (starts_with(source, byte_order_mark))
+        source += strlen(byte_order_mark);
     for (size_t length = 0; *source;) {
-        char next = take_character(&source);
+        char next = read_character(&source);
         const char *rest = next == '\\' ? source + strspn(source, " \t") : source;
         if (next == '\\' && (*rest == '\n' || *rest == '\r')) {
-            take_character(&rest);
+            read_character(&rest);
             source = rest;
-            joins[length] = (unsigned char)min_of(joins[length] + 1U, UINT8_MAX);
+            splices[length] = (unsigned char)min_of(splices[length] + 1U, UINT8_MAX);
         } else {
-            joined[length++] = next;
+            spliced[length++] = next;
         }
     }
 }
 
-/* The length of one blank or comment, or 0. An open comment is none. */
-static size_t filler_length(const char *at)
+/* The length of the one blank or comment at `at`. It is 0 if there is none, or the comment has
+ * no end. */
+static size_t whitespace_length(const char *at)
 {
     if (strchr(" \t\n\f\v", *at))
         return 1;
-    if (starts_with(at, "\xc2\xa0")) /* a no-break space */
-        return 2;
+    if (starts_with(at, no_break_space))
+        return strlen(no_break_space);
+    if (starts_with(at, "//"))
+        return strcspn(at, "\n");
     const char *end = starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
-    return end ? (size_t)(end + 2 - at) : starts_with(at, "//") ? strcspn(at, "\n") : 0;
+    return end ? (size_t)(end + 2 - at) : 0;
+}
+
+/* A string or character literal. One whose quote is left open runs to the end of the line. */
+static size_t literal_length(const char *at)
+{
+    char quote = *at;
+    size_t length = 1;
+    while (at[length] && at[length] != quote && at[length] != '\n')
+        length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+    return at[length] == quote ? length + 1 : length;
+}
+
+static bool continues_word(const char *at)
+{
+    return is_word_letter(*at) && !starts_with(at, no_break_space);
+}
+
+/* A preprocessing number also takes dots, and the sign of an exponent. */
+static bool continues_number(const char *at)
+{
+    return continues_word(at) || *at == '.' ||
+           ((*at == '+' || *at == '-') && strchr("eEpP", at[-1]));
 }
 
 static size_t token_length(const char *at)
 {
+    /* The longest come first. Any other character is a token by itself. */
     static const char *const punctuators[] = {"%:%:", "...", "<<=", ">>=", "->", "++", "--", "<<",
                                               ">>",   "<=",  ">=",  "==",  "!=", "&&", "||", "*=",
                                               "/=",   "%=",  "+=",  "-=",  "&=", "^=", "|=", "##",
                                               "<:",   ":>",  "<%",  "%>",  "%:"};
-    size_t length = 1;
-    if (*at == '"' || *at == '\'') {
-        while (at[length] && at[length] != *at && at[length] != '\n')
-            length += at[length] == '\\' && at[length + 1] ? 2 : 1;
-        return length + (at[length] == *at);
-    }
+    if (*at == '"' || *at == '\'')
+        return literal_length(at);
     bool is_number = is_digit(*at) || (*at == '.' && is_digit(at[1]));
     if (is_number || is_word_letter(*at)) {
-        while ((is_word_letter(at[length]) && !starts_with(at + length, "\xc2\xa0")) ||
-               (is_number && (at[length] == '.' || ((at[length] == '+' || at[length] == '-') &&
-                                                    strchr("eEpP", at[length - 1])))))
+        size_t length = 1;
+        while (is_number ? continues_number(at + length) : continues_word(at + length))
             length++;
         return length;
     }
@@ -109,15 +140,15 @@ skl_status tokens_read(pool *memory, const char *source, const char *file, token
 {
     *tokens = (token_list){0};
     size_t size = strlen(source) + 1;
-    char *joined = pool_allocate(memory, 2 * size);
-    if (!joined)
+    char *spliced = pool_allocate(memory, 2 * size);
+    if (!spliced)
         return SKL_ERR_MEMORY;
-    unsigned char *joins = (unsigned char *)joined + size;
-    join_lines(source, joined, joins);
+    unsigned char *splices = (unsigned char *)spliced + size;
+    splice_lines(source, spliced, splices);
 
-    token next = {.file = file, .line = 1U + *joins, .column = 1, .starts_line = true};
-    for (const char *at = joined; *at;) {
-        size_t length = filler_length(at);
+    token next = {.file = file, .line = 1U + *splices, .column = 1, .starts_line = true};
+    for (const char *at = spliced; *at;) {
+        size_t length = whitespace_length(at);
         if (length > 0) {
             next.follows_space = true;
             next.starts_line |= *at == '\n';
@@ -131,9 +162,9 @@ skl_status tokens_read(pool *memory, const char *source, const char *file, token
             next.starts_line = next.follows_space = false;
         }
         for (; length > 0; length--, at++) {
-            unsigned passed = (unsigned)(*at == '\n') + joins[at + 1 - joined];
-            next.line += passed;
-            next.column = passed > 0 ? 1 : next.column + 1;
+            unsigned line_breaks = (unsigned)(*at == '\n') + splices[at + 1 - spliced];
+            next.line += line_breaks;
+            next.column = line_breaks > 0 ? 1 : next.column + 1;
         }
     }
     return SKL_OK;
@@ -143,6 +174,7 @@ skl_status tokens_read(pool *memory, const char *source, const char *file, token
 
 skl_status tokens_append(token_list *tokens, token added)
 {
+    assert(tokens->count <= tokens->capacity); /* it is no slice */
     RETURN_IF_ERROR(RESERVE(tokens->items, tokens->count, tokens->capacity));
     tokens->items[tokens->count++] = added;
     return SKL_OK;
@@ -183,10 +215,12 @@ bool token_in(const token *found, const char *spellings)
         while (spellings[length] && spellings[length] != ' ')
             length++;
         bool is_prefix = length > 1 && spellings[length - 1] == '*';
-        if ((is_prefix ? found->length >= length - 1 : found->length == length) &&
-            *found->start == *spellings && memcmp(found->start, spellings, length - is_prefix) == 0)
+        size_t compared = is_prefix ? length - 1 : length;
+        bool length_fits = is_prefix ? found->length >= compared : found->length == compared;
+        if (length_fits && *found->start == *spellings &&
+            memcmp(found->start, spellings, compared) == 0)
             return true;
-        spellings += length + (spellings[length] == ' ');
+        spellings += spellings[length] == ' ' ? length + 1 : length;
     }
     return false;
 }
@@ -206,8 +240,9 @@ size_t tokens_skip_brackets(const token_list *tokens, size_t open)
         if (tokens->items[index].is_pragma)
             continue;
         char first = *tokens->items[index].start;
-        depth += first == '(' || first == '[' || first == '{';
-        if ((first == ')' || first == ']' || first == '}') && --depth == 0)
+        if (first == '(' || first == '[' || first == '{')
+            depth++;
+        else if ((first == ')' || first == ']' || first == '}') && --depth == 0)
             return index + 1;
     }
     return tokens->count;

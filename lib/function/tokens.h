@@ -1,4 +1,5 @@
-/* OpenCL C as the tokens of its preprocessor. */
+/* The lexer: it splits OpenCL C into preprocessing tokens. Also the tests and searches on tokens
+ * that all later passes use. */
 #ifndef FUNCTION_TOKENS_H
 #define FUNCTION_TOKENS_H
 
@@ -10,7 +11,7 @@
 enum { NAME_CAPACITY = 128 };
 
 typedef struct {
-    const char *start;
+    const char *start; /* the spelling, which no zero byte ends */
     size_t length;
     const char *file; /* as it stands between the quotes of a #line */
     unsigned line, column;
@@ -19,9 +20,11 @@ typedef struct {
     bool is_word;   /* an identifier or a keyword */
     bool is_pragma; /* stands for a whole pragma, and is spelt as what follows `#pragma` */
     bool starts_line, follows_space;
-    bool from_macro;
-    bool is_final;      /* is never expanded: it names a macro, and was met within that macro */
-    bool was_scanned;   /* had its chance to be expanded, but is none of the source's macros */
+
+    /* Set by the preprocessor. */
+    bool from_macro;    /* it is part of a macro's expansion */
+    bool no_expand;     /* it names a macro, but was met within that macro's own expansion */
+    bool was_scanned;   /* the expander has looked at it, and the source has no such macro */
     bool was_undefined; /* by #undef, so it must not become one of the compiler's macros */
 } token;
 
@@ -35,26 +38,32 @@ typedef struct {
 skl_status tokens_read(pool *memory, const char *source, const char *file, token_list *tokens);
 skl_status tokens_append(token_list *tokens, token added);
 
-/* Part of a list, which it shares. */
+/* A part of a list, cut off at the list's end. It shares the list's items, so do not free it or
+ * append to it. */
 token_list tokens_slice(const token_list *tokens, size_t from, size_t to);
 
-/* Past the end, an empty token. So is the one before the first, as the index wraps round. */
+/* Gives an empty token for any index outside the list, so a parser can look ahead without a
+ * test. It can look back from the first token too, since 0 - 1 wraps round to a huge index. */
 const token *token_at(const token_list *tokens, size_t index);
 
 bool token_is(const token *found, const char *spelling);
 bool token_same(const token *a, const token *b);
 bool token_starts_with(const token *found, const char *prefix);
 
-/* `spellings` has spaces between them. One that ends in * stands for all words that start so. */
+/* Whether the token is one of `spellings`, which has spaces between them. An entry of two or
+ * more characters that ends in * is a prefix: "vload*" matches vload4, while "*" is the
+ * operator. A pragma matches nothing. */
 bool token_in(const token *found, const char *spellings);
 
 /* Whether any token of a range is among the spellings. */
 bool tokens_contain(const token_list *tokens, size_t from, size_t to, const char *spellings);
 
-/* The index after the bracket that closes the one at `open`, or the count if none does. */
+/* The index after the bracket that closes the one at `open`, or the list's count if none does.
+ * Here and below, brackets are (), [] and {}. They are counted, but their kinds are not matched. */
 size_t tokens_skip_brackets(const token_list *tokens, size_t open);
 
-/* The first token in a range and outside brackets that is among the spellings, or else `to`. */
+/* The index of the first token in a range that is among the spellings, or else `to`. Whatever
+ * stands in nested brackets is skipped. */
 size_t tokens_find(const token_list *tokens, size_t from, size_t to, const char *spellings);
 
 /* Writes tokens on one line, with a space wherever there was any. */

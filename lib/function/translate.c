@@ -1,71 +1,24 @@
+/* The preprocessor's input is not fully known before it has run. A condition may need one of the
+ * compiler's macros, and a header may mention a registered type that has macros of its own. So
+ * translate runs it, fetches whatever turned out to be missing, and starts again, until a run
+ * lacks nothing. Each repeat has more answers or more types than the run before it. */
 #include "function/translate.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "function/build_options.h"
 #include "function/emit.h"
 #include "function/probe.h"
 #include "function/type.h"
 #include "function/window_types.h"
 
+/* The room for a probe's answers: this much for each question, and some more for a long one. */
 enum { ANSWER_BYTES = 256, SPARE_ANSWER_BYTES = 4096 };
 
-/* What a context has learnt for all of its translations. */
 typedef struct {
-    owned link;
-    build_options options;
-    int device_count;
-    predefined_macros predefined[]; /* for each device; alike ones use the first's */
-} translator;
-
-static void destroy_translator(owned *link)
-{
-    translator *own = (translator *)link;
-    for (int d = 0; d < own->device_count; d++)
-        predefined_free(&own->predefined[d]);
-    build_options_free(&own->options);
-    free(own);
-}
-
-/* It is made when first needed, and found among the context's objects by its destructor. */
-static skl_status find_translator(skl_context *context, translator **found)
-{
-    owned *link = context->latest;
-    while (link && link->destroy != destroy_translator)
-        link = link->earlier;
-    *found = (translator *)link;
-    if (link)
-        return SKL_OK;
-    translator *made =
-        allocate_zeroed(1, sizeof *made + (size_t)context->local_count * sizeof *made->predefined);
-    if (!made)
-        return SKL_ERR_MEMORY;
-    made->device_count = context->local_count;
-    skl_status status =
-        build_options_parse(options_get(&context->options, OPTION_BUILD_OPTIONS), &made->options);
-    if (status != SKL_OK) {
-        destroy_translator(&made->link);
-        return status;
-    }
-    if (made->options.loose_math && context->comm.rank == 0)
-        monitor_warn(
-            &context->monitor,
-            "build_options has %s, so the bits of floating-point results may depend on the "
-            "number of ranks and devices",
-            made->options.loose_math);
-    context_own(context, &made->link, destroy_translator);
-    *found = made;
-    return SKL_OK;
-}
-
-skl_status translate_flags(skl_context *context, const char **flags)
-{
-    translator *own;
-    RETURN_IF_ERROR(find_translator(context, &own));
-    *flags = text_string(&own->options.flags);
-    return SKL_OK;
-}
+    const char *source, *name, *identity; /* as for translate */
+} user_text;
 
 bool translate_alike(const device *a, const device *b)
 {
@@ -74,6 +27,7 @@ bool translate_alike(const device *a, const device *b)
            a->ptx == b->ptx;
 }
 
+/* Has the device's compiler answer all open questions about its macros. */
 static skl_status ask_compiler(skl_context *context, device *on, predefined_macros *predefined)
 {
     text source = {0};
@@ -81,7 +35,7 @@ static skl_status ask_compiler(skl_context *context, device *on, predefined_macr
         predefined_write_questions(predefined, &source) * ANSWER_BYTES + SPARE_ANSWER_BYTES;
     text_format(&source,
                 PROBE_OPENING "for (size_t i = 0; i < sizeof skl_answers && i < %zu; i++)\n"
-                              "((__global char *)skl_facts)[i] = skl_answers[i];" PROBE_CLOSING,
+                              "((__global char *)skl_results)[i] = skl_answers[i];" PROBE_CLOSING,
                 bytes);
     char *answers;
     skl_status status = ALLOCATE(answers, bytes + 1);
@@ -89,15 +43,13 @@ static skl_status ask_compiler(skl_context *context, device *on, predefined_macr
         status = probe(context, on, &source, "the source's conditions", answers, bytes);
     if (status == SKL_OK)
         status = predefined_take_answers(predefined, answers);
-    if (status != SKL_OK)
-        predefined_drop_questions(predefined);
     free(answers);
     text_free(&source);
     return status;
 }
 
-/* Obeys a text's directives, and drops its tokens. */
-static skl_status learn_macros(translation *result, const char *source, const char *name)
+/* Runs a text's directives, and drops its tokens. */
+static skl_status import_macros(translation *result, const char *source, const char *name)
 {
     token_list dropped = {0};
     skl_status status = preprocess(&result->preprocessor, source, name, &dropped);
@@ -110,20 +62,24 @@ static bool has_directives(const element_type *type)
     return strchr(type->source, '#');
 }
 
-/* The earliest type comes first. */
-static skl_status learn_from_types(translation *result, const element_type *type, const char *uses)
+/* Imports the macros of the types that `uses` mentions, from `type` back. The recursion puts the
+ * earliest type first. */
+static skl_status import_type_macros(translation *result, const element_type *type,
+                                     const char *uses)
 {
     while (type && !(has_directives(type) && mentions_word(uses, type->name)))
         type = type->earlier;
     if (!type)
         return SKL_OK;
-    RETURN_IF_ERROR(learn_from_types(result, type->earlier, uses));
+    RETURN_IF_ERROR(import_type_macros(result, type->earlier, uses));
     text_format(&result->types, "/* %s */\n", type->name);
-    return learn_macros(result, type->source, "a registered type");
+    return import_macros(result, type->source, "a registered type");
 }
 
-static skl_status run_preprocessor(const skl_context *context, const device *on,
-                                   const translator *own, const char *uses, translation *result)
+/* Defines the macros that the user's text sees from outside: the library's, those of
+ * build_options, and those of the registered types that `uses` needs. */
+static skl_status import_outer_macros(const skl_context *context, const device *on,
+                                      const translator *own, const char *uses, translation *result)
 {
     text directives = {0}, definitions = {0};
     text_format(&directives, "#define SKL_GPU %d\n#define SKL_PTX %d\n#line 1\n", on->gpu_shapes,
@@ -134,16 +90,17 @@ static skl_status run_preprocessor(const skl_context *context, const device *on,
     if (status == SKL_OK)
         status = text_status(&definitions);
     if (status == SKL_OK)
-        status = learn_macros(result, text_string(&directives), "build_options");
+        status = import_macros(result, text_string(&directives), "build_options");
     if (status == SKL_OK)
-        status = learn_from_types(result, type_latest(context), text_string(&definitions));
+        status = import_type_macros(result, type_latest(context), text_string(&definitions));
     text_free(&directives);
     text_free(&definitions);
     return status;
 }
 
-/* A type may be mentioned in a header alone. If it has macros, the text must be read again. */
-static bool finds_more_types(const skl_context *context, const token_list *tokens, text *uses)
+/* A type may be mentioned only in a header or by a macro, which the preprocessed tokens show.
+ * Adds any such type that has macros to `uses`, and returns whether there was one. */
+static bool add_mentioned_types(const skl_context *context, const token_list *tokens, text *uses)
 {
     size_t length = uses->length;
     for (const element_type *type = type_latest(context); type; type = type->earlier)
@@ -153,49 +110,67 @@ static bool finds_more_types(const skl_context *context, const token_list *token
     return uses->length > length;
 }
 
-skl_status translate(skl_context *context, device *on, const char *source, const char *name,
-                     const char *identity, translation *result)
+/* One run of the preprocessor. `uses` is a text that mentions all registered types known to be
+ * needed. */
+static skl_status preprocess_once(const skl_context *context, const device *on,
+                                  const translator *own, const text *uses, const user_text *input,
+                                  translation *result)
 {
-    *result = (translation){0};
-    translator *own;
-    RETURN_IF_ERROR(find_translator(context, &own));
+    preprocessor *state = &result->preprocessor;
+    translation_unit *unit = &result->unit;
+    RETURN_IF_ERROR(text_status(uses));
+    RETURN_IF_ERROR(import_outer_macros(context, on, own, text_string(uses), result));
+    RETURN_IF_ERROR(preprocess(state, input->source, input->name, &unit->tokens));
+    unit->source_end = unit->tokens.count;
+    return input->identity ? preprocess(state, input->identity, "identity", &unit->tokens) : SKL_OK;
+}
+
+/* Repeats that until nothing is missing. An error in the source counts only then, since it may
+ * come from a missing macro. */
+static skl_status preprocess_fully(skl_context *context, device *on, translator *own,
+                                   const user_text *input, translation *result)
+{
     int first_alike = 0;
     while (!translate_alike(&context->devices[first_alike], on))
         first_alike++;
+    assert(first_alike < own->device_count);
     predefined_macros *predefined = &own->predefined[first_alike];
-    translation_unit *unit = &result->unit;
 
     text uses = {0};
-    text_format(&uses, "%s\n%s", source, identity ? identity : "");
+    text_format(&uses, "%s\n%s", input->source, input->identity ? input->identity : "");
     skl_status status;
-    for (bool again = true; again;) {
+    for (;;) {
         translation_free(result);
         preprocessor_start(&result->preprocessor, predefined, &own->options.folders);
-        status = text_status(&uses);
-        if (status == SKL_OK)
-            status = run_preprocessor(context, on, own, text_string(&uses), result);
-        if (status == SKL_OK)
-            status = preprocess(&result->preprocessor, source, name, &unit->tokens);
-        unit->source_end = unit->tokens.count;
-        if (identity)
-            if (status == SKL_OK)
-                status = preprocess(&result->preprocessor, identity, "identity", &unit->tokens);
-        if (status != SKL_ERR_MEMORY && predefined->lacks_answers)
-            again = (status = ask_compiler(context, on, predefined)) == SKL_OK;
-        else
-            again = status != SKL_ERR_MEMORY && finds_more_types(context, &unit->tokens, &uses);
+        status = preprocess_once(context, on, own, &uses, input, result);
+        if (status == SKL_ERR_MEMORY)
+            break;
+        if (predefined->lacks_answers) {
+            status = ask_compiler(context, on, predefined);
+            if (status != SKL_OK)
+                break;
+        } else if (!add_mentioned_types(context, &result->unit.tokens, &uses)) {
+            break;
+        }
     }
     predefined_drop_questions(predefined);
     if (status == SKL_OK)
         status = text_status(&uses);
     text_free(&uses);
-    if (status == SKL_OK)
-        status = text_status(&result->types);
-    if (status == SKL_OK)
-        status = unit_read(unit);
-    if (status == SKL_OK)
-        status = window_types_join(unit, type_latest(context), &result->preprocessor.memory);
     return status;
+}
+
+skl_status translate(skl_context *context, device *on, const char *source, const char *name,
+                     const char *identity, translation *result)
+{
+    *result = (translation){0};
+    translator *own;
+    RETURN_IF_ERROR(translator_get(context, &own));
+    user_text input = {.source = source, .name = name, .identity = identity};
+    RETURN_IF_ERROR(preprocess_fully(context, on, own, &input, result));
+    RETURN_IF_ERROR(text_status(&result->types));
+    RETURN_IF_ERROR(unit_read(&result->unit));
+    return window_types_join(&result->unit, type_latest(context), &result->preprocessor.memory);
 }
 
 void translation_free(translation *result)

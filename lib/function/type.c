@@ -1,5 +1,6 @@
 #include "function/type.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,14 +61,15 @@ skl_status type_reserve(skl_context *context)
 void type_register(skl_context *context, element_type added)
 {
     struct type_registry *registry = context->types;
+    assert(registry && registry->reserved);
     added.earlier = registry->latest;
     *registry->reserved = added;
     registry->latest = registry->reserved;
     registry->reserved = NULL;
 }
 
-static void write_other_name(const char *name, const char *meaning, const char *uses,
-                             const text *definitions, text *to)
+static void define_alias_if_used(const char *name, const char *meaning, const char *uses,
+                                 const text *definitions, text *to)
 {
     if (mentions_word(uses, name) || mentions_word(text_string(definitions), name))
         text_format(to, "#define %s %s\n", name, meaning);
@@ -75,7 +77,8 @@ static void write_other_name(const char *name, const char *meaning, const char *
 
 void type_collect_definitions(const element_type *latest, const char *uses, text *to)
 {
-    /* A type can use only earlier ones, so one walk back finds all, each to go in front. */
+    /* A type can use only earlier ones. So one walk from the latest back finds all that are needed,
+     * and each goes in front of those found so far. */
     text definitions = {0};
     for (const element_type *type = latest; type; type = type->earlier) {
         if (!mentions_word(uses, type->name) &&
@@ -96,8 +99,8 @@ skl_status type_write_definitions(const skl_context *context, const char *uses, 
     text definitions = {0};
     type_collect_definitions(type_latest(context), uses, &definitions);
     for (size_t i = 0; type_stdint_name(i); i++)
-        write_other_name(type_stdint_name(i), type_find_from(NULL, type_stdint_name(i))->name, uses,
-                         &definitions, to);
+        define_alias_if_used(type_stdint_name(i), type_find_from(NULL, type_stdint_name(i))->name,
+                             uses, &definitions, to);
     /* Few sources use any of these many names, and looking for each takes as long as a cached
      * kernel takes to load. */
     bool has_cl_names = strstr(uses, "cl_") || strstr(text_string(&definitions), "cl_");
@@ -105,8 +108,8 @@ skl_status type_write_definitions(const skl_context *context, const char *uses, 
         char name[16];
         (void)snprintf(name, sizeof name, "cl_%s", type_built_in(i)->name);
         /* The host's cl_half is a 16-bit integer, and a device may allow no half in a struct. */
-        write_other_name(name, strcmp(name, "cl_half") == 0 ? "ushort" : type_built_in(i)->name,
-                         uses, &definitions, to);
+        define_alias_if_used(name, strcmp(name, "cl_half") == 0 ? "ushort" : type_built_in(i)->name,
+                             uses, &definitions, to);
     }
     text_join(to, &definitions);
     text_free(&definitions);

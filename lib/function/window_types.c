@@ -20,7 +20,7 @@ const element_type *window_element(const element_type *registered, const char *n
     return type_find_token(registered, &(token){.start = inner, .length = strcspn(inner, ")")});
 }
 
-/* The word for the code from `at`, which is skl_window, to before `end`. */
+/* Makes the single word for the code from `at`, which is skl_window, to before `end`. */
 static skl_status name_window(const translation_unit *unit, const element_type *registered,
                               pool *memory, size_t at, size_t end, token *word)
 {
@@ -37,22 +37,23 @@ static skl_status name_window(const translation_unit *unit, const element_type *
     return pool_keep_text(memory, &name, &word->start);
 }
 
-/* In `skl_window (w),` the brackets are round a parameter's name. */
-static bool brackets_a_name(const translation_unit *unit, const element_type *registered, size_t at,
-                            size_t end)
+/* `skl_window (w)` may also declare a plain window w, with needless parentheses round its name. */
+static bool is_parenthesised_name(const translation_unit *unit, const element_type *registered,
+                                  size_t at, size_t end)
 {
     return end == at + 4 && token_in(token_at(&unit->code, end), ", ) ; =") &&
            !type_find_from(registered, head_type(unit, at + 2, end - 1).type);
 }
 
-/* A token that is to go gets no length. The code has copies of the tokens, and stays as it is. */
+/* Edits the unit's tokens, and marks those that are to be removed with a length of 0. The unit's
+ * code has its own copies, so it can still be read meanwhile. */
 static skl_status join_at(translation_unit *unit, const element_type *registered, pool *memory,
                           size_t at)
 {
     const token *code = unit->code.items;
     token *tokens = unit->tokens.items;
     size_t end = tokens_skip_brackets(&unit->code, at + 1);
-    if (brackets_a_name(unit, registered, at, end)) {
+    if (is_parenthesised_name(unit, registered, at, end)) {
         tokens[code[at + 1].position].length = tokens[code[end - 1].position].length = 0;
         return SKL_OK;
     }
@@ -74,13 +75,16 @@ skl_status window_types_join(translation_unit *unit, const element_type *registe
     if (!found)
         return SKL_OK;
 
+    /* Close up the tokens in place, and hand their array over to a new unit. */
     translation_unit joined = {.tokens = unit->tokens};
     joined.tokens.count = 0;
     for (size_t at = 0; at < unit->tokens.count; at++) {
         const token *here = &unit->tokens.items[at];
         if (here->length == 0 && !here->is_pragma)
             continue;
-        joined.source_end += at < unit->source_end;
+        if (at < unit->source_end)
+            joined.source_end++;
+
         joined.tokens.items[joined.tokens.count++] = *here;
     }
     unit->tokens = (token_list){0};
