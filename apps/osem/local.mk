@@ -39,10 +39,12 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/scanner/castor_keys.c apps/osem/scanner/castor_keys.h \
     apps/osem/scanner/crystal_map.c \
     apps/osem/scanner/crystal_table.c \
+    apps/osem/scanner/derive.c \
     apps/osem/scanner/geom.c \
     apps/osem/scanner/hscan.c \
     apps/osem/scanner/lut.c \
     apps/osem/scanner/mmr.c \
+    apps/osem/scanner/reserve.c \
     apps/osem/scanner/scanner.c apps/osem/scanner/scanner.h \
     apps/osem/scanner/yrt.c \
     apps/osem/events/castor.c \
@@ -51,6 +53,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/events/mmr.c \
     apps/osem/events/npy.c \
     apps/osem/events/reader.c apps/osem/events/reader.h \
+    apps/osem/events/records.c \
     apps/osem/events/safir.c \
     apps/osem/events/text.c \
     apps/osem/orientation.c apps/osem/orientation.h \

@@ -1,10 +1,13 @@
-/* Whether the mu-maps can be the object's: their place, their extent and their values. */
+/* Whether the mu-maps can be the object's. Each map must lie where the events' lines pass, leave
+ * the crystals in air, and have the values of tissue in 1/cm. Together they must cover the
+ * activity. */
 #include "evidence.h"
 
 /* In 1/cm. Lung has 0.03, water 0.096, and the densest bone 0.17. */
 static const double lightest_tissue = 0.025;
 static const double densest_tissue = 0.17;
 
+/* From mm to a map's voxel indices. `is_point` is 1 for a position, and 0 for a direction. */
 static void to_indices(const mu_map *map, const double point[3], double is_point, double index[3])
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -13,7 +16,7 @@ static void to_indices(const mu_map *map, const double point[3], double is_point
     }
 }
 
-/* Of the nearest voxel. */
+/* The value of the nearest voxel, or 0 outside the image. */
 static double value_at(const volume *image, const double index[3])
 {
     size_t voxel = 0;
@@ -49,7 +52,7 @@ static double line_integral(const mu_map *map, const segment *line)
         sum += value_at(&map->image, (double[]){from[0] + t * step[0], from[1] + t * step[1],
                                                 from[2] + t * step[2]});
     }
-    return 0.1 * sum * spacing * line->length;
+    return 0.1 * sum * spacing * line->length; /* the values are per cm, and lengths in mm */
 }
 
 double attenuation_along(const mu_map_list *maps, const skl_pet_event *event)
@@ -64,27 +67,27 @@ double attenuation_along(const mu_map_list *maps, const skl_pet_event *event)
 /* ---- One map ---------------------------------------------------------------------------- */
 
 typedef struct {
-    double greatest;
+    double max;
     double typical; /* half of all attenuation is in voxels above this, so air counts little */
-    box matter;
+    box matter;     /* holds the voxels that are not air */
 } map_summary;
 
 static map_summary summarise(const volume *image)
 {
-    /* Bins of a sixteenth of an octave, down from the greatest value. */
+    /* The typical value comes from a histogram of a sample of the voxels, weighted by their values.
+     * Its bins are a sixteenth of an octave wide, down from the maximum. */
     enum { BINS = 512, BINS_PER_OCTAVE = 16, VOXELS_SEEN = 1 << 18 };
     map_summary summary = {.matter = box_empty()};
     uint64_t count = voxel_count(image->size), stride = count / VOXELS_SEEN | 1;
     for (uint64_t k = 0; k < count; k++)
-        summary.greatest =
-            image->values[k] > summary.greatest ? image->values[k] : summary.greatest;
+        summary.max = image->values[k] > summary.max ? image->values[k] : summary.max;
 
     double sums[BINS] = {0}, total = 0;
     for (uint64_t k = 0; k < count; k += stride) {
         double value = image->values[k];
         if (value <= 0)
             continue;
-        sums[(int)fmin(BINS - 1, BINS_PER_OCTAVE * log2(summary.greatest / value))] += value;
+        sums[(int)fmin(BINS - 1, BINS_PER_OCTAVE * log2(summary.max / value))] += value;
         total += value;
         uint64_t row = k / image->size[0], plane = row / image->size[1];
         double index[3] = {(double)(k % image->size[0]), (double)(row % image->size[1]),
@@ -95,18 +98,18 @@ static map_summary summarise(const volume *image)
             point[axis] = (float)(affine[0] * index[0] + affine[1] * index[1] +
                                   affine[2] * index[2] + affine[3]);
         }
-        if (value > 0.02 * summary.greatest)
+        if (value > 0.02 * summary.max)
             box_include(&summary.matter, point);
     }
     int bin = 0;
     for (double above = sums[0]; above < total / 2 && bin < BINS - 1;)
         above += sums[++bin];
-    summary.typical = summary.greatest * exp2(-(double)bin / BINS_PER_OCTAVE);
+    summary.typical = summary.max * exp2(-(double)bin / BINS_PER_OCTAVE);
     return summary;
 }
 
 /* Whether the map is read in the patient's axes only because the run is in them. */
-static bool is_turned(const check_input *input, const mu_map *map)
+static bool assumes_patient_axes(const check_input *input, const mu_map *map)
 {
     return input->chosen->axes != ORIENTATION_SCANNER && !map->image.names_axes;
 }
@@ -116,22 +119,23 @@ static bool check_map(const evidence *found, const mu_map *map, map_summary *sum
 {
     enum { MAX_LINES = 2048 };
     const check_input *input = &found->input;
-    if (is_turned(input, map) && !input->given->has_axes)
+    if (assumes_patient_axes(input, map) && !input->given->has_axes)
         say("--mu-map %s is read in the patient's axes; if it was made in the scanner's, give "
             "--orientation scanner",
             map->path);
     *summary = summarise(&map->image);
-    if (summary->greatest == 0) {
+    if (summary->max == 0) {
         warn("--mu-map %s is 0 everywhere, so it corrects nothing", map->path);
         return false;
     }
 
-    size_t lines = input->count < MAX_LINES ? input->count : MAX_LINES, crossing = 0, buried = 0;
+    size_t lines = input->count < MAX_LINES ? input->count : MAX_LINES, crossing = 0,
+           ends_in_matter = 0;
     for (size_t k = 0; k < lines; k++) {
         segment line = segment_of(&input->events[k * input->count / lines]);
         found->scratch[crossing] = line_integral(map, &line);
         crossing += found->scratch[crossing] > 0;
-        buried += value_at_point(map, line.from) > summary->typical / 2;
+        ends_in_matter += value_at_point(map, line.from) > summary->typical / 2;
     }
     /* Few lines need cross a coil beside the object, but many must cross the only map. */
     if ((double)crossing <= (input->maps->count > 1 ? 0 : 0.05) * (double)lines) {
@@ -140,11 +144,11 @@ static bool check_map(const evidence *found, const mu_map *map, map_summary *sum
              "spans %s, and their ends %s; its affine must be in the %s, "
              "without the table's position",
              map->path, box_describe(&summary->matter).text, box_describe(&ends).text,
-             is_turned(input, map) ? "patient's axes about the scanner's centre"
-                                   : "scanner's coordinates");
+             assumes_patient_axes(input, map) ? "patient's axes about the scanner's centre"
+                                              : "scanner's coordinates");
         return false;
     }
-    if (lines >= MIN_EVENTS && 2 * buried > lines) {
+    if (lines >= MIN_EVENTS && 2 * ends_in_matter > lines) {
         warn("--mu-map %s has matter where the crystals are: it spans %s; check its voxel size, "
              "and that air is 0",
              map->path, box_describe(&summary->matter).text);
@@ -166,7 +170,8 @@ static bool check_map(const evidence *found, const mu_map *map, map_summary *sum
 
 /* ---- All maps --------------------------------------------------------------------------- */
 
-/* Searches the voxels within the preview's blur of a point; of many, an even choice. */
+/* Whether any voxel within the preview's blur of a point is above the threshold. Where those are
+ * many, it looks at an evenly spaced sample. */
 static bool has_matter_near(const evidence *found, const mu_map *map, double threshold,
                             const double center[3])
 {
@@ -186,9 +191,9 @@ static bool has_matter_near(const evidence *found, const mu_map *map, double thr
             return false;
         side[axis] = (int)fmin(MAX_SIDE, width[axis] + 1);
     }
-    for (int probe = 0; probe < side[0] * side[1] * side[2]; probe++) {
+    for (int sample = 0; sample < side[0] * side[1] * side[2]; sample++) {
         double index[3];
-        for (int axis = 0, rest = probe; axis < 3; rest /= side[axis++])
+        for (int axis = 0, rest = sample; axis < 3; rest /= side[axis++])
             index[axis] = low[axis] + width[axis] * (rest % side[axis]) / fmax(side[axis] - 1, 1);
         if (value_at(&map->image, index) > threshold)
             return true;

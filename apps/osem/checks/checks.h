@@ -20,16 +20,18 @@ typedef struct {
     size_t count;
 } check_input;
 
-/* Returns false if the scanner was warned of, which would make most other checks repeat that. */
+/* Returns false if the scanner itself looks wrong. Most other checks would then only repeat
+ * that. */
 bool check_scanner(const settings *given, const scanner *machine);
 
-/* The frame and the headers' times, and lines of text that were skipped. */
+/* Checks the time frame against the scan's times, and reports lines of text that were skipped. */
 void check_files(const settings *given, const scan *data);
 
 /* Every check that needs the sample. It fails only for lack of memory. */
 bool check_events(const check_input *input);
 
-/* Once the sensitivity is known, for an image that starts at 1 where matched_level would fit. */
+/* Call this once the sensitivity is known, if the image starts at 1. `matched_level` is the
+ * uniform value that would fit the number of events. */
 void check_initial_image(const check_input *input, double matched_level);
 
 #endif

@@ -4,23 +4,28 @@
 
 enum { MIN_COVERAGE_EVENTS = 1000 };
 
-/* Any source within a ring shines on all of it, unless a smallest angle hides some of its lines. */
-static double share_in_dark_sectors(const evidence *found)
+/* The share of the crystals that are in sectors where no event ends. Any source within a ring
+ * gives events in all sectors, unless a smallest angle hides some of its lines. */
+static double share_in_empty_sectors(const evidence *found)
 {
     const scanner *machine = &found->input.data->machine;
-    bool lit[SECTORS] = {false};
-    for (size_t k = 0; k < found->input.count; k++)
-        lit[sector_of(found->input.events[k].from)] = lit[sector_of(found->input.events[k].to)] =
-            true;
-    double dark = 0;
+    bool has_event[SECTORS] = {false};
+    for (size_t k = 0; k < found->input.count; k++) {
+        has_event[sector_of(found->input.events[k].from)] = true;
+        has_event[sector_of(found->input.events[k].to)] = true;
+    }
+    double unused = 0;
     for (uint32_t row = 0; row < machine->crystal_count; row++)
-        dark += !lit[sector_of(machine->crystals[row])];
-    return dark / machine->crystal_count;
+        unused += !has_event[sector_of(machine->crystals[row])];
+    return unused / machine->crystal_count;
 }
 
-/* A line can tilt about its middle until an end leaves the scanner, or until the axial limit. So
- * where a fifth of the middles lie beyond some z, ends should reach as far as lines through that z
- * can. Returns how far short they stop, towards +z for a side of 1 and towards -z for -1. */
+/* How far the events' ends stop short of where they should reach along z: towards +z for a
+ * `side` of 1, and towards -z for -1.
+ *
+ * Take the z beyond which a fifth of the lines' midpoints lie. A line through that point can
+ * tilt until its other end leaves the scanner, or until it meets the axial limit. Some events
+ * should be tilted that far, and so have an end that far out. */
 static double shortfall(const evidence *found, const box *crystals, double side)
 {
     double farthest = -INFINITY;
@@ -32,7 +37,7 @@ static double shortfall(const evidence *found, const box *crystals, double side)
     }
     double middle = quantile(found->scratch, found->input.count, 0.8);
     double center = side * box_middle(crystals, 2), half = box_side(crystals, 2) / 2;
-    double tilt = fmin(middle - (center - half), found->axial_limit / 2);
+    double tilt = fmin(middle - (center - half), found->axial.limit / 2);
     return fmin(center + half, middle + tilt) - farthest;
 }
 
@@ -46,13 +51,13 @@ void check_coverage(const evidence *found)
                                "numbered alike, or --sensitivity";
     box crystals = box_of_crystals(machine);
     box ends = box_of_ends(input->events, input->count);
-    double dark = found->angle_cuts_object ? 0 : share_in_dark_sectors(found);
-    if (dark > 0.1 && machine->inner_radius > box_width(&crystals) / 3)
+    double unused = found->angle_cuts_object ? 0 : share_in_empty_sectors(found);
+    if (unused > 0.1 && machine->inner_radius > box_width(&crystals) / 3)
         warn("no event ends in the sectors of the ring that hold %.0f%% of the crystals, which the "
              "sensitivity counts; %s, or the scan's --min-angle",
-             100 * dark, cure);
+             100 * unused, cure);
     else if (fmax(shortfall(found, &crystals, 1), shortfall(found, &crystals, -1)) >
-             0.1 * box_side(&crystals, 2) + found->axial_gap)
+             0.1 * box_side(&crystals, 2) + found->axial.gap)
         warn("the events end between z %.4g and %.4g mm, but the sensitivity counts crystals from "
              "%.4g to %.4g mm; %s",
              ends.low[2], ends.high[2], crystals.low[2], crystals.high[2], cure);

@@ -1,4 +1,6 @@
-/* The events' end points: their unit, their order, and whether they are this scanner's. */
+/* Whether the events' end points lie on the scanner's crystals. If they do not, each usual
+ * mistake in their unit or order is tried, so that the warning can name the one that would make
+ * them fit. */
 #include "evidence.h"
 
 /* A way to read six numbers as two points. */
@@ -23,47 +25,48 @@ static const interpretation interpretations[] = {
 static const char proper_ends[] =
     "end points are x1 y1 z1 x2 y2 z2 in mm, unless titles say otherwise";
 
-static void end_of(const skl_pet_event *event, const interpretation *way, size_t end,
+static void end_of(const skl_pet_event *event, const interpretation *reading, size_t end,
                    double point[3])
 {
     for (size_t axis = 0; axis < 3; axis++) {
-        int column = way->columns[3 * end + axis];
-        point[axis] = way->scale * (column < 3 ? event->from : event->to)[column % 3];
+        int column = reading->columns[3 * end + axis];
+        point[axis] = reading->scale * (column < 3 ? event->from : event->to)[column % 3];
     }
 }
 
-/* The search stops at the first crystal that is near enough. */
+/* The distance to the nearest crystal, or to the first that is within `near`. */
 static double distance_to_crystal(const scanner *machine, const double point[3], double near)
 {
-    double least = INFINITY;
-    for (uint32_t row = 0; row < machine->crystal_count && least > near * near; row++) {
+    double min_square = INFINITY;
+    for (uint32_t row = 0; row < machine->crystal_count && min_square > near * near; row++) {
         const float *crystal = machine->crystals[row];
         double x = crystal[0] - point[0], y = crystal[1] - point[1], z = crystal[2] - point[2];
         double square = x * x + y * y + z * z;
-        least = square < least ? square : least;
+        min_square = square < min_square ? square : min_square;
     }
-    return sqrt(least);
+    return sqrt(min_square);
 }
 
 /* An end may be anywhere in its crystal, which is some 20 mm deep in a large scanner. So most ends
  * must be within that depth of a crystal's position, and some of them close to it. */
-static bool fits(const evidence *found, const interpretation *way, double width)
+static bool ends_fit_crystals(const evidence *found, const interpretation *reading, double width)
 {
     const scanner *machine = &found->input.data->machine;
     double near = fmax(machine->pitch, 0.02 * width), far = near + fmin(15, 0.06 * width);
-    size_t count = found->input.count, close = 0, astray = 0;
+    size_t count = found->input.count, close = 0, distant = 0;
     size_t tried = (size_t)fmin((double)count, fmax(16, fmin(256, 1e7 / machine->crystal_count)));
     for (size_t k = 0; k < tried; k++) {
         double point[3];
-        end_of(&found->input.events[k * count / tried], way, k % 2, point);
+        end_of(&found->input.events[k * count / tried], reading, k % 2, point);
         double distance = distance_to_crystal(machine, point, near);
         close += distance <= near;
-        astray += distance > far;
+        distant += distance > far;
     }
-    return 4 * astray <= tried && (tried < MIN_EVENTS || 20 * close >= tried);
+    return 4 * distant <= tried && (tried < MIN_EVENTS || 20 * close >= tried);
 }
 
-/* Depth blurs an end along the axis too, but less. */
+/* Whether nearly all ends are within the scanner's length. The depth of interaction moves an end
+ * along z too, but less than it does outwards. */
 static bool stay_within_length(const evidence *found, const box *crystals)
 {
     double margin = 1.5 * found->input.data->machine.pitch;
@@ -76,7 +79,7 @@ static bool stay_within_length(const evidence *found, const box *crystals)
     return share_of_sample(found, beyond) <= 0.05;
 }
 
-bool ends_lie_on_scanner(const evidence *found)
+bool check_ends_on_scanner(const evidence *found)
 {
     const check_input *input = &found->input;
     const scanner *machine = &input->data->machine;
@@ -84,14 +87,15 @@ bool ends_lie_on_scanner(const evidence *found)
         return true;
     box crystals = box_of_crystals(machine);
     double width = box_width(&crystals);
-    if (fits(found, &interpretations[AS_GIVEN], width) && stay_within_length(found, &crystals))
+    if (ends_fit_crystals(found, &interpretations[AS_GIVEN], width) &&
+        stay_within_length(found, &crystals))
         return true;
 
     const interpretation *end = interpretations + sizeof interpretations / sizeof *interpretations;
-    for (const interpretation *way = interpretations + 1; way < end; way++) {
-        if (fits(found, way, width)) {
+    for (const interpretation *reading = interpretations + 1; reading < end; reading++) {
+        if (ends_fit_crystals(found, reading, width)) {
             warn("the events of %s do not lie on the crystals of --scanner %s, but would if %s; %s",
-                 input->given->events, input->given->scanner, way->mistake, proper_ends);
+                 input->given->events, input->given->scanner, reading->mistake, proper_ends);
             return false;
         }
     }
@@ -105,12 +109,12 @@ bool ends_lie_on_scanner(const evidence *found)
 
 /* How much the ends' distances from the z axis vary, relative to their mean. On a ring it is
  * little. */
-static double radial_spread(const evidence *found, const interpretation *way)
+static double radial_spread(const evidence *found, const interpretation *reading)
 {
     double sum = 0, squares = 0, count = 2 * (double)found->input.count;
     for (size_t k = 0; k < 2 * found->input.count; k++) {
         double point[3];
-        end_of(&found->input.events[k / 2], way, k % 2, point);
+        end_of(&found->input.events[k / 2], reading, k % 2, point);
         double square = point[0] * point[0] + point[1] * point[1];
         sum += sqrt(square);
         squares += square;
@@ -118,8 +122,9 @@ static double radial_spread(const evidence *found, const interpretation *way)
     return sum > 0 ? sqrt(fmax(0, squares * count / (sum * sum) - 1)) : 0;
 }
 
-/* Without a scanner, the ends themselves stand for it. */
-bool ends_are_plausible(const evidence *found)
+/* Checks that the ends form a ring, and that it is not tiny beside the grid. Without a scanner,
+ * the ends themselves stand for it. */
+bool check_ends_plausible(const evidence *found)
 {
     const check_input *input = &found->input;
     const scanner *machine = &input->data->machine;

@@ -1,4 +1,5 @@
-/* What the checks of the events share. Each check_ function warns of one input. */
+/* What the checks of the events share. checks.c gathers the evidence first. Each check_ function
+ * then reads it, and does nothing but warn. */
 #ifndef OSEM_CHECKS_EVIDENCE_H
 #define OSEM_CHECKS_EVIDENCE_H
 
@@ -10,23 +11,35 @@
 /* With fewer events than this, a share of them says nothing. */
 enum { MIN_EVENTS = 20 };
 
+/* An event's *axial difference* is the distance between its ends along z. All are in mm. */
+typedef struct {
+    double stated_limit; /* by the scanner or the options; infinite if there is none */
+    double max_seen;     /* in the sample */
+    bool is_cut_off;     /* the events stop at max_seen because of a limit that is not stated */
+    double limit;        /* of the pairs that the scan records: max_seen if so, else as stated */
+    double gap;          /* the longest stretch of z without a crystal */
+} axial_range;
+
 typedef struct {
     check_input input;
     preview activity;
-    double axial_limit; /* of the pairs that the scan records, as given or found; may be infinite */
-    double axial_gap;   /* the widest stretch of the axis without a crystal */
-    bool angle_cuts_object; /* the scan's smallest angle, as given or found */
-    double *scratch;        /* one number for each event */
+    axial_range axial;
+    bool angle_cuts_object; /* see min_angle_cuts_object */
+    double *scratch;        /* room for a number for each event; any check may overwrite it */
 } evidence;
 
-/* These two return whether all is well. If not, the events are not where they seem to be. */
-bool ends_lie_on_scanner(const evidence *found);
-bool ends_are_plausible(const evidence *found);
+axial_range measure_axial_range(const check_input *input);
 
-/* Also sets axial_limit and axial_gap. */
-void check_pairs(evidence *found);
-/* Also sets angle_cuts_object. */
-void check_angles(evidence *found);
+/* Whether the scan has a smallest angle between an event's ends, stated or not, that hides a
+ * part of the object. It needs the preview. */
+bool min_angle_cuts_object(const evidence *found);
+
+/* These two return false if they have warned that the events' end points are wrong. */
+bool check_ends_on_scanner(const evidence *found);
+bool check_ends_plausible(const evidence *found);
+
+void check_pairs(const evidence *found);
+void check_angles(const evidence *found);
 void check_coverage(const evidence *found);
 void check_grid(const evidence *found);
 void check_mu_maps(const evidence *found);
@@ -34,8 +47,8 @@ void check_time_of_flight(const evidence *found);
 void check_terms(const evidence *found);
 void check_sensitivity(const evidence *found);
 
-/* The number-th of a fixed random sequence of the scanner's candidate pairs. Returns whether the
- * scan could record it. */
+/* Gives entry `number` of a fixed pseudo-random sequence of the scanner's crystal pairs. Returns
+ * whether that pair is within the scan's axial and angular limits. */
 bool draw_pair(const evidence *found, uint64_t number, skl_pet_event *pair);
 
 /* The sum of all maps' line integrals: the transmission is exp(-this). */

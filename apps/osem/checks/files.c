@@ -14,13 +14,14 @@ static void check_skipped_lines(const char *path, const skipped_lines *skipped, 
              path, skipped->unknown_title, order);
 }
 
-/* Times are those of events or of tags, so the scan is a little longer than they show. */
+/* The times are those of the first and last events or time tags, so the scan is a little longer
+ * than they show. Gives a bound on that, in seconds. */
 static double clock_slack(const event_counts *counts)
 {
     return 0.002 + (counts->span[1] - counts->span[0]) * (0.01 + 5 / (double)counts->prompts);
 }
 
-static void check_frame(const settings *given, const scan *data)
+static void check_time_frame(const settings *given, const scan *data)
 {
     const reader *file = &data->file;
     const double *frame = given->frame, *span = data->counts.span;
@@ -61,5 +62,5 @@ void check_files(const settings *given, const scan *data)
              "a marker, or leave the option out",
              orientation_name((orientation)given->axes));
     if (given->has_frame)
-        check_frame(given, data);
+        check_time_frame(given, data);
 }

@@ -45,9 +45,9 @@ box box_of_grid(const skl_pet_grid *grid)
     return all;
 }
 
-box_words box_describe(const box *self)
+box_text box_describe(const box *self)
 {
-    box_words words;
+    box_text words;
     (void)snprintf(words.text, sizeof words.text,
                    "x %.4g to %.4g, y %.4g to %.4g and z %.4g to %.4g mm", self->low[0],
                    self->high[0], self->low[1], self->high[1], self->low[2], self->high[2]);
@@ -99,7 +99,7 @@ static int compare_doubles(const void *one, const void *other)
 
 double quantile(double *values, size_t count, double share)
 {
-    assert(count > 0);
+    assert(count > 0 && share >= 0 && share <= 1);
     qsort(values, count, sizeof *values, compare_doubles);
     return values[(size_t)(share * (double)(count - 1))];
 }

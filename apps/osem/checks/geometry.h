@@ -35,9 +35,9 @@ static inline double box_width(const box *self)
 /* For messages: "x -90 to 90, y -90 to 90 and z -48 to 48 mm". */
 typedef struct {
     char text[160];
-} box_words;
+} box_text;
 
-box_words box_describe(const box *self);
+box_text box_describe(const box *self);
 
 /* The part of the segment from + t step, t from 0 to 1, that is in the box: t from range[0] to
  * range[1]. Returns false if there is none. */
@@ -59,11 +59,12 @@ static inline double azimuth_of(const float point[3])
 }
 
 /* The angle between two azimuths, from 0 to pi. */
-static inline double turn_between(double one, double other)
+static inline double angle_between(double one, double other)
 {
     return fabs(remainder(one - other, 2 * M_PI));
 }
 
+/* The checks divide the ring into this many equal sectors, whatever the scanner's blocks. */
 enum { SECTORS = 36 };
 
 static inline int sector_of(const float point[3])
@@ -71,7 +72,8 @@ static inline int sector_of(const float point[3])
     return (int)((azimuth_of(point) / (2 * M_PI) + 1) * SECTORS) % SECTORS;
 }
 
-/* The value below which this share of the values lies. It sorts them; there is at least one. */
+/* The value below which this share of the values lies. It leaves them sorted. There must be at
+ * least one. */
 double quantile(double *values, size_t count, double share);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+/* The share of the events whose lines do not pass through the grid within `radius` of the z
+ * axis. */
 static double share_that_misses(const evidence *found, const box *grid, double radius)
 {
     size_t missing = 0;
@@ -16,6 +18,7 @@ static double share_that_misses(const evidence *found, const box *grid, double r
     return share_of_sample(found, missing);
 }
 
+/* The share of the object that lies outside the same region, by more than the preview's blur. */
 static double share_left_out(const preview *activity, const box *grid, double radius)
 {
     double outside = 0;

@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-static double rise_of(const skl_pet_event *event)
+static double axial_difference(const skl_pet_event *event)
 {
     return fabs((double)event->to[2] - event->from[2]);
 }
@@ -14,18 +14,19 @@ bool draw_pair(const evidence *found, uint64_t number, skl_pet_event *pair)
     uint64_t bits = XXH3_64bits(&number, sizeof number);
     uint32_t one = (uint32_t)bits, other = (uint32_t)(bits >> 32);
     uint32_t rows[2] = {one % machine->crystal_count, other % machine->crystal_count};
+    /* A scanner with rings lists its pairs, as a pair of rings and a pair of detectors. */
     for (int end = 0; machine->ring_size > 0 && end < 2; end++)
         rows[end] = machine->ring_pairs[one % machine->ring_pair_count][end] * machine->ring_size +
                     machine->detector_pairs[other % machine->detector_pair_count][end];
     memcpy(pair->from, machine->crystals[rows[0]], sizeof pair->from);
     memcpy(pair->to, machine->crystals[rows[1]], sizeof pair->to);
-    if (rows[0] == rows[1] || rise_of(pair) > found->axial_limit + 1e-3)
+    if (rows[0] == rows[1] || axial_difference(pair) > found->axial.limit + 1e-3)
         return false;
     return machine->min_angle == 0 ||
            machine->min_angle - 1e-4 <=
                (machine->azimuths
-                    ? turn_between(machine->azimuths[rows[0]], machine->azimuths[rows[1]])
-                    : turn_between(azimuth_of(pair->from), azimuth_of(pair->to)));
+                    ? angle_between(machine->azimuths[rows[0]], machine->azimuths[rows[1]])
+                    : angle_between(azimuth_of(pair->from), azimuth_of(pair->to)));
 }
 
 /* The rings' spacing, or a gap between blocks. */
@@ -45,47 +46,64 @@ static double widest_axial_gap(const scanner *machine)
     return widest * width;
 }
 
-/* Emission has no favourite direction, so if a line is seen, then so are steeper ones from the same
- * place, until one end runs off the scanner. A source near one end of the scanner therefore has no
- * steep events either, but its steepest ones touch that end. Where a limit cuts them off instead,
- * many of the steepest have room to spare at both ends. Returns whether that is so. */
-static bool stop_short(const evidence *found, double steepest)
+/* Whether the events' axial differences end at `max_seen` because of a limit.
+ *
+ * Photons are emitted in all directions alike. So if a line is recorded, steeper ones through
+ * the same point are too, until one end runs off the scanner. A source near one end of the
+ * scanner thus has no steep events either, but its steepest ones touch that end. If a limit cuts
+ * them off instead, many of the steepest have room at both ends to be much steeper. */
+static bool is_cut_off(const check_input *input, const axial_range *range)
 {
-    const scanner *machine = &found->input.data->machine;
-    box crystals = box_of_crystals(machine);
-    double well_beyond = 1.2 * steepest + 1.01 * found->axial_gap;
+    box crystals = box_of_crystals(&input->data->machine);
+    double much_steeper = 1.2 * range->max_seen + 1.01 * range->gap;
     size_t with_room = 0, steep = 0;
-    for (size_t k = 0; k < found->input.count; k++) {
-        const skl_pet_event *event = &found->input.events[k];
-        double room = fmin(crystals.high[2] - fmaxf(event->from[2], event->to[2]),
-                           fminf(event->from[2], event->to[2]) - crystals.low[2]);
-        if (rise_of(event) >= 0.85 * steepest) {
+    for (size_t k = 0; k < input->count; k++) {
+        const skl_pet_event *event = &input->events[k];
+        if (axial_difference(event) >= 0.85 * range->max_seen) {
+            double room = fmin(crystals.high[2] - fmaxf(event->from[2], event->to[2]),
+                               fminf(event->from[2], event->to[2]) - crystals.low[2]);
+            double possible = fmin(axial_difference(event) + 2 * room, range->stated_limit);
             steep++;
-            with_room += fmin(rise_of(event) + 2 * room, found->axial_limit) > well_beyond;
+            with_room += possible > much_steeper;
         }
     }
     return with_room >= MIN_EVENTS && 10 * with_room >= steep;
 }
 
-static void check_axial_range(evidence *found)
+axial_range measure_axial_range(const check_input *input)
+{
+    const scanner *machine = &input->data->machine;
+    axial_range range = {.stated_limit = INFINITY, .limit = INFINITY};
+    if (machine->kind == SCANNER_NONE)
+        return range;
+    if (machine->max_axial_difference > 0)
+        range.stated_limit = machine->max_axial_difference;
+    else if (machine->kind == SCANNER_MMR)
+        range.stated_limit = MMR_MAX_RING_DIFFERENCE * MMR_RING_PITCH;
+    range.gap = widest_axial_gap(machine);
+    for (size_t k = 0; k < input->count; k++)
+        range.max_seen = fmax(range.max_seen, axial_difference(&input->events[k]));
+    range.is_cut_off = is_cut_off(input, &range);
+    range.limit = range.is_cut_off ? range.max_seen : range.stated_limit;
+    return range;
+}
+
+/* Either mismatch matters only if the sensitivity is computed from the stated limit. */
+static void check_axial_range(const evidence *found)
 {
     const check_input *input = &found->input;
-    double steepest = 0;
+    const axial_range *range = &found->axial;
+    if (!input->given->computes_sensitivity)
+        return;
     size_t beyond = 0;
-    for (size_t k = 0; k < input->count; k++) {
-        steepest = fmax(steepest, rise_of(&input->events[k]));
-        beyond += rise_of(&input->events[k]) > found->axial_limit + 1e-3;
-    }
-    double advised = ceil(steepest * 100 - 1e-3) / 100;
-    bool computed = input->given->computes_sensitivity;
-    if (computed && share_of_sample(found, beyond) > 0.02)
+    for (size_t k = 0; k < input->count; k++)
+        beyond += axial_difference(&input->events[k]) > range->stated_limit + 1e-3;
+    double advised = ceil(range->max_seen * 100 - 1e-3) / 100;
+    if (share_of_sample(found, beyond) > 0.02)
         warn("%.0f%% of the events have ends more than %g mm apart along z, which the sensitivity "
              "leaves out; give --max-axial-difference %g",
-             100 * share_of_sample(found, beyond), found->axial_limit, advised);
-    if (!stop_short(found, steepest))
-        return;
-    found->axial_limit = steepest;
-    if (computed)
+             100 * share_of_sample(found, beyond), range->stated_limit, advised);
+    if (range->is_cut_off)
         warn("the events' ends are at most %g mm apart along z, but the sensitivity counts much "
              "steeper pairs, so the image will be too high at its ends; if the scanner records no "
              "more, give --max-axial-difference %g, and otherwise %s",
@@ -95,8 +113,9 @@ static void check_axial_range(evidence *found)
                  : "check that --scanner is not longer than the real one");
 }
 
-/* Half of all pairs of a ring pass outside 0.71 of its radius, where no object is. Numbers that are
- * looked up in the wrong table give pairs like that, or pairs from one part of the scanner. */
+/* Half of all pairs of a ring pass outside 0.71 of its radius, where no object is. If crystal
+ * numbers are looked up in the wrong table, the events look like such random pairs, or like
+ * pairs from one part of the scanner. */
 static void check_numbering(const evidence *found)
 {
     const check_input *input = &found->input;
@@ -116,16 +135,10 @@ static void check_numbering(const evidence *found)
              100 * share_of_sample(found, outside));
 }
 
-void check_pairs(evidence *found)
+void check_pairs(const evidence *found)
 {
-    const scanner *machine = &found->input.data->machine;
-    if (machine->kind == SCANNER_NONE)
+    if (found->input.data->machine.kind == SCANNER_NONE)
         return;
-    if (machine->max_axial_difference > 0)
-        found->axial_limit = machine->max_axial_difference;
-    else if (machine->kind == SCANNER_MMR)
-        found->axial_limit = MMR_MAX_RING_DIFFERENCE * MMR_RING_PITCH;
-    found->axial_gap = widest_axial_gap(machine);
     check_axial_range(found);
     check_numbering(found);
 }

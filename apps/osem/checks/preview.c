@@ -1,7 +1,10 @@
+/* The preview is a few iterations of list-mode ML-EM on a coarse grid round the events' ends. It
+ * is then smoothed, and the cells that stand out from the background are taken as the object. */
 #include "preview.h"
 
 #include "common/failure.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +32,8 @@ static bool choose_cells(preview *self, const box *ends, size_t count)
     return true;
 }
 
+/* Finds the cell of each of a line's points. The cell's index is built up an axis at a time,
+ * from z to x. */
 static void trace(const preview *self, const skl_pet_event *event, uint32_t *path)
 {
     segment line = segment_of(event);
@@ -38,8 +43,8 @@ static void trace(const preview *self, const skl_pet_event *event, uint32_t *pat
         double first = (line.from[axis] - self->low[axis]) / self->cell[axis] + step / 2;
         int last = self->size[axis] - 1;
         for (int point = 0; point < PREVIEW_POINTS; point++) {
-            double place = first + point * step;
-            int index = place <= 0 ? 0 : place >= last ? last : (int)place;
+            double position = first + point * step;
+            int index = position <= 0 ? 0 : position >= last ? last : (int)position;
             path[point] = path[point] * (uint32_t)self->size[axis] + (uint32_t)index;
         }
     }
@@ -101,6 +106,7 @@ static bool is_in_bore(const preview *self, const box *ends, size_t cell)
 static void find_object(preview *self, const box *ends, size_t count, const float *smoothed)
 {
     size_t plane_size = cell_count(self) / (size_t)self->size[2];
+    assert(self->size[0] <= MAX_SIDE + 1 && self->size[1] <= MAX_SIDE + 1);
     double plane[(MAX_SIDE + 1) * (MAX_SIDE + 1)], brightest = 0, total = 0;
     for (size_t cell = 0; cell < cell_count(self); cell++)
         if (smoothed[cell] > brightest && is_in_bore(self, ends, cell))
@@ -115,7 +121,8 @@ static void find_object(preview *self, const box *ends, size_t count, const floa
             if (smoothed[cell] > threshold && is_in_bore(self, ends, cell)) {
                 object_cell *part = &self->object[self->object_count++];
                 locate(self, cell, part->center);
-                total += part->share = self->counts[cell];
+                part->share = self->counts[cell];
+                total += part->share;
             }
         }
     }
@@ -128,7 +135,8 @@ static void find_object(preview *self, const box *ends, size_t count, const floa
         self->object[k].share /= total;
 }
 
-/* Along each axis, the cells that are left when a hundredth of the events goes from either end. */
+/* Sets `extent` and `is_small`. Along each axis, the extent leaves out up to a hundredth of the
+ * object's events at either end. */
 static void measure_object(preview *self)
 {
     self->is_small = self->object_count > 0;
@@ -158,20 +166,20 @@ bool preview_create(const skl_pet_event *events, size_t count, preview *self)
     self->counts = allocate(cell_count(self), sizeof *self->counts, "checking the events");
     self->paths = allocate(count, sizeof *self->paths, "checking the events");
     self->object = allocate(cell_count(self), sizeof *self->object, "checking the events");
-    float *spare = allocate(cell_count(self), sizeof *spare, "checking the events");
-    bool ok = self->counts && self->paths && self->object && spare;
+    float *work = allocate(cell_count(self), sizeof *work, "checking the events");
+    bool ok = self->counts && self->paths && self->object && work;
     if (ok) {
         for (size_t k = 0; k < count; k++)
             trace(self, &events[k], self->paths[k]);
         for (size_t cell = 0; cell < cell_count(self); cell++)
             self->counts[cell] = 1;
         for (int iteration = 0; iteration < ITERATIONS; iteration++)
-            iterate(self, count, spare);
-        smooth(self, spare);
-        find_object(self, &ends, count, spare);
+            iterate(self, count, work);
+        smooth(self, work);
+        find_object(self, &ends, count, work);
         measure_object(self);
     }
-    free(spare);
+    free(work);
     return ok;
 }
 

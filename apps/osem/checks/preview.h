@@ -5,7 +5,7 @@
 
 #include "geometry.h"
 
-/* A line is this many evenly spaced points. */
+/* Each event's line is sampled at this many evenly spaced points. */
 enum { PREVIEW_POINTS = 64 };
 
 /* A cell of the object. */
@@ -14,10 +14,11 @@ typedef struct {
     double share; /* of the object's events */
 } object_cell;
 
-/* Zeroed, it is empty, as it stays if the events are too few to show anything. */
+/* Its voxels are called cells, to tell them from the image's. Zeroed, it is empty, and it stays
+ * so if the events are too few to show anything. */
 typedef struct {
     int size[3];
-    double low[3], cell[3];
+    double low[3], cell[3];            /* the corner, and a cell's sides, in mm */
     float *counts;                     /* the events from each cell, with x fastest */
     uint32_t (*paths)[PREVIEW_POINTS]; /* for each event, the cells of its points */
 
@@ -38,8 +39,8 @@ static inline double preview_blur(const preview *self, int axis)
     return (self->is_small ? 1.5 : 0.75) * self->cell[axis];
 }
 
-/* Whether this share of the object is more than the noise of a preview, which grows with the
- * randoms and so is judged against all events. */
+/* Whether this share of the object is more than the preview's noise. The noise grows with the
+ * randoms, so the share is measured against all events. */
 static inline bool preview_is_sure_of(const preview *self, double share)
 {
     return share * self->object_share > 0.045;

@@ -1,7 +1,7 @@
 /* The scanner by itself: its unit, its axis and its origin. */
 #include "evidence.h"
 
-/* The least distance of a crystal from the line along an axis through the middle of them all. */
+/* The smallest distance of a crystal from the line through the scanner's middle along an axis. */
 static double bore_radius(const scanner *machine, const box *crystals, int axis)
 {
     int u = (axis + 1) % 3, v = (axis + 2) % 3;
@@ -14,7 +14,7 @@ static double bore_radius(const scanner *machine, const box *crystals, int axis)
 
 /* The smallest scanners are some 40 mm across, with crystals of about 0.8 mm. A clinical one in cm
  * is of that size too, but its crystals are then half as far apart. */
-static bool has_sound_unit(const char *name, const scanner *machine, const box *crystals)
+static bool check_unit(const char *name, const scanner *machine, const box *crystals)
 {
     double size = fmax(box_width(crystals), box_side(crystals, 2));
     const char *unit = size < 4                             ? "m"
@@ -34,7 +34,7 @@ bool check_scanner(const settings *given, const scanner *machine)
         return true;
     const char *name = given->scanner ? given->scanner : "beside the header";
     box crystals = box_of_crystals(machine);
-    if (!has_sound_unit(name, machine, &crystals))
+    if (!check_unit(name, machine, &crystals))
         return false;
 
     /* Only the default grid and field of view rest on the z axis. */
@@ -42,6 +42,7 @@ bool check_scanner(const settings *given, const scanner *machine)
                                "the object";
     bool matters = (given->computes_sensitivity && given->fov_radius == 0) || given->size[0] == 0 ||
                    given->voxel[0] == 0;
+    /* The scanner's axis is the one along which its bore is widest. */
     double bore = bore_radius(machine, &crystals, 2);
     for (int axis = 0; axis < 2; axis++) {
         if (bore_radius(machine, &crystals, axis) > 2 * bore + machine->pitch) {

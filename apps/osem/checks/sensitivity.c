@@ -1,28 +1,30 @@
 /* Whether a given sensitivity is that of this scanner and these mu-maps.
  *
- * A sample of the scanner's pairs is back-projected into a few large blocks of the grid, with and
- * without attenuation. The given image over that model should be about the same in every block.
- * It may hold factors that the model lacks, so only large differences count. */
+ * The grid is divided into a few large regions: ALONG slabs along z, of ACROSS x ACROSS regions
+ * each. A sample of the scanner's pairs is back-projected into them, with and without
+ * attenuation. The given image divided by that model should be about the same in every region.
+ * The image may hold factors that the model lacks, so only large differences count. */
 #include "evidence.h"
 
 #include <inttypes.h>
 
-enum { ACROSS = 5, ALONG = 8, SLAB = ACROSS * ACROSS, BLOCKS = SLAB * ALONG };
+enum { ACROSS = 5, ALONG = 8, SLAB_REGIONS = ACROSS * ACROSS, REGIONS = SLAB_REGIONS * ALONG };
 enum { DRAWS = 1 << 16, POINTS = 16, MIN_POINTS = 300 };
 
 typedef struct {
-    double given, voxels;     /* the sum and number of the voxels in view */
-    double clear, attenuated; /* the pairs' lengths in those voxels, without and with attenuation */
-    int points;
-} block;
+    double given; /* the sum of the given image */
+    /* The model: the sum of the pairs' lengths in the region, without and with attenuation. */
+    double unattenuated, attenuated;
+    int points; /* at which those pairs were sampled there */
+} region;
 
 static bool find_voxel(const skl_pet_grid *grid, const double point[3], uint32_t index[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        double place = (point[axis] - grid_position(grid, axis, -0.5)) / grid->voxel[axis];
-        if (!(place >= 0 && place < grid->size[axis]))
+        double position = (point[axis] - grid_position(grid, axis, -0.5)) / grid->voxel[axis];
+        if (!(position >= 0 && position < grid->size[axis]))
             return false;
-        index[axis] = (uint32_t)place;
+        index[axis] = (uint32_t)position;
     }
     return true;
 }
@@ -34,7 +36,7 @@ static double given_at(const check_input *input, const uint32_t index[3])
 }
 
 /* NULL for a voxel out of view, or so near the crystals that their pattern shows. */
-static block *block_of(const check_input *input, const uint32_t index[3], block *blocks)
+static region *region_of(const check_input *input, const uint32_t index[3], region *regions)
 {
     const skl_pet_grid *grid = &input->chosen->model.grid;
     double x = grid_position(grid, 0, index[0]), y = grid_position(grid, 1, index[1]);
@@ -42,10 +44,10 @@ static block *block_of(const check_input *input, const uint32_t index[3], block 
     if (given_at(input, index) == 0 || x * x + y * y > radius * radius)
         return NULL;
     size_t slab = index[2] * ALONG / grid->size[2], row = index[1] * ACROSS / grid->size[1];
-    return &blocks[slab * SLAB + row * ACROSS + index[0] * ACROSS / grid->size[0]];
+    return &regions[slab * SLAB_REGIONS + row * ACROSS + index[0] * ACROSS / grid->size[0]];
 }
 
-static void add_pair(const check_input *input, const skl_pet_event *pair, block *blocks)
+static void add_pair(const check_input *input, const skl_pet_event *pair, region *regions)
 {
     const skl_pet_grid *grid = &input->chosen->model.grid;
     box extent = box_of_grid(grid);
@@ -60,16 +62,16 @@ static void add_pair(const check_input *input, const skl_pet_event *pair, block 
         uint32_t index[3];
         for (int axis = 0; axis < 3; axis++)
             point[axis] = line.from[axis] + (range[0] + (k + 0.5) * spacing) * line.step[axis];
-        block *part = find_voxel(grid, point, index) ? block_of(input, index, blocks) : NULL;
+        region *part = find_voxel(grid, point, index) ? region_of(input, index, regions) : NULL;
         if (part) {
-            part->clear += spacing * line.length;
+            part->unattenuated += spacing * line.length;
             part->attenuated += spacing * line.length * transmission;
             part->points++;
         }
     }
 }
 
-static void fill_blocks(const evidence *found, block *blocks)
+static void fill_regions(const evidence *found, region *regions)
 {
     const check_input *input = &found->input;
     const uint32_t *size = input->chosen->model.grid.size;
@@ -77,39 +79,38 @@ static void fill_blocks(const evidence *found, block *blocks)
     for (index[2] = 0; index[2] < size[2]; index[2]++) {
         for (index[1] = 0; index[1] < size[1]; index[1]++) {
             for (index[0] = 0; index[0] < size[0]; index[0]++) {
-                block *part = block_of(input, index, blocks);
-                if (part) {
+                region *part = region_of(input, index, regions);
+                if (part)
                     part->given += given_at(input, index);
-                    part->voxels++;
-                }
             }
         }
     }
     for (uint64_t k = 0; k < DRAWS; k++) {
         skl_pet_event pair;
         if (draw_pair(found, k, &pair))
-            add_pair(input, &pair, blocks);
+            add_pair(input, &pair, regions);
     }
 }
 
-/* The logarithm of the given image over the model, compared between the blocks. */
+/* The logarithm of the given image over the model, compared between the regions. */
 typedef struct {
-    int count;
+    int count; /* of regions with enough points */
     double mean;
     double across; /* its standard deviation within slabs */
     double along;  /* the range of the slabs' means */
 } misfit;
 
-static misfit compare(const block *blocks, bool attenuated)
+static misfit compare(const region *regions, bool attenuated)
 {
     misfit result = {0};
     double lowest = INFINITY, highest = -INFINITY;
-    for (const block *slab = blocks; slab < blocks + BLOCKS; slab += SLAB) {
+    for (const region *slab = regions; slab < regions + REGIONS; slab += SLAB_REGIONS) {
         double sum = 0, squares = 0;
         int count = 0;
-        for (const block *part = slab; part < slab + SLAB; part++) {
+        for (const region *part = slab; part < slab + SLAB_REGIONS; part++) {
             if (part->points >= MIN_POINTS && part->attenuated > 0) {
-                double ratio = log(part->given / (attenuated ? part->attenuated : part->clear));
+                double ratio =
+                    log(part->given / (attenuated ? part->attenuated : part->unattenuated));
                 sum += ratio;
                 squares += ratio * ratio;
                 count++;
@@ -148,12 +149,12 @@ static void check_against_scanner(const evidence *found)
 {
     const check_input *input = &found->input;
     const reader *file = &input->data->file;
-    block blocks[BLOCKS] = {0};
-    fill_blocks(found, blocks);
-    misfit clear = compare(blocks, false), fit = compare(blocks, true);
-    if (fit.count < SLAB)
+    region regions[REGIONS] = {0};
+    fill_regions(found, regions);
+    misfit unattenuated = compare(regions, false), fit = compare(regions, true);
+    if (fit.count < SLAB_REGIONS)
         return;
-    if (fit.across > 0.15 && clear.across < fit.across / 2) {
+    if (fit.across > 0.15 && unattenuated.across < fit.across / 2) {
         warn("--sensitivity %s lacks the attenuation of --mu-map, so the image will not be "
              "corrected; compute it again with every --mu-map",
              input->given->sensitivity);
@@ -175,26 +176,27 @@ static void check_against_scanner(const evidence *found)
 }
 
 /* The share of the object that lies within the grid, with a sensitivity of 0 all around it. */
-static double share_in_the_dark(const evidence *found)
+static double share_without_sensitivity(const evidence *found)
 {
     const preview *activity = &found->activity;
-    double dark = 0;
+    double unseen = 0;
     for (const object_cell *part = activity->object;
          part < activity->object + activity->object_count; part++) {
         bool in_grid = false, seen = false;
-        for (int probe = 0; probe < 27; probe++) {
+        /* A 3 x 3 x 3 pattern of points, whose middle one is the cell's centre. */
+        for (int neighbour = 0; neighbour < 27; neighbour++) {
             double point[3];
             uint32_t index[3];
-            for (int axis = 0, rest = probe; axis < 3; axis++, rest /= 3)
+            for (int axis = 0, rest = neighbour; axis < 3; axis++, rest /= 3)
                 point[axis] = part->center[axis] + (rest % 3 - 1) * preview_blur(activity, axis);
             if (find_voxel(&found->input.chosen->model.grid, point, index)) {
-                in_grid |= probe == 27 / 2;
+                in_grid |= neighbour == 27 / 2;
                 seen |= given_at(&found->input, index) > 0;
             }
         }
-        dark += in_grid && !seen ? part->share : 0;
+        unseen += in_grid && !seen ? part->share : 0;
     }
-    return dark;
+    return unseen;
 }
 
 static void check_sampling(const check_input *input)
@@ -214,11 +216,11 @@ void check_sensitivity(const evidence *found)
         check_sampling(input);
     if (!input->given_sensitivity)
         return;
-    double dark = share_in_the_dark(found);
-    if (preview_is_sure_of(&found->activity, dark))
+    double unseen = share_without_sensitivity(found);
+    if (preview_is_sure_of(&found->activity, unseen))
         warn("--sensitivity %s is 0 where %.0f%% of the activity is; compute it again with this "
              "scanner and a --fov-radius that holds the object",
-             input->given->sensitivity, 100 * dark);
+             input->given->sensitivity, 100 * unseen);
     else if (input->data->machine.kind != SCANNER_NONE)
         check_against_scanner(found);
 }

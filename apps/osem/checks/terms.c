@@ -1,5 +1,6 @@
-/* The events' factors and additive terms, and the first image beside them. A factor cancels in an
- * event without an additive term, unless it is 0. */
+/* Checks the events' multiplicative factors and additive terms, and the initial image against
+ * them. In an event without an additive term the factor cancels out of the update, so only a
+ * factor of 0 matters there. */
 #include "evidence.h"
 
 static const char *source_of(const check_input *input, term_role role)
@@ -7,7 +8,9 @@ static const char *source_of(const check_input *input, term_role role)
     return input->given->columns[role] ? input->given->columns[role] : input->given->events;
 }
 
-/* The least-squares slope of the factors' logarithms against the mu-maps' line integrals. */
+/* The least-squares slope of the factors' logarithms against the mu-maps' line integrals. It is
+ * -1 if the factors hold the attenuation, and 1 if they hold its correction. Gives 0 if the
+ * sample cannot tell. */
 static double slope_with_attenuation(const check_input *input)
 {
     enum { MAX_LINES = 2048 };
@@ -16,13 +19,13 @@ static double slope_with_attenuation(const check_input *input)
     for (size_t k = 0; k < lines; k++) {
         const skl_pet_event *event = &input->events[k * input->count / lines];
         if (event->multiplicative > 0) {
-            double depth = attenuation_along(input->maps, event);
+            double integral = attenuation_along(input->maps, event);
             double factor = log((double)event->multiplicative);
             n++;
-            x += depth;
+            x += integral;
             y += factor;
-            xx += depth * depth;
-            xy += depth * factor;
+            xx += integral * integral;
+            xy += integral * factor;
         }
     }
     double variance = n >= 5 * MIN_EVENTS ? xx / n - x * x / (n * n) : 0;
@@ -50,10 +53,10 @@ static void check_factors(const evidence *found)
         return;
 
     /* Corrections for attenuation start at 1, beside the object, and are large through it. */
-    double least = quantile(found->scratch, input->count, 0.01);
+    double lowest = quantile(found->scratch, input->count, 0.01);
     double slope = slope_with_attenuation(input);
     if (slope > 0.6 ||
-        (least >= 1 && least < 2 && quantile(found->scratch, input->count, 0.5) > 2.5 * least))
+        (lowest >= 1 && lowest < 2 && quantile(found->scratch, input->count, 0.5) > 2.5 * lowest))
         warn("--multiplicative %s looks like corrections, which are large where events are lost; "
              "give their reciprocals",
              path);
@@ -84,16 +87,17 @@ static double pairs_in_range(const evidence *found)
     return within / DRAWS * (double)skl_pet_pair_count(&pairs);
 }
 
-/* A pair with an additive term b expects at least b events, so its events' 1 / b add up to at
- * least 1. Over the whole scan they add up to at least the number of pairs, times the length of
- * the timing window if b is per mm. Terms that fall short of this promise more events than came. */
+/* A pair with an additive term b expects at least b events, so the sum of 1 / b over its events
+ * is expected to be at least 1. Over the whole scan, that sum is then at least the number of
+ * pairs. With time of flight, b is per mm, and the bound is multiplied by the coincidence
+ * window's length. If the sum falls short, the terms promise more events than there are. */
 static void check_additive(const evidence *found)
 {
     const check_input *input = &found->input;
     if (!has_additive_terms(input) || input->count < 5 * (size_t)MIN_EVENTS ||
         input->data->machine.kind == SCANNER_NONE)
         return;
-    double reciprocals = 0, window = 1;
+    double reciprocals = 0, coincidence_window = 1;
     for (size_t k = 0; k < input->count; k++) {
         if (input->events[k].additive == 0)
             return;
@@ -101,10 +105,10 @@ static void check_additive(const evidence *found)
         found->scratch[k] = input->events[k].tof;
     }
     if (input->chosen->model.tof_fwhm > 0)
-        window = quantile(found->scratch, input->count, 0.99) -
-                 quantile(found->scratch, input->count, 0.01);
+        coincidence_window = quantile(found->scratch, input->count, 0.99) -
+                             quantile(found->scratch, input->count, 0.01);
     reciprocals *= (double)input->data->counts.used / (double)input->count;
-    double excess = pairs_in_range(found) * window / reciprocals;
+    double excess = pairs_in_range(found) * coincidence_window / reciprocals;
     if (excess > 1.4)
         warn("the additive terms in %s promise at least %.3g times the events that there are; "
              "--additive takes the expected randoms and scatter of one pair during the frame%s",
@@ -126,7 +130,7 @@ void check_initial_image(const check_input *input, double matched_level)
         return;
     const skl_pet_settings *model = &input->chosen->model;
     box grid = box_of_grid(&model->grid);
-    size_t crossing = 0, drowned = 0;
+    size_t crossing = 0, mostly_additive = 0;
     for (size_t k = 0; k < input->count; k++) {
         const skl_pet_event *event = &input->events[k];
         segment line = segment_of(event);
@@ -134,10 +138,10 @@ void check_initial_image(const check_input *input, double matched_level)
         if (box_clip(&grid, line.from, line.step, range)) {
             double projection = model->tof_fwhm > 0 ? 1 : (range[1] - range[0]) * line.length;
             crossing++;
-            drowned += event->additive > event->multiplicative * projection;
+            mostly_additive += event->additive > event->multiplicative * projection;
         }
     }
-    if (2 * drowned > crossing)
+    if (2 * mostly_additive > crossing)
         warn("the image starts at 1, far below the %.3g that the events call for, and the additive "
              "terms keep it from rising quickly; give --initial matched",
              matched_level);

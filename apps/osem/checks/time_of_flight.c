@@ -5,7 +5,7 @@
  * mistake gives another density, and one that explains the times far better is the cause. */
 #include "evidence.h"
 
-static const double longest_window = 5000; /* in mm */
+static const double max_coincidence_window = 5000; /* in mm */
 
 /* The mm that a unit of the file stands for, and how much wider the resolution is than given. */
 typedef struct {
@@ -30,10 +30,11 @@ typedef struct {
     const evidence *found;
     double sigma; /* in mm */
     double range; /* of the file's values */
-    double bin;   /* the least difference between two of them */
+    double bin;   /* the smallest difference between two of them */
 } timing;
 
-/* Of an event's value in the file, if the event is a true coincidence. */
+/* The probability density of event k's value in the file, under a hypothesis, if the event is a
+ * true coincidence. */
 static double density_of(const timing *self, size_t k, double scale, double widening)
 {
     const preview *activity = &self->found->activity;
@@ -46,9 +47,10 @@ static double density_of(const timing *self, size_t k, double scale, double wide
     double total = 0, sum = 0;
     for (int point = 0; point < PREVIEW_POINTS; point++) {
         double count = activity->counts[activity->paths[k][point]];
-        double miss = (scale * event->tof - (point + 0.5 - PREVIEW_POINTS / 2.0) * spacing) / sigma;
+        double deviation =
+            (scale * event->tof - (point + 0.5 - PREVIEW_POINTS / 2.0) * spacing) / sigma;
         total += count;
-        sum += fabs(miss) < 4 && count > 1e-3 ? count * exp(-miss * miss / 2) : 0;
+        sum += fabs(deviation) < 4 && count > 1e-3 ? count * exp(-deviation * deviation / 2) : 0;
     }
     return fabs(scale) * sum / (total * sigma * sqrt(2 * M_PI));
 }
@@ -59,7 +61,8 @@ static double log_with_randoms(const timing *self, double density, double share)
     return log((1 - share) * density + share / (self->range + self->bin));
 }
 
-/* With whichever sign and share of randoms suit the hypothesis best. */
+/* The mean log-likelihood of the times under a hypothesis, with whichever sign and share of
+ * randoms suit it best. */
 static double mean_log_density(const timing *self, const hypothesis *guess)
 {
     static const double shares[] = {0.02, 0.15, 0.4, 0.75};
@@ -80,6 +83,8 @@ static double mean_log_density(const timing *self, const hypothesis *guess)
     return best;
 }
 
+/* The mistake that explains the times best, or NULL. It must beat the hypothesis of no mistake
+ * by a margin, which is larger for a small sample. */
 static const char *find_wrong_scale(const timing *self)
 {
     double best = mean_log_density(self, hypotheses) + 0.04 + 20 / (double)self->found->input.count;
@@ -88,8 +93,8 @@ static const char *find_wrong_scale(const timing *self)
         /* The preview enlarges a point source, which would make right times seem too small. */
         if (hypotheses[k].scale > 1 && self->found->activity.is_small)
             continue;
-        /* No timing window is metres long, however well a few times of 0 would fit. */
-        if (hypotheses[k].scale > 1 && hypotheses[k].scale * self->range > longest_window)
+        /* No coincidence window is metres long, however well a few times of 0 would fit. */
+        if (hypotheses[k].scale > 1 && hypotheses[k].scale * self->range > max_coincidence_window)
             continue;
         /* The preview cannot tell two resolutions apart if both are about as fine as its cells. */
         if (hypotheses[k].widening > 1 &&
@@ -102,8 +107,8 @@ static const char *find_wrong_scale(const timing *self)
     return mistake;
 }
 
-/* By five standard errors. An object that is the same either way round shows nothing, and then the
- * sign does not matter. */
+/* Whether the negated times fit better, by five standard errors. A symmetric object shows no
+ * difference, and then the sign does not matter. */
 static bool fit_better_negated(const timing *self)
 {
     double sum = 0, squares = 0;
@@ -161,7 +166,7 @@ static const char *find_mistake(timing *self)
     if (!found->activity.counts && share_of_sample(found, beyond) > 0.4 &&
         !has_additive_terms(&found->input))
         return "many lie beyond the ends of their lines, as if in ps";
-    /* The resolution alone spreads them over 4.65 sigma. */
+    /* The resolution alone would put the 1st and 99th percentiles 4.65 sigma apart. */
     if (self->range < 1.5 * self->sigma)
         return "they vary less than --tof-fwhm would make them, as if in cm, m or ns";
     return NULL;

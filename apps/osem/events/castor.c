@@ -15,6 +15,7 @@ static bool recognise(const input *file)
     return keys_recognise(file, "Data filename");
 }
 
+/* A key that is present must have this value, which CASToR also writes as a number, `code`. */
 static bool check_word(key_list *keys, const char *key, const char *word, const char *code)
 {
     const char *text = keys_text(keys, key);
@@ -22,7 +23,7 @@ static bool check_word(key_list *keys, const char *key, const char *word, const 
            FAIL("%s: \"%s\" is %s, but only %s is read", keys->path, key, text, word);
 }
 
-/* Such a flag adds a field of unknown size to each record. */
+/* A flag that is set, but was not looked up, would add a field of unknown size to each record. */
 static bool refuse_unknown_flags(key_list *keys)
 {
     for (const key_entry *entry = keys->entries; entry < keys->entries + keys->count; entry++) {
@@ -34,6 +35,8 @@ static bool refuse_unknown_flags(key_list *keys)
     return true;
 }
 
+/* A record has a 32-bit time, the optional fields in the order below, a 16-bit count if it may
+ * have several crystal pairs, and room for the largest number of those. */
 static bool read_layout(key_list *keys, record_layout *layout)
 {
     uint32_t kind = 0;
@@ -107,6 +110,7 @@ static bool read_acquisition(key_list *keys, reader *self)
     return true;
 }
 
+/* The default scanner is the file beside the header that has the scanner's name. */
 static bool find_scanner(key_list *keys, reader *self)
 {
     static const char *const endings[] = {".hscan", ".geom", NULL};

@@ -40,7 +40,7 @@ static const struct {
     {MMR_BINS, "the mMR"}, {MMR_VIEWS, "the mMR"}, {2008, "the mMR"},
 };
 
-static bool follow_header(key_list *keys, reader *self, uint64_t *offset)
+static bool apply_header(key_list *keys, reader *self, uint64_t *offset)
 {
     for (int k = 0; k < FIXED_KEYS; k++) {
         const char *text = keys_text(keys, header_keys[k]);
@@ -76,18 +76,24 @@ static bool is_header(const input *file)
     return found;
 }
 
-/* scan.l has scan.l.hdr, or scan.hdr unless that is an image's. The header stays closed if there is
- * none. */
+/* The header of scan.l is scan.l.hdr, or else scan.hdr. That second name may be an image's, so
+ * it counts only if the file is a list-mode header. `header` stays closed if there is none. */
 static bool open_header_beside(const char *path, input *header)
 {
-    static const char *const endings[] = {".hdr", ".HDR"};
+    static const struct {
+        const char *ending;
+        bool replaces_ending;
+    } names[] = {{".hdr", false}, {".HDR", false}, {".hdr", true}, {".HDR", true}};
     bool ok = true;
-    for (int k = 0; ok && !header->path && k < (path_ends_with(path, ".l") ? 4 : 2); k++) {
+    for (size_t k = 0; ok && !header->path && k < sizeof names / sizeof *names; k++) {
+        if (names[k].replaces_ending && !path_ends_with(path, ".l"))
+            continue;
+        size_t stem = strlen(path) - (names[k].replaces_ending ? strlen(".l") : 0);
         char *name = NULL;
-        if (asprintf(&name, "%.*s%s", (int)strlen(path) - k / 2 * 2, path, endings[k % 2]) < 0)
+        if (asprintf(&name, "%.*s%s", (int)stem, path, names[k].ending) < 0)
             return FAIL("out of memory for the name of the header beside %s", path);
         ok = access(name, F_OK) != 0 || input_open(header, name);
-        if (k >= 2 && header->path && !is_header(header))
+        if (names[k].replaces_ending && header->path && !is_header(header))
             input_close(header);
         free(name);
     }
@@ -102,7 +108,7 @@ static bool open_named_file(key_list *keys, reader *self)
     return opened || FAIL("%s: %s", keys->path, failure_message());
 }
 
-/* The user may name the words or their header. */
+/* The user may name either the list-mode file or its header. Gives the offset of the first word. */
 static bool read_header(reader *self, uint64_t *offset)
 {
     input header = {0};
@@ -117,7 +123,7 @@ static bool read_header(reader *self, uint64_t *offset)
         return true;
     key_list keys;
     bool ok = keys_read_interfile(&header, header_keys, &keys) &&
-              follow_header(&keys, self, offset) &&
+              apply_header(&keys, self, offset) &&
               (self->file.path || open_named_file(&keys, self));
     self->damage = keys_find_damage(&keys, &header);
     keys_free(&keys);

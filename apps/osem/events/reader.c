@@ -1,6 +1,7 @@
+/* Chooses a file's format, by its content if possible and otherwise by its name, and opens it. */
 #include "reader.h"
 
-#include <inttypes.h>
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -35,6 +36,7 @@ static bool refuse_unknown(const input *file)
 
 bool reader_open(const char *path, reader_request request, reader *self)
 {
+    assert(request.format >= READER_RECOGNISE && request.format < FORMAT_COUNT);
     *self = (reader){.request = request, .min_record_length = 1, .tof_range = 1};
     if (!input_open(&self->file, path))
         return false;
@@ -91,36 +93,4 @@ bool reader_set_frame(reader *self, const double frame[2])
     self->start = fmax(self->start, frame[0]);
     self->duration = fmin(end, frame[1]) - self->start;
     return true;
-}
-
-bool reader_set_records(reader *self, uint64_t offset, size_t record_size)
-{
-    if (self->file.size < offset)
-        return FAIL("%s is cut short within its header", self->file.path);
-    uint64_t bytes = self->file.size - offset;
-    if (bytes % record_size != 0)
-        return FAIL("%s is cut short: its last record has %" PRIu64 " of %zu bytes",
-                    self->file.path, bytes % record_size, record_size);
-    self->data_offset = offset;
-    self->layout.size = (uint32_t)record_size;
-    self->length = bytes / record_size;
-    return true;
-}
-
-bool reader_load(const reader *self, uint64_t first, uint64_t end, void *records, size_t *count)
-{
-    if (self->format->load)
-        return self->format->load(self, first, end, records, count);
-    size_t size = self->layout.size;
-    *count = end - first;
-    return input_read(&self->file, self->data_offset + first * size, *count * size, records);
-}
-
-void reader_expect_numbered_prompts(reader *self)
-{
-    /* The built-in mMR counts its gaps as crystals, which these numbers do not. */
-    self->scanner_kinds = ~(1U << SCANNER_NONE | 1U << SCANNER_MMR);
-    self->scanner_hint = "a .hscan or a table of its crystals, a .geom, or YRT-PET's .json";
-    self->has_times = true;
-    self->layout.starts_with_time = true;
 }

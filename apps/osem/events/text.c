@@ -1,6 +1,7 @@
 /* Text with rows of x1 y1 z1 x2 y2 z2. The host parses it into records of six floats. */
 #include "reader.h"
 
+/* In the shortest row, each value is one digit and one separator or line ending. */
 enum { COLUMNS = 6, SHORTEST_ROW = 2 * COLUMNS };
 
 typedef struct {
@@ -38,7 +39,7 @@ static bool open_text(reader *self)
     return ok;
 }
 
-static bool take_row(void *state, const double *values)
+static bool store_row(void *state, const double *values)
 {
     text_record **next = state;
     for (int k = 0; k < COLUMNS; k++)
@@ -50,7 +51,7 @@ static bool take_row(void *state, const double *values)
 static bool load(const reader *self, uint64_t first, uint64_t end, void *records, size_t *count)
 {
     text_record *next = records;
-    bool ok = rows_visit(&self->file, &self->table.text, first, end, take_row, &next);
+    bool ok = rows_visit(&self->file, &self->table.text, first, end, store_row, &next);
     *count = (size_t)(next - (text_record *)records);
     return ok;
 }

@@ -23,7 +23,8 @@ static void replace_quoted_commas(char *line)
     for (char *open = strchr(line, '"'), *close; open && (close = strchr(open + 1, '"'));
          open = strchr(close + 1, '"'))
         for (char *at = open; at < close; at++)
-            *at = (char)(*at == ',' ? '.' : *at);
+            if (*at == ',')
+                *at = '.';
 }
 
 char fields_separator(const char *line)
@@ -46,11 +47,11 @@ void fields_of_row(char *line, field_list *fields)
     char separator = fields_separator(line);
     const char *separators = separator == ',' ? "," : ";|";
     clear(fields, separator);
-    bool gap = false;
+    bool follows_empty_cell = false;
     for (char *cell = strsep(&line, separators); cell; cell = strsep(&line, separators)) {
         cell = text_trim(cell);
-        fields->has_gap |= gap && *cell;
-        gap = !*cell && fields->count > 0;
+        fields->has_gap |= follows_empty_cell && *cell;
+        follows_empty_cell = !*cell && fields->count > 0;
         fields->commas_and_spaces |= separator == ',' && line && strchr(cell, ' ');
         for (char *field = strsep(&cell, " \t"); field; field = strsep(&cell, " \t")) {
             field = text_trim(field);
@@ -77,9 +78,9 @@ void fields_of_words(char *line, field_list *fields)
             continue;
         char *last = fields->count > 0 ? fields->text[fields->count - 1] : NULL;
         if (word[strlen(word) - 1] == ':' && fields->count < 3)
-            clear(fields, '\0');
+            clear(fields, '\0'); /* all so far was a label */
         else if (last && titles_unit(word) > 0)
-            memmove(last + strlen(last), word, strlen(word) + 1);
+            memmove(last + strlen(last), word, strlen(word) + 1); /* "x" "cm" becomes "xcm" */
         else
             append(fields, word);
     }

@@ -7,17 +7,19 @@
 
 typedef struct {
     char *text[TITLES_MAX_COLUMNS];
-    int count;          /* fields past the last that text holds are dropped */
-    int filled;         /* how many are not empty */
-    bool has_gap;       /* an empty cell between two values was left out */
-    bool decimal_comma; /* commas do not separate in this line */
-    bool commas_and_spaces;
+    int count;              /* any past TITLES_MAX_COLUMNS are dropped */
+    int filled;             /* how many are not empty */
+    bool has_gap;           /* an empty cell between two values was left out */
+    bool decimal_comma;     /* something else separates the cells, so a comma is a decimal mark */
+    bool commas_and_spaces; /* both separate values here, as in "1,5 2,5"; for a hint */
 } field_list;
 
-/* The values of a data row, whichever separators it has. Empty cells and comments are left out. */
+/* Splits a data row into its values. A cell is what stands between two separators, and may hold
+ * several values with blanks between them. Empty cells and a comment are left out. */
 void fields_of_row(char *line, field_list *fields);
 
-/* The separator of a line's cells: ';', '|', a tab, ',' or else 0. */
+/* The separator of a line's cells. It is ';' or '|' if the line has one, or else a tab, or else
+ * ',', or else 0. A tab beside a comma is only padding. */
 char fields_separator(const char *line);
 
 /* Every cell between separators, the empty ones too. */

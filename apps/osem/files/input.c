@@ -13,7 +13,8 @@ static bool cannot_read(const char *path)
     return FAIL("cannot read %s: %s", path, strerror(errno));
 }
 
-static bool measure(input *file, const char *path)
+/* Refuses all but a regular file, and notes its size and path. */
+static bool finish_opening(input *file, const char *path)
 {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0)
@@ -32,7 +33,7 @@ bool input_open(input *file, const char *path)
     *file = (input){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     if (file->descriptor < 0)
         return cannot_read(path);
-    if (measure(file, path))
+    if (finish_opening(file, path))
         return true;
     close(file->descriptor);
     return false;

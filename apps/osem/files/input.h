@@ -16,14 +16,15 @@ typedef struct {
 bool input_open(input *file, const char *path);
 void input_close(input *file);
 
-/* All of the bytes, or a failure. */
+/* Reads exactly `size` bytes, or fails. */
 bool input_read(const input *file, uint64_t offset, size_t size, void *data);
 bool input_starts_with(const input *file, const void *magic, size_t size);
 
 /* In either letter case. */
 bool path_ends_with(const char *path, const char *ending);
 
-/* name, with ending added, as seen from the folder of path. The caller frees it. */
+/* The path of the file `name` + `ending`, where a relative name counts from the folder that
+ * holds `path`. The caller frees it. */
 char *path_beside(const char *path, const char *name, const char *ending);
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats are little-endian");

@@ -9,7 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A key with an index for each axis takes three places. */
+/* The indices into `names`. A key that exists for each axis has three in a row. Loops below rely
+ * on the order of the slopes and intercepts, and of FRAMES and FOURTH_SIZE. */
 enum {
     DATA_FILE,
     BYTE_ORDER_KEY,
@@ -80,14 +81,16 @@ static bool refuse_value(key_list *keys, int key, const char *reason)
                 reason);
 }
 
-/* ---- The voxels' places ------------------------------------------------------------------- */
+/* ---- The voxels' positions ---------------------------------------------------------------- */
 
-/* The centre of the first voxel along an axis. Without an offset the image is centred.
- *
- * STIR's offsets in x and y are that centre itself, but its z is 0 for a centred image. Other
- * writers give the centre in z too, which shows where it is that of a centred image: read as
- * STIR's, it would put half of the image beyond the scanner. CASToR adds its offsets to the
- * crystals. */
+/* The centre of the first voxel along an axis. Programs mean different things by the header's
+ * "first pixel offset":
+ *   - Without one, the image is centred.
+ *   - CASToR adds its offsets to the crystals' positions, so the image moves the other way.
+ *   - In x and y, STIR and the others give the first voxel's centre itself.
+ *   - In z, STIR gives the shift from a centred image, but others give the first centre. A value
+ *     that is the first centre of a centred image is read in the second way. Read in STIR's way,
+ *     it would put half of the image beyond the scanner. */
 static double first_centre(int axis, double voxel, uint32_t size, double offset, bool is_castor)
 {
     double centred = -voxel * (size - 1) / 2;
@@ -123,7 +126,8 @@ static bool read_axis(key_list *keys, int axis, volume *image)
            FAIL("%s: its lengths along %c are too large", keys->path, 'x' + axis);
 }
 
-/* Siemens gives the directions of x and y in DICOM's axes: left, posterior and superior. */
+/* Siemens gives the directions of x and y in DICOM's axes: left, posterior and superior. They
+ * must be those of the scanner's x and y, for the header's patient position. */
 static bool check_directions(key_list *keys)
 {
     const char *position = keys_text(keys, names[POSITION]);
@@ -218,6 +222,7 @@ typedef struct {
     uint64_t offset;
 } value_file;
 
+/* A voxel_source. */
 static bool next_bytes(void *state, void *data, size_t size)
 {
     value_file *source = state;
@@ -258,7 +263,8 @@ bool interfile_read(const input *header, volume *image)
     bool ok = keys_read_interfile(header, names, &keys) && read_grid(&keys, image) &&
               read_encoding(&keys, &encoding);
 
-    /* A damaged offset shows in the file's size, and Siemens has other keys that resemble it. */
+    /* This comes before the data offsets are looked up, so that lines which resemble those are not
+     * reported: Siemens has several such keys. A damaged offset shows in the file's size anyway. */
     image->damage = keys_find_damage(&keys, header);
     ok = ok && open_values(&keys, voxel_count(image->size) * encoding.type.size, &source) &&
          (voxels_read(next_bytes, &source, encoding, image) ||

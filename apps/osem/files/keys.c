@@ -3,6 +3,7 @@
 #include "lines.h"
 #include "resemblance.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -31,7 +32,8 @@ static key_entry *find(const key_list *list, const char *key)
     return NULL;
 }
 
-/* A '#' within a word is part of a file's name, unless that word is a number. */
+/* A '#' starts a comment after a blank or a number. Within any other word it is part of a file's
+ * name. */
 static void remove_comment(char *value)
 {
     for (char *at = strchr(value, '#'); at; at = strchr(at + 1, '#')) {
@@ -51,6 +53,7 @@ static bool is_wanted(const key_list *list, const char *key)
     return !list->wanted;
 }
 
+/* Keeps a copy of a line that is no comment, for keys_find_damage. */
 static bool keep_line(key_list *list, const char *line, uint64_t offset)
 {
     line += strspn(line, " \t");
@@ -61,7 +64,8 @@ static bool keep_line(key_list *list, const char *line, uint64_t offset)
     return kept->text || FAIL("out of memory");
 }
 
-static bool take_line(void *state, char *line, uint64_t offset)
+/* The key ends at ":", ":=" or "=". A line without any of those is no error, and gives no entry. */
+static bool parse_line(void *state, char *line, uint64_t offset)
 {
     key_list *list = state;
     if (list->wanted)
@@ -73,7 +77,8 @@ static bool take_line(void *state, char *line, uint64_t offset)
         return true;
     *value++ = '\0';
     value += strspn(value, " \t");
-    value += *value == '=';
+    if (*value == '=')
+        value++;
     remove_comment(value);
     value = text_trim(value);
     const char *key = text_trim(line);
@@ -103,7 +108,7 @@ bool keys_read_interfile(const input *file, const char *const *wanted, key_list 
         return FAIL("%s is too large to be a header", file->path);
     list->entries = allocate(MAX_KEYS, sizeof *list->entries, "a header");
     list->lines = allocate(MAX_KEYS, sizeof *list->lines, "a header");
-    return list->entries && list->lines && lines_visit(file, 0, file->size, take_line, list);
+    return list->entries && list->lines && lines_visit(file, 0, file->size, parse_line, list);
 }
 
 void keys_free(key_list *list)
@@ -149,7 +154,7 @@ key_damage keys_find_damage(const key_list *list, const input *file)
         char key[MAX_KEPT_LENGTH + 1];
         (void)snprintf(key, sizeof key, "%.*s", (int)strcspn(line->text, ":="), line->text);
         const key_entry *entry = find(list, key);
-        if (entry && entry->used)
+        if (entry && entry->used) /* the line is another key, which is spelt correctly */
             continue;
         (void)snprintf(damage.text, sizeof damage.text,
                        "%s, line %" PRIu64 " is skipped, but may be a damaged \"%s\", which the "
@@ -167,6 +172,7 @@ bool keys_require(key_list *list, const char *key)
     return keys_text(list, key) || FAIL("%s has no \"%s\"", list->path, key);
 }
 
+/* Whether a text is like "1,024", which could be either 1.024 or 1024. */
 static bool could_group_thousands(const char *text)
 {
     static const char digits[] = "0123456789";
@@ -176,11 +182,13 @@ static bool could_group_thousands(const char *text)
            strspn(text + leading + 1, digits) == 3 && text[leading + 4] == '\0';
 }
 
-/* One of CASToR's own scanners has "72.5.", and it reads that as 72.5. */
+/* Accepts a second point at the end. One of CASToR's own scanners has "72.5.", which CASToR
+ * reads as 72.5. */
 static bool parse_number(const char *text, double *value)
 {
     char shortened[64];
     size_t length = strlen(text);
+    assert(length > 0); /* a key without a value has no entry */
     if (length > sizeof shortened || text[length - 1] != '.' ||
         strchr(text, '.') == text + length - 1)
         return text_to_number(text, true, value);
@@ -207,12 +215,14 @@ bool keys_numbers(key_list *list, const char *key, size_t count, double *values)
     if (!text || count == 1)
         return keys_number(list, key, values);
     bool has_braces = *text == '{' && text[strlen(text) - 1] == '}';
-    const char *rest = text + has_braces, *end = text + strlen(text) - has_braces;
+    size_t margin = has_braces ? 1 : 0;
+    const char *rest = text + margin, *end = text + strlen(text) - margin;
     for (size_t k = 0; k < count; k++) {
         char field[64];
         size_t length = strcspn(rest, has_braces ? ",}" : ",");
         (void)snprintf(field, sizeof field, "%.*s", (int)length, rest);
-        if (length >= sizeof field || (rest + length == end) != (k == count - 1) ||
+        bool is_last_field = rest + length == end, is_last_value = k == count - 1;
+        if (length >= sizeof field || is_last_field != is_last_value ||
             !text_to_number(text_trim(field), false, &values[k]) || !isfinite(values[k]))
             return FAIL("%s: \"%s\" is %s, which is not %zu numbers with commas between them",
                         list->path, key, text, count);
@@ -221,14 +231,14 @@ bool keys_numbers(key_list *list, const char *key, size_t count, double *values)
     return true;
 }
 
-bool keys_count(key_list *list, const char *key, uint64_t most, uint64_t *value)
+bool keys_count(key_list *list, const char *key, uint64_t max, uint64_t *value)
 {
     double number = (double)*value;
     if (!keys_number(list, key, &number))
         return false;
-    if (number < 0 || number > (double)most || number != floor(number))
+    if (number < 0 || number > (double)max || number != floor(number))
         return FAIL("%s: \"%s\" is %s, which is not a whole number from 0 to %" PRIu64, list->path,
-                    key, keys_text(list, key), most);
+                    key, keys_text(list, key), max);
     *value = (uint64_t)number;
     return true;
 }

@@ -1,4 +1,9 @@
-/* Headers of "key: value" lines. Keys match in any letter case, spacing and punctuation. */
+/* Headers of "key: value" lines, as CASToR and Interfile have them. Keys match in any letter
+ * case, spacing and punctuation.
+ *
+ * Many keys are optional, so a typing error in one would silently give its default. To catch
+ * that, a list remembers which keys were looked up in vain, and which lines resemble them.
+ * keys_find_damage then reports such a line. */
 #ifndef OSEM_KEYS_H
 #define OSEM_KEYS_H
 
@@ -17,9 +22,9 @@ typedef struct {
     const char *resembles; /* a key that was looked up in vain; or NULL */
 } key_line;
 
-/* A line that was not used, and is much like a key that the header lacks. */
+/* A warning of a line that was not used, but is much like a key that the header lacks. */
 typedef struct {
-    char text[512]; /* the warning; empty if there is no such line */
+    char text[512]; /* empty if there is no such line */
 } key_damage;
 
 /* Zeroed, it is empty. */
@@ -42,12 +47,15 @@ void keys_free(key_list *list);
 /* Whether file is such a header and has this key. */
 bool keys_recognise(const input *file, const char *key);
 
+/* Whether two texts have the same letters and digits, in any letter case. */
 bool keys_match(const char *one, const char *other);
 
-/* Once every key has been looked up, with strings that still exist. */
+/* Call this after the keys have been looked up. The strings that they were looked up by must
+ * still exist. */
 key_damage keys_find_damage(const key_list *list, const input *file);
 
-/* NULL for a key that is absent or has no value; keys_require makes that a failure. */
+/* A key's value, or NULL if the key is absent or has no value. keys_require makes that a
+ * failure. Every lookup is noted in the list, for keys_find_damage. */
 const char *keys_text(key_list *list, const char *key);
 bool keys_require(key_list *list, const char *key);
 
@@ -55,7 +63,7 @@ bool keys_require(key_list *list, const char *key);
  * a decimal comma, and several are separated by commas, and may stand in braces. */
 bool keys_number(key_list *list, const char *key, double *value);
 bool keys_numbers(key_list *list, const char *key, size_t count, double *values);
-bool keys_count(key_list *list, const char *key, uint64_t most, uint64_t *value);
+bool keys_count(key_list *list, const char *key, uint64_t max, uint64_t *value);
 bool keys_flag(key_list *list, const char *key, bool *value);
 
 #endif

@@ -1,32 +1,41 @@
+/* A range of the file is read in pieces. A line belongs to the piece in which it starts. So each
+ * piece is read with one character before it, which tells whether a line starts at its first
+ * position, and with LINES_MAX_LENGTH after it, to finish its last line. Any split of a file
+ * into ranges therefore visits each line exactly once. */
 #include "lines.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { PIECE = 1 << 20, MAX_NUMBER_LENGTH = 400 };
 
-/* Positions count the encoding's units from the start of the file. */
+/* A file and its encoding. Positions in it count code units, not bytes. */
 typedef struct {
     const input *file;
-    size_t unit;
+    size_t unit; /* bytes in a code unit: 2 for UTF-16, and else 1 */
     bool big_endian;
-    uint64_t start, length;
-} text;
+    uint64_t start, length; /* the position after any byte-order mark, and the end */
+} text_file;
 
-/* The other bytes of a UTF-16 unit that is not Latin-1 must not look like a line's ending. */
+/* FOREIGN stands for a zero byte, and for a UTF-16 unit that is not ASCII, whose bytes could be
+ * mistaken for a line's ending. */
 enum { FOREIGN = '?', NO_BREAK_SPACE = 0xA0, NARROW_SPACE = 0x202F, MINUS_SIGN = 0x2212 };
 
-static text identify(const input *file)
+static text_file detect_encoding(const input *file)
 {
     bool big_endian = input_starts_with(file, "\xFE\xFF", 2);
     if (big_endian || input_starts_with(file, "\xFF\xFE", 2))
-        return (text){file, 2, big_endian, 1, file->size / 2};
-    return (text){file, 1, false, input_starts_with(file, "\xEF\xBB\xBF", 3) ? 3 : 0, file->size};
+        return (text_file){file, .unit = 2, .big_endian = big_endian, .start = 1,
+                           .length = file->size / 2};
+    bool has_mark = input_starts_with(file, "\xEF\xBB\xBF", 3);
+    return (text_file){file, .unit = 1, .start = has_mark ? 3 : 0, .length = file->size};
 }
 
-/* One char for each unit; characters has room for the units themselves. */
-static bool read_characters(const text *source, uint64_t first, size_t count, char *characters)
+/* Gives one char for each code unit. UTF-16 is narrowed in place, so `characters` needs room for
+ * the units' bytes. */
+static bool read_characters(const text_file *source, uint64_t first, size_t count, char *characters)
 {
     if (!input_read(source->file, first * source->unit, count * source->unit, characters))
         return false;
@@ -55,26 +64,50 @@ static size_t terminal_code_length(const char *code)
     return isalpha((unsigned char)code[length]) ? length + 1 : 0;
 }
 
+/* If the text starts with one of these UTF-8 characters, gives the plain one that replaces it
+ * and returns its length in bytes. Otherwise returns 0. */
+static size_t find_replacement(const char *text, char *plain)
+{
+    static const struct {
+        const char *bytes;
+        char plain;
+    } replacements[] = {
+        {"\xE2\x88\x92", '-'}, /* minus sign */
+        {"\xE2\x80\x93", '-'}, /* en dash */
+        {"\xC2\xA0", ' '},     /* no-break space */
+        {"\xE2\x80\xAF", ' '}, /* narrow no-break space */
+        {"\xEF\xBB\xBF", ' '}, /* byte-order mark, where files were joined */
+        {"\x1A", ' '},         /* DOS's end of file */
+    };
+    for (size_t k = 0; k < sizeof replacements / sizeof *replacements; k++) {
+        size_t length = strlen(replacements[k].bytes);
+        if (strncmp(text, replacements[k].bytes, length) == 0) {
+            *plain = replacements[k].plain;
+            return length;
+        }
+    }
+    return 0;
+}
+
+/* Turns a line into a string, in place, without terminal codes and typographic characters. */
 static void make_plain(char *line, size_t length)
 {
-    static const char *const replacements[][2] = {
-        {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}, {"\xC2\xA0", " "},
-        {"\xE2\x80\xAF", " "}, {"\xEF\xBB\xBF", " "}, {"\x1A", " "},
-    };
-    enum { COUNT = sizeof replacements / sizeof *replacements };
     line[length] = '\0';
     char *to = line;
     for (const char *from = line; from < line + length;) {
+        if (*from >= ' ' && *from <= '~') {
+            *to++ = *from++;
+            continue;
+        }
         size_t code_length = terminal_code_length(from);
         if (code_length > 0) {
             from += code_length;
             continue;
         }
-        size_t k = *from >= ' ' && *from <= '~' ? COUNT : 0;
-        while (k < COUNT && strncmp(from, replacements[k][0], strlen(replacements[k][0])) != 0)
-            k++;
-        *to++ = (char)(k < COUNT ? *replacements[k][1] : *from ? *from : FOREIGN);
-        from += k < COUNT ? strlen(replacements[k][0]) : 1;
+        char plain = (char)(*from ? *from : FOREIGN);
+        size_t replaced = find_replacement(from, &plain);
+        *to++ = plain;
+        from += replaced > 0 ? replaced : 1;
     }
     *to = '\0';
 }
@@ -86,10 +119,10 @@ static bool fail_at_line(const input *file, uint64_t offset)
     return FAIL("%s, line %" PRIu64 ": %s", file->path, lines_number_at(file, offset), cause);
 }
 
-static bool visit_piece(const text *source, uint64_t begin, uint64_t end, char *buffer,
+static bool visit_piece(const text_file *source, uint64_t begin, uint64_t end, char *buffer,
                         line_visitor *visit, void *state)
 {
-    /* The character before begin tells whether a line starts there. */
+    assert(source->start <= begin && begin < end && end - begin <= PIECE);
     uint64_t first = begin > source->start ? begin - 1 : begin;
     uint64_t last =
         end + LINES_MAX_LENGTH < source->length ? end + LINES_MAX_LENGTH : source->length;
@@ -100,7 +133,7 @@ static bool visit_piece(const text *source, uint64_t begin, uint64_t end, char *
     for (size_t at = 0, length = 0; first + at < end; at += length + 1) {
         for (length = 0; at + length < count && !is_ending(buffer[at + length]);)
             length++;
-        if (length == 0 || first + at < begin)
+        if (length == 0 || first + at < begin) /* empty, or the rest of an earlier piece's line */
             continue;
         uint64_t offset = (first + at) * source->unit;
         make_plain(buffer + at, length);
@@ -115,14 +148,14 @@ static bool visit_piece(const text *source, uint64_t begin, uint64_t end, char *
 
 bool lines_visit(const input *file, uint64_t begin, uint64_t end, line_visitor *visit, void *state)
 {
-    text source = identify(file);
+    text_file source = detect_encoding(file);
     begin = (begin + source.unit - 1) / source.unit;
     begin = begin > source.start ? begin : source.start;
     end = end < file->size ? (end + source.unit - 1) / source.unit : source.length;
 
-    uint64_t most =
+    uint64_t max_units =
         source.length < PIECE + LINES_MAX_LENGTH ? source.length : PIECE + LINES_MAX_LENGTH;
-    char *buffer = allocate(most + 2, source.unit, "reading text");
+    char *buffer = allocate(max_units + 2, source.unit, "reading text");
     bool ok = buffer != NULL;
     for (; ok && begin < end; begin += PIECE)
         ok = visit_piece(&source, begin, end - begin < PIECE ? end : begin + PIECE, buffer, visit,
@@ -134,7 +167,7 @@ bool lines_visit(const input *file, uint64_t begin, uint64_t end, line_visitor *
 uint64_t lines_number_at(const input *file, uint64_t offset)
 {
     enum { STEP = 1 << 15 };
-    text source = identify(file);
+    text_file source = detect_encoding(file);
     uint64_t end = offset / source.unit;
     uint64_t number = 1;
     char characters[2 * STEP];
@@ -165,12 +198,15 @@ bool text_to_number(const char *text, bool decimal_comma, double *number)
     char plain[MAX_NUMBER_LENGTH];
     size_t length = 0;
     for (; *text; text++) {
+        /* strtod would take an x for a hexadecimal number. */
         if (length == sizeof plain - 1 || *text == 'x' || *text == 'X')
             return false;
-        bool fortran_exponent = *text == 'D' || *text == 'd';
-        plain[length++] = (char)(decimal_comma && *text == ',' ? '.'
-                                 : fortran_exponent            ? 'e'
-                                                               : *text);
+        char next = *text;
+        if (decimal_comma && next == ',')
+            next = '.';
+        else if (next == 'D' || next == 'd') /* Fortran's exponent */
+            next = 'e';
+        plain[length++] = next;
     }
     plain[length] = '\0';
     char *end = NULL;

@@ -1,5 +1,8 @@
+/* A .npy file has six magic bytes, two of version, the header's length, the header, and then the
+ * array's values. The length has two bytes in version 1, and four in later ones. */
 #include "npy.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +17,8 @@ bool npy_recognise(const input *file)
     return input_starts_with(file, magic, sizeof magic);
 }
 
-/* The header is a Python dictionary of three keys whose values hold no key's name. */
+/* The header is a Python dictionary of three keys whose values hold no key's name, so a plain
+ * search finds each. Gives the text after the key's colon, or an empty one. */
 static const char *find_value(const char *header, const char *key)
 {
     const char *at = strstr(header, key);
@@ -132,6 +136,8 @@ bool npy_read_header(const input *file, const wanted_columns *wanted, npy_array 
     return check_size(file, array);
 }
 
+/* Copies one column of an array in Fortran order into rows in C order. A column is contiguous in
+ * such a file. With three dimensions, the columns are stored in another order too. */
 static bool gather_column(const input *file, const npy_array *array, uint64_t column,
                           uint64_t first, size_t count, uint8_t *rows)
 {
@@ -152,6 +158,7 @@ static bool gather_column(const input *file, const npy_array *array, uint64_t co
 bool npy_read_rows(const input *file, const npy_array *array, uint64_t first, size_t count,
                    void *rows)
 {
+    assert(first <= array->rows && count <= array->rows - first);
     if (array->record_size > 0)
         return npy_read_fields(file, array, first, count, rows);
     size_t row_size = array->columns * array->type.size;

@@ -2,6 +2,7 @@
  * which lie one after another in each record. */
 #include "npy.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MAX_RECORD_SIZE = 1 << 16 };
@@ -10,12 +11,12 @@ static const char punctuation[] = ", \t\r\n";
 
 typedef struct {
     char *names[TITLES_MAX_COLUMNS];
-    npy_field fields[TITLES_MAX_COLUMNS]; /* the type of one that is no single number is zeroed */
+    npy_field fields[TITLES_MAX_COLUMNS]; /* one that is no single number has a zeroed type */
     int count;
 } field_table;
 
 /* Ends a quoted string in place and moves past it; NULL if there is none. */
-static char *take_string(char **at)
+static char *read_string(char **at)
 {
     char *open = *at + strspn(*at, punctuation);
     char *close = *open == '\'' || *open == '"' ? strchr(open + 1, *open) : NULL;
@@ -27,7 +28,7 @@ static char *take_string(char **at)
 }
 
 /* The number of elements in a field's shape, if it has one. */
-static double take_shape(char **at)
+static double read_shape(char **at)
 {
     double elements = 1;
     if (**at != '(')
@@ -38,15 +39,17 @@ static double take_shape(char **at)
     return elements;
 }
 
-static bool take_field(char **at, field_table *table, size_t *record_size)
+/* Reads one ('name', 'type', shape) from its opening parenthesis, and adds its bytes to the
+ * record's. */
+static bool read_field(char **at, field_table *table, size_t *record_size)
 {
     ++*at;
-    char *name = take_string(at);
-    const char *type = name ? take_string(at) : NULL;
+    char *name = read_string(at);
+    const char *type = name ? read_string(at) : NULL;
     if (!type || strlen(type) < 3 || table->count == TITLES_MAX_COLUMNS)
         return FAIL("its named fields are nested, hold objects, or are more than %d",
                     TITLES_MAX_COLUMNS);
-    double elements = take_shape(at);
+    double elements = read_shape(at);
     size_t size = strtoul(type + 2, NULL, 10);
     double bytes = elements * (double)size * (type[1] == 'U' ? 4 : 1);
     if (**at != ')' || !(bytes + (double)*record_size <= MAX_RECORD_SIZE))
@@ -69,7 +72,7 @@ bool npy_parse_fields(char *list, const wanted_columns *wanted, npy_array *array
     field_table table = {0};
     char *at = list + 1;
     while (*(at += strspn(at, punctuation)) == '(')
-        if (!take_field(&at, &table, &array->record_size))
+        if (!read_field(&at, &table, &array->record_size))
             return false;
 
     column_choice choice;
@@ -79,11 +82,11 @@ bool npy_parse_fields(char *list, const wanted_columns *wanted, npy_array *array
                        : FAIL("two of its named fields mean the same");
     }
     for (int role = 0; role < wanted->count; role++) {
-        array->fields[role] = table.fields[choice.place[role]];
+        array->fields[role] = table.fields[choice.column[role]];
         array->fields[role].to_mm = choice.to_mm[role];
         if (!number_type_is_known(array->fields[role].type))
             return FAIL("its field %s is not a float32, a float64 or an integer",
-                        table.names[choice.place[role]]);
+                        table.names[choice.column[role]]);
     }
     array->type = (number_type){'f', sizeof(double)};
     memset(list, ' ', (size_t)(at - list));
@@ -93,6 +96,7 @@ bool npy_parse_fields(char *list, const wanted_columns *wanted, npy_array *array
 bool npy_read_fields(const input *file, const npy_array *array, uint64_t first, size_t count,
                      double *rows)
 {
+    assert(array->record_size > 0 && array->record_size <= MAX_RECORD_SIZE);
     uint8_t piece[MAX_RECORD_SIZE];
     size_t size = array->record_size, capacity = sizeof piece / size;
     for (size_t done = 0; done < count; done += capacity) {

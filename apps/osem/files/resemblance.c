@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_LETTERS = 1024, LETTERS_PER_SLIP = 8, MAX_SLIPS = 2 };
+enum { MAX_LETTERS = 1024, LETTERS_PER_EDIT = 8, MAX_EDITS = 2 };
 
 /* A text's letters and digits in lower case, as keys are matched. */
 typedef struct {
@@ -20,18 +20,19 @@ static void find_letters(const char *text, size_t length, letters *found)
     found->at[found->count] = '\0';
 }
 
-/* Whether so many letters that are changed, added or dropped make one text the other. Equal first
- * letters can always be paired, so only the first that differ need each of the three tried. */
-/* NOLINTNEXTLINE(misc-no-recursion): it goes MAX_SLIPS deep. */
-static bool is_within(const char *one, const char *other, size_t slips)
+/* Whether the edit distance of two texts is at most `edits`, where an edit changes, adds or
+ * drops a letter. Equal first letters can always be paired. So the three kinds of edit need to
+ * be tried only at the first difference. */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes MAX_EDITS deep. */
+static bool is_within_edits(const char *one, const char *other, size_t edits)
 {
     for (; *one && *one == *other; one++)
         other++;
     if (!*one || !*other)
-        return strlen(one) + strlen(other) <= slips;
-    return slips > 0 &&
-           (is_within(one + 1, other + 1, slips - 1) || is_within(one + 1, other, slips - 1) ||
-            is_within(one, other + 1, slips - 1));
+        return strlen(one) + strlen(other) <= edits;
+    return edits > 0 && (is_within_edits(one + 1, other + 1, edits - 1) ||
+                         is_within_edits(one + 1, other, edits - 1) ||
+                         is_within_edits(one, other + 1, edits - 1));
 }
 
 bool line_resembles_key(const char *line, const char *key)
@@ -46,7 +47,7 @@ bool line_resembles_key(const char *line, const char *key)
 
     /* A value may mention a key, so only what stands before a colon counts. */
     find_letters(line, last_colon ? (size_t)(last_colon - line) : key_length, &named);
-    size_t slips = wanted.count / LETTERS_PER_SLIP;
+    size_t edits = wanted.count / LETTERS_PER_EDIT;
     return strstr(named.at, wanted.at) ||
-           is_within(written.at, wanted.at, slips < MAX_SLIPS ? slips : MAX_SLIPS);
+           is_within_edits(written.at, wanted.at, edits < MAX_EDITS ? edits : MAX_EDITS);
 }

@@ -1,8 +1,22 @@
+/* rows_find looks at each line in turn, until it has found the first data row. For each it asks:
+ *
+ *     1. Is it a data row? It is tried against the layouts that the last title row gave, and then
+ *        as a row without titles, which has just the wanted columns in their usual order.
+ *     2. If not, and it has few numbers, is it a title row, or a row of units under one? A title
+ *        row replaces any earlier one.
+ *
+ * A title row gives up to two layouts. Split *by cells*, at its separator alone, it suits a
+ * spreadsheet whose other columns may be empty or hold text. Split *by words*, it suits a
+ * comment above the data, whose separators need not be the data's.
+ *
+ * Once the layout is known, every later row must fit it, and rows_visit needs no other state.
+ * That is why any range of the file can be read by itself. */
 #include "rows.h"
 
 #include "fields.h"
 #include "lines.h"
 
+#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -21,20 +35,22 @@ static void split(const row_table *table, char *line, field_list *fields)
         fields_of_row(line, fields);
 }
 
-static bool read_number(const field_list *fields, int place, double *number)
+static bool read_number(const field_list *fields, int column, double *number)
 {
-    const char *text = fields->text[place];
+    const char *text = fields->text[column];
     if (!*text)
         return FAIL("a value is missing");
     return text_to_number(text, fields->decimal_comma, number) ||
            FAIL("\"%.40s\" is not a number", text);
 }
 
+/* Fails for a row with the wrong number of values. A value that is no number is the better
+ * explanation, if there is one. */
 static bool refuse_count(const field_list *fields, int min, int max)
 {
     double unused;
-    for (int place = 0; place < fields->count; place++)
-        if (*fields->text[place] && !read_number(fields, place, &unused))
+    for (int column = 0; column < fields->count; column++)
+        if (*fields->text[column] && !read_number(fields, column, &unused))
             return false;
     const char *hint = fields->count > max && fields->commas_and_spaces
                            ? "; with decimal commas, put semicolons or tabs between the values"
@@ -51,9 +67,9 @@ static bool read_values(const row_table *table, const field_list *fields, double
     if (fields->count != table->columns)
         return refuse_count(fields, table->columns, table->columns);
     for (int role = 0; role < table->wanted->count; role++) {
-        int place = table->choice.place[role];
+        int column = table->choice.column[role];
         values[role] = 0;
-        if (place >= 0 && !read_number(fields, place, &values[role]))
+        if (column >= 0 && !read_number(fields, column, &values[role]))
             return false;
         values[role] *= table->choice.to_mm[role];
     }
@@ -64,12 +80,12 @@ typedef struct {
     const row_table *table;
     row_visitor *visit;
     void *state;
-} reading;
+} row_visit;
 
-static bool take_row(void *state, char *line, uint64_t offset)
+static bool visit_row(void *state, char *line, uint64_t offset)
 {
     (void)offset;
-    const reading *rows = state;
+    const row_visit *rows = state;
     field_list fields;
     double values[TITLES_MAX_WANTED];
     split(rows->table, line, &fields);
@@ -79,46 +95,53 @@ static bool take_row(void *state, char *line, uint64_t offset)
         return false;
     for (int role = 0; role < rows->table->wanted->count; role++)
         if (!(fabs(values[role]) <= FLT_MAX))
-            return FAIL("value %d is not finite", rows->table->choice.place[role] + 1);
+            return FAIL("value %d is not finite", rows->table->choice.column[role] + 1);
     return rows->visit(rows->state, values);
 }
 
 bool rows_visit(const input *file, const row_table *table, uint64_t begin, uint64_t end,
                 row_visitor *visit, void *state)
 {
-    reading rows = {table, visit, state};
-    return lines_visit(file, begin > table->start ? begin : table->start, end, take_row, &rows);
+    row_visit rows = {table, visit, state};
+    return lines_visit(file, begin > table->start ? begin : table->start, end, visit_row, &rows);
 }
 
 /* ---- Finding the titles and the first data row ------------------------------------------ */
 
 typedef struct {
+    bool exists;
+    uint64_t offset;
+} line_mark;
+
+typedef struct {
     row_table *table; /* has no columns until the first data row is found */
 
-    /* The last title row, as cells between separators and as words. A reading that names the
-     * wanted columns has columns; one that does not has none. */
+    /* The layouts that the last title row gave. One that it did not give has no columns. */
     row_table by_cells, by_words;
-    bool may_be_prose;       /* it has several other words, and no separators */
-    uint64_t title_line_end; /* its offset plus 1, and likewise below; 0 for none */
-    uint64_t unknown_title_end;
-    const char *missing_column; /* from a title row whose every word is a wanted name */
+    bool may_be_prose; /* that row has two or more other words, and gave no layout by cells */
+    line_mark title;
+    line_mark unknown_title;    /* a row that looks like titles, but cannot be used */
+    const char *missing_column; /* the one role that such a row lacks, if it names only roles */
 
-    /* The row with the most numbers explains best why there is no data row. */
-    int nearest_count;
-    uint64_t nearest_offset;
-    char nearest_fault[256];
+    /* The refused row with the most numbers. It explains best why there is no data row. */
+    int best_count;
+    uint64_t best_offset;
+    char best_fault[256];
 
+    /* The line that is being tried, and its fields. */
     char copy[LINES_MAX_LENGTH];
     field_list fields;
-} search;
+} table_search;
 
 /* Splitting changes a line, and each one is tried in several ways. */
-static char *copy_of(search *self, const char *line)
+static char *copy_of(table_search *self, const char *line)
 {
+    assert(strlen(line) < sizeof self->copy);
     return memcpy(self->copy, line, strlen(line) + 1);
 }
 
-static bool fits(search *self, const row_table *layout, const char *line)
+/* If the line is a data row in this layout, that becomes the table's. */
+static bool try_layout(table_search *self, const row_table *layout, const char *line)
 {
     double values[TITLES_MAX_WANTED];
     split(layout, copy_of(self, line), &self->fields);
@@ -128,52 +151,59 @@ static bool fits(search *self, const row_table *layout, const char *line)
     return true;
 }
 
-/* A title row's other words may be prose, as in "# x1 y1 z1 x2 y2 z2 of each event". */
+/* The layout of a title row if only its wanted names are columns. Its other words may be prose,
+ * as in "# x1 y1 z1 x2 y2 z2 of each event". */
 static row_table without_other_words(const row_table *titled)
 {
     row_table layout = *titled;
     layout.columns = titled->choice.found;
     for (int role = 0; role < titled->wanted->count; role++) {
-        int place = titled->choice.place[role], before = 0;
+        int column = titled->choice.column[role], before = 0;
         for (int other = 0; other < titled->wanted->count; other++)
-            before += titled->choice.place[other] >= 0 && titled->choice.place[other] < place;
-        layout.choice.place[role] = place < 0 ? -1 : before;
+            before += titled->choice.column[other] >= 0 && titled->choice.column[other] < column;
+        layout.choice.column[role] = column < 0 ? -1 : before;
     }
     return layout;
 }
 
-static bool is_data_row(search *self, const char *line)
+/* If the line is a data row in any layout, that becomes the table's. If not, the failure's
+ * message says why. */
+static bool try_data_row(table_search *self, const char *line)
 {
     const wanted_columns *wanted = self->table->wanted;
     if (self->by_cells.columns > 0) {
-        bool fitted = fits(self, &self->by_cells, line);
+        bool fitted = try_layout(self, &self->by_cells, line);
+        /* With the right number of cells it is a bad row of this layout, not a row of another. */
         if (fitted || self->fields.count == self->by_cells.columns)
             return fitted;
     }
     if (self->by_words.columns > 0) {
         row_table names_alone = without_other_words(&self->by_words);
-        if ((self->may_be_prose && fits(self, &names_alone, line)) ||
-            fits(self, &self->by_words, line))
+        if ((self->may_be_prose && try_layout(self, &names_alone, line)) ||
+            try_layout(self, &self->by_words, line))
             return true;
     }
 
-    /* Titles that do not fit the rows are passed over, with a warning. But the rows must not be
-     * short of the wanted columns that the titles name. */
+    /* Last, try it without titles; those that do not fit are then passed over with a warning. But
+     * it must have all the roles that the titles name. And if it has as many values as they have
+     * words, they do fit, and the row is a bad one. */
     fields_of_row(copy_of(self, line), &self->fields);
     int count = self->fields.count, min = wanted->count - (wanted->optional >= 0);
     int titled = self->by_words.columns > 0 ? self->by_words.choice.found : 0;
     if (count < min || count > wanted->count || count < titled || count == self->by_words.columns)
         return titled == 0 && refuse_count(&self->fields, min, wanted->count);
     row_table untitled = {wanted, .columns = count, .choice = titles_assume(wanted, count)};
-    if (!fits(self, &untitled, line))
+    if (!try_layout(self, &untitled, line))
         return false;
-    if (self->title_line_end > 0)
-        self->unknown_title_end = self->title_line_end;
+    if (self->title.exists)
+        self->unknown_title = self->title;
     return true;
 }
 
-/* Names of columns are short, or have digits or underscores, or have separators between them. */
-static bool looks_like_titles(const search *self, const char *line, int known)
+/* Whether a line that does not name all roles is still likely to be a title row, and not prose.
+ * `known` is how many it names. Names of columns have separators between them, or are mostly
+ * short or have digits or underscores. */
+static bool looks_like_titles(const table_search *self, const char *line, int known)
 {
     const field_list *words = &self->fields;
     int name_like = 0, wanted = self->table->wanted->count;
@@ -188,8 +218,9 @@ static bool looks_like_titles(const search *self, const char *line, int known)
            (words->count >= min && words->count <= wanted && 2 * name_like > words->count);
 }
 
-/* A row of units may stand under the titles. */
-static bool follow_units(search *self, row_table *titled, const char *line)
+/* A row of units may stand under the titles. If the line has a unit for each length of the
+ * layout, this applies them and returns true. */
+static bool apply_unit_row(table_search *self, row_table *titled, const char *line)
 {
     const wanted_columns *wanted = self->table->wanted;
     if (titled->columns == 0)
@@ -197,9 +228,9 @@ static bool follow_units(search *self, row_table *titled, const char *line)
     split(titled, copy_of(self, line + (*line == '#')), &self->fields);
     column_choice choice = titled->choice;
     for (int role = wanted->first_length; role < wanted->count; role++) {
-        if (choice.place[role] >= self->fields.count)
+        if (choice.column[role] >= self->fields.count)
             return false;
-        choice.to_mm[role] = titles_unit(self->fields.text[choice.place[role]]);
+        choice.to_mm[role] = titles_unit(self->fields.text[choice.column[role]]);
         if (choice.to_mm[role] == 0)
             return false;
     }
@@ -207,15 +238,16 @@ static bool follow_units(search *self, row_table *titled, const char *line)
     return true;
 }
 
-static void consider_as_titles(search *self, const char *line, uint64_t offset)
+static void consider_as_titles(table_search *self, const char *line, uint64_t offset)
 {
     const wanted_columns *wanted = self->table->wanted;
     field_list *fields = &self->fields;
-    bool has_units = follow_units(self, &self->by_cells, line);
-    if (follow_units(self, &self->by_words, line) || has_units)
+    bool has_units = apply_unit_row(self, &self->by_cells, line);
+    if (apply_unit_row(self, &self->by_words, line) || has_units)
         return;
 
-    /* Cells matter only if some are not wanted, as those may be empty or hold spaces. */
+    /* A layout by cells is needed only if some cells are not wanted, since those may be empty or
+     * hold spaces. If the cells are titles, those that are not empty also serve as the words. */
     row_table by_cells = {wanted, .separator = fields_separator(line)},
               by_words = {.wanted = wanted};
     fields_of_cells(copy_of(self, line), by_cells.separator, fields);
@@ -235,23 +267,24 @@ static void consider_as_titles(search *self, const char *line, uint64_t offset)
         self->may_be_prose = by_cells.columns == 0 && fields->count >= by_words.choice.found + 2;
         self->by_cells = by_cells;
         self->by_words = by_words;
-        self->title_line_end = offset + 1;
-        self->unknown_title_end = 0;
+        self->title = (line_mark){true, offset};
+        self->unknown_title.exists = false;
         self->missing_column = NULL;
-    } else if (self->title_line_end == 0 && looks_like_titles(self, line, by_words.choice.found)) {
-        self->unknown_title_end = offset + 1;
+    } else if (!self->title.exists && looks_like_titles(self, line, by_words.choice.found)) {
+        self->unknown_title = (line_mark){true, offset};
+        /* Without this, a row that lacks a needed column would seem to lack the optional one. */
         if (by_words.choice.found == fields->count && wanted->optional >= 0 &&
             fields->count == wanted->count - 1)
             self->missing_column = titles_missing(wanted, &by_words.choice);
     }
 }
 
-static bool consider(void *state, char *line, uint64_t offset)
+static bool consider_line(void *state, char *line, uint64_t offset)
 {
-    search *self = state;
+    table_search *self = state;
     if (self->table->columns > 0)
         return true;
-    if (is_data_row(self, line)) {
+    if (try_data_row(self, line)) {
         self->table->start = offset;
         return true;
     }
@@ -261,10 +294,10 @@ static bool consider(void *state, char *line, uint64_t offset)
     fields_of_row(copy_of(self, line + strspn(line, "# \t")), &self->fields);
     for (int k = 0; k < self->fields.count; k++)
         numbers += text_to_number(self->fields.text[k], self->fields.decimal_comma, &unused);
-    if (numbers > self->nearest_count && line[strspn(line, " \t")] != '#') {
-        self->nearest_count = numbers;
-        self->nearest_offset = offset;
-        (void)snprintf(self->nearest_fault, sizeof self->nearest_fault, "%s", failure_message());
+    if (numbers > self->best_count && line[strspn(line, " \t")] != '#') {
+        self->best_count = numbers;
+        self->best_offset = offset;
+        (void)snprintf(self->best_fault, sizeof self->best_fault, "%s", failure_message());
     }
     if (numbers == 0 || 4 * numbers < self->fields.count)
         consider_as_titles(self, line, offset);
@@ -274,21 +307,22 @@ static bool consider(void *state, char *line, uint64_t offset)
 bool rows_find(const input *file, const wanted_columns *wanted, row_table *table)
 {
     *table = (row_table){.wanted = wanted};
-    search self = {.table = table};
-    bool ok = lines_visit(file, 0, MAX_TITLE_BYTES, consider, &self);
+    table_search self = {.table = table};
+    bool ok = lines_visit(file, 0, MAX_TITLE_BYTES, consider_line, &self);
     if (table->columns == 0 && !ok)
         return false;
-    if (table->columns == 0 && self.nearest_count == 0)
+    if (table->columns == 0 && self.best_count == 0)
         return FAIL("%s has no row of numbers", file->path);
     if (table->columns == 0)
         return FAIL("%s has no data row%s; line %" PRIu64 ": %s", file->path,
-                    self.title_line_end > 0 ? " that fits its titles" : "",
-                    lines_number_at(file, self.nearest_offset), self.nearest_fault);
+                    self.title.exists ? " that fits its titles" : "",
+                    lines_number_at(file, self.best_offset), self.best_fault);
     if (self.missing_column && table->columns < wanted->count)
         return FAIL("%s has no column \"%s\"", file->path, self.missing_column);
-    if (2 * self.nearest_count >= table->choice.found)
-        table->skipped.damaged_row = lines_number_at(file, self.nearest_offset);
-    if (self.unknown_title_end > 0)
-        table->skipped.unknown_title = lines_number_at(file, self.unknown_title_end - 1);
+    /* A skipped line with at least half of a row's numbers was probably meant as one. */
+    if (2 * self.best_count >= table->choice.found)
+        table->skipped.damaged_row = lines_number_at(file, self.best_offset);
+    if (self.unknown_title.exists)
+        table->skipped.unknown_title = lines_number_at(file, self.unknown_title.offset);
     return true;
 }

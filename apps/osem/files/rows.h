@@ -12,14 +12,14 @@
 
 /* The numbers of skipped lines that the user should hear of; 0 where there is none. */
 typedef struct {
-    uint64_t damaged_row;   /* it looks like data */
-    uint64_t unknown_title; /* it looks like the columns' titles, and was not followed */
+    uint64_t damaged_row;   /* it looks like data, but cannot be read */
+    uint64_t unknown_title; /* it looks like the columns' titles, but could not be used */
 } skipped_lines;
 
 typedef struct {
     const wanted_columns *wanted;
     uint64_t start; /* the first data row's offset */
-    int columns;    /* in each row */
+    int columns;    /* in each row, wanted or not */
     char separator; /* if not 0, rows are split at this alone, and empty cells count as columns */
     column_choice choice;
     skipped_lines skipped;

@@ -2,6 +2,7 @@
 
 #include "keys.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 double titles_unit(const char *text)
@@ -17,31 +18,39 @@ double titles_unit(const char *text)
     return 0;
 }
 
-/* The title's mm per unit if it is the name, which is in lower case; otherwise 0. */
+/* If the title is the name, perhaps with a unit after it, gives the mm in that unit or else 1.
+ * Gives 0 for any other title. The name is in lower case, and the title's punctuation is
+ * ignored. */
 static double match(const char *title, const char *name, bool is_length)
 {
     for (; *name; title++) {
-        if (!*title || (isalnum((unsigned char)*title) && tolower((unsigned char)*title) != *name))
+        if (!*title)
             return 0;
-        name += isalnum((unsigned char)*title) != 0;
+        if (!isalnum((unsigned char)*title))
+            continue;
+        if (tolower((unsigned char)*title) != *name++)
+            return 0;
     }
-    return keys_match(title, "") ? 1 : is_length ? titles_unit(title) : 0;
+    if (keys_match(title, ""))
+        return 1;
+    return is_length ? titles_unit(title) : 0;
 }
 
-/* A title takes the first free column of its name, so "x y z x y z" is two points. Returns false
- * if a name stands more often than it is wanted. */
-static bool follow_naming(const wanted_columns *wanted, const char *const *names,
-                          char *const *titles, int count, column_choice *choice)
+/* Gives each title the first free role of its name, so that "x y z x y z" is two points. Returns
+ * false if a name stands more often than it is wanted. */
+static bool try_naming(const wanted_columns *wanted, const char *const *names, char *const *titles,
+                       int count, column_choice *choice)
 {
-    *choice = (column_choice){.place = {-1, -1, -1, -1, -1, -1}};
-    for (int place = 0; place < count; place++) {
+    assert(wanted->count <= TITLES_MAX_WANTED);
+    *choice = (column_choice){.column = {-1, -1, -1, -1, -1, -1}};
+    for (int column = 0; column < count; column++) {
         bool named = false, taken = false;
         for (int role = 0; !taken && role < wanted->count; role++) {
-            double to_mm = match(titles[place], names[role], role >= wanted->first_length);
+            double to_mm = match(titles[column], names[role], role >= wanted->first_length);
             named |= to_mm > 0;
-            taken = to_mm > 0 && choice->place[role] < 0;
+            taken = to_mm > 0 && choice->column[role] < 0;
             if (taken) {
-                choice->place[role] = place;
+                choice->column[role] = column;
                 choice->to_mm[role] = to_mm;
                 choice->found++;
             }
@@ -55,7 +64,7 @@ static bool follow_naming(const wanted_columns *wanted, const char *const *names
 const char *titles_missing(const wanted_columns *wanted, const column_choice *choice)
 {
     for (int role = 0; role < wanted->count; role++)
-        if (choice->place[role] < 0 && role != wanted->optional)
+        if (choice->column[role] < 0 && role != wanted->optional)
             return wanted->namings[0][role];
     return NULL;
 }
@@ -65,7 +74,7 @@ bool titles_choose(const wanted_columns *wanted, char *const *titles, int count,
 {
     for (int k = 0; wanted->namings[k][0]; k++) {
         column_choice tried;
-        bool complete = follow_naming(wanted, wanted->namings[k], titles, count, &tried) &&
+        bool complete = try_naming(wanted, wanted->namings[k], titles, count, &tried) &&
                         !titles_missing(wanted, &tried);
         if (k == 0 || complete || tried.found > choice->found)
             *choice = tried;
@@ -80,7 +89,7 @@ column_choice titles_assume(const wanted_columns *wanted, int count)
     column_choice choice = {0};
     for (int role = 0; role < wanted->count; role++) {
         bool absent = role == wanted->optional && count < wanted->count;
-        choice.place[role] = absent ? -1 : choice.found++;
+        choice.column[role] = absent ? -1 : choice.found++;
         choice.to_mm[role] = 1;
     }
     return choice;

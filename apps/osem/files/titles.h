@@ -1,4 +1,6 @@
-/* Finding the wanted columns of a table by their titles, in text and in structured arrays. */
+/* Finds the wanted columns of a table by their titles, in text and in structured arrays. What a
+ * wanted column means, such as x1, is its *role*. Roles are numbered in the order in which the
+ * reader wants their values. */
 #ifndef OSEM_TITLES_H
 #define OSEM_TITLES_H
 
@@ -7,19 +9,19 @@
 enum { TITLES_MAX_WANTED = 6, TITLES_MAX_COLUMNS = 256 };
 
 typedef struct {
-    int count;
-    int optional;     /* the one that may be absent, or -1 */
-    int first_length; /* this one and those after it are lengths */
+    int count;        /* of roles */
+    int optional;     /* the role that may be absent, or -1 */
+    int first_length; /* this role and those after it are lengths, and may have a unit */
 
-    /* Ways to name them all, the usual one first. The list ends with a row of NULL. */
+    /* Each row has a title for every role; the usual ones come first. A row of NULL ends them. */
     const char *const (*namings)[TITLES_MAX_WANTED];
 } wanted_columns;
 
-/* Where each wanted column is in the table (-1 if absent), and what turns its values into mm. */
+/* Where a table has each role. */
 typedef struct {
-    int place[TITLES_MAX_WANTED];
-    double to_mm[TITLES_MAX_WANTED];
-    int found;
+    int column[TITLES_MAX_WANTED];   /* -1 if it is absent */
+    double to_mm[TITLES_MAX_WANTED]; /* the factor for its values */
+    int found;                       /* how many are present */
 } column_choice;
 
 /* Titles match in any letter case and punctuation, and a length's may end in its unit. Others are

@@ -25,9 +25,10 @@ bool volume_read(const char *path, volume *image);
 /* Whether i, j and k run along the scanner's x, y and z, if the affine is in these axes. */
 bool volume_runs_along(const volume *image, orientation axes);
 
-/* STIR writes NIfTI in the patient's axes, but with z = 0 at the first plane, and means the middle
- * plane to be the scanner's. The first function tells whether an image lies so. The second moves
- * its middle to z = 0, once its affine is in the scanner's axes. */
+/* STIR writes NIfTI in the patient's axes with z = 0 at the first plane, although it means the
+ * middle plane to lie at the scanner's centre. The first function tells whether an image looks
+ * like that. The second moves its middle plane to z = 0; its affine must be in the scanner's
+ * axes by then. */
 bool volume_starts_as_in_stir(const volume *image, orientation axes);
 void volume_centre_planes(volume *image);
 
@@ -35,6 +36,7 @@ void volume_centre_planes(volume *image);
  * order, into the grid's order. Its affine is in the scanner's axes. */
 bool volume_copy_to_grid(const volume *image, const skl_pet_grid *grid, float *values);
 
+/* Whether the path ends in .nii or .nii.gz, as that of an image to be written must. */
 bool volume_is_named_well(const char *path);
 
 /* NIfTI cannot say how the patient lay, so a file in a patient's axes has this description, and

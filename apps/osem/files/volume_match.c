@@ -43,46 +43,52 @@ void volume_centre_planes(volume *image)
     image->affine[2][3] = -image->affine[2][2] * (image->size[2] - 1) / 2;
 }
 
-/* How the image's index moves with the grid's along one of the grid's axes. */
+/* For one of the grid's axes: position k along it adds first + k * step to the index into the
+ * image's values. */
 typedef struct {
     int64_t first, step;
     int image_axis;
-} walk;
+} axis_map;
 
-static bool match_axis(const volume *image, const skl_pet_grid *grid, int axis, walk *along)
+/* Finds the image's axis that runs along one of the grid's, which is the one with the largest
+ * entry in that row of the affine. Fails unless their voxels coincide. */
+static bool match_axis(const volume *image, const skl_pet_grid *grid, int axis, axis_map *along)
 {
     const double *row = image->affine[axis];
-    int longest = 0;
+    int image_axis = 0;
     for (int k = 1; k < 3; k++)
-        longest = fabs(row[k]) > fabs(row[longest]) ? k : longest;
+        image_axis = fabs(row[k]) > fabs(row[image_axis]) ? k : image_axis;
     int64_t last = (int64_t)grid->size[axis] - 1;
-    bool flipped = row[longest] < 0;
+    bool flipped = row[image_axis] < 0;
 
-    /* The farthest that any voxel lies from its place; the header has only floats. */
+    /* A bound on how far any voxel lies from the grid's. Some error is allowed, since a header has
+     * only floats. */
     double error = fabs(row[3] - grid_position(grid, axis, flipped ? (double)last : 0));
     for (int k = 0; k < 3; k++)
-        error += fabs(fabs(row[k]) - (k == longest ? grid->voxel[axis] : 0)) * image->size[k];
+        error += fabs(fabs(row[k]) - (k == image_axis ? grid->voxel[axis] : 0)) * image->size[k];
     int64_t stride =
-        (longest > 0 ? (int64_t)image->size[0] : 1) * (longest > 1 ? image->size[1] : 1);
-    *along = (walk){flipped ? last * stride : 0, flipped ? -stride : stride, longest};
-    if (image->size[longest] == grid->size[axis] && error <= 0.01 * grid->voxel[axis])
+        (image_axis > 0 ? (int64_t)image->size[0] : 1) * (image_axis > 1 ? image->size[1] : 1);
+    *along = (axis_map){flipped ? last * stride : 0, flipped ? -stride : stride, image_axis};
+    if (image->size[image_axis] == grid->size[axis] && error <= 0.01 * grid->voxel[axis])
         return true;
     return FAIL("along %c it has %" PRIu32 " voxels of %g mm around %g, but the grid has %" PRIu32
                 " of %g mm around %g%s",
-                'x' + axis, image->size[longest], fabs(row[longest]),
-                row[3] + row[longest] * (image->size[longest] - 1) / 2, grid->size[axis],
+                'x' + axis, image->size[image_axis], fabs(row[image_axis]),
+                row[3] + row[image_axis] * (image->size[image_axis] - 1) / 2, grid->size[axis],
                 grid->voxel[axis], grid->center[axis],
-                row[(longest + 1) % 3] != 0 || row[(longest + 2) % 3] != 0 ? ", and it is tilted"
-                                                                           : "");
+                row[(image_axis + 1) % 3] != 0 || row[(image_axis + 2) % 3] != 0
+                    ? ", and it is tilted"
+                    : "");
 }
 
 bool volume_copy_to_grid(const volume *image, const skl_pet_grid *grid, float *values)
 {
-    walk along[3] = {0};
+    axis_map along[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         if (!match_axis(image, grid, axis, &along[axis]))
             return false;
-    if ((1 << along[0].image_axis | 1 << along[1].image_axis | 1 << along[2].image_axis) != 7)
+    if (along[0].image_axis == along[1].image_axis || along[0].image_axis == along[2].image_axis ||
+        along[1].image_axis == along[2].image_axis)
         return FAIL("it is sheared");
     for (int64_t z = 0; z < grid->size[2]; z++) {
         for (int64_t y = 0; y < grid->size[1]; y++) {

@@ -11,7 +11,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* Deflate cannot shrink anything by more. */
+/* Deflate cannot shrink anything by a larger factor. This bounds the size of a gzipped image
+ * before memory is allocated for it. */
 enum { MAX_COMPRESSION = 1032 };
 
 typedef struct {
@@ -21,11 +22,11 @@ typedef struct {
     bool is_pair; /* the values are in a file of their own */
     number_type type;
     nifti_2_header header; /* either version, in this machine's byte order */
-} reader;
+} nifti_file;
 
 static bool read_bytes(void *state, void *data, size_t size)
 {
-    reader *source = state;
+    nifti_file *source = state;
     if (gzfread(data, 1, size, source->stream) == size)
         return true;
     int code = Z_OK;
@@ -33,6 +34,7 @@ static bool read_bytes(void *state, void *data, size_t size)
     return FAIL("it is %s", code == Z_OK || code == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
+/* Copies the fields that are used from a NIfTI-1 header into a NIfTI-2 one. */
 static void widen_header(const nifti_1_header *old, nifti_2_header *header)
 {
     *header = (nifti_2_header){
@@ -62,22 +64,23 @@ static void widen_header(const nifti_1_header *old, nifti_2_header *header)
     }
 }
 
-static bool read_header(reader *source)
+static bool read_header(nifti_file *source)
 {
-    static const char foreign[] =
+    static const char not_an_image[] =
         "it is not a NIfTI image (.nii, .nii.gz, or .hdr with .img) or an "
         "Interfile header (.hv or .v.hdr)";
     union {
         nifti_1_header one;
         nifti_2_header two;
     } raw;
+    /* A header starts with its own size, which tells its version and its byte order. */
     uint32_t size = 0;
     if (!read_bytes(source, &size, sizeof size))
         return false;
     source->swapped = size > UINT16_MAX;
     size = source->swapped ? __builtin_bswap32(size) : size;
     if (size != sizeof raw.one && size != sizeof raw.two)
-        return FAIL(foreign);
+        return FAIL(not_an_image);
     raw.one.sizeof_hdr = 0;
     if (!read_bytes(source, (char *)&raw + sizeof size, size - sizeof size))
         return false;
@@ -86,7 +89,7 @@ static bool read_header(reader *source)
     const char *magic = first_version ? raw.one.magic : raw.two.magic;
     source->is_pair = memcmp(magic, first_version ? "ni1" : "ni2", 4) == 0;
     if (!source->is_pair && memcmp(magic, first_version ? "n+1" : "n+2", 4) != 0)
-        return FAIL("%s; Analyze 7.5, for one, does not say where an image lies", foreign);
+        return FAIL("%s; Analyze 7.5, for one, does not say where an image lies", not_an_image);
     if (source->swapped)
         swap_nifti_header(&raw, first_version ? 1 : 2);
     if (first_version)
@@ -103,7 +106,7 @@ static bool read_header(reader *source)
     return source->header.vox_offset >= size || FAIL("its data would start within its header");
 }
 
-static bool find_type(reader *source)
+static bool find_type(nifti_file *source)
 {
     static const struct {
         int code;
@@ -124,7 +127,7 @@ static bool find_type(reader *source)
                 nifti_datatype_string(source->header.datatype));
 }
 
-static bool find_size(const reader *source, volume *image)
+static bool find_size(const nifti_file *source, volume *image)
 {
     int64_t dimensions = source->header.dim[0];
     if (dimensions < 1 || dimensions > 7)
@@ -141,8 +144,8 @@ static bool find_size(const reader *source, volume *image)
     uint64_t count = voxel_count(image->size);
     if (count > SKL_PET_MAX_VOXELS)
         return FAIL("it has more than %d voxels", SKL_PET_MAX_VOXELS);
-    uint64_t room = source->file.size * (gzdirect(source->stream) ? 1 : MAX_COMPRESSION);
-    return (uint64_t)source->header.vox_offset + count * source->type.size <= room ||
+    uint64_t max_bytes = source->file.size * (gzdirect(source->stream) ? 1 : MAX_COMPRESSION);
+    return (uint64_t)source->header.vox_offset + count * source->type.size <= max_bytes ||
            FAIL("it is cut short");
 }
 
@@ -187,7 +190,7 @@ static void find_axes(const nifti_2_header *header, volume *image)
     image->names_axes = image->axes != ORIENTATION_SCANNER;
 }
 
-static bool read_values(reader *source, volume *image)
+static bool read_values(nifti_file *source, volume *image)
 {
     const nifti_2_header *header = &source->header;
     voxel_encoding encoding = {source->type, source->swapped,
@@ -205,7 +208,7 @@ static bool read_values(reader *source, volume *image)
     return code == Z_OK || FAIL("it is %s", code == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
-static void close_file(reader *source)
+static void close_file(nifti_file *source)
 {
     if (source->stream)
         gzclose(source->stream);
@@ -213,7 +216,7 @@ static void close_file(reader *source)
     input_close(&source->file);
 }
 
-static bool open_file(reader *source, const char *path)
+static bool open_file(nifti_file *source, const char *path)
 {
     close_file(source);
     if (!input_open(&source->file, path))
@@ -229,9 +232,9 @@ static size_t find_ending(const char *path, const char *ending)
     return end >= 4 && strncasecmp(path + end - 4, ending, 4) == 0 ? end - 3 : 0;
 }
 
-/* Opens the file of a pair that has this ending, gzipped or not, whichever of the two path names.
- */
-static bool open_half(reader *source, const char *path, const char *ending)
+/* `path` names either file of a pair. Opens the one with this ending. If that exists both
+ * gzipped and not, it takes the one that is like `path`. */
+static bool open_pair_file(nifti_file *source, const char *path, const char *ending)
 {
     size_t at = find_ending(path, ".hdr") + find_ending(path, ".img");
     if (at == 0)
@@ -252,26 +255,27 @@ static bool open_half(reader *source, const char *path, const char *ending)
     return ok;
 }
 
-/* A whole image may be named .img too. */
-static bool find_header(reader *source, const char *path)
+/* Reads the header from the open file, or from the .hdr beside it if that is the .img of a pair.
+ * An image in a single file may be named .img too. */
+static bool find_header(nifti_file *source, const char *path)
 {
     if (read_header(source) && !(source->is_pair && find_ending(path, ".img")))
         return true;
-    return find_ending(path, ".img") && open_half(source, path, ".hdr") && read_header(source);
+    return find_ending(path, ".img") && open_pair_file(source, path, ".hdr") && read_header(source);
 }
 
-static bool read_nifti(reader *source, const char *path, volume *image)
+static bool read_nifti(nifti_file *source, const char *path, volume *image)
 {
     if (!find_header(source, path))
         return false;
     find_axes(&source->header, image);
-    return (!source->is_pair || open_half(source, path, ".img")) && find_type(source) &&
+    return (!source->is_pair || open_pair_file(source, path, ".img")) && find_type(source) &&
            find_size(source, image) && find_affine(&source->header, image) &&
            read_values(source, image);
 }
 
 /* A NIfTI header may quote an Interfile one, so it is looked for first. */
-static bool is_interfile(reader *source)
+static bool is_interfile(nifti_file *source)
 {
     bool is_nifti = read_header(source);
     return gzrewind(source->stream) == 0 && !is_nifti && interfile_recognise(&source->file);
@@ -280,7 +284,7 @@ static bool is_interfile(reader *source)
 bool volume_read(const char *path, volume *image)
 {
     *image = (volume){0};
-    reader source = {0};
+    nifti_file source = {0};
     bool ok = open_file(&source, path);
     if (ok && is_interfile(&source))
         ok = interfile_read(&source.file, image);

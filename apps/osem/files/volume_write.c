@@ -13,16 +13,17 @@ bool volume_is_named_well(const char *path)
     return path_ends_with(path, ".nii") || path_ends_with(path, ".nii.gz");
 }
 
-/* Readers take a quaternion's first part as the root of what the others leave of 1. Rounded down, a
- * half turn's would leave 3e-8, whose root tilts the image. */
+/* Rounds a part of the quaternion away from 0. NIfTI stores only b, c and d, and readers take a
+ * = sqrt(1 - b^2 - c^2 - d^2). For a half turn, a is 0. If the others were rounded down, 3e-8
+ * would be left under the root, and a would be large enough to tilt the image. */
 static float round_outwards(double part)
 {
     float rounded = (float)part;
     return fabsf(rounded) < fabs(part) - 1e-12 ? nextafterf(rounded, 2 * rounded) : rounded;
 }
 
-/* Both the sform and the qform, as programs differ in which they trust. */
-static void place(nifti_1_header *header, const skl_pet_grid *grid, orientation axes)
+/* Sets both the sform and the qform, as programs differ in which they trust. */
+static void set_affine(nifti_1_header *header, const skl_pet_grid *grid, orientation axes)
 {
     nifti_dmat44 affine = {.m[3][3] = 1};
     for (int axis = 0; axis < 3; axis++) {
@@ -75,7 +76,7 @@ static nifti_1_header make_header(const skl_pet_grid *grid, volume_form form)
         header.pixdim[4] = (float)form.frame_seconds;
         header.xyzt_units |= NIFTI_UNITS_SEC;
     }
-    place(&header, grid, form.axes);
+    set_affine(&header, grid, form.axes);
     return header;
 }
 
@@ -89,7 +90,7 @@ bool volume_write_as(output *file, const skl_pet_grid *grid, volume_form form, c
     uint64_t count = voxel_count(grid->size) * (uint64_t)header.dim[4];
 
     /* zlib writes no time stamp. Noisy floats hardly shrink, so its fastest level loses little;
-     * T leaves them as they are. */
+     * mode T writes them without compression. */
     int descriptor = dup(fileno(file->stream));
     const char *mode = path_ends_with(file->path, ".gz") ? "wb1" : "wbT";
     gzFile stream = descriptor >= 0 ? gzdopen(descriptor, mode) : NULL;

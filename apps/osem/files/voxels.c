@@ -1,11 +1,13 @@
 #include "voxels.h"
 
+#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 bool voxels_read(voxel_source *next, void *state, voxel_encoding encoding, volume *image)
 {
+    assert(number_type_is_known(encoding.type));
     uint64_t count = voxel_count(image->size);
     image->values = allocate(count, sizeof *image->values, "the image");
     if (!image->values)

@@ -13,7 +13,8 @@ bool castor_check_layers(const key_list *keys, const layer_list *layers)
                 keys->path, total, layers->all_crystals);
 }
 
-/* For each layer, the distance from a crystal's centre to its end point. */
+/* An LOR ends at the mean depth of interaction, not at the crystal's centre. Gives the distance
+ * from the centre to there, for each layer. A negative depth means the centre. */
 static bool read_shifts(key_list *keys, uint64_t layer_count, double *shifts)
 {
     static const char interaction_key[] = "mean depth of interaction";
@@ -54,6 +55,7 @@ static bool read_grid(key_list *keys, skl_pet_grid *grid)
     return true;
 }
 
+/* Moves each crystal by its layer's shift along its orientation, and sets its azimuth. */
 static void move_to_end_points(const layer_list *layers, const double *shifts, scanner *self)
 {
     uint64_t layer = 0;

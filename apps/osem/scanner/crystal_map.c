@@ -32,18 +32,18 @@ static const wanted_columns map_columns = {ROLES, LAYER, X, namings};
 typedef struct {
     scanner *scanner;
     uint64_t count;
-} reading;
+} map_reading;
 
 static bool count_crystal(void *state, const double *values)
 {
     (void)values;
-    return ++((reading *)state)->count <= SCANNER_MAX_CRYSTALS ||
+    return ++((map_reading *)state)->count <= SCANNER_MAX_CRYSTALS ||
            FAIL("there are more than %d crystals", SCANNER_MAX_CRYSTALS);
 }
 
-static bool take_crystal(void *state, const double *values)
+static bool store_crystal(void *state, const double *values)
 {
-    reading *map = state;
+    map_reading *map = state;
     if (map->count == map->scanner->crystal_count)
         return FAIL("the file changed while it was read");
     unsigned fields[X] = {0};
@@ -61,6 +61,7 @@ static bool take_crystal(void *state, const double *values)
     return true;
 }
 
+/* Reads the rows twice: first to count them, and then to store them. */
 bool crystal_map_read(const input *file, scanner *self)
 {
     self->kind = SCANNER_MAP;
@@ -69,13 +70,13 @@ bool crystal_map_read(const input *file, scanner *self)
         return FAIL("%s; a crystal map has rows of ring, detector, perhaps layer, x, y and z",
                     failure_message());
     self->skipped = table.skipped;
-    reading map = {.scanner = self};
+    map_reading map = {.scanner = self};
     if (!rows_visit(file, &table, 0, file->size, count_crystal, &map) ||
         !scanner_reserve(self, map.count, file->path))
         return false;
     self->addresses = allocate(map.count, sizeof *self->addresses, "the crystal map");
     map.count = 0;
-    if (!self->addresses || !rows_visit(file, &table, 0, file->size, take_crystal, &map))
+    if (!self->addresses || !rows_visit(file, &table, 0, file->size, store_crystal, &map))
         return false;
 
     qsort(self->addresses, self->crystal_count, sizeof *self->addresses, compare_entries);

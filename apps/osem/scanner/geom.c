@@ -6,11 +6,13 @@
  * or towards -x if the direction is CCW. */
 #include "castor_keys.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { ACROSS, ALONG, LEVELS = 4, MAX_SHIFTS = 1024 };
 
-/* From the crystals outwards. A sector has no neighbour across its own plane. */
+/* The keys of each level, from the crystals up to the sectors. Sectors stand in a straight line
+ * only along z, so the transaxial direction has three levels. */
 static const struct {
     const char *count, *gap;
 } level_keys[2][LEVELS] = {
@@ -23,13 +25,14 @@ static const struct {
                {"number of rsectors axial", "rsector gap axial"}},
 };
 
-/* The crystals in a straight line through a sector. */
+/* The crystals in a straight line through a sector, across or along z. Each level has `counts`
+ * parts of the level below, with `gaps` between them. */
 typedef struct {
     double crystal_size, counts[LEVELS], gaps[LEVELS];
-} crystal_row;
+} crystal_line;
 
 typedef struct {
-    crystal_row rows[2];
+    crystal_line lines[2];
     double radius, depth;              /* to the sectors' inner faces; of a crystal */
     double sectors, first_angle, span; /* in degrees */
 } layer_shape;
@@ -70,20 +73,20 @@ static bool read_count(const layer_keys *layer, const char *key, double *value)
             FAIL("%s: \"%s\" is %g, not a whole number above 0", layer->keys->path, key, *value));
 }
 
-static bool read_row(const layer_keys *layer, int way, crystal_row *row)
+static bool read_line(const layer_keys *layer, int direction, crystal_line *line)
 {
     /* CASToR looks only for the start of this key, and its own files have both forms. */
-    const char *size_key = way == ALONG ? "crystals size axial" : "crystals size transaxial";
-    if (way == ACROSS && !keys_text(layer->keys, size_key) &&
+    const char *size_key = direction == ALONG ? "crystals size axial" : "crystals size transaxial";
+    if (direction == ACROSS && !keys_text(layer->keys, size_key) &&
         keys_text(layer->keys, "crystals size trans"))
         size_key = "crystals size trans";
 
-    *row = (crystal_row){.counts = {1, 1, 1, 1}};
-    bool ok = read_length(layer, size_key, &row->crystal_size) &&
-              keys_require(layer->keys, level_keys[way][0].count);
-    for (int level = 0; ok && level < LEVELS && level_keys[way][level].count; level++)
-        ok = read_count(layer, level_keys[way][level].count, &row->counts[level]) &&
-             read_number(layer, level_keys[way][level].gap, &row->gaps[level]);
+    *line = (crystal_line){.counts = {1, 1, 1, 1}};
+    bool ok = read_length(layer, size_key, &line->crystal_size) &&
+              keys_require(layer->keys, level_keys[direction][0].count);
+    for (int level = 0; ok && level < LEVELS && level_keys[direction][level].count; level++)
+        ok = read_count(layer, level_keys[direction][level].count, &line->counts[level]) &&
+             read_number(layer, level_keys[direction][level].gap, &line->gaps[level]);
     return ok;
 }
 
@@ -96,8 +99,8 @@ static bool read_shape(const layer_keys *layer, layer_shape *shape)
            read_length(layer, "crystals size depth", &shape->depth) &&
            read_number(layer, "rsectors first angle", &shape->first_angle) &&
            read_number(layer, "rsectors angular span", &shape->span) &&
-           read_row(layer, ACROSS, &shape->rows[ACROSS]) &&
-           read_row(layer, ALONG, &shape->rows[ALONG]);
+           read_line(layer, ACROSS, &shape->lines[ACROSS]) &&
+           read_line(layer, ALONG, &shape->lines[ALONG]);
 }
 
 static bool read_order(key_list *keys, sector_order *order)
@@ -123,44 +126,48 @@ static bool read_order(key_list *keys, sector_order *order)
 
 /* ---- The crystals ------------------------------------------------------------------------- */
 
-static double row_length(const crystal_row *row)
+/* In crystals. */
+static double line_length(const crystal_line *line)
 {
-    return row->counts[0] * row->counts[1] * row->counts[2] * row->counts[3];
+    return line->counts[0] * line->counts[1] * line->counts[2] * line->counts[3];
 }
 
-/* From the middle of the row. The index has a digit for each level, which says how far that part is
- * from the middle of the part that holds it. */
-static double row_position(const crystal_row *row, uint32_t index)
+/* A crystal's distance from the middle of the line. Its index is a mixed-radix number with a
+ * digit for each level. Each digit says how far that part is from the middle of the part that
+ * holds it. */
+static double line_position(const crystal_line *line, uint32_t index)
 {
-    double position = 0, width = row->crystal_size;
+    double position = 0, width = line->crystal_size; /* of one part of the level */
     for (int level = 0; level < LEVELS; level++) {
-        uint32_t count = (uint32_t)row->counts[level];
-        double pitch = width + row->gaps[level];
+        uint32_t count = (uint32_t)line->counts[level];
+        double pitch = width + line->gaps[level];
         position += (index % count - (count - 1) / 2.0) * pitch;
         index /= count;
         width += (count - 1) * pitch;
     }
+    assert(index == 0);
     return position;
 }
 
 static void place_layer(const layer_shape *shape, const sector_order *order, uint32_t first_row,
                         scanner *self)
 {
-    uint32_t width = (uint32_t)row_length(&shape->rows[ACROSS]);
-    uint32_t rings = (uint32_t)row_length(&shape->rows[ALONG]);
+    uint32_t width = (uint32_t)line_length(&shape->lines[ACROSS]);
+    uint32_t rings = (uint32_t)line_length(&shape->lines[ALONG]);
     uint32_t ring_size = width * (uint32_t)shape->sectors;
+    assert(first_row + (uint64_t)rings * ring_size <= self->crystal_count);
     double outwards = shape->radius + shape->depth / 2;
     for (uint32_t detector = 0; detector < ring_size; detector++) {
         uint32_t sector = detector / width;
         double angle = (shape->first_angle + sector * shape->span / shape->sectors) * M_PI / 180;
         double sine = sin(angle), cosine = cos(angle);
-        double sideways = row_position(&shape->rows[ACROSS], detector % width);
+        double sideways = line_position(&shape->lines[ACROSS], detector % width);
         for (uint32_t ring = 0; ring < rings; ring++) {
             uint32_t row = first_row + ring * ring_size + detector;
             float *crystal = self->crystals[row];
             crystal[0] = (float)(order->direction * (outwards * sine + sideways * cosine));
             crystal[1] = (float)(outwards * cosine - sideways * sine);
-            crystal[2] = (float)(row_position(&shape->rows[ALONG], ring) +
+            crystal[2] = (float)(line_position(&shape->lines[ALONG], ring) +
                                  order->shifts[sector % order->count]);
             self->normals[row][0] = (float)(order->direction * sine);
             self->normals[row][1] = (float)cosine;
@@ -180,7 +187,7 @@ static bool build_crystals(key_list *keys, layer_list *layers, scanner *self)
         if (!read_shape(&(layer_keys){keys, index, layers->count}, shape))
             return false;
         layers->crystals[index] =
-            shape->sectors * row_length(&shape->rows[ACROSS]) * row_length(&shape->rows[ALONG]);
+            shape->sectors * line_length(&shape->lines[ACROSS]) * line_length(&shape->lines[ALONG]);
     }
     sector_order order;
     if (!read_order(keys, &order) || !castor_check_layers(keys, layers) ||

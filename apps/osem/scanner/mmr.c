@@ -1,6 +1,9 @@
-/* The Siemens Biograph mMR. An LOR's offset counts bins fastest, then views, then planes. */
+/* The Siemens Biograph mMR. Its list mode gives an LOR as an offset into a stack of sinograms:
+ * radial bins count fastest, then views, then planes. A bin and a view give two detectors, and a
+ * plane gives their two rings. */
 #include "scanner.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,18 +15,23 @@ enum {
 
 static const double radius = 335;
 
+/* In the middle bin, a view's two detectors are opposite. Each bin further out moves one of them
+ * by one detector, in turn. */
 static void find_detectors(uint32_t bin, uint32_t view, uint32_t detectors[2])
 {
-    /* A whole turn is added to the halves, so that division rounds down. */
+    /* The signed distance from the middle bin. Two whole turns are added to keep it positive, so
+     * that halving it rounds down. */
     uint32_t distance = bin + 2 * DETECTORS - MMR_BINS / 2;
     detectors[0] = (view + distance / 2) % DETECTORS;
     detectors[1] = (view + MMR_VIEWS + 2 * DETECTORS - (distance + 1) / 2) % DETECTORS;
 }
 
+/* Planes come in segments of one ring difference: 0, -1, +1, -2, +2 and so on. Within a segment
+ * they rise along z. */
 static void list_planes(scanner *self)
 {
-    for (int place = 0; place <= 2 * MMR_MAX_RING_DIFFERENCE; place++) {
-        int difference = place % 2 ? -(place + 1) / 2 : place / 2;
+    for (int segment = 0; segment <= 2 * MMR_MAX_RING_DIFFERENCE; segment++) {
+        int difference = segment % 2 ? -(segment + 1) / 2 : segment / 2;
         for (int lower = 0; lower < MMR_RINGS - abs(difference); lower++) {
             int first = lower + (difference < 0 ? -difference : 0);
             uint32_t *rings = self->ring_pairs[self->ring_pair_count++];
@@ -68,6 +76,7 @@ bool mmr_build(scanner *self)
         self->crystals[row][2] = (float)(MMR_RING_PITCH * (ring - (MMR_RINGS - 1) / 2.0));
     }
     list_planes(self);
+    assert(self->ring_pair_count == PLANES);
     list_detector_pairs(self);
     return true;
 }

@@ -1,4 +1,6 @@
-/* A scanner: where its crystals are, which pairs of them form LORs, and a grid that suits it. */
+/* A scanner: where its crystals are, which pairs of them form lines of response (LORs), and a
+ * grid that suits it. A crystal's *row* is its index in `crystals`. A *detector* is a crystal's
+ * number within its ring. */
 #ifndef OSEM_SCANNER_H
 #define OSEM_SCANNER_H
 
@@ -39,7 +41,9 @@ typedef struct {
     uint32_t (*detector_pairs)[2], (*ring_pairs)[2];
     double max_axial_difference, min_angle;
     float *azimuths;
-    uint32_t spare_ring_pairs; /* follow the others, and are beyond the file's own axial limit */
+    /* This many more ring pairs follow the first ring_pair_count. They are beyond the file's own
+     * axial limit, and are kept for scanner_limit_axially. */
+    uint32_t spare_ring_pairs;
 
     /* The mMR's: the detectors of each bin of a sinogram, gaps included. */
     uint32_t sinogram_bins, (*sinogram)[2];
@@ -49,12 +53,13 @@ typedef struct {
     key_damage damage;        /* of a .hscan or .geom */
 
     double pitch;        /* the usual distance from a crystal to the nearest other one */
-    double inner_radius; /* the least distance of a crystal from the z axis */
+    double inner_radius; /* the smallest distance of a crystal from the z axis */
     double length;       /* from the lowest crystal to the highest along z */
     skl_pet_grid grid;   /* the default; its size is 0 if the crystals enclose no volume */
 } scanner;
 
-/* max_axial_difference for a limit in mm. To the library 0 is no limit, and here it is one ring. */
+/* Turns a limit in mm into a max_axial_difference. In files and options, 0 allows only pairs
+ * within one ring. To the PET library it means no limit, so it becomes a tiny distance. */
 static inline double scanner_axial_limit(double limit)
 {
     return limit > 1e-3 ? limit : 1e-3;
@@ -64,10 +69,10 @@ static inline double scanner_axial_limit(double limit)
 bool scanner_open(const char *name, scanner *self);
 void scanner_close(scanner *self);
 
-/* In place of any limit that the scanner's file has. */
+/* Sets an axial limit in place of any that the scanner's file has. */
 void scanner_limit_axially(scanner *self, double max_axial_difference);
 
-/* What the PET library, and what the decoder, needs to know of it. */
+/* The scanner as the PET library takes it, and the lengths of its tables for the decoder. */
 skl_pet_scanner scanner_pairs(const scanner *self);
 scanner_sizes scanner_measure(const scanner *self);
 
@@ -80,6 +85,10 @@ bool hscan_read(const input *file, scanner *self);
 bool geom_read(const input *file, scanner *self);
 bool yrt_recognise(const input *file);
 bool yrt_read(const input *file, scanner *self);
+
+/* Once the crystals are read: checks them, and fills in the pitch, inner radius, length and
+ * default grid. Drops normals that cannot be right. */
+bool scanner_derive_geometry(scanner *self, const char *name);
 
 /* Fills in the centres and orientations of as many crystals as a header promises. */
 bool lut_read(const char *path, uint64_t count, const char *header_path, scanner *self);

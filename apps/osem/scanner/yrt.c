@@ -2,6 +2,7 @@
  * flat blocks. Crystals are numbered around the ring fastest, then by ring, then by layer. */
 #include "scanner.h"
 
+#include <assert.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -81,15 +82,15 @@ static bool read_length(const description *file, const char *key, double *length
            (*length > 0 || FAIL("%s: \"%s\" is %g, not above 0", file->path, key, *length));
 }
 
-static bool read_count(const description *file, const char *key, uint32_t least, uint32_t most,
+static bool read_count(const description *file, const char *key, uint32_t min, uint32_t max,
                        uint32_t *count)
 {
     double number = 0;
     if (!read_number(file, key, &number))
         return false;
-    if (number < least || number > most || number != floor(number))
+    if (number < min || number > max || number != floor(number))
         return FAIL("%s: \"%s\" is %g, which is not a whole number from %u to %u", file->path, key,
-                    number, least, most);
+                    number, min, max);
     *count = (uint32_t)number;
     return true;
 }
@@ -164,9 +165,10 @@ static bool refuse_mask(const description *file)
 
 /* ---- The pairs ---------------------------------------------------------------------------- */
 
-/* YRT-PET counts the least angle in detectors, so here they get evenly spaced azimuths, and the
- * limit lies halfway between two of these. */
-static bool list_detector_pairs(uint32_t least_difference, scanner *self)
+/* Lists all pairs of a ring's detectors, and leaves it to min_angle to exclude the close ones.
+ * YRT-PET gives that limit as a number of detectors. So the detectors get evenly spaced
+ * azimuths, and the limit lies halfway between two of these. */
+static bool list_detector_pairs(uint32_t min_difference, scanner *self)
 {
     uint32_t size = self->ring_size;
     self->detector_pairs =
@@ -179,14 +181,14 @@ static bool list_detector_pairs(uint32_t least_difference, scanner *self)
                    sizeof *self->detector_pairs);
     for (uint32_t row = 0; row < self->crystal_count; row++)
         self->azimuths[row] = (float)(2 * M_PI * ((double)(row % size) / size - 0.5));
-    self->min_angle = 2 * M_PI * (least_difference - 0.5) / size;
+    self->min_angle = 2 * M_PI * (min_difference - 0.5) / size;
     return true;
 }
 
-/* A difference of rings is no fixed distance where blocks have gaps between them, so the rings that
- * may pair are listed. Each layer of a ring counts as a ring. The others follow them in the table,
- * for a limit that replaces this one. */
-static bool list_ring_pairs(const description *file, uint32_t greatest_difference, scanner *self)
+/* YRT-PET limits the difference of ring numbers. That is no fixed distance where blocks have
+ * gaps between them, so the rings that may pair are listed. Each layer of a ring counts as a
+ * ring. The excluded pairs fill the table from its end, as the spare ones. */
+static bool list_ring_pairs(const description *file, uint32_t max_difference, scanner *self)
 {
     uint32_t count = file->rings * file->layers, last = count * count;
     self->ring_pairs = allocate(last, sizeof *self->ring_pairs, "the pairs");
@@ -195,11 +197,11 @@ static bool list_ring_pairs(const description *file, uint32_t greatest_differenc
     for (uint32_t first = 0; first < count; first++) {
         for (uint32_t second = 0; second < count; second++) {
             int difference = abs((int)(first % file->rings) - (int)(second % file->rings));
-            uint32_t place =
-                difference <= (int)greatest_difference ? self->ring_pair_count++ : --last;
-            memcpy(self->ring_pairs[place], (uint32_t[]){first, second}, sizeof *self->ring_pairs);
+            uint32_t index = difference <= (int)max_difference ? self->ring_pair_count++ : --last;
+            memcpy(self->ring_pairs[index], (uint32_t[]){first, second}, sizeof *self->ring_pairs);
         }
     }
+    assert(last == self->ring_pair_count);
     self->spare_ring_pairs = count * count - self->ring_pair_count;
     return true;
 }
