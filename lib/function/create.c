@@ -1,5 +1,5 @@
-/* skl_function_create and skl_operator_create: each rank compiles the source, and then all agree.
- */
+/* skl_function_create and skl_operator_create. Each rank compiles the source, and then all ranks
+ * agree on the outcome. */
 #include <inttypes.h>
 
 #include "context/call.h"

@@ -56,8 +56,8 @@ void emit_closing(const token_list *tokens, text *to)
 {
     save_or_restore_macros(tokens, false, to);
     /* Pop once for each push of the packing, since one that was left open would change what a pop
-     * in the next source does. To pop too often does no harm. `#pragma options align` pushes too.
-     */
+     * in the next source does. Popping too often does no harm. Note that `#pragma options align`
+     * also pushes. */
     for (size_t at = 0; at < tokens->count; at++) {
         const token *here = &tokens->items[at];
         if (here->is_pragma &&

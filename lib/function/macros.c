@@ -159,8 +159,7 @@ void macro_write_all(const macro_table *table, text *to)
             tokens_spell(&next->parameters, to);
             text_add(to, next->is_function_like ? ") " : " ");
             tokens_spell(&next->body, to);
-            /* If the body ends in a backslash, that joins the empty line, not the next directive.
-             */
+            /* A backslash at the body's end joins the empty line, not the next directive. */
             text_add(to, "\n\n");
         }
 }

@@ -15,8 +15,8 @@ static size_t cell_count(const preview *self)
     return (size_t)self->size[0] * (size_t)self->size[1] * (size_t)self->size[2];
 }
 
-/* Fewer events get larger cells. Cells are cubes, except along a scanner that is longer than wide.
- */
+/* Fewer events get larger cells. They are cubes, unless the scanner is longer than it is wide.
+ * Returns false if the ends span no area. */
 static bool choose_cells(preview *self, const box *ends, size_t count)
 {
     double side = fmin(MAX_SIDE, ceil(1.9 * cbrt((double)count)));

@@ -41,8 +41,8 @@ static double density_of(const timing *self, size_t k, double scale, double wide
     const skl_pet_event *event = &self->found->input.events[k];
     double spacing = segment_of(event).length / PREVIEW_POINTS;
     double sigma = hypot(widening * self->sigma, fmax(spacing, activity->cell[0]));
-    /* Rounded times repeat. Without this, a large scale would make a time of 0 more than certain.
-     */
+    /* The density is no sharper than the file's time bins. Otherwise a large scale would give a
+     * time that was rounded to 0 a probability above 1. */
     sigma = hypot(sigma, scale * self->bin / sqrt(2 * M_PI));
     double total = 0, sum = 0;
     for (int point = 0; point < PREVIEW_POINTS; point++) {

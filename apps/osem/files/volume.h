@@ -18,8 +18,8 @@ typedef struct {
     key_damage damage;  /* of an Interfile header */
 } volume;
 
-/* One volume of NIfTI-1, NIfTI-2 or Interfile, of any integer or real type and either byte order.
- */
+/* Reads one volume of NIfTI-1, NIfTI-2 or Interfile. It may have any integer or real type, and
+ * either byte order. */
 bool volume_read(const char *path, volume *image);
 
 /* Whether i, j and k run along the scanner's x, y and z, if the affine is in these axes. */

@@ -13,8 +13,8 @@ bool volume_is_named_well(const char *path)
     return path_ends_with(path, ".nii") || path_ends_with(path, ".nii.gz");
 }
 
-/* Rounds a part of the quaternion away from 0. NIfTI stores only b, c and d, and readers take a
- * = sqrt(1 - b^2 - c^2 - d^2). For a half turn, a is 0. If the others were rounded down, 3e-8
+/* Rounds a part of the quaternion away from 0. NIfTI stores only b, c and d, and readers compute
+ * a = sqrt(1 - b^2 - c^2 - d^2). For a half turn, a is 0. If the others were rounded down, 3e-8
  * would be left under the root, and a would be large enough to tilt the image. */
 static float round_outwards(double part)
 {
