@@ -13,51 +13,10 @@
 #ifndef EXCHANGE_EXCHANGE_H
 #define EXCHANGE_EXCHANGE_H
 
-#include "device/launch.h"
-#include "exchange/kept_plan.h"
+#include "exchange/state.h"
 
-/* Where the plan's offset 0 is on one of this rank's devices. Not called once the rank has failed.
- */
-typedef place place_function(const void *subject, int local);
-
-/* Queues work on what several senders have sent for the same elements. The arrivals are in the
- * order of their senders, and may be read by what is queued now. */
-typedef skl_status fold_function(const void *subject, int local, range elements,
-                                 const arrival *arrivals, size_t count);
-
-/* One of several vectors whose elements travel together. The place functions get its subject. */
-typedef struct {
-    size_t size;
-    const void *subject;
-} exchange_field;
-
-typedef struct {
-    api_call *call;
-    kept_plan *kept; /* may be NULL if the call has stopped */
-    size_t size;     /* of an element */
-    const void *subject;
-    place_function *source;
-
-    /* Optional, in place of `subject`, for a target and a plan of ranges that keeps none on their
-     * device. `size` is then the sum of theirs. A parcel has one field's elements after another's.
-     */
-    const exchange_field *fields;
-    size_t field_count;
-
-    /* One of these two. To be folded, all streams to a device must have the same ranges. */
-    place_function *target;
-    fold_function *fold;
-    const buffer *scratch; /* for a fold: one for each device, of exchange_scratch_bytes */
-
-    /* Arrivals go to the target beside the kernels that were queued since exchange_begin. */
-    bool overlaps;
-
-    /* Set by exchange_begin; the first two by exchange_choose_rounds too. */
-    uint64_t quota, rounds; /* a stream carries `quota` elements in a round */
-    int first_slot;
-} exchange;
-
-/* Has the same outcome on all ranks. A caller needs it only to size its buffers. */
+/* Sets round_length and rounds, or fails on all ranks alike. exchange_begin calls it; a caller does
+ * so only to size its buffers beforehand. */
 skl_status exchange_choose_rounds(exchange *moving);
 
 /* The room that a device needs for arrivals that its kernels cannot read where they are. */
@@ -69,9 +28,9 @@ void exchange_begin(exchange *moving);
 /* Returns when the last unpacking has been queued. Work that is queued later finds all in place. */
 void exchange_end(exchange *moving);
 
-/* After an exchange that no agreement follows. With errors=return, a rank that has failed or has
- * heard of a failure tells the ranks that it has sent to. They keep that as a deferred failure, so
- * that no acquire gives them undefined elements without a word. */
+/* Call this on all ranks after an exchange that no agreement follows. Under errors=return, each
+ * rank tells the ranks that it sent to whether it has failed or has a deferred failure. They defer
+ * that failure too, so that acquiring the result reports it and never yields undefined elements. */
 void exchange_warn_receivers(const exchange *moved);
 
 static inline void exchange_run(exchange *moving)

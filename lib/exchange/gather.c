@@ -1,5 +1,6 @@
-/* Each rank's parcel is its vote on errors, and then its values. Once all have come, the votes are
- * taken out and the values close up. */
+/* Each rank's message is its vote (see comm_vote), followed by its values. One buffer holds the
+ * messages of all ranks in order. Once all have come, the values are moved down over the votes, so
+ * that the caller gets a plain array. */
 #include "exchange/gather.h"
 
 #include <stdlib.h>
@@ -17,15 +18,15 @@ static size_t bytes_before(const gather *gathering, int rank)
            gathering->size;
 }
 
-static size_t parcel_start(const gather *gathering, int rank)
+static size_t message_start(const gather *gathering, int rank)
 {
     return bytes_before(gathering, rank) + (size_t)rank * VOTE_BYTES;
 }
 
-/* MPI's counts and offsets follow the parcels, in the same memory. */
+/* MPI's counts and offsets follow the messages, in the same memory. */
 static size_t tables_start(const gather *gathering)
 {
-    return round_up(parcel_start(gathering, gathering->call->context->comm.size), sizeof(int));
+    return round_up(message_start(gathering, gathering->call->context->comm.size), sizeof(int));
 }
 
 void *gather_begin(gather *gathering)
@@ -35,26 +36,25 @@ void *gather_begin(gather *gathering)
         return NULL;
     const comm *group = &call->context->comm;
     if (tables_start(gathering) > LARGEST_MESSAGE)
-        if (!call->stopped)
-            call_record_shared(call, FAIL(SKL_ERR_MEMORY, "%d devices cannot each share %zu bytes",
-                                          call->context->device_count, gathering->size));
+        call_record_shared(call, FAIL(SKL_ERR_MEMORY, "%d devices cannot each share %zu bytes",
+                                      call->context->device_count, gathering->size));
     gathering->values =
         call_allocate(call, tables_start(gathering) + 2 * (size_t)group->size * sizeof(int),
                       bytes_before(gathering, group->size));
     return call->status == SKL_OK
-               ? gathering->values + parcel_start(gathering, group->rank) + VOTE_BYTES
+               ? gathering->values + message_start(gathering, group->rank) + VOTE_BYTES
                : NULL;
 }
 
 /* Returns the largest vote. */
-static uint64_t gather_parcels(const gather *gathering, uint64_t vote)
+static uint64_t gather_messages(const gather *gathering, uint64_t vote)
 {
     comm *group = &gathering->call->context->comm;
     int *tables = (int *)(void *)(gathering->values + tables_start(gathering));
     parcels all = {gathering->values, tables, tables + group->size};
     for (int rank = 0; rank < group->size; rank++) {
-        all.offsets[rank] = (int)parcel_start(gathering, rank);
-        all.counts[rank] = (int)parcel_start(gathering, rank + 1) - all.offsets[rank];
+        all.offsets[rank] = (int)message_start(gathering, rank);
+        all.counts[rank] = (int)message_start(gathering, rank + 1) - all.offsets[rank];
     }
     memcpy(all.data + all.offsets[group->rank], &vote, VOTE_BYTES);
     comm_gather_parcels(group, &all);
@@ -72,14 +72,12 @@ static uint64_t gather_parcels(const gather *gathering, uint64_t vote)
 void *gather_end(gather *gathering)
 {
     api_call *call = gathering->call;
-    bool is_whole = false;
     if (!call->stopped) {
         bool reports = gathering->reports || call->context->confirms;
-        is_whole =
-            call_conclude(call, gather_parcels(gathering, call_vote(call, reports)), reports);
+        uint64_t largest_vote = gather_messages(gathering, call_vote(call, reports));
+        if (call_conclude(call, largest_vote, reports))
+            return gathering->values;
     }
-    if (is_whole)
-        return gathering->values;
     free(gathering->values);
     return NULL;
 }

@@ -1,5 +1,5 @@
-/* Gives every rank's host a few values from all ranks, in one collective that also carries their
- * statuses. */
+/* An all-gather of a few values between the hosts: every rank gets the values of all ranks. The
+ * same collective tells whether any rank has failed. It has nothing to do with skl_gather. */
 #ifndef EXCHANGE_GATHER_H
 #define EXCHANGE_GATHER_H
 
@@ -11,8 +11,8 @@ typedef struct {
     range wanted;            /* with cuts: the values to gather */
     size_t size;             /* of a value */
 
-    /* Under errors=defer, only reduce, read and wait report a failure. In any other call, the ranks
-     * learn that the values are missing, and the failure stays deferred. */
+    /* Whether another rank's failure stops this call even under errors=defer, as it does in reduce,
+     * read and wait. If not, gather_end still returns NULL, but the failure stays deferred. */
     bool reports;
 
     char *values; /* set by gather_begin */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Enough for a multigrid cycle with several stencils on each level. */
-enum { KEPT_PLANS = 64, TABLES = 3 };
+enum { KEPT_PLANS = 64 };
 
 typedef struct {
     plan_maker *make;
@@ -29,7 +29,7 @@ void kept_plan_destroy(kept_plan *destroyed)
         }
     free(destroyed->votes);
     free(destroyed->arrivals);
-    free(destroyed->travelling.requests);
+    free(destroyed->in_flight.requests);
     plan_free(&destroyed->plan);
     free(destroyed);
 }
@@ -43,11 +43,12 @@ static skl_status allocate_workspace(const skl_context *context, kept_plan *kept
             RETURN_IF_ERROR(ALLOCATE(kept->parcels[slot][way], streams[way]));
             if (kept->plan.is_collective)
                 RETURN_IF_ERROR(
-                    ALLOCATE(kept->tables[slot][way], TABLES * (size_t)context->comm.size));
+                    ALLOCATE(kept->tables[slot][way], TABLE_COLUMNS * (size_t)context->comm.size));
         }
     RETURN_IF_ERROR(ALLOCATE(kept->arrivals, streams[INCOMING]));
     RETURN_IF_ERROR(ALLOCATE(kept->votes, streams[INCOMING]));
-    return ALLOCATE(kept->travelling.requests, streams[OUTGOING] + streams[INCOMING] + 1);
+    /* A request for each stream, and one for a collective. */
+    return ALLOCATE(kept->in_flight.requests, streams[OUTGOING] + streams[INCOMING] + 1);
 }
 
 static skl_status build(skl_context *context, plan_maker *make, const void *subject,
@@ -57,7 +58,7 @@ static skl_status build(skl_context *context, plan_maker *make, const void *subj
     RETURN_IF_ERROR(ALLOCATE(kept, 1));
     kept->plan.own = cuts_part(&context->ranks, context->comm.rank);
     skl_status status = make(subject, &kept->plan);
-    /* A collective would only make the ranks wait for each other. */
+    /* If no pair uses MPI, a collective would carry nothing, and only make the ranks wait. */
     kept->plan.is_collective &= context->transport.uses_mpi;
     if (status == SKL_OK)
         status = plan_finish(&kept->plan);
@@ -96,8 +97,7 @@ static skl_status create_cache(skl_context *context)
 kept_plan *kept_plan_find(api_call *call, plan_maker *make, const void *subject, digest key)
 {
     if (!call->stopped && !call->context->plans)
-        if (!call->stopped)
-            RETRY_WITH_RESERVE(call, create_cache(call->context));
+        RETRY_WITH_RESERVE(call, create_cache(call->context));
     if (call->stopped)
         return NULL;
     struct plan_cache *cache = call->context->plans;

@@ -5,4 +5,5 @@ lib_libcore_la_SOURCES += \
     lib/exchange/packing.c lib/exchange/packing.h \
     lib/exchange/parcel.c lib/exchange/parcel.h \
     lib/exchange/route.c lib/exchange/route.h \
-    lib/exchange/spread.c lib/exchange/spread.h
+    lib/exchange/spread.c lib/exchange/spread.h \
+    lib/exchange/state.h

@@ -14,7 +14,7 @@ static void pin(device *on, arena *box)
         host_memory_pin(on, &box->on_host);
 }
 
-/* An exchange without fields is its own only one. */
+/* An exchange without `fields` is treated as one with a single field. */
 static size_t count_fields(const exchange *moving)
 {
     return moving->fields ? moving->field_count : 1;
@@ -58,7 +58,7 @@ static skl_status move_parcel(const exchange *moving, const parcel *of, directio
 
 skl_status pack_parcel(const exchange *moving, const parcel *going)
 {
-    if (going->bytes == 0 || going->is_shared)
+    if (going->bytes == 0 || going->reuses_previous)
         return SKL_OK;
     return move_parcel(moving, going, OUTGOING);
 }
@@ -68,10 +68,10 @@ static bool is_for(const parcel *coming, int local)
     return coming->local == local && coming->bytes > 0;
 }
 
-/* Lists a device's parcels as arrivals. Those that its kernels cannot read are copied to scratch.
- */
+/* Lists a device's parcels as arrivals. Kernels read peer parcels where they lie, in the sender's
+ * outbox. The others are first copied to the device's scratch buffer. */
 static skl_status collect_arrivals(const exchange *moving, parcel_list received, int local,
-                                   size_t *count)
+                                   range positions, size_t *count)
 {
     device *on = device_of(moving, local);
     buffer scratch = moving->scratch[local];
@@ -79,6 +79,7 @@ static skl_status collect_arrivals(const exchange *moving, parcel_list received,
     for (const parcel *next = received.items; next != received.items + received.count; next++) {
         if (!is_for(next, local))
             continue;
+        assert(next->positions.first == positions.first && next->positions.end == positions.end);
         arrival found = {next->stream->sender, next->box->on_device, next->offset};
         if (next->kind != TRANSPORT_PEER) {
             assert(used + next->bytes <= scratch.bytes);
@@ -92,17 +93,18 @@ static skl_status collect_arrivals(const exchange *moving, parcel_list received,
     return SKL_OK;
 }
 
+/* All streams to the device have the same pieces, so the first parcel's stand for all. */
 static skl_status fold_parcels(const exchange *moving, parcel_list received, int local)
 {
-    const parcel *model = received.items;
-    while (!is_for(model, local))
-        model++;
+    const parcel *first = received.items;
+    while (!is_for(first, local))
+        first++;
     arrival *arrivals = moving->kept->arrivals;
     size_t count = 0;
-    RETURN_IF_ERROR(collect_arrivals(moving, received, local, &count));
-    range rest = model->positions;
+    RETURN_IF_ERROR(collect_arrivals(moving, received, local, first->positions, &count));
+    range rest = first->positions;
     piece next;
-    while (stream_next_piece(model->stream, &rest, &next)) {
+    while (stream_next_piece(first->stream, &rest, &next)) {
         RETURN_IF_ERROR(moving->fold(moving->subject, local,
                                      (range){next.offset, next.offset + next.count}, arrivals,
                                      count));
@@ -123,13 +125,13 @@ skl_status unpack_parcels(const exchange *moving, parcel_list received, int loca
     return SKL_OK;
 }
 
-skl_status copy_kept_pieces(const exchange *moving)
+skl_status make_self_copies(const exchange *moving)
 {
     const plan *planned = &moving->kept->plan;
     size_t size = moving->size;
-    assert(planned->kept_count == 0 || !moving->fields);
-    for (size_t i = 0; i < planned->kept_count; i++) {
-        const kept_piece *next = &planned->kept[i];
+    assert(planned->self_copy_count == 0 || !moving->fields);
+    for (size_t i = 0; i < planned->self_copy_count; i++) {
+        const self_copy *next = &planned->self_copies[i];
         int local = next->device - (int)planned->own.first;
         place from = moving->source(moving->subject, local);
         place to = moving->target(moving->subject, local);

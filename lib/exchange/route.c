@@ -1,11 +1,18 @@
 #include "exchange/route.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "exchange/gather.h"
 
-/* One allocation holds the lengths that leave, those that arrive, the messages in both directions,
- * and MPI's counts and offsets. */
+/* A route takes one allocation, `lengths`, so that only one step can run out of memory. It holds:
+ *
+ *     the lengths that leave    a table with a row for each of this rank's devices, and a column
+ *                               for each device of the job
+ *     the lengths that arrive   another such table
+ *     the messages to send      one for each rank
+ *     the messages received     likewise
+ *     MPI's counts and offsets  two ints, or one word, for each rank */
 static size_t table_words(const skl_context *context)
 {
     return (size_t)context->local_count * (size_t)context->device_count;
@@ -25,9 +32,9 @@ void route_begin(route *of)
     const skl_context *context = of->call->context;
     int ranks = context->comm.size;
     size_t words = 2 * table_words(context) + 2 * message_start(context, ranks) + (size_t)ranks;
-    of->lengths =
-        call_allocate(of->call, words * sizeof *of->lengths,
-                      4 * context->ranks.length * cuts_longest(&context->ranks) * sizeof(uint64_t));
+    /* The tables and the messages of the rank with the most devices: a size that all ranks know. */
+    size_t max_bytes = 4 * context->ranks.length * cuts_longest(&context->ranks) * sizeof(uint64_t);
+    of->lengths = call_allocate(of->call, words * sizeof *of->lengths, max_bytes);
     of->max_streams = (uint64_t)context->device_count - 1;
 }
 
@@ -39,12 +46,18 @@ void route_free(route *of)
 
 uint64_t *route_leaving(const route *of, int local)
 {
+    assert(local >= 0 && local < of->call->context->local_count);
     return of->lengths + (size_t)local * (size_t)of->call->context->device_count;
+}
+
+static uint64_t *arriving_row(const route *of, int local)
+{
+    return route_leaving(of, local) + table_words(of->call->context);
 }
 
 const uint64_t *route_arriving(const route *of, int local)
 {
-    return route_leaving(of, local) + table_words(of->call->context);
+    return arriving_row(of, local);
 }
 
 uint64_t route_sum(const uint64_t *lengths, int end)
@@ -77,7 +90,7 @@ static uint64_t read_messages(route *of, const uint64_t *next)
         largest_vote = max_of(largest_vote, *next++);
         for (uint64_t sender = senders.first; sender < senders.end; sender++)
             for (int d = 0; d < context->local_count; d++)
-                route_leaving(of, d)[table_words(context) + sender] = *next++;
+                arriving_row(of, d)[sender] = *next++;
     }
     return largest_vote;
 }
@@ -130,15 +143,15 @@ bool route_gather_cuts(route *of, struct cuts *arrived)
     device_traffic *all = gather_end(&traffic);
     if (!all)
         return false;
-    uint64_t *counts = (uint64_t *)all; /* they close up in the same memory */
+    /* The counts overwrite entries that have been read, to avoid an allocation. */
+    uint64_t *counts = (uint64_t *)all;
     of->max_streams = 0;
     for (int number = 0; number < context->device_count; number++) {
         of->max_streams = max_of(of->max_streams, all[number].max_streams);
         of->max_length = max_of(of->max_length, all[number].max_length);
         counts[number] = all[number].arriving;
     }
-    if (!of->call->stopped)
-        RETRY_WITH_RESERVE(of->call, cuts_from_counts(context->device_count, counts, arrived));
+    RETRY_WITH_RESERVE(of->call, cuts_from_counts(context->device_count, counts, arrived));
     free(all);
     return !of->call->stopped;
 }
@@ -148,31 +161,32 @@ typedef struct {
     route_way way;
 } plan_request;
 
-static const uint64_t *lengths_sent(const plan_request *asked, int local)
+static const uint64_t *lengths_sent(const plan_request *request, int local)
 {
-    return asked->way == FORWARDS ? route_leaving(asked->of, local)
-                                  : route_arriving(asked->of, local);
+    return request->way == FORWARDS ? route_leaving(request->of, local)
+                                    : route_arriving(request->of, local);
 }
 
-static const uint64_t *lengths_received(const plan_request *asked, int local)
+static const uint64_t *lengths_received(const plan_request *request, int local)
 {
-    return asked->way == FORWARDS ? route_arriving(asked->of, local)
-                                  : route_leaving(asked->of, local);
+    return request->way == FORWARDS ? route_arriving(request->of, local)
+                                    : route_leaving(request->of, local);
 }
 
 /* A piece between two devices of this rank is added once, by its receiver. */
-static skl_status add_pieces(const plan_request *asked, int local, plan *made)
+static skl_status add_pieces(const plan_request *request, int local, plan *made)
 {
-    const skl_context *context = asked->of->call->context;
-    const uint64_t *sent = lengths_sent(asked, local), *received = lengths_received(asked, local);
+    const skl_context *context = request->of->call->context;
+    const uint64_t *sent = lengths_sent(request, local),
+                   *received = lengths_received(request, local);
     int own = context->first_device + local;
     uint64_t from = 0, at = 0;
     for (int other = 0; other < context->device_count; other++) {
-        int neighbour = other - context->first_device;
-        bool is_here = neighbour >= 0 && neighbour < context->local_count;
-        RETURN_IF_ERROR(plan_add(made, other,
-                                 is_here ? route_sum(lengths_sent(asked, neighbour), own) : 0, own,
-                                 at, received[other]));
+        int other_local = other - context->first_device;
+        bool is_here = other_local >= 0 && other_local < context->local_count;
+        /* A sender's offset matters, and is known, only if it is on this rank. */
+        uint64_t at_sender = is_here ? route_sum(lengths_sent(request, other_local), own) : 0;
+        RETURN_IF_ERROR(plan_add(made, other, at_sender, own, at, received[other]));
         if (!is_here)
             RETURN_IF_ERROR(plan_add(made, own, from, other, 0, sent[other]));
         at += received[other];
@@ -183,11 +197,11 @@ static skl_status add_pieces(const plan_request *asked, int local, plan *made)
 
 static skl_status make_plan(const void *subject, plan *made)
 {
-    const plan_request *asked = subject;
-    made->max_streams = asked->of->max_streams;
-    made->max_length = asked->of->max_length;
-    for (int d = 0; d < asked->of->call->context->local_count; d++)
-        RETURN_IF_ERROR(add_pieces(asked, d, made));
+    const plan_request *request = subject;
+    made->max_streams = request->of->max_streams;
+    made->max_length = request->of->max_length;
+    for (int d = 0; d < request->of->call->context->local_count; d++)
+        RETURN_IF_ERROR(add_pieces(request, d, made));
     return SKL_OK;
 }
 

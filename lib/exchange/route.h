@@ -1,6 +1,10 @@
-/* For exchanges that the data decide, as in sort and migration. Each device has a buffer with a
- * piece for every device, one after another, and at first only the sender knows a piece's length.
- * The pieces arrive in the order of their senders.
+/* A route makes the plan of an exchange in which the data decide who gets what, as in sort and
+ * migration. It does for devices what MPI_Alltoall of the counts does before an MPI_Alltoallv.
+ *
+ * Each device has sorted its elements by destination, so that its buffer has one piece for every
+ * device, in the devices' order. At first only the sender knows a piece's length. Once the lengths
+ * have been exchanged, each rank can make its plan. A receiver stores the pieces one after another,
+ * in the order of their senders.
  *
  *     route pieces = {.call = call};
  *     route_begin(&pieces);
@@ -16,7 +20,7 @@
 
 typedef struct {
     api_call *call;
-    uint64_t *lengths;
+    uint64_t *lengths;                /* see route.c */
     uint64_t max_streams, max_length; /* as in a plan */
 } route;
 
@@ -35,9 +39,9 @@ uint64_t route_sum(const uint64_t *lengths, int end);
  * failed, or if the call has stopped. */
 bool route_tell(route *of);
 
-/* Optional, after route_tell, and false likewise. One more collective gives the cuts of all that
- * arrives, for the caller to release, and lets an exchange with few neighbours use larger rounds.
- */
+/* Optional, after route_tell, and false in the same cases. One more collective gives the cuts of
+ * the vector that the arrivals form, for the caller to release. It also finds the true max_streams
+ * and max_length, which lets an exchange between few neighbours use larger rounds. */
 bool route_gather_cuts(route *of, struct cuts *arrived);
 
 /* Backwards, each piece returns to where it came from. Destroy the plan with kept_plan_destroy. */

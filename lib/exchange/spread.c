@@ -1,16 +1,18 @@
 #include "exchange/spread.h"
 
+#include <assert.h>
+
 /* Below this, one more step costs more than sending a part several times. */
-enum { SMALLEST_SCATTERED = 256 << 10 };
+enum { MIN_BYTES_TO_EVEN_OUT = 256 << 10 };
 
 static skl_status make_level(const void *request, plan *made)
 {
     return plan_level(request, made);
 }
 
-static skl_status make_scatter(const void *held, plan *made)
+static skl_status make_even_out(const void *held, plan *made)
 {
-    return plan_scatter(held, made);
+    return plan_even_out(held, made);
 }
 
 kept_plan *level_plan(api_call *call, level which, const struct cuts *blocks,
@@ -26,13 +28,14 @@ void spread_parts(api_call *call, const struct cuts *held, size_t size, place_fu
 {
     if (call->stopped)
         return;
+    assert(held->parts == call->context->device_count && held->parts > 1);
     exchange moving = {
         .call = call, .size = size, .subject = subject, .source = whole, .target = whole};
     struct cuts even = cuts_even(held->parts, held->length);
     const struct cuts *blocks = held;
     if (cuts_longest(held) > 2 * cuts_longest(&even) &&
-        cuts_longest(held) * size >= SMALLEST_SCATTERED) {
-        moving.kept = kept_plan_find(call, make_scatter, held, cuts_digest(held));
+        cuts_longest(held) * size >= MIN_BYTES_TO_EVEN_OUT) {
+        moving.kept = kept_plan_find(call, make_even_out, held, cuts_digest(held));
         exchange_run(&moving);
         blocks = &even;
     }

@@ -9,8 +9,9 @@
 kept_plan *level_plan(api_call *call, level which, const struct cuts *blocks,
                       const struct cuts *held);
 
-/* Each device has its part of these cuts in its buffer, and gets all the others. Its own part is
- * never written. The job has several devices. */
+/* Makes a whole copy on every device. Each device has its part of `held` in the buffer that `whole`
+ * gives, and receives all the other parts. Its own part is never written. The job must have several
+ * devices. */
 void spread_parts(api_call *call, const struct cuts *held, size_t size, place_function *whole,
                   const void *subject);
 

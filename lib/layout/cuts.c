@@ -12,6 +12,8 @@ struct cuts_table {
 
 range even_part(range whole, int parts, int index)
 {
+    assert(index >= 0 && index < parts);
+    /* Each part gets `share` elements, and the first `longer` parts get one more. */
     uint64_t share = range_count(whole) / (uint64_t)parts;
     uint64_t longer = range_count(whole) % (uint64_t)parts;
     uint64_t first = whole.first + (uint64_t)index * share + min_of((uint64_t)index, longer);
@@ -68,24 +70,28 @@ skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *crea
 {
     struct cuts_table *table;
     RETURN_IF_ERROR(create_table(parts, &table));
-    for (int part = 1; part <= parts; part++)
+    assert(starts[0] == 0);
+    for (int part = 1; part <= parts; part++) {
+        assert(starts[part] >= starts[part - 1]);
         table->starts[part] = starts[part];
+    }
     *created = from_table(parts, table);
     return SKL_OK;
 }
 
-skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created)
+skl_status cuts_of_window(const struct cuts *whole, range elements, struct cuts *created)
 {
     struct cuts_table *table;
     RETURN_IF_ERROR(create_table(whole->parts, &table));
     for (int part = 1; part <= whole->parts; part++)
-        table->starts[part] = range_count(range_overlap(window, cuts_span(whole, 0, part)));
+        table->starts[part] = range_count(range_overlap(elements, cuts_span(whole, 0, part)));
     *created = from_table(whole->parts, table);
     return SKL_OK;
 }
 
 void cuts_assign(struct cuts *to, const struct cuts *from)
 {
+    /* The reference is taken first, since `to` may hold the only other one. */
     struct cuts copy = *from;
     if (copy.table)
         copy.table->references++;
@@ -95,6 +101,7 @@ void cuts_assign(struct cuts *to, const struct cuts *from)
 
 void cuts_release(struct cuts *cuts)
 {
+    assert(!cuts->table || cuts->table->references > 0);
     if (cuts->table && --cuts->table->references == 0)
         free(cuts->table);
     *cuts = (struct cuts){0};
@@ -103,14 +110,17 @@ void cuts_release(struct cuts *cuts)
 uint64_t cuts_start(const struct cuts *cuts, int part)
 {
     assert(part >= 0 && part <= cuts->parts);
-    if (part == 0 || part == cuts->parts || cuts->form == CUTS_SINGLE)
-        return part == 0 ? 0 : cuts->length;
+    if (part == 0)
+        return 0;
+    if (part == cuts->parts || cuts->form == CUTS_SINGLE)
+        return cuts->length;
     return cuts->table ? cuts->table->starts[part]
                        : even_part((range){0, cuts->length}, cuts->parts, part).first;
 }
 
 uint64_t cuts_longest(const struct cuts *cuts)
 {
+    /* In both formulas, no part is longer than the first. */
     return cuts->table ? cuts->table->longest : cuts_start(cuts, 1);
 }
 

@@ -1,15 +1,19 @@
-/* Cuts say which part of a vector each device holds: consecutive ranges, in the devices' order.
+/* Cuts divide the indices 0 to length - 1 into consecutive ranges, called parts. Usually they say
+ * which elements of a vector each device holds. They also serve to say which devices each rank or
+ * node has. The parts are in order, leave no gap, and may be empty: 10 elements cut at 0, 4, 4, 10
+ * give the parts [0, 4), [4, 4) and [4, 10).
  *
- * Even cuts and single ones follow from a formula. Any others share one counted table. So copying
- * cuts, comparing them and finding a part take the same time on any number of devices, and only
- * making a table needs memory. */
+ * Even cuts and single ones are computed from a formula. Any others keep their starts in a table,
+ * which copies share by counting references. So copying cuts, comparing them and looking up a part
+ * take the same time on any number of devices, and only making a table can fail. */
 #ifndef LAYOUT_CUTS_H
 #define LAYOUT_CUTS_H
 
 #include "base/digest.h"
 #include "layout/range.h"
 
-/* Equal cuts always have the same form. */
+/* Cuts always take the first of these forms that can describe them. Equal cuts therefore have the
+ * same form, which cuts_equal and cuts_digest rely on. */
 typedef enum { CUTS_EVEN, CUTS_SINGLE, CUTS_LISTED } cuts_form;
 
 struct cuts {
@@ -28,11 +32,13 @@ struct cuts cuts_single(int parts, uint64_t length);
 /* Parts of these lengths. Call cuts_release afterwards. A failure leaves nothing to release. */
 skl_status cuts_from_counts(int parts, const uint64_t *counts, struct cuts *created);
 
-/* The same from each part's start, and then the length. */
+/* The same from `parts` + 1 numbers that begin with 0 and never fall: the start of each part, and
+ * then the length. */
 skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *created);
 
-/* The cuts of a window of the vector, counted from the window's start. Released likewise. */
-skl_status cuts_of_window(const struct cuts *whole, range window, struct cuts *created);
+/* The cuts of a range of the vector, with indices counted from the range's start. Call cuts_release
+ * afterwards. */
+skl_status cuts_of_window(const struct cuts *whole, range elements, struct cuts *created);
 
 /* Replaces cuts, which may be zeroed, by a copy of others. Release the copy too. */
 void cuts_assign(struct cuts *to, const struct cuts *from);
@@ -57,13 +63,14 @@ static inline range cuts_part(const struct cuts *cuts, int part)
 uint64_t cuts_longest(const struct cuts *cuts);
 bool cuts_equal(const struct cuts *a, const struct cuts *b);
 
-/* Stands for the cuts in the key of a kept plan. */
+/* A hash that is the same for equal cuts. It is part of the key under which a plan is kept. */
 digest cuts_digest(const struct cuts *cuts);
 
 /* The part that holds an index, which is below the length. Takes O(log parts). */
 int cuts_owner(const struct cuts *cuts, uint64_t index);
 
-/* Takes from the start of `rest` the piece that one part holds; false once nothing is left. */
+/* Walks through a range part by part. Each call removes from the start of `rest` the indices that
+ * lie in one part, and returns them with that part's number. False once `rest` is empty. */
 bool cuts_next_piece(const struct cuts *cuts, range *rest, int *part, range *piece);
 
 /* Part `index` of a range that is cut evenly. */

@@ -6,24 +6,27 @@ typedef struct {
     const struct cuts *held;
     wanted_function *find_wanted;
     const void *subject;
-} request;
+} fetch_request;
 
-/* `pieces_sent` has a count for each device. Pieces are counted in place of streams, of which there
- * can only be fewer. */
-static skl_status add_receiver(const request *asked, int receiver, uint64_t *pieces_sent,
+/* Adds all that one device fetches. `pieces_sent` counts, for each device, the pieces that it sends
+ * to others. A stream has at least one piece, so these counts are a bound for max_streams. */
+static skl_status add_receiver(const fetch_request *request, int receiver, uint64_t *pieces_sent,
                                plan *made)
 {
     range wanted[HALO_RANGES] = {{0}}, elements;
-    asked->find_wanted(asked->subject, receiver, wanted);
+    request->find_wanted(request->subject, receiver, wanted);
     uint64_t at = 0, pieces_received = 0;
     int sender;
     for (int i = 0; i < HALO_RANGES; i++)
-        while (cuts_next_piece(asked->held, &wanted[i], &sender, &elements)) {
-            RETURN_IF_ERROR(plan_add(made, sender, elements.first - cuts_start(asked->held, sender),
-                                     receiver, at, range_count(elements)));
+        while (cuts_next_piece(request->held, &wanted[i], &sender, &elements)) {
+            RETURN_IF_ERROR(plan_add(made, sender,
+                                     elements.first - cuts_start(request->held, sender), receiver,
+                                     at, range_count(elements)));
             at += range_count(elements);
-            pieces_sent[sender] += sender != receiver;
-            pieces_received += sender != receiver;
+            if (sender == receiver)
+                continue;
+            pieces_sent[sender]++;
+            pieces_received++;
             made->max_streams =
                 max_of(made->max_streams, max_of(pieces_sent[sender], pieces_received));
         }
@@ -36,7 +39,8 @@ skl_status plan_fetching(const struct cuts *held, wanted_function *find_wanted, 
     uint64_t *pieces_sent;
     skl_status status = ALLOCATE(pieces_sent, (size_t)held->parts);
     for (int receiver = 0; receiver < held->parts && status == SKL_OK; receiver++)
-        status = add_receiver(&(request){held, find_wanted, subject}, receiver, pieces_sent, made);
+        status =
+            add_receiver(&(fetch_request){held, find_wanted, subject}, receiver, pieces_sent, made);
     free(pieces_sent);
     return status;
 }

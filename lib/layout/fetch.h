@@ -1,7 +1,11 @@
 /* Plans in which each device fetches ranges of a block vector from the devices that hold them.
- * A sender's offsets count from the start of its part, and a receiver gets what it asked for one
- * range after another. Planning takes O(devices log devices), since a sender has to find out who
- * asks; running a plan does not. All fill in a plan that has only `own` set. */
+ *
+ * A sender's offsets count from the start of its part. A receiver stores the ranges that it wants
+ * one after another, from offset 0. No message is needed to make such a plan: every rank works out
+ * what every device wants, and keeps the pieces that concern its own. That takes
+ * O(devices log devices), once; running the plan depends only on the rank's own streams.
+ *
+ * Each function fills in a plan that has only `own` set. */
 #ifndef LAYOUT_FETCH_H
 #define LAYOUT_FETCH_H
 

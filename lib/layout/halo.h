@@ -1,4 +1,8 @@
-/* What a part of a grid needs of the other parts, for a stencil. */
+/* The halo of a stencil: the elements of other parts that a part of a grid reads.
+ *
+ * A grid is stored as one vector, with axis 0 changing fastest, and is cut like any other vector. A
+ * part may thus begin or end in the middle of a row. Its halo is one run of elements just before it
+ * and one just after it, long enough to hold every neighbour that it reads. */
 #ifndef LAYOUT_HALO_H
 #define LAYOUT_HALO_H
 
@@ -12,8 +16,9 @@ typedef struct {
     uint64_t length;
 } grid;
 
-/* The halo is `below` elements before the part and `above` after it, both counted round
- * the ends of the vector. It never overlaps the part or itself. */
+/* The halo is `below` elements before the part and `above` elements after it. On a periodic grid,
+ * either run may wrap around the end of the vector. The runs overlap neither the part nor each
+ * other. */
 typedef struct {
     uint64_t below, above;
     range interior; /* the elements of the part that read no halo */

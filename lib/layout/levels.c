@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-/* Adds a range as far as the receiver does not hold it. */
+/* Adds those of the elements that the receiver does not hold. With NULL, it holds none. */
 static skl_status add_missing(const struct cuts *held, int sender, int receiver, range elements,
                               plan *made)
 {
@@ -16,12 +16,12 @@ static skl_status add_missing(const struct cuts *held, int sender, int receiver,
     return SKL_OK;
 }
 
-/* A merge sends elements from `outer` to `inner`, and spreading sends them back. */
-static skl_status add_range(const level_request *request, int outer, int inner, range elements,
-                            plan *made)
+/* Merging sends the elements from `contributor` to `collector`. Spreading sends them back. */
+static skl_status add_range(const level_request *request, int contributor, int collector,
+                            range elements, plan *made)
 {
-    return request->held ? add_missing(request->held, inner, outer, elements, made)
-                         : add_missing(NULL, outer, inner, elements, made);
+    return request->held ? add_missing(request->held, collector, contributor, elements, made)
+                         : add_missing(NULL, contributor, collector, elements, made);
 }
 
 /* The foreign blocks of a node are numbered in order, leaving out the node's own. These cuts share
@@ -36,11 +36,12 @@ static int delegate_of(const level_request *request, range node, int block)
     struct cuts shares = foreign_shares(request, node);
     uint64_t number = (uint64_t)block;
     assert(number < node.first || number >= node.end);
-    return (int)node.first +
-           cuts_owner(&shares, number < node.first ? number : number - range_count(node));
+    uint64_t among_foreign = number < node.first ? number : number - range_count(node);
+    return (int)node.first + cuts_owner(&shares, among_foreign);
 }
 
-/* The blocks whose delegate a device is: some before its node, its own, and some after. */
+/* The numbers of the blocks for which a device is the delegate, as three runs: foreign blocks
+ * before its node, its own block, and foreign blocks after its node. */
 enum { BEFORE, OWN, AFTER, RUNS };
 static void find_delegated(const level_request *request, range node, int device, range runs[RUNS])
 {
@@ -57,26 +58,35 @@ static skl_status add_within(const level_request *request, range node, plan *mad
     for (int delegate = (int)node.first; delegate < (int)node.end; delegate++) {
         range runs[RUNS];
         find_delegated(request, node, delegate, runs);
-        for (int other = (int)node.first; other < (int)node.end; other++)
-            for (int i = 0; other != delegate && i < RUNS; i++)
-                RETURN_IF_ERROR(add_range(
-                    request, other, delegate,
-                    cuts_span(request->blocks, (int)runs[i].first, (int)runs[i].end), made));
+        for (int i = 0; i < RUNS; i++) {
+            range elements = cuts_span(request->blocks, (int)runs[i].first, (int)runs[i].end);
+            for (int other = (int)node.first; other < (int)node.end; other++)
+                if (other != delegate)
+                    RETURN_IF_ERROR(add_range(request, other, delegate, elements, made));
+        }
     }
     return SKL_OK;
 }
 
-/* The streams between this node's delegates and foreign blocks, and between this rank's blocks and
- * their delegates on the other nodes. */
+/* The streams between a delegate and the devices of some foreign blocks. */
+static skl_status add_foreign_blocks(const level_request *request, int delegate, range blocks,
+                                     plan *made)
+{
+    for (int block = (int)blocks.first; block < (int)blocks.end; block++)
+        RETURN_IF_ERROR(
+            add_range(request, delegate, block, cuts_part(request->blocks, block), made));
+    return SKL_OK;
+}
+
+/* Each of this rank's devices has two roles. As a delegate, it has a stream with the device of each
+ * of its foreign blocks. As a block's device, it has one with a delegate on each other node. */
 static skl_status add_between(const level_request *request, range node, plan *made)
 {
     for (int device = (int)made->own.first; device < (int)made->own.end; device++) {
         range runs[RUNS];
         find_delegated(request, node, device, runs);
-        for (int i = BEFORE; i <= AFTER; i += AFTER - BEFORE)
-            for (int block = (int)runs[i].first; block < (int)runs[i].end; block++)
-                RETURN_IF_ERROR(
-                    add_range(request, device, block, cuts_part(request->blocks, block), made));
+        RETURN_IF_ERROR(add_foreign_blocks(request, device, runs[BEFORE], made));
+        RETURN_IF_ERROR(add_foreign_blocks(request, device, runs[AFTER], made));
         for (int number = 0; number < request->nodes->parts; number++) {
             range other = cuts_part(request->nodes, number);
             if (other.first != node.first)
@@ -100,17 +110,20 @@ static uint64_t max_streams_between(const level_request *request)
 skl_status plan_level(const level_request *request, plan *made)
 {
     range node = cuts_part(request->nodes, cuts_owner(request->nodes, made->own.first));
+    assert(range_covers(node, made->own));
+    assert((uint64_t)request->blocks->parts == request->nodes->length);
     bool within = request->level == WITHIN_NODES;
     made->stays_in_nodes = within;
     made->max_streams = within ? cuts_longest(request->nodes) - 1 : max_streams_between(request);
-    /* At the level that spans the whole job, a stream is one block. */
+    /* A level that spans the whole job can be a collective, and each of its streams is one block.
+     * Within one of several nodes, a stream has several blocks. */
     made->is_collective = !within || request->nodes->parts == 1;
     made->max_length =
         made->is_collective ? cuts_longest(request->blocks) : request->blocks->length;
     return within ? add_within(request, node, made) : add_between(request, node, made);
 }
 
-skl_status plan_scatter(const struct cuts *held, plan *made)
+skl_status plan_even_out(const struct cuts *held, plan *made)
 {
     struct cuts even = cuts_even(held->parts, held->length);
     made->max_streams = (uint64_t)held->parts - 1;

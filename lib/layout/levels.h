@@ -1,16 +1,20 @@
-/* Plans that merge the devices' copies of a vector into blocks, and that spread blocks into copies
- * again. Every device has a buffer for the whole vector, so all offsets are global indices.
+/* Plans for merging, which combines the devices' copies of a vector so that each device ends up
+ * with one block of the result, and for spreading, which turns blocks into whole copies again. MPI
+ * would call these a reduce-scatter and an all-gather. Block n belongs to device n. Every device
+ * has a buffer for the whole vector, so all offsets are global indices.
  *
- * They go by two levels, so that the network carries one vector for each node and not for each
- * device. A node is a run of consecutive devices on one machine. In each node, every block has one
- * delegate: its own device if that is in the node, and otherwise one of the node's devices, which
- * share the foreign blocks evenly.
+ * Both work on two levels, so that the network carries one vector for each node, and not one for
+ * each device. A node is here a run of consecutive devices on one machine: the operator need not
+ * commute, so only consecutive copies may be combined early.
  *
- *     merging:    WITHIN_NODES    each device sends each block to the block's delegate
+ * Each node has one delegate for every block. For a block of one of the node's own devices, that
+ * device is the delegate. The other blocks, called foreign, are shared evenly among its devices.
+ *
+ *     merging:    WITHIN_NODES    each device sends each block to its node's delegate for it
  *                 BETWEEN_NODES   each delegate sends its node's result to the block's device
  *     spreading:  the same streams backwards, BETWEEN_NODES first
  *
- * All of these fill in a plan that has only `own` set. */
+ * Each function fills in a plan that has only `own` set. */
 #ifndef LAYOUT_LEVELS_H
 #define LAYOUT_LEVELS_H
 
@@ -22,16 +26,16 @@ typedef struct {
     const struct cuts *nodes;  /* of the devices' numbers */
     const struct cuts *blocks; /* of the vector */
     level level;
-    /* NULL for merging. For spreading, what each device had at the start, which it is never sent.
-     */
+    /* NULL for merging. For spreading, the part that each device has from the start. A device is
+     * never sent any of that part. */
     const struct cuts *held;
 } level_request;
 
 skl_status plan_level(const level_request *request, plan *made);
 
-/* Each device gets its even part, as far as it does not hold it. Spreading from there keeps every
- * link busy, where one device with most of the vector would have to send it many times. */
-skl_status plan_scatter(const struct cuts *held, plan *made);
+/* A first step for spreading very uneven parts: each device gets what it lacks of its even part.
+ * Otherwise a device that holds most of the vector would send it many times, while others idle. */
+skl_status plan_even_out(const struct cuts *held, plan *made);
 
 /* For a job of two devices: each sends the other its whole copy. That is as many bytes as merging
  * and spreading take, in one step. */

@@ -16,19 +16,21 @@ static skl_status add_piece(stream_list *list, piece added)
     return SKL_OK;
 }
 
-static skl_status add_kept(plan *to, kept_piece added)
+static skl_status add_self_copy(plan *to, self_copy added)
 {
-    RETURN_IF_ERROR(RESERVE(to->kept, to->kept_count, to->kept_capacity));
-    to->kept[to->kept_count++] = added;
+    RETURN_IF_ERROR(RESERVE(to->self_copies, to->self_copy_count, to->self_copy_capacity));
+    to->self_copies[to->self_copy_count++] = added;
     return SKL_OK;
 }
 
 skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t at, uint64_t count)
 {
+    assert(!to->sent.streams && !to->received.streams); /* the plan is not finished */
     if (count == 0)
         return SKL_OK;
     if (sender == receiver)
-        return is_own(to, sender) ? add_kept(to, (kept_piece){sender, from, at, count}) : SKL_OK;
+        return is_own(to, sender) ? add_self_copy(to, (self_copy){sender, from, at, count})
+                                  : SKL_OK;
     if (is_own(to, sender))
         RETURN_IF_ERROR(add_piece(&to->sent, (piece){sender, receiver, from, count, 0}));
     if (is_own(to, receiver))
@@ -55,6 +57,8 @@ static bool have_same_elements(const stream *a, const stream *b)
     return same;
 }
 
+/* Sorts the pieces by sender and receiver, keeping the order in which they were added. Each run of
+ * pieces between the same two devices is then a stream. */
 static skl_status join_streams(stream_list *list)
 {
     if (list->piece_count == 0)
@@ -70,6 +74,7 @@ static skl_status join_streams(stream_list *list)
         next->position = last->length;
         last->length += next->count;
         last->piece_count++;
+        list->longest = max_of(list->longest, last->length);
     }
     return SKL_OK;
 }
@@ -79,8 +84,11 @@ skl_status plan_finish(plan *finished)
     RETURN_IF_ERROR(join_streams(&finished->sent));
     stream *sent = finished->sent.streams;
     for (size_t i = 1; i < finished->sent.stream_count; i++)
-        sent[i].repeats = have_same_elements(&sent[i - 1], &sent[i]);
-    return join_streams(&finished->received);
+        sent[i].repeats_previous = have_same_elements(&sent[i - 1], &sent[i]);
+    RETURN_IF_ERROR(join_streams(&finished->received));
+    assert(finished->max_length == 0 ||
+           max_of(finished->sent.longest, finished->received.longest) <= finished->max_length);
+    return SKL_OK;
 }
 
 void plan_free(plan *freed)
@@ -89,7 +97,7 @@ void plan_free(plan *freed)
     free(freed->sent.streams);
     free(freed->received.pieces);
     free(freed->received.streams);
-    free(freed->kept);
+    free(freed->self_copies);
     *freed = (plan){0};
 }
 

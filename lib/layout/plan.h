@@ -1,8 +1,11 @@
 /* A plan says who sends which elements to whom, as one rank sees it. It counts elements and not
  * bytes, so it serves vectors of any type. lib/exchange runs it.
  *
- * All that one device sends to another is a stream. Both ends list a stream's elements in the same
- * order, as ranges, and each end knows only where they lie in its own buffer. */
+ * All that one device sends to one other device is a stream: a sequence of elements, numbered by
+ * their positions from 0. Each end describes the stream as a list of pieces, which say where those
+ * elements lie in that end's buffer. The two ends must list the same elements in the same order,
+ * but neither knows the other's offsets. A rank's plan has only the streams that start or end on
+ * its own devices. */
 #ifndef LAYOUT_PLAN_H
 #define LAYOUT_PLAN_H
 
@@ -21,7 +24,7 @@ typedef struct {
     const piece *pieces;
     size_t piece_count;
     uint64_t length;
-    bool repeats; /* it has the same elements of the same buffer as the stream before it */
+    bool repeats_previous; /* it has the same elements of the same buffer as the stream before it */
 } stream;
 
 /* What this rank's devices send, or what they receive. Streams are in the order of their senders,
@@ -31,23 +34,24 @@ typedef struct {
     size_t piece_count, piece_capacity;
     stream *streams;
     size_t stream_count;
+    uint64_t longest; /* the length of the longest stream */
 } stream_list;
 
-/* Elements that a device needs and has itself. */
+/* Elements that a device needs and already has. They are copied on the device, in no stream. */
 typedef struct {
     int device;
     uint64_t from, to, count;
-} kept_piece;
+} self_copy;
 
 typedef struct {
     range own; /* the numbers of this rank's devices */
     stream_list sent, received;
-    kept_piece *kept;
-    size_t kept_count, kept_capacity;
+    self_copy *self_copies;
+    size_t self_copy_count, self_copy_capacity;
 
     /* Whoever makes the plan sets these, alike on all ranks. They fix the size of a round. */
-    uint64_t max_streams; /* no device of the job sends more, or receives more */
-    uint64_t max_length;  /* no stream of the job is longer; may be 0 unless it is collective */
+    uint64_t max_streams; /* no device of the job sends more streams, or receives more */
+    uint64_t max_length;  /* no stream of the job is longer; 0 for unknown, unless is_collective */
     bool is_collective;   /* all ranks run it in step, so MPI can take a round in one collective */
     bool stays_in_nodes;  /* no stream crosses the network */
 } plan;
@@ -62,8 +66,8 @@ skl_status plan_add(plan *to, int sender, uint64_t from, int receiver, uint64_t 
 skl_status plan_finish(plan *finished);
 void plan_free(plan *freed);
 
-/* Takes from the start of `rest`, a range of positions in the stream, what lies in one piece. False
- * once nothing is left. */
+/* Walks through a range of a stream's positions piece by piece. Each call removes from the start of
+ * `rest` what lies in one piece, and describes it in `next`. False once `rest` is empty. */
 bool stream_next_piece(const stream *of, range *rest, piece *next);
 
 #endif

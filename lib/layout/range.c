@@ -1,16 +1,17 @@
 #include "layout/range.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 static range *members(range_set *set)
 {
-    return set->many ? set->many : set->few;
+    return set->on_heap ? set->on_heap : set->in_place;
 }
 
 static const range *members_to_read(const range_set *set)
 {
-    return set->many ? set->many : set->few;
+    return set->on_heap ? set->on_heap : set->in_place;
 }
 
 /* The position of the first member that ends after the index. */
@@ -27,14 +28,15 @@ static size_t first_ending_after(const range_set *set, uint64_t index)
     return low;
 }
 
-/* Replaces members [from, to) by `count` others, one more than were there at most. */
+/* Replaces members [from, to) by `count` others. The set grows by one member at most. */
 static skl_status splice(range_set *set, size_t from, size_t to, const range *others, size_t count)
 {
-    if (count > to - from && (set->many || set->count == RANGES_IN_PLACE)) {
-        bool was_in_place = !set->many;
-        RETURN_IF_ERROR(RESERVE(set->many, set->count, set->capacity));
-        if (was_in_place && set->many)
-            memcpy(set->many, set->few, sizeof set->few);
+    assert(from <= to && to <= set->count && count <= to - from + 1);
+    if (count > to - from && (set->on_heap || set->count == RANGES_IN_PLACE)) {
+        bool was_in_place = !set->on_heap;
+        RETURN_IF_ERROR(RESERVE(set->on_heap, set->count, set->capacity));
+        if (was_in_place && set->on_heap)
+            memcpy(set->on_heap, set->in_place, sizeof set->in_place);
     }
     range *all = members(set);
     memmove(all + from + count, all + to, (set->count - to) * sizeof *all);
@@ -48,6 +50,7 @@ skl_status range_set_add(range_set *set, range added)
     if (range_is_empty(added))
         return SKL_OK;
     const range *all = members(set);
+    /* The new member swallows members [from, to), which overlap it or touch it. */
     size_t from = added.first > 0 ? first_ending_after(set, added.first - 1) : 0, to = from;
     for (; to < set->count && all[to].first <= added.end; to++)
         added = (range){min_of(added.first, all[to].first), max_of(added.end, all[to].end)};
@@ -62,12 +65,13 @@ skl_status range_set_remove(range_set *set, range removed)
     size_t from = first_ending_after(set, removed.first), to = from, count = 0;
     while (to < set->count && all[to].first < removed.end)
         to++;
-    range left[2];
+    /* Of the members [from, to) that overlap it, only the two outer ends can remain. */
+    range remains[2];
     if (from < to && all[from].first < removed.first)
-        left[count++] = (range){all[from].first, removed.first};
+        remains[count++] = (range){all[from].first, removed.first};
     if (from < to && all[to - 1].end > removed.end)
-        left[count++] = (range){removed.end, all[to - 1].end};
-    return splice(set, from, to, left, count);
+        remains[count++] = (range){removed.end, all[to - 1].end};
+    return splice(set, from, to, remains, count);
 }
 
 void range_set_assign(range_set *set, range only)
@@ -89,7 +93,7 @@ void range_set_clip(range_set *set, range kept)
 
 void range_set_free(range_set *set)
 {
-    free(set->many);
+    free(set->on_heap);
     *set = (range_set){0};
 }
 

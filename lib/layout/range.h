@@ -32,20 +32,21 @@ static inline bool range_covers(range outer, range inner)
     return range_is_empty(inner) || (outer.first <= inner.first && inner.end <= outer.end);
 }
 
-/* Step number `index` of a walk through a range: empty once past its end. */
+/* Divides a range into slices of `step` indices, and returns slice number `index`. The last slice
+ * may be shorter, and those after it are empty. */
 static inline range range_step(range of, uint64_t step, uint64_t index)
 {
     uint64_t first = of.first + min_of(step * index, range_count(of));
     return (range){first, first + min_of(step, of.end - first)};
 }
 
-/* Sorted ranges that neither touch nor overlap. A zeroed set is empty. The first few are stored
- * in place, so adding to an empty set or removing from one that holds one range cannot fail. */
+/* Sorted ranges that neither touch nor overlap. A zeroed set is empty. The first in_place are
+ * stored in place, so adding to an empty set or removing from a set of one range cannot fail. */
 enum { RANGES_IN_PLACE = 4 };
 typedef struct {
     size_t count, capacity;
-    range *many;
-    range few[RANGES_IN_PLACE];
+    range *on_heap; /* once it is set, all members are here */
+    range in_place[RANGES_IN_PLACE];
 } range_set;
 
 /* A failure leaves the set as it was. */
@@ -59,7 +60,8 @@ void range_set_assign(range_set *set, range only);
 void range_set_clip(range_set *set, range kept);
 void range_set_free(range_set *set);
 
-/* The longest start of `within` that lies wholly inside the set or wholly outside; says which. */
+/* Sets `run` to the longest prefix of `within` that lies wholly inside the set or wholly outside
+ * it. Returns true if it lies inside. */
 bool range_set_leading(const range_set *set, range within, range *run);
 bool range_set_covers(const range_set *set, range within);
 

@@ -1,6 +1,13 @@
-/* A range of the output's cells is a few boxes. Along each axis, the windows of a box cover an
- * interval, which the boundary rule folds into one or two ranges. All that the box reads then lies
- * between the first and the last corner of those ranges. */
+/* How the input that a range of output cells reads is found:
+ *
+ *  1. The range is split into a few boxes: the end of a row, whole rows, whole planes, and so on.
+ *  2. Along each axis, the windows of a box cover one interval of input coordinates. It may stick
+ *     out of the grid; the boundary rule maps it to one or two ranges inside.
+ *  3. A layer is the cells with one coordinate on the outermost axis. In each layer that the box
+ *     reads, all that it reads lies between the first and the last corner of those ranges.
+ *  4. What the device holds is taken out, and the rest is joined into at most HALO_RANGES ranges.
+ *
+ * The result may hold elements that are not read, but never lacks one that is. */
 #include "layout/scales.h"
 
 #include <assert.h>
@@ -37,7 +44,8 @@ axis_interval scaled_reach(const scaled_grid *shape, int axis, range cells)
                           : (axis_interval){first - radius, last + radius};
 }
 
-/* How many cells come before the centres cross from one side of a limit to the other. */
+/* The centres rise or fall steadily with the output's coordinate. This bisects for the number of
+ * leading cells whose centres are below the limit or, if they fall, not below it. */
 static uint64_t cells_before(skl_scale scale, int64_t limit)
 {
     range left = {0, scale.extent};
@@ -67,9 +75,10 @@ static uint64_t clamped(int64_t coordinate, uint64_t last)
     return coordinate < 0 ? 0 : min_of((uint64_t)coordinate, last);
 }
 
-/* Both mirrors run up and down in a period. So an interval's image reaches from that of one end to
- * that of the other, and to each edge at which it turns. */
-static range fold_at_mirrors(skl_axis along, axis_interval reach)
+/* Under both mirror rules, the mapped coordinate rises from 0 to the last cell and falls back, once
+ * in each period. So the image of an interval spans the images of its two ends, and extends to an
+ * edge of the grid if the interval passes a turning point there. */
+static range apply_mirrors(skl_axis along, axis_interval reach)
 {
     uint64_t last = along.extent - 1, repeats_edge = along.boundary == SKL_MIRROR;
     uint64_t period = 2 * (last + repeats_edge), length = (uint64_t)(reach.high - reach.low);
@@ -83,9 +92,9 @@ static range fold_at_mirrors(skl_axis along, axis_interval reach)
                    (turns_high ? last : max_of(one, other)) + 1};
 }
 
-/* The coordinates that stand for an interval, as two ascending ranges. The first may be empty; if
- * the second is, nothing is read. */
-static void fold(skl_axis along, axis_interval reach, range image[2])
+/* Maps an interval into the grid by the axis's boundary rule, as two ascending ranges. image[0] is
+ * empty unless a periodic interval wraps around. If image[1] is empty, nothing is read. */
+static void apply_boundary(skl_axis along, axis_interval reach, range image[2])
 {
     uint64_t extent = along.extent, length = (uint64_t)(reach.high - reach.low) + 1;
     image[0] = (range){0, 0};
@@ -99,7 +108,7 @@ static void fold(skl_axis along, axis_interval reach, range image[2])
         image[1] = (range){from, min_of(end, extent)};
         image[0].end = end - image[1].end;
     } else {
-        image[1] = fold_at_mirrors(along, reach);
+        image[1] = apply_mirrors(along, reach);
     }
 }
 
@@ -128,13 +137,14 @@ static void add_unless_held(range_list *list, range added)
     insert(list, (range){max_of(added.first, list->held.end), added.end});
 }
 
+/* Adds what the cells of a box read. `in_layer` is the span of that within one layer. */
 static void add_box(const scaled_grid *shape, const range box[GRID_DIMS], range_list *list)
 {
     int outer = shape->input.dims - 1;
     range image[2], in_layer = {0, 1};
     uint64_t stride = 1;
     for (int axis = 0;; axis++) {
-        fold(shape->input.axes[axis], scaled_reach(shape, axis, box[axis]), image);
+        apply_boundary(shape->input.axes[axis], scaled_reach(shape, axis, box[axis]), image);
         if (range_is_empty(image[1]))
             return;
         if (axis == outer)
@@ -157,6 +167,7 @@ static void take_box(const scaled_grid *shape, range *rest, range box[GRID_DIMS]
     uint64_t stride = 1, taken = 0;
     for (int axis = 0; axis < shape->input.dims; axis++) {
         uint64_t extent = shape->scales[axis].extent, at = rest->first / stride % extent;
+        /* The box can extend along this axis only if it spans all the inner ones. */
         bool grows = axis == 0 || taken == stride;
         uint64_t count = grows ? min_of(extent - at, range_count(*rest) / stride) : 1;
         box[axis] = (range){at, at + count};
@@ -184,7 +195,8 @@ static void join_with_next(range_list *list, size_t at)
     memmove(&items[at + 1], &items[at + 2], (list->count - at - 1) * sizeof *items);
 }
 
-/* The gap after a range, or the longest there can be if what is held lies in it. */
+/* The length of the gap after a range. A gap that has held elements must never be closed, so it
+ * counts as infinite. */
 static uint64_t gap_after(const range_list *list, size_t at)
 {
     range gap = {list->items[at].end, list->items[at + 1].first};
@@ -201,7 +213,8 @@ void scaled_halo_ranges(const scaled_grid *shape, range cells, range held,
             join_with_next(&list, at);
         else
             at++;
-    /* A kernel knows of few ranges, so the shortest gaps travel too. */
+    /* A kernel takes only HALO_RANGES ranges. Closing the shortest gaps sends the fewest elements
+     * that nobody reads. */
     while (list.count > HALO_RANGES) {
         size_t shortest = 0;
         for (size_t at = 1; at + 1 < list.count; at++)
@@ -212,7 +225,7 @@ void scaled_halo_ranges(const scaled_grid *shape, range cells, range held,
         ranges[at] = at < list.count ? list.items[at] : (range){0, 0};
 }
 
-/* ---- The interior ---- */
+/* ---- The interior, which is searched in steps of INTERIOR_STEP cells ---- */
 
 static range cells_of_steps(range cells, uint64_t first, uint64_t end)
 {
@@ -226,7 +239,8 @@ static bool reads_only(const scaled_grid *shape, range cells, range held)
     return list.count == 0;
 }
 
-/* Bisects between a step that the interior around `seed` takes in, and one that it does not. */
+/* Step `seed` reads only held elements. Returns the farthest step, towards `beyond` but short of
+ * it, such that all steps from the seed to there do so too. */
 static uint64_t farthest_step(const scaled_grid *shape, range cells, range held, int64_t seed,
                               int64_t beyond)
 {
@@ -235,21 +249,24 @@ static uint64_t farthest_step(const scaled_grid *shape, range cells, range held,
         int64_t middle = reached + (beyond - reached) / 2;
         range tried = cells_of_steps(cells, min_of((uint64_t)seed, (uint64_t)middle),
                                      max_of((uint64_t)seed, (uint64_t)middle) + 1);
-        *(reads_only(shape, tried, held) ? &reached : &beyond) = middle;
+        if (reads_only(shape, tried, held))
+            reached = middle;
+        else
+            beyond = middle;
     }
     return (uint64_t)reached;
 }
 
-/* It grows from the first of a few samples that lies in it. One that all of them miss is too small
- * to be worth a launch. */
+/* Tries a few evenly spaced steps, the middle one first, and grows the interior both ways from the
+ * first that reads only held elements. An interior that they all miss is not worth a launch. */
 range scaled_interior(const scaled_grid *shape, range cells, range held)
 {
     if (reads_only(shape, cells, held))
         return cells;
     range steps = {cells.first / INTERIOR_STEP, divide_up(cells.end, INTERIOR_STEP)};
     for (uint64_t sample = 0; sample < INTERIOR_TRIES; sample++) {
-        uint64_t eighth = (sample + INTERIOR_TRIES / 2) % INTERIOR_TRIES;
-        uint64_t seed = steps.first + range_count(steps) * eighth / INTERIOR_TRIES;
+        uint64_t fraction = (sample + INTERIOR_TRIES / 2) % INTERIOR_TRIES;
+        uint64_t seed = steps.first + range_count(steps) * fraction / INTERIOR_TRIES;
         if (reads_only(shape, cells_of_steps(cells, seed, seed + 1), held))
             return cells_of_steps(
                 cells, farthest_step(shape, cells, held, (int64_t)seed, (int64_t)steps.first - 1),

@@ -1,4 +1,6 @@
-/* What a part of the output needs of the input, when a grid is resampled. */
+/* Halos for resampling, where the input and the output are grids of different sizes with different
+ * cuts. An skl_scale maps each cell of the output to a cell of the input, its centre. The cell
+ * reads a window of the input: the cells within the axes' radii of that centre. */
 #ifndef LAYOUT_SCALES_H
 #define LAYOUT_SCALES_H
 

@@ -1,5 +1,7 @@
 #include "layout/tree.h"
 
+#include <assert.h>
+
 range tree_ascend(range nodes, int levels, bool last)
 {
     uint64_t width = (uint64_t)1 << levels;
@@ -7,6 +9,8 @@ range tree_ascend(range nodes, int levels, bool last)
     return (range){first, max_of(first, last ? divide_up(nodes.end, width) : nodes.end / width)};
 }
 
+/* Climbs level by level. A right child at the start of the range, or a left child at its end, has
+ * its sibling in another part, and so is the root of a largest subtree. */
 int tree_subtrees(range part, uint64_t length, tree_node *subtrees)
 {
     bool last = part.end == length;
@@ -26,10 +30,11 @@ int tree_subtrees(range part, uint64_t length, tree_node *subtrees)
 
 int tree_push(tree_stack *stack, tree_node node)
 {
-    /* The last node closes everything. Any other closes a parent for as long as it is a right
-     * child. */
+    /* A right child completes its parent, which may be a right child in turn: one join for each
+     * trailing 1 bit of the index. After the vector's last node, all that is left is joined. */
     bool last = node.index == (stack->length - 1) >> node.level;
     int joins = last ? stack->depth : __builtin_ctzll(~node.index);
+    assert(joins <= stack->depth);
     stack->depth += 1 - joins;
     return joins;
 }

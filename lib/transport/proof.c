@@ -9,18 +9,18 @@
 /* Half of the words are at each end of the outbox. */
 enum { WORDS = 128, BYTES = WORDS * sizeof(cl_uint), HALF = BYTES / 2 };
 
-static void make_pattern(int writer, int turn, cl_uint words[WORDS])
+static void make_pattern(int writer, int pass, cl_uint words[WORDS])
 {
     for (int i = 0; i < WORDS; i++) {
-        const int seed[] = {writer, turn, i};
+        const int seed[] = {writer, pass, i};
         words[i] = (cl_uint)digest_bytes(seed, sizeof seed).low;
     }
 }
 
-skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int writer, int turn)
+skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int writer, int pass)
 {
     cl_uint words[WORDS];
-    make_pattern(writer, turn, words);
+    make_pattern(writer, pass, words);
     buffer scratch;
     RETURN_IF_ERROR(buffer_create(on, BYTES, &scratch));
     skl_status status = buffer_write(on, scratch, 0, BYTES, words);
@@ -58,8 +58,8 @@ static skl_status fetch_by_kernel(device *on, const arena *outbox, size_t outbox
 
 typedef skl_status fetch_function(device *on, const arena *outbox, size_t outbox_bytes, buffer to);
 
-static skl_status check(device *on, const arena *outbox, size_t outbox_bytes, fetch_function *fetch,
-                        const cl_uint expected[WORDS])
+static skl_status fetch_and_compare(device *on, const arena *outbox, size_t outbox_bytes,
+                                    fetch_function *fetch, const cl_uint expected[WORDS])
 {
     cl_uint found[WORDS];
     buffer scratch;
@@ -79,12 +79,12 @@ static skl_status check(device *on, const arena *outbox, size_t outbox_bytes, fe
 
 /* A GPU's kernels reach memory by another path than its copies do. The copies go first, since a
  * kernel that cannot reach it may take the device down. */
-skl_status proof_read(device *on, const arena *outbox, size_t outbox_bytes, int writer, int turn)
+skl_status proof_read(device *on, const arena *outbox, size_t outbox_bytes, int writer, int pass)
 {
     cl_uint expected[WORDS];
-    make_pattern(writer, turn, expected);
-    RETURN_IF_ERROR(check(on, outbox, outbox_bytes, fetch_by_copies, expected));
+    make_pattern(writer, pass, expected);
+    RETURN_IF_ERROR(fetch_and_compare(on, outbox, outbox_bytes, fetch_by_copies, expected));
     return outbox->on_device.memory && on->gpu_shapes
-               ? check(on, outbox, outbox_bytes, fetch_by_kernel, expected)
+               ? fetch_and_compare(on, outbox, outbox_bytes, fetch_by_kernel, expected)
                : SKL_OK;
 }

@@ -1,5 +1,6 @@
-/* Shows that what one device writes to its outbox is what another reads there. A pattern depends on
- * the writer's number and on `turn`, and stands at both ends of the outbox. */
+/* The start-up test of a shared outbox: one device writes a test pattern at both ends of its
+ * outbox, and another checks that it reads the same. The pattern depends on the writer's number and
+ * on the pass, so that neither the wrong outbox nor an old copy of the right one can match. */
 #ifndef TRANSPORT_PROOF_H
 #define TRANSPORT_PROOF_H
 
@@ -9,7 +10,7 @@
 #define PROOF_MISMATCH "what one device wrote is not what the other read"
 
 /* Both return when the device has finished. */
-skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int writer, int turn);
-skl_status proof_read(device *on, const arena *outbox, size_t outbox_bytes, int writer, int turn);
+skl_status proof_write(device *on, const arena *outbox, size_t outbox_bytes, int writer, int pass);
+skl_status proof_read(device *on, const arena *outbox, size_t outbox_bytes, int writer, int pass);
 
 #endif

@@ -1,229 +1,38 @@
+/* What exchanges ask of the open transports. Opening and closing are in setup.c. */
 #include "transport/transport.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "transport/connect.h"
-
-enum {
-    /* A slot holds an element of every stream even if `chunk` is tiny. Unused pages cost nothing.
-     */
-    SMALLEST_SLOT = 32 << 20,
-    LARGEST_SLOT = 256 << 20,
-    /* GPUs copy about ten times as fast as a host's link, and each round has a fixed cost. */
-    CHUNKS_PER_GPU_ROUND = 8,
-    GPU_MEMORY_PER_SLOT = 256
-};
-
-static void choose_sizes(const transport_options *options, transport *of)
+void transport_send_releases(transport *of)
 {
-    /* A collective addresses a rank's whole slot with an int. */
-    uint64_t largest = min_of(LARGEST_SLOT, LARGEST_MESSAGE / cuts_longest(&of->ranks));
-    of->round_bytes = of->peer_round_bytes = min_of(options->chunk, largest);
-    size_t slot = round_up(max_of(of->round_bytes, min_of(SMALLEST_SLOT, largest)), ARENA_PAGE);
-    if (options->all_are_gpus)
-        of->peer_round_bytes =
-            max_of(of->round_bytes, min_of(CHUNKS_PER_GPU_ROUND * of->round_bytes,
-                                           options->device_memory / GPU_MEMORY_PER_SLOT));
-    of->slot_bytes[TRANSPORT_PEER] = round_up(max_of(of->peer_round_bytes, slot), ARENA_PAGE);
-    of->slot_bytes[TRANSPORT_HOST] = of->slot_bytes[TRANSPORT_MPI] = slot;
+    for (int i = 0; i < of->owed_release_count; i++)
+        comm_signal(of->group, of->owed_releases[i], TAG_READ);
+    of->owed_release_count = 0;
 }
-
-/* ---- Which devices are on which machine ---- */
-
-/* A machine is named by its lowest rank. */
-static skl_status list_near_devices(transport *of, const uint64_t *machines)
-{
-    RETURN_IF_ERROR(ALLOCATE(of->near_numbers, (size_t)of->ranks.length));
-    for (int rank = 0; rank < of->group->size; rank++) {
-        range numbers = cuts_part(&of->ranks, rank);
-        if (machines[rank] == machines[of->group->rank])
-            for (uint64_t number = numbers.first; number < numbers.end; number++)
-                of->near_numbers[of->near_count++] = (int)number;
-    }
-    return SKL_OK;
-}
-
-static skl_status find_runs(transport *of, const uint64_t *machines)
-{
-    uint64_t *counts;
-    RETURN_IF_ERROR(ALLOCATE(counts, (size_t)of->group->size));
-    int runs = 0;
-    for (int rank = 0; rank < of->group->size; rank++) {
-        runs += rank == 0 || machines[rank] != machines[rank - 1];
-        counts[runs - 1] += range_count(cuts_part(&of->ranks, rank));
-    }
-    skl_status status = cuts_from_counts(runs, counts, &of->nodes);
-    free(counts);
-    return status;
-}
-
-static skl_status create_ports(transport *of)
-{
-    size_t near = (size_t)of->near_count;
-    RETURN_IF_ERROR(ALLOCATE(of->host_outboxes, near));
-    RETURN_IF_ERROR(ALLOCATE(of->ports, (size_t)of->local_count));
-    for (int d = 0; d < of->local_count; d++) {
-        RETURN_IF_ERROR(ALLOCATE(of->ports[d].links, near));
-        RETURN_IF_ERROR(copy_queue_open(&of->devices[d], &of->ports[d].second));
-    }
-    for (int slot = 0; slot < SLOTS; slot++)
-        RETURN_IF_ERROR(ALLOCATE(of->unread[slot].requests, (size_t)of->local_count * near));
-    return ALLOCATE(of->owed, (size_t)of->local_count * near);
-}
-
-static skl_status find_machines(transport *of, comm *node)
-{
-    uint64_t *machines;
-    skl_status status = comm_agree(of->group, ALLOCATE(machines, (size_t)of->group->size));
-    if (status == SKL_OK) {
-        machines[of->group->rank] = (uint64_t)of->group->rank;
-        comm_broadcast(node, 0, &machines[of->group->rank], sizeof *machines);
-        comm_gather(of->group, machines, sizeof *machines);
-        status = list_near_devices(of, machines);
-        if (status == SKL_OK)
-            status = find_runs(of, machines);
-        if (status == SKL_OK)
-            status = create_ports(of);
-        status = comm_agree(of->group, status);
-    }
-    free(machines);
-    return status;
-}
-
-/* ---- MPI's boxes ---- */
-
-static skl_status create_boxes_on_device(transport *of, size_t bytes)
-{
-    device *on = &of->devices[0];
-    int descriptor;
-    RETURN_IF_ERROR(arena_export_device(on, bytes, &descriptor));
-    skl_status status = arena_open_on_device(on, descriptor, bytes, &of->mpi_boxes);
-    if (status == SKL_OK)
-        status = cuda_map(on, descriptor, bytes, &of->mpi_mapping);
-    (void)close(descriptor);
-    return status;
-}
-
-/* Each rank decides for itself, as MPI takes either kind of memory at either end. A rank with
- * several devices has one box for all of them, which must then be on the host. */
-static skl_status create_mpi_boxes(transport *of, bool allows_gpu_aware_mpi)
-{
-    size_t bytes = transport_mpi_offset(of, INCOMING, SLOTS);
-    if (allows_gpu_aware_mpi && of->local_count == 1 &&
-        arena_kind_of(&of->devices[0]) == ARENA_OF_NVIDIA && comm_takes_cuda_pointers()) {
-        if (create_boxes_on_device(of, bytes) == SKL_OK) {
-            monitor_log(of->group->monitor, "MPI gets device memory");
-            return SKL_OK;
-        }
-        monitor_log(of->group->monitor, "MPI gets host memory: %s", message_buffer());
-        cuda_unmap(&of->mpi_mapping);
-        arena_close(&of->mpi_boxes);
-    }
-    return host_memory_create_pinned(&of->devices[0], bytes, &of->mpi_boxes.on_host);
-}
-
-/* ---- Opening and closing ---- */
-
-static transport_kind worst_in_node(const transport *of)
-{
-    transport_kind worst = TRANSPORT_PEER;
-    for (int d = 0; d < of->local_count; d++)
-        for (int near = 0; near < of->near_count; near++)
-            if (of->near_numbers[near] != of->first_device + d)
-                worst = (transport_kind)max_of(worst, of->ports[d].links[near].kind);
-    return worst;
-}
-
-skl_status transport_open(comm *group, device *devices, const struct cuts *ranks,
-                          const transport_options *options, transport *opened)
-{
-    range own = cuts_part(ranks, group->rank);
-    *opened = (transport){.group = group,
-                          .devices = devices,
-                          .local_count = (int)range_count(own),
-                          .first_device = (int)own.first};
-    cuts_assign(&opened->ranks, ranks);
-    choose_sizes(options, opened);
-
-    comm node;
-    comm_open_node(group, &node);
-    skl_status status = find_machines(opened, &node);
-    if (status == SKL_OK)
-        status = connect_node(opened, &node, options->best);
-    comm_close(&node);
-    RETURN_IF_ERROR(status);
-
-    uint64_t worst = worst_in_node(opened);
-    comm_largest(group, &worst, 1);
-    opened->nodes_use_peer = worst == TRANSPORT_PEER;
-    opened->uses_mpi = worst == TRANSPORT_MPI || opened->nodes.parts > 1;
-    return opened->uses_mpi
-               ? comm_agree(group, create_mpi_boxes(opened, options->allows_gpu_aware_mpi))
-               : SKL_OK;
-}
-
-void transport_release(transport *of)
-{
-    for (int i = 0; i < of->owed_count; i++)
-        comm_signal(of->group, of->owed[i], TAG_READ);
-    of->owed_count = 0;
-}
-
-void transport_close(transport *closed)
-{
-    transport_release(closed);
-    free(closed->owed);
-    for (int slot = 0; slot < SLOTS; slot++) {
-        comm_finish(closed->group, &closed->unread[slot]);
-        free(closed->unread[slot].requests);
-    }
-    for (int d = 0; closed->ports && d < closed->local_count; d++) {
-        device_port *port = &closed->ports[d];
-        (void)device_await(&closed->devices[d], &port->unpacked); /* only to release the mark */
-        for (int near = 0; port->links && near < closed->near_count; near++)
-            arena_close(&port->links[near].peer_outbox);
-        copy_queue_close(&port->second);
-        free(port->links);
-    }
-    for (int near = 0; closed->host_outboxes && near < closed->near_count; near++)
-        arena_close(&closed->host_outboxes[near]);
-    cuda_unmap(&closed->mpi_mapping);
-    arena_close(&closed->mpi_boxes);
-    free(closed->ports);
-    free(closed->host_outboxes);
-    free(closed->near_numbers);
-    cuts_release(&closed->nodes);
-    cuts_release(&closed->ranks);
-    *closed = (transport){0};
-}
-
-/* ---- Looking things up ---- */
 
 static int compare_numbers(const void *left, const void *right)
 {
     return *(const int *)left - *(const int *)right;
 }
 
-int transport_near_index(const transport *of, int number)
+int transport_index_in_node(const transport *of, int number)
 {
-    const int *found =
-        bsearch(&number, of->near_numbers, (size_t)of->near_count, sizeof number, compare_numbers);
-    return found ? (int)(found - of->near_numbers) : -1;
+    const int *found = bsearch(&number, of->node_device_numbers, (size_t)of->node_device_count,
+                               sizeof number, compare_numbers);
+    return found ? (int)(found - of->node_device_numbers) : -1;
 }
 
 transport_kind transport_between(const transport *of, int local, int number)
 {
-    int near = transport_near_index(of, number);
-    return near < 0 ? TRANSPORT_MPI : of->ports[local].links[near].kind;
+    int in_node = transport_index_in_node(of, number);
+    return in_node < 0 ? TRANSPORT_MPI : of->endpoints[local].links[in_node].kind;
 }
 
 const char *transport_reason(const transport *of, int local, int number)
 {
-    int near = transport_near_index(of, number);
-    return near < 0 ? "they are on different nodes" : of->ports[local].links[near].reason;
+    int in_node = transport_index_in_node(of, number);
+    return in_node < 0 ? "they are on different nodes" : of->endpoints[local].links[in_node].reason;
 }
 
 const char *transport_name(transport_kind kind)
@@ -234,10 +43,10 @@ const char *transport_name(transport_kind kind)
 
 arena *transport_outbox(const transport *of, transport_kind kind, int local, int number)
 {
-    int near = transport_near_index(of, number);
-    assert(near >= 0 && kind != TRANSPORT_MPI);
-    return kind == TRANSPORT_PEER ? &of->ports[local].links[near].peer_outbox
-                                  : &of->host_outboxes[near];
+    int in_node = transport_index_in_node(of, number);
+    assert(in_node >= 0 && kind != TRANSPORT_MPI);
+    return kind == TRANSPORT_PEER ? &of->endpoints[local].links[in_node].peer_outbox
+                                  : &of->host_outboxes[in_node];
 }
 
 size_t transport_mpi_offset(const transport *of, direction way, int slot)

@@ -7,9 +7,16 @@
  *     mpi    MPI moves the bytes from the rank's outbox to the other rank's inbox. Both are host
  *            memory, or device memory if MPI takes pointers to that.
  *
- * Each pair gets the best of these that passes a proof at start-up. All boxes are made then too, so
- * that no rank can drop out of an exchange for want of memory. A box has two slots, for one round
- * that is being packed and one that is being read. */
+ * Each pair gets the best of these that passes a test at start-up (connect.c). Outboxes and
+ * inboxes, boxes for short, are all made then too, so that no rank can drop out of an exchange for
+ * want of memory. A box is divided into two slots, so that one round of an exchange can be packed
+ * while the round before it is still being read. exchange/exchange.c has the protocol.
+ *
+ * A device is identified in one of three ways:
+ *
+ *     number    among all devices of the job
+ *     local     among this rank's devices
+ *     in_node   among the devices of all ranks on this machine */
 #ifndef TRANSPORT_TRANSPORT_H
 #define TRANSPORT_TRANSPORT_H
 
@@ -33,10 +40,11 @@ typedef struct {
 
 /* What one of this rank's devices needs for exchanges. */
 typedef struct {
-    copy_queue second;
-    cl_event packed[SLOTS], unpacked; /* marks */
-    device_link *links;               /* one for each device of the node */
-} device_port;
+    copy_queue second_queue;
+    cl_event packed[SLOTS]; /* completes when the device has filled that slot of its outboxes */
+    cl_event unpacked;      /* completes when it has read the last round that it received */
+    device_link *links;     /* one for each device of the node */
+} device_endpoint;
 
 typedef struct {
     comm *group;
@@ -45,11 +53,12 @@ typedef struct {
     struct cuts ranks; /* the devices' numbers, with a part for each rank */
     struct cuts nodes; /* the same, with a part for each run of ranks on one machine */
 
-    /* The node's devices are known by their index in these. */
-    int near_count;
-    int *near_numbers; /* ascending */
+    /* These arrays are indexed by in_node. */
+    int node_device_count;
+    int *node_device_numbers; /* ascending */
     arena *host_outboxes;
-    device_port *ports; /* for each of this rank's devices */
+
+    device_endpoint *endpoints; /* for each of this rank's devices */
 
     arena mpi_boxes; /* the outbox's slots, and then the inbox's */
     cuda_mapping mpi_mapping;
@@ -62,16 +71,19 @@ typedef struct {
 
     bool shares_gpu; /* another device of the node is the same GPU as one of this rank's */
 
-    int next_slot;
-    int *owed, owed_count; /* the ranks that have yet to be told that their slots have been read */
-    pending unread[SLOTS]; /* for each reader of a slot, its word that it has finished */
+    /* What one exchange leaves for the next. A release is the message by which a receiver tells a
+     * sender that it has finished reading the sender's slot. */
+    int next_slot;                   /* the slot that the next round is packed into */
+    int *owed_releases;              /* the ranks to which this one has yet to send a release */
+    int owed_release_count;          /* at most one for each link */
+    pending awaited_releases[SLOTS]; /* a slot may be packed again once all of these have come */
 } transport;
 
 typedef struct {
     transport_kind best;
     size_t chunk;
     bool allows_gpu_aware_mpi;
-    uint64_t device_memory; /* the least of the job's devices */
+    uint64_t device_memory; /* of the job's smallest device */
     bool all_are_gpus;
 } transport_options;
 
@@ -83,11 +95,11 @@ skl_status transport_open(comm *group, device *devices, const struct cuts *ranks
 /* Accepts a zeroed one. The devices are idle, and still open. */
 void transport_close(transport *closed);
 
-/* Tells them, which is for when the devices have finished reading. */
-void transport_release(transport *of);
+/* Sends the releases that this rank owes. Its devices must have finished reading those slots. */
+void transport_send_releases(transport *of);
 
 /* The index of a device among the node's, or -1 if it is on another. */
-int transport_near_index(const transport *of, int number);
+int transport_index_in_node(const transport *of, int number);
 
 /* How one of this rank's devices and any other device exchange data. */
 transport_kind transport_between(const transport *of, int local, int number);
@@ -98,7 +110,8 @@ const char *transport_name(transport_kind kind);
  * reaches it. */
 arena *transport_outbox(const transport *of, transport_kind kind, int local, int number);
 
-/* Where a slot of this rank's MPI outbox or inbox starts in mpi_boxes, and what MPI calls it. */
+/* Where a slot of this rank's MPI outbox or inbox starts in mpi_boxes, and the pointer that MPI is
+ * given for such an offset. The rank's devices share each slot, which is that many times larger. */
 typedef enum { OUTGOING, INCOMING, DIRECTIONS } direction;
 size_t transport_mpi_offset(const transport *of, direction way, int slot);
 char *transport_mpi_address(const transport *of, size_t offset);

@@ -70,7 +70,7 @@ TEST_EACH(plans_for_10000_devices_send_and_receive_each_element_once, 2)
         EXPECT_OK(plan_redistribution(from, to, &made));
         EXPECT_OK(plan_finish(&made));
         slowest = fmax(slowest, (double)(clock() - start) / CLOCKS_PER_SEC);
-        uint64_t kept = made.kept_count > 0 ? made.kept->count : 0;
+        uint64_t kept = made.self_copy_count > 0 ? made.self_copies->count : 0;
         ck_assert_uint_eq(kept + elements_in(&made.sent), range_count(cuts_part(from, rank)));
         ck_assert_uint_eq(kept + elements_in(&made.received), range_count(cuts_part(to, rank)));
         plan_free(&made);
