@@ -1,9 +1,11 @@
-/* Joins up to eight terms, element by element and in order. Each term is an array that starts so
- * many bytes into a buffer: a device's own copy, or another's where it has arrived. The output may
- * be one of them.
+/* Combines up to eight arrays, the terms, element by element and from left to right:
+ * out[i] = term0[i] op term1[i] op ... Term n starts term<n>_at bytes into its buffer. It is the
+ * vector's old contents, the device's own copy, another device's copy where it has arrived, or the
+ * result of an earlier launch. The output may be one of the terms.
  *
  * A work-item takes SKL_SPAN elements. On a CPU they follow each other. On a GPU they are a
- * work-group apart, and all are loaded before any is stored, to keep more loads in flight. */
+ * work-group apart. With two terms, a GPU also loads all of them before it stores any, to keep more
+ * loads in flight. */
 #define SKL_TERM_PARAMETER(n) __global const char *term##n, ulong term##n##_at
 #define SKL_TERM(n, i) ((__global const skl_value *)(term##n + term##n##_at))[i]
 #define SKL_JOIN(n, total, i) \

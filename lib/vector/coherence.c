@@ -1,4 +1,21 @@
-/* Lazy copies: brings a range to the side that needs it, and no more than is stale. */
+/* Keeps the host's and the devices' copies of a storage coherent, copying as late and as little as
+ * possible.
+ *
+ * The host and each device have a set of the ranges that are valid there. These rules hold between
+ * calls:
+ *
+ *   - An element that is valid on several sides has the same value on all of them.
+ *   - An element that is valid on no side equals the storage's pattern.
+ *   - A side's memory covers all that is valid there. A side with nothing valid needs no memory.
+ *
+ * Before a side reads a range, storage_to_device or storage_to_host copies the runs that are stale
+ * there from the other side, or fills them with the pattern, and adds the range to the side's set.
+ * When a side writes a range, a storage_mark_ function adds it to that side's set and removes it
+ * from the other's. Data never moves between two devices here.
+ *
+ * Uploads are only queued, so the host's memory must not change or be freed until
+ * storage_settle_host has waited for them. Downloads have finished when their call returns. */
+#include <assert.h>
 #include <string.h>
 
 #include "device/staging.h"
@@ -6,13 +23,27 @@
 
 enum { SMALLEST_PINNED = 256 << 10 };
 
-/* Visits the runs of a range that lie inside a set or outside it, and says which. */
-#define FOR_EACH_RUN(run, inside, set, within)                       \
-    for (range rest_##run = (within), (run) = {0};                   \
-         !range_is_empty(rest_##run) &&                              \
-         ((inside) = range_set_leading(set, rest_##run, &(run)), 1); \
-         rest_##run.first = (run).end)
+/* Splits a range into runs that lie wholly inside a set or wholly outside it:
+ *
+ *     for (run_walk walk = {.set = &valid, .rest = elements}; next_run(&walk);)
+ *         ... walk.run, walk.is_inside ...
+ */
+typedef struct {
+    const range_set *set;
+    range rest, run;
+    bool is_inside;
+} run_walk;
 
+static bool next_run(run_walk *walk)
+{
+    if (range_is_empty(walk->rest))
+        return false;
+    walk->is_inside = range_set_leading(walk->set, walk->rest, &walk->run);
+    walk->rest.first = walk->run.end;
+    return true;
+}
+
+/* The elements that fit in memory of this size, if it starts with the element `origin`. */
 static range capacity_of(const storage *of, uint64_t origin, size_t bytes)
 {
     return (range){origin, origin + bytes / of->type->size};
@@ -23,8 +54,15 @@ static size_t bytes_of(const storage *of, range elements)
     return range_count(elements) * of->type->size;
 }
 
+static bool device_has_room(const storage *of, int local, range elements)
+{
+    const device_side *side = &of->sides[local];
+    return range_covers(capacity_of(of, side->origin, side->memory.bytes), elements);
+}
+
 static size_t device_offset(const storage *of, int local, range elements)
 {
+    assert(device_has_room(of, local, elements));
     return (elements.first - of->sides[local].origin) * of->type->size;
 }
 
@@ -33,6 +71,7 @@ void storage_repeat_pattern(const storage *of, range elements, char *to)
     size_t bytes = bytes_of(of, elements);
     if (bytes > 0)
         memcpy(to, of->pattern, of->type->size);
+    /* Each copy doubles the part that is filled. */
     for (size_t done = of->type->size; done < bytes; done *= 2)
         memcpy(to + done, to, min_of(done, bytes - done));
 }
@@ -48,6 +87,7 @@ skl_status storage_settle_host(storage *of)
     return status;
 }
 
+/* Gives the host memory for this rank's whole range, keeping what is valid. */
 static skl_status reserve_host(storage *of)
 {
     host_side *host = &of->host;
@@ -57,14 +97,26 @@ static skl_status reserve_host(storage *of)
     RETURN_IF_ERROR(storage_settle_host(of));
     host_memory larger;
     RETURN_IF_ERROR(host_memory_create(bytes_of(of, needed), &larger));
-    bool valid;
-    FOR_EACH_RUN (run, valid, &host->valid, needed)
-        if (valid)
-            memcpy(larger.data + bytes_of(of, (range){needed.first, run.first}),
-                   storage_host_address(of, run.first), bytes_of(of, run));
+    for (run_walk walk = {.set = &host->valid, .rest = needed}; next_run(&walk);)
+        if (walk.is_inside)
+            memcpy(larger.data + bytes_of(of, (range){needed.first, walk.run.first}),
+                   storage_host_address(of, walk.run.first), bytes_of(of, walk.run));
     host_memory_destroy(&host->memory);
     host->memory = larger;
     host->origin = needed.first;
+    return SKL_OK;
+}
+
+/* Copies what is valid on a device to a new buffer, which starts with the device's part. */
+static skl_status copy_valid_runs(const storage *of, int local, buffer to)
+{
+    const device_side *side = &of->sides[local];
+    range part = storage_part(of, local);
+    for (run_walk walk = {.set = &side->valid, .rest = part}; next_run(&walk);)
+        if (walk.is_inside)
+            RETURN_IF_ERROR(buffer_copy(
+                &of->context->devices[local], side->memory, device_offset(of, local, walk.run), to,
+                bytes_of(of, (range){part.first, walk.run.first}), bytes_of(of, walk.run)));
     return SKL_OK;
 }
 
@@ -74,32 +126,28 @@ skl_status storage_reserve(storage *of, int local, bool at_start)
     device_side *side = &of->sides[local];
     range part = storage_part(of, local);
     if (range_is_empty(part) ||
-        (range_covers(capacity_of(of, side->origin, side->memory.bytes), part) &&
-         (!at_start || side->origin == part.first)))
+        (device_has_room(of, local, part) && (!at_start || side->origin == part.first)))
         return SKL_OK;
 
+    /* With nothing to keep, the old buffer goes first, so that the two never exist together. */
     if (side->valid.count == 0)
         buffer_release(on, &side->memory);
     buffer moved;
     RETURN_IF_ERROR(buffer_create(on, bytes_of(of, part), &moved));
-    skl_status status = SKL_OK;
-    bool valid;
-    FOR_EACH_RUN (run, valid, &side->valid, part)
-        if (valid)
-            if (status == SKL_OK)
-                status =
-                    buffer_copy(on, side->memory, device_offset(of, local, run), moved,
-                                bytes_of(of, (range){part.first, run.first}), bytes_of(of, run));
-    buffer_release(on, status == SKL_OK ? &side->memory : &moved);
-    RETURN_IF_ERROR(status);
+    skl_status status = copy_valid_runs(of, local, moved);
+    if (status != SKL_OK) {
+        buffer_release(on, &moved);
+        return status;
+    }
+    buffer_release(on, &side->memory);
     side->memory = moved;
     side->origin = part.first;
     return SKL_OK;
 }
 
-/* Accounts for a transfer, and says whether it should go through pinned slots. Pinning the memory
- * itself takes longer than that, so it waits until the memory proves to be reused. */
-static bool is_staged(storage *of, device *on, size_t bytes)
+/* Counts a transfer that is about to be made. Pinning the host's memory takes longer than one
+ * transfer saves, so it is pinned only once as many bytes have moved as it holds. */
+static void pin_host_if_reused(storage *of, device *on, size_t bytes)
 {
     host_side *host = &of->host;
     if (!host->is_wrapped && host->memory.bytes >= SMALLEST_PINNED &&
@@ -108,7 +156,12 @@ static bool is_staged(storage *of, device *on, size_t bytes)
         host->bytes_moved = 0;
     }
     host->bytes_moved += bytes;
-    return !host_memory_is_pinned(&host->memory, on) && staging_pays(on, bytes);
+}
+
+/* Whether a transfer should go through the device's pinned staging buffers. */
+static bool needs_staging(const storage *of, device *on, size_t bytes)
+{
+    return !host_memory_is_pinned(&of->host.memory, on) && staging_pays(on, bytes);
 }
 
 static skl_status upload(storage *of, int local, range run)
@@ -118,13 +171,27 @@ static skl_status upload(storage *of, int local, range run)
     size_t bytes = bytes_of(of, run), offset = device_offset(of, local, run);
     const char *from = storage_host_address(of, run.first);
 
-    if (is_staged(of, on, bytes))
+    pin_host_if_reused(of, on, bytes);
+    if (needs_staging(of, on, bytes))
         return staging_upload(on, side->memory, offset, bytes, from);
     RETURN_IF_ERROR(buffer_upload(on, side->memory, offset, bytes, from));
     skl_status status = device_mark(on, &side->reading_host);
     if (status != SKL_OK)
-        device_drain(on); /* without a mark, nothing later could wait for the upload */
+        device_drain(on); /* without the marker, nothing later could wait for the upload */
     return status;
+}
+
+static skl_status refresh_device(storage *of, int local, range stale)
+{
+    for (run_walk walk = {.set = &of->host.valid, .rest = stale}; next_run(&walk);) {
+        if (walk.is_inside)
+            RETURN_IF_ERROR(upload(of, local, walk.run));
+        else
+            RETURN_IF_ERROR(buffer_fill(&of->context->devices[local], of->sides[local].memory,
+                                        device_offset(of, local, walk.run), bytes_of(of, walk.run),
+                                        of->pattern, of->type->size));
+    }
+    return SKL_OK;
 }
 
 skl_status storage_to_device(storage *of, int local, range elements)
@@ -132,17 +199,11 @@ skl_status storage_to_device(storage *of, int local, range elements)
     device_side *side = &of->sides[local];
     if (range_set_covers(&side->valid, elements))
         return SKL_OK;
+    assert(range_covers(storage_part(of, local), elements));
     RETURN_IF_ERROR(storage_reserve(of, local, false));
-    bool on_device, on_host;
-    FOR_EACH_RUN (stale, on_device, &side->valid, elements) {
-        if (on_device)
-            continue;
-        FOR_EACH_RUN (run, on_host, &of->host.valid, stale)
-            RETURN_IF_ERROR(on_host ? upload(of, local, run)
-                                    : buffer_fill(&of->context->devices[local], side->memory,
-                                                  device_offset(of, local, run), bytes_of(of, run),
-                                                  of->pattern, of->type->size));
-    }
+    for (run_walk walk = {.set = &side->valid, .rest = elements}; next_run(&walk);)
+        if (!walk.is_inside)
+            RETURN_IF_ERROR(refresh_device(of, local, walk.run));
     return range_set_add(&side->valid, elements);
 }
 
@@ -152,8 +213,7 @@ void storage_mark_device_written(storage *of, int local)
     device_side *side = &of->sides[local];
     of->is_uniform = false;
     /* After a failure there may be no buffer; the part then reads as the pattern. */
-    bool has_room = range_covers(capacity_of(of, side->origin, side->memory.bytes), part);
-    range_set_assign(&side->valid, has_room ? part : (range){0});
+    range_set_assign(&side->valid, device_has_room(of, local, part) ? part : (range){0});
     /* All of a rank's devices are written in the same call, so the host keeps nothing. */
     range_set_assign(&of->host.valid, (range){0});
 }
@@ -211,18 +271,18 @@ static skl_status download(storage *of, int local, range run)
     size_t bytes = bytes_of(of, run), offset = device_offset(of, local, run);
     char *to = storage_host_address(of, run.first);
 
-    return is_staged(of, on, bytes) ? staging_download(on, from, offset, bytes, to)
-                                    : staging_read_small(on, from, offset, bytes, to);
+    pin_host_if_reused(of, on, bytes);
+    return needs_staging(of, on, bytes) ? staging_download(on, from, offset, bytes, to)
+                                        : staging_read_small(on, from, offset, bytes, to);
 }
 
 static skl_status refresh_host(storage *of, int local, range stale)
 {
-    bool on_device;
-    FOR_EACH_RUN (run, on_device, &of->sides[local].valid, stale) {
-        if (on_device)
-            RETURN_IF_ERROR(download(of, local, run));
+    for (run_walk walk = {.set = &of->sides[local].valid, .rest = stale}; next_run(&walk);) {
+        if (walk.is_inside)
+            RETURN_IF_ERROR(download(of, local, walk.run));
         else
-            storage_repeat_pattern(of, run, storage_host_address(of, run.first));
+            storage_repeat_pattern(of, walk.run, storage_host_address(of, walk.run.first));
     }
     return SKL_OK;
 }
@@ -231,13 +291,16 @@ skl_status storage_to_host(storage *of, range elements)
 {
     if (range_set_covers(&of->host.valid, elements))
         return SKL_OK;
+    assert(range_covers(storage_rank_range(of), elements));
     RETURN_IF_ERROR(reserve_host(of));
     RETURN_IF_ERROR(storage_settle_host(of));
+    /* The devices of an SKL_COPY vector all have the same contents, so the first is enough. */
     int holders = of->distribution == SKL_COPY ? 1 : of->context->local_count;
-    bool on_host;
-    for (int d = 0; d < holders; d++)
-        FOR_EACH_RUN (run, on_host, &of->host.valid, range_overlap(elements, storage_part(of, d)))
-            if (!on_host)
-                RETURN_IF_ERROR(refresh_host(of, d, run));
+    for (int d = 0; d < holders; d++) {
+        range held = range_overlap(elements, storage_part(of, d));
+        for (run_walk walk = {.set = &of->host.valid, .rest = held}; next_run(&walk);)
+            if (!walk.is_inside)
+                RETURN_IF_ERROR(refresh_host(of, d, walk.run));
+    }
     return range_set_add(&of->host.valid, elements);
 }

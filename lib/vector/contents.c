@@ -1,12 +1,13 @@
-/* The public calls that set or get a vector's contents on all ranks together. */
+/* The public calls that set or get a vector's contents on all ranks together. Those that use a file
+ * are in files.c. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/file.h"
 #include "exchange/gather.h"
 #include "vector/redistribute.h"
 #include "vector/vector.h"
 
+/* Checks the arguments of a read or a write, and merges the vector if it is SKL_REDUCE. */
 static range begin_range(api_call *call, skl_vector *vector, vector_use use, uint64_t first,
                          uint64_t count, const void *data)
 {
@@ -16,12 +17,10 @@ static range begin_range(api_call *call, skl_vector *vector, vector_use use, uin
     if (!call->stopped)
         call_record_shared(call, vector_check_range(vector, first, count));
     /* Data to write is the same on all ranks, but each has its own room to read into. */
-    if (count > 0 && use == TO_WRITE) {
-        if (!call->stopped)
-            call_record_shared(call, REQUIRED(data, "the data"));
-    } else if (count > 0)
-        if (call->status == SKL_OK)
-            call_record_local(call, REQUIRED(data, "the place for the data"));
+    if (count > 0 && use == TO_WRITE && !call->stopped)
+        call_record_shared(call, REQUIRED(data, "the data"));
+    if (count > 0 && use == TO_READ && call->status == SKL_OK)
+        call_record_local(call, REQUIRED(data, "the place for the data"));
     vector_merge(call, vector);
     return (range){first, first + count};
 }
@@ -45,7 +44,8 @@ skl_status skl_vector_write(skl_vector *vector, uint64_t first, uint64_t count, 
     return call_end(&call);
 }
 
-/* Every rank has put its own elements in place. MPI counts in ints, so this goes by windows. */
+/* Gives every rank the other ranks' elements, once each has put its own in place. MPI counts in
+ * ints, so a long range takes several collectives. `tables` has room for two ints a rank. */
 static void gather_read(const storage *store, range wanted, char *data, int *tables)
 {
     skl_context *context = store->context;
@@ -53,21 +53,22 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
     uint64_t step =
         max_of(min_of(context->chunk * (size_t)context->comm.size, LARGEST_MESSAGE) / size, 1);
     for (uint64_t round = 0; round < divide_up(range_count(wanted), step); round++) {
-        range window = range_step(wanted, step, round);
-        parcels all = {data + (window.first - wanted.first) * size, tables,
+        range slice = range_step(wanted, step, round);
+        parcels all = {data + (slice.first - wanted.first) * size, tables,
                        tables + context->comm.size};
         for (int rank = 0; rank < context->comm.size; rank++) {
             range devices = cuts_part(&context->ranks, rank);
-            range held = range_overlap(
-                window, cuts_span(&store->cuts, (int)devices.first, (int)devices.end));
+            range held =
+                range_overlap(slice, cuts_span(&store->cuts, (int)devices.first, (int)devices.end));
             all.counts[rank] = (int)(range_count(held) * size);
-            all.offsets[rank] = (int)((min_of(held.first, window.end) - window.first) * size);
+            all.offsets[rank] = (int)((min_of(held.first, slice.end) - slice.first) * size);
         }
         comm_gather_parcels(&context->comm, &all);
     }
 }
 
-/* The elements of a range that this rank has, after storage_to_host if it is not uniform. */
+/* Copies out elements that this rank holds. Unless the storage is uniform, they must be valid on
+ * the host. */
 static void copy_own(const storage *store, range own, char *to)
 {
     if (store->is_uniform)
@@ -90,7 +91,8 @@ static void read_small(api_call *call, const storage *store, range wanted, void 
     free(all);
 }
 
-/* Straight into the program's memory, once all ranks are known to have some. */
+/* Gathers straight into the program's memory. The ranks first agree that none has failed, since a
+ * rank that has may have given no memory. */
 static void read_large(api_call *call, const storage *store, range wanted, char *data)
 {
     bool has_all = store->is_uniform || store->distribution == SKL_COPY;
@@ -114,10 +116,9 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     if (call.stopped)
         return call_end(&call);
     storage *store = &vector->store;
-    if (!store->is_uniform)
-        if (call.status == SKL_OK)
-            call_record_local(
-                &call, storage_to_host(store, range_overlap(wanted, storage_rank_range(store))));
+    if (call.status == SKL_OK && !store->is_uniform)
+        call_record_local(&call,
+                          storage_to_host(store, range_overlap(wanted, storage_rank_range(store))));
     if (call.context->comm.size > 1 && store->distribution != SKL_COPY &&
         count * store->type->size <= SURE_BYTES)
         read_small(&call, store, wanted, data);
@@ -126,14 +127,23 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     return call_end(&call);
 }
 
-/* For check=on. Padding may differ between equal elements, so bytes that may hold any are left out.
- */
+/* For check=on. Equal elements may differ in their padding, so a type that may have any is not
+ * hashed. */
 static uint64_t hash_element(const skl_vector *vector, const void *element, size_t size)
 {
     if (!vector || !vector->store.context->checks || !element)
         return 0;
     const element_type *type = vector->store.type;
     return digest_bytes(element, size == type->size && !type_may_have_padding(type) ? size : 0).low;
+}
+
+static skl_status check_element(const element_type *type, const void *element, size_t size)
+{
+    RETURN_IF_ERROR(REQUIRED(element, "the element"));
+    if (size != type->size)
+        return FAIL(SKL_ERR_TYPE, "the element has %zu bytes, but a %s has %zu", size, type->name,
+                    type->size);
+    return SKL_OK;
 }
 
 skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
@@ -143,12 +153,7 @@ skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
                hash_element(vector, element, size));
     vector_require(&call, vector, TO_WRITE, "the vector");
     if (!call.stopped)
-        call_record_shared(&call, REQUIRED(element, "the element"));
-    if (!call.stopped && size != vector->store.type->size)
-        if (!call.stopped)
-            call_record_shared(&call,
-                               FAIL(SKL_ERR_TYPE, "the element has %zu bytes, but a %s has %zu",
-                                    size, vector->store.type->name, vector->store.type->size));
+        call_record_shared(&call, check_element(vector->store.type, element, size));
     if (!call.stopped) {
         vector_abandon_copies(vector);
         storage_fill(&vector->store, element);
@@ -181,75 +186,5 @@ skl_status skl_vector_copy(skl_vector *from, skl_vector *to)
         vector_abandon_copies(to);
         storage_assign(&call, &from->store, &to->store);
     }
-    return call_end(&call);
-}
-
-static void begin_file(api_call *call, skl_vector *vector, vector_use use, const char *path,
-                       uint64_t offset)
-{
-    call_check(call, "#%" PRIu64 ", %s, %" PRIu64, vector_serial(vector), path ? path : "NULL",
-               offset);
-    vector_require(call, vector, use, "the vector");
-    if (!call->stopped)
-        call_record_shared(call, REQUIRED(path, "the path"));
-    vector_merge(call, vector);
-}
-
-/* The file is read into memory of its own, so that a failure leaves the vector as it was. */
-skl_status skl_vector_load(skl_vector *vector, const char *path, uint64_t offset)
-{
-    api_call call = vector_open_call(vector, "skl_vector_load");
-    begin_file(&call, vector, TO_WRITE, path, offset);
-    if (call.stopped)
-        return call_end(&call);
-    storage *store = &vector->store;
-    size_t size = store->type->size;
-    range own = storage_rank_range(store);
-    shared_file file;
-    host_memory loaded = {0};
-    if (!call.stopped)
-        call_record_shared(&call, shared_file_open_to_read(&call.context->comm, call.status, path,
-                                                           offset, store->length * size, &file));
-    if (call.stopped)
-        return call_end(&call);
-    skl_status status = host_memory_create(range_count(own) * size, &loaded);
-    if (status == SKL_OK)
-        status = shared_file_read(&file, offset + own.first * size, loaded.bytes, loaded.data);
-    if (status == SKL_OK)
-        status = storage_settle_host(store);
-    if (!call.stopped)
-        call_record_shared(&call, shared_file_close(&file, status));
-    if (!call.stopped)
-        storage_adopt_host(store, &loaded);
-    host_memory_destroy(&loaded);
-    return call_end(&call);
-}
-
-skl_status skl_vector_save(skl_vector *vector, const char *path, uint64_t offset)
-{
-    api_call call = vector_open_call(vector, "skl_vector_save");
-    begin_file(&call, vector, TO_READ, path, offset);
-    if (call.stopped)
-        return call_end(&call);
-    storage *store = &vector->store;
-    comm *group = &call.context->comm;
-    size_t size = store->type->size;
-    range own = storage_rank_range(store);
-    if (store->distribution == SKL_COPY)
-        own = even_part(own, group->size, group->rank);
-    if (call.status == SKL_OK)
-        call_record_local(&call, storage_to_host(store, own));
-    shared_file file;
-    if (!call.stopped)
-        call_record_shared(&call, shared_file_open_to_write(group, call.status, path, offset,
-                                                            store->length * size, false, &file));
-    if (!call.stopped)
-        call_record_shared(
-            &call, shared_file_close(
-                       &file, range_is_empty(own)
-                                  ? SKL_OK
-                                  : shared_file_write(&file, offset + own.first * size,
-                                                      range_count(own) * size,
-                                                      storage_host_address(store, own.first))));
     return call_end(&call);
 }

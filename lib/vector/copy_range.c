@@ -9,27 +9,27 @@ typedef struct {
     storage *store;
     range elements;
     struct cuts cuts; /* of the range, counted from its start */
-} range_end;
+} copy_side;
 
 typedef struct {
-    range_end from, to;
+    copy_side from, to;
 } range_copy;
 
-static range held_of(const range_end *end, int local)
+static range held_by_device(const copy_side *side, int local)
 {
-    return range_overlap(end->elements, storage_part(end->store, local));
+    return range_overlap(side->elements, storage_part(side->store, local));
 }
 
 static place start_of_source(const void *subject, int local)
 {
-    const range_end *from = &((const range_copy *)subject)->from;
-    return storage_place(from->store, local, held_of(from, local).first);
+    const copy_side *from = &((const range_copy *)subject)->from;
+    return storage_place(from->store, local, held_by_device(from, local).first);
 }
 
 static place start_of_target(const void *subject, int local)
 {
-    const range_end *to = &((const range_copy *)subject)->to;
-    return storage_place(to->store, local, held_of(to, local).first);
+    const copy_side *to = &((const range_copy *)subject)->to;
+    return storage_place(to->store, local, held_by_device(to, local).first);
 }
 
 static skl_status make_plan(const void *subject, plan *made)
@@ -41,7 +41,7 @@ static skl_status make_plan(const void *subject, plan *made)
 /* Copies the elements that a device has both in the source and in the target. */
 static skl_status copy_on_device(const range_copy *job, int local)
 {
-    range source = held_of(&job->from, local), target = held_of(&job->to, local);
+    range source = held_by_device(&job->from, local), target = held_by_device(&job->to, local);
     uint64_t from = job->from.elements.first, to = job->to.elements.first;
     if (range_is_empty(source) || range_is_empty(target))
         return SKL_OK;
@@ -63,8 +63,9 @@ static void move_elements(api_call *call, range_copy *job)
     bool to_copy = job->to.store->distribution == SKL_COPY;
     bool is_local = context->device_count == 1 || job->from.store->distribution == SKL_COPY ||
                     (!to_copy && cuts_equal(&job->from.cuts, &job->to.cuts));
-    for (int d = 0; (is_local || to_copy) && d < context->local_count; d++)
-        if (call->status == SKL_OK)
+    /* For an SKL_COPY target, each device first puts in what it has, and that is then spread. */
+    if (is_local || to_copy)
+        for (int d = 0; d < context->local_count && call->status == SKL_OK; d++)
             call_record_local(call, copy_on_device(job, d));
     if (is_local)
         return;
@@ -81,6 +82,17 @@ static void move_elements(api_call *call, range_copy *job)
     call_confirm(call);
 }
 
+/* Brings the source's elements to their devices, and gives the target's devices their buffers. */
+static skl_status prepare_devices(const range_copy *job)
+{
+    for (int d = 0; d < job->to.store->context->local_count; d++) {
+        RETURN_IF_ERROR(storage_to_device(job->from.store, d, held_by_device(&job->from, d)));
+        if (!range_is_empty(held_by_device(&job->to, d)))
+            RETURN_IF_ERROR(storage_reserve(job->to.store, d, false));
+    }
+    return SKL_OK;
+}
+
 void storage_copy_range(api_call *call, storage *from, range elements, storage *to,
                         uint64_t to_first)
 {
@@ -88,23 +100,19 @@ void storage_copy_range(api_call *call, storage *from, range elements, storage *
         return;
     range_copy job = {{from, elements, {0}},
                       {to, {to_first, to_first + range_count(elements)}, {0}}};
-    if (!call->stopped)
-        RETRY_WITH_RESERVE(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
+    RETRY_WITH_RESERVE(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
     if (!call->stopped)
         RETRY_WITH_RESERVE(call, cuts_of_window(&to->cuts, job.to.elements, &job.to.cuts));
-    for (int d = 0; d < call->context->local_count; d++) {
-        if (call->status == SKL_OK)
-            call_record_local(call, storage_to_device(from, d, held_of(&job.from, d)));
-        if (!range_is_empty(held_of(&job.to, d)))
-            if (call->status == SKL_OK)
-                call_record_local(call, storage_reserve(to, d, false));
-    }
+    if (call->status == SKL_OK)
+        call_record_local(call, prepare_devices(&job));
     if (!call->stopped)
         move_elements(call, &job);
-    to->is_uniform &= call->stopped;
-    for (int d = 0; d < call->context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, storage_mark_device_range_written(to, d, held_of(&job.to, d)));
+    /* All ranks must agree on this flag, so a rank that has failed alone clears it too. */
+    if (!call->stopped)
+        to->is_uniform = false;
+    for (int d = 0; d < call->context->local_count && call->status == SKL_OK; d++)
+        call_record_local(call,
+                          storage_mark_device_range_written(to, d, held_by_device(&job.to, d)));
     cuts_release(&job.from.cuts);
     cuts_release(&job.to.cuts);
 }

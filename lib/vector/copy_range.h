@@ -4,8 +4,9 @@
 #include "context/call.h"
 #include "vector/storage.h"
 
-/* Both keep their layouts, and the ranges do not overlap. It communicates, and then confirms, only
- * if elements must move between devices. */
+/* Copies `elements` of one storage to the range from `to_first` of another, or of the same one if
+ * the ranges do not overlap. Both keep their layouts. Only if elements must move between devices
+ * does it communicate, and then it ends with call_confirm. */
 void storage_copy_range(api_call *call, storage *from, range elements, storage *to,
                         uint64_t to_first);
 

@@ -29,8 +29,7 @@ skl_status skl_vector_create(skl_context *context, const char *type_name, uint64
 skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_vector **vector)
 {
     api_call call = vector_open_call(model, "skl_vector_create_like");
-    if (!call.stopped)
-        call_record_shared(&call, REQUIRED(model, "the model"));
+    call_record_shared(&call, REQUIRED(model, "the model"));
     const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
     if (call.stopped)
         return call_end(&call);
@@ -91,22 +90,25 @@ typedef struct {
     bool is_read_only;
 } host_array;
 
-/* Without all counts there could be no vector to go on with, so a failure stops the call in every
- * error mode. */
+static uint64_t count_for_device(const skl_context *context, const host_array *array, int local)
+{
+    if (array->counts)
+        return array->counts[local];
+    return range_count(even_part((range){0, array->count}, context->local_count, local));
+}
+
+/* Makes the cuts from every device's count. If a rank has failed, its counts are missing and there
+ * is no vector to go on with. The ranks then agree to stop the call, in every error mode. */
 static void gather_cuts(api_call *call, const host_array *array, struct cuts *cuts)
 {
     gather lengths = {.call = call, .size = sizeof array->count};
     uint64_t *own = gather_begin(&lengths);
     for (int d = 0; own && d < call->context->local_count; d++)
-        own[d] =
-            array->counts
-                ? array->counts[d]
-                : range_count(even_part((range){0, array->count}, call->context->local_count, d));
+        own[d] = count_for_device(call->context, array, d);
     uint64_t *all = gather_end(&lengths);
-    if (all) {
-        if (!call->stopped)
-            RETRY_WITH_RESERVE(call, cuts_from_counts(call->context->device_count, all, cuts));
-    } else
+    if (all)
+        RETRY_WITH_RESERVE(call, cuts_from_counts(call->context->device_count, all, cuts));
+    else
         call_agree(call);
     free(all);
 }
@@ -166,23 +168,30 @@ skl_status skl_vector_wrap_cut(skl_context *context, const char *type, void *dat
                                const uint64_t *counts, skl_vector **vector)
 {
     api_call call = call_open(context, "skl_vector_wrap_cut");
-    if (call.status == SKL_OK)
-        call_record_local(&call, REQUIRED(counts, "the array of counts"));
+    call_record_local(&call, REQUIRED(counts, "the array of counts"));
     host_array array = {data, 0, counts, false};
+    /* The sum saturates, so that check_array refuses counts that would overflow. */
     for (int d = 0; context && counts && d < context->local_count; d++)
-        array.count += min_of(counts[d], UINT64_MAX - array.count); /* too many stay too many */
+        array.count += min_of(counts[d], UINT64_MAX - array.count);
     return wrap(&call, type, array, vector);
 }
 
 /* Leaves the final contents in the array and, if views still need them, on the devices. */
+static skl_status save_contents(skl_vector *vector)
+{
+    storage *store = &vector->store;
+    RETURN_IF_ERROR(storage_to_host(store, storage_rank_range(store)));
+    for (int d = 0; vector->references > 1 && d < store->context->local_count; d++)
+        RETURN_IF_ERROR(storage_to_device(store, d, storage_part(store, d)));
+    return SKL_OK;
+}
+
+/* Gives the array back to the program. Even after a failure, no upload may go on reading it. */
 static void unwrap(api_call *call, skl_vector *vector)
 {
     storage *store = &vector->store;
     if (call->status == SKL_OK)
-        call_record_local(call, storage_to_host(store, storage_rank_range(store)));
-    for (int d = 0; vector->references > 1 && d < call->context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, storage_to_device(store, d, storage_part(store, d)));
+        call_record_local(call, save_contents(vector));
     skl_status settled = storage_settle_host(store);
     if (call->status == SKL_OK)
         call_record_local(call, settled);
@@ -204,8 +213,8 @@ skl_status skl_vector_destroy(skl_vector *vector)
     if (!returns_array || call.stopped)
         return call_end(&call);
 
-    /* The program is about to read its array, so this rank hears of a failure as from an acquire.
-     */
+    /* The program is about to read its array. As an acquire does, this call therefore returns any
+     * failure that this rank knows of, and the failure stays deferred for the other ranks. */
     if (call.status != SKL_OK)
         comm_defer(&call.context->comm, call.status, call.name);
     return call_close(&call, comm_deferred(&call.context->comm));

@@ -10,7 +10,7 @@ static void end_accumulation(skl_vector *vector)
     vector->merging_op = NULL;
 }
 
-static void merge(api_call *call, skl_vector *vector, bool wants_copy)
+static void merge_if_accumulating(api_call *call, skl_vector *vector, bool wants_copy)
 {
     if (call->stopped || !vector->merging_op)
         return;
@@ -21,7 +21,7 @@ static void merge(api_call *call, skl_vector *vector, bool wants_copy)
 
 void vector_merge(api_call *call, skl_vector *vector)
 {
-    merge(call, vector, false);
+    merge_if_accumulating(call, vector, false);
 }
 
 void vector_abandon_copies(skl_vector *vector)
@@ -39,10 +39,9 @@ static void require_movable(api_call *call, skl_vector *vector)
 {
     vector_require(call, vector, TO_READ, "the vector");
     if (!call->stopped && vector->is_wrapped)
-        if (!call->stopped)
-            call_record_shared(call, FAIL(SKL_ERR_STATE,
-                                          "the vector wraps the program's array, so its layout "
-                                          "cannot change; copy it into another vector first"));
+        call_record_shared(call, FAIL(SKL_ERR_STATE,
+                                      "the vector wraps the program's array, so its layout "
+                                      "cannot change; copy it into another vector first"));
 }
 
 static skl_status check_distribution(skl_distribution distribution)
@@ -64,7 +63,7 @@ skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distributi
         vector_require(&call, vector, TO_READ, "the vector");
     else
         require_movable(&call, vector);
-    merge(&call, vector, distribution == SKL_COPY);
+    merge_if_accumulating(&call, vector, distribution == SKL_COPY);
     if (!call.stopped && distribution != vector->store.distribution)
         storage_redistribute(&call, &vector->store, distribution);
     return call_end(&call);
@@ -77,11 +76,9 @@ skl_status skl_vector_balance(skl_vector *vector)
     require_movable(&call, vector);
     vector_merge(&call, vector);
     if (!call.stopped && vector->store.distribution != SKL_BLOCK)
-        if (!call.stopped)
-            call_record_shared(&call,
-                               FAIL(SKL_ERR_STATE,
-                                    "only SKL_BLOCK has cuts to even out, but the vector is %s",
-                                    distribution_name(vector->store.distribution)));
+        call_record_shared(&call, FAIL(SKL_ERR_STATE,
+                                       "only SKL_BLOCK has cuts to even out, but the vector is %s",
+                                       distribution_name(vector->store.distribution)));
     if (!call.stopped)
         storage_redistribute(&call, &vector->store, SKL_BLOCK);
     return call_end(&call);
@@ -110,7 +107,8 @@ skl_status skl_vector_accumulate(skl_vector *vector, skl_function *op)
         function_retain(op);
         vector->merging_op = op;
         storage_fill(&vector->copies, op->identity);
-        /* Old contents that are all one value need no buffer, and the copy can have theirs. */
+        /* Uniform old contents need no buffers. Returning those to the pool lets the private copies
+         * use the same memory. */
         if (vector->store.is_uniform)
             storage_drop(&vector->store);
     }

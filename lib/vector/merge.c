@@ -1,11 +1,16 @@
-/* A merge goes by the levels of layout/levels.h. At each, a device gets the others' copies of some
- * blocks, and folds them with its own in the order of the devices. The result replaces those blocks
- * of its own copy. The last level puts the vector's old contents in front.
+/* For each element, a merge computes  old op copy 0 op copy 1 op ...,  where `old` is the vector's
+ * value from before it became SKL_REDUCE. To fold is to combine such terms from left to right.
  *
- * So the order of the operations depends on the cuts and on which devices share a node, but not on
+ * It runs one exchange for each level of layout/levels.h. At each level, a device receives other
+ * devices' values for some blocks, and folds them with its own in the order of the devices. The
+ * result replaces those blocks of its own copy. The last level puts the old contents in front.
+ * Terms are grouped but never reordered, so the operator need only be associative.
+ *
+ * The grouping depends on the cuts and on which devices share a node, but not on
  * the transports or on the size of a round. */
 #include "vector/merge.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,12 +36,12 @@ typedef struct {
     const skl_function *op;
     storage *copies, *into;
     size_t size;
-    bool has_old;   /* the old contents are more than the identity */
-    bool folds_old; /* at this level */
+    bool has_old;   /* false if the old contents are all the identity, and can be left out */
+    bool folds_old; /* the level that is running puts them in front */
     bool swaps;     /* two devices give each other their whole copies, in place of the levels */
 
     /* For each device: room for arrivals, and for the fold so far if one launch is not enough. */
-    buffer *scratch, *so_far;
+    buffer *scratch, *partial;
 } merge;
 
 /* The operands of one launch, from left to right. */
@@ -46,7 +51,7 @@ typedef struct {
     uint64_t count; /* of elements */
     arrival terms[MAX_TERMS];
     size_t term_count;
-} folding;
+} term_list;
 
 static void write_glue(const void *subject, kernel_parts *parts)
 {
@@ -80,7 +85,7 @@ static skl_status start_fold(const merge *job, int local, launch *started)
                         started);
 }
 
-static skl_status launch_fold(const folding *fold, place out)
+static skl_status launch_fold(const term_list *fold, place out)
 {
     const merge *job = fold->job;
     launch run;
@@ -97,13 +102,15 @@ static skl_status launch_fold(const folding *fold, place out)
     return launch_run(&run, divide_up(fold->count, group * span_on(job, run.on)), group);
 }
 
-/* Once a launch is full, its terms are folded into a buffer that becomes the next one's first. */
-static skl_status add_term(folding *fold, arrival term)
+/* A launch takes MAX_TERMS terms. When there are more, those so far are folded into the device's
+ * buffer for partial results, which becomes the first term of the next launch. */
+static skl_status add_term(term_list *fold, arrival term)
 {
     if (fold->term_count == MAX_TERMS) {
-        buffer so_far = fold->job->so_far[fold->local];
-        RETURN_IF_ERROR(launch_fold(fold, (place){so_far, 0}));
-        fold->terms[0] = (arrival){.in = so_far};
+        buffer partial = fold->job->partial[fold->local];
+        assert(partial.bytes >= fold->count * fold->job->size);
+        RETURN_IF_ERROR(launch_fold(fold, (place){partial, 0}));
+        fold->terms[0] = (arrival){.in = partial};
         fold->term_count = 1;
     }
     fold->terms[fold->term_count++] = term;
@@ -120,7 +127,7 @@ static skl_status fold_arrivals(const void *subject, int local, range elements,
                                 const arrival *arrivals, size_t count)
 {
     const merge *job = subject;
-    folding fold = {.job = job, .local = local, .count = range_count(elements)};
+    term_list fold = {.job = job, .local = local, .count = range_count(elements)};
     arrival own = term_in(job->copies, local, elements.first);
     if (job->folds_old)
         RETURN_IF_ERROR(add_term(&fold, term_in(job->into, local, elements.first)));
@@ -138,6 +145,7 @@ static place start_of_copy(const void *subject, int local)
     return storage_place(((const merge *)subject)->copies, local, 0);
 }
 
+/* Builds the kernel, if one will run, and brings the terms to the device. */
 static skl_status prepare_device(const merge *job, int local)
 {
     if (job->has_old || job->context->device_count > 1) {
@@ -177,34 +185,42 @@ static skl_status grow(device *on, uint64_t bytes, buffer *grown)
     return buffer_create(on, bytes, grown);
 }
 
-static void make_room(api_call *call, const merge *job, level which)
+static skl_status grow_buffers(const merge *job, const exchange *sized)
+{
+    /* The old contents and the device's own copy are terms too. */
+    bool needs_partial = sized->kept->plan.max_streams + 2 > MAX_TERMS;
+    uint64_t partial_bytes = min_of(sized->round_length, job->into->length) * job->size;
+    for (int d = 0; d < job->context->local_count; d++) {
+        device *on = &job->context->devices[d];
+        RETURN_IF_ERROR(grow(on, exchange_scratch_bytes(sized, d), &job->scratch[d]));
+        if (needs_partial)
+            RETURN_IF_ERROR(grow(on, partial_bytes, &job->partial[d]));
+    }
+    return SKL_OK;
+}
+
+/* Makes the level's plan, and the job's buffers large enough for it. */
+static void reserve_buffers(api_call *call, const merge *job, level which)
 {
     exchange sized = exchange_at(call, job, which);
     if (!call->stopped)
         call_record_shared(call, exchange_choose_rounds(&sized));
-    for (int d = 0; d < job->context->local_count; d++) {
-        device *on = &job->context->devices[d];
-        if (call->status == SKL_OK)
-            call_record_local(call, grow(on, exchange_scratch_bytes(&sized, d), &job->scratch[d]));
-        /* The old contents and the device's own copy are terms too. */
-        if (call->status == SKL_OK && sized.kept->plan.max_streams + 2 > MAX_TERMS)
-            if (call->status == SKL_OK)
-                call_record_local(call, grow(on, min_of(sized.quota, job->into->length) * job->size,
-                                             &job->so_far[d]));
-    }
+    if (call->status == SKL_OK)
+        call_record_local(call, grow_buffers(job, &sized));
 }
 
-/* Folding overwrites the copies, so everything that can run out is taken first. */
-static void merge_many(api_call *call, merge *job)
+/* Folding overwrites the copies. So all memory is taken, and under errors=return the ranks agree
+ * that they have it, before the first level runs: a shortage then loses nothing. */
+static void merge_across_devices(api_call *call, merge *job)
 {
     skl_context *context = job->context;
     level last = job->swaps || context->transport.nodes.parts == 1 ? WITHIN_NODES : BETWEEN_NODES;
     if (call->status == SKL_OK)
         call_record_local(call, ALLOCATE(job->scratch, (size_t)context->local_count));
     if (call->status == SKL_OK)
-        call_record_local(call, ALLOCATE(job->so_far, (size_t)context->local_count));
+        call_record_local(call, ALLOCATE(job->partial, (size_t)context->local_count));
     for (level which = WITHIN_NODES; which <= last; which++)
-        make_room(call, job, which);
+        reserve_buffers(call, job, which);
     call_confirm(call);
     for (level which = WITHIN_NODES; which <= last; which++) {
         exchange moving = exchange_at(call, job, which);
@@ -212,12 +228,12 @@ static void merge_many(api_call *call, merge *job)
         exchange_run(&moving);
     }
     call_confirm(call);
-    for (int d = 0; job->scratch && job->so_far && d < context->local_count; d++) {
+    for (int d = 0; job->scratch && job->partial && d < context->local_count; d++) {
         buffer_release(&context->devices[d], &job->scratch[d]);
-        buffer_release(&context->devices[d], &job->so_far[d]);
+        buffer_release(&context->devices[d], &job->partial[d]);
     }
     free(job->scratch);
-    free(job->so_far);
+    free(job->partial);
 }
 
 void merge_copies(api_call *call, const skl_function *op, storage *copies, storage *into,
@@ -232,11 +248,10 @@ void merge_copies(api_call *call, const skl_function *op, storage *copies, stora
     merge job = {.context = context, .op = op, .copies = copies, .into = into, .size = size};
     job.has_old = !into->is_uniform || memcmp(into->pattern, op->identity, size) != 0;
     job.swaps = wants_copy && context->device_count == 2 && !job.has_old;
-    for (int d = 0; d < context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, prepare_device(&job, d));
+    for (int d = 0; d < context->local_count && call->status == SKL_OK; d++)
+        call_record_local(call, prepare_device(&job, d));
     if (context->device_count > 1) {
-        merge_many(call, &job);
+        merge_across_devices(call, &job);
     } else if (job.has_old) {
         job.folds_old = true;
         if (call->status == SKL_OK)
@@ -245,7 +260,8 @@ void merge_copies(api_call *call, const skl_function *op, storage *copies, stora
     if (call->stopped)
         return;
 
-    /* Each block stays in its copy's buffer, which has room for the way back to a copy. */
+    /* The vector takes over the copies' buffers, where the results are. Each has room for the whole
+     * vector, so a later change to SKL_COPY needs no new memory. */
     if (job.swaps)
         storage_relabel(into, SKL_COPY, NULL);
     for (int d = 0; d < context->local_count; d++)

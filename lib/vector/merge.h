@@ -1,4 +1,5 @@
-/* Reduce on redistribute: a reduce-scatter, folded on the devices with the user's operator. */
+/* Merging ends SKL_REDUCE: the devices' private copies are combined, element by element, with the
+ * user's operator. It is a reduce-scatter whose arithmetic runs on the devices. */
 #ifndef VECTOR_MERGE_H
 #define VECTOR_MERGE_H
 

@@ -1,4 +1,15 @@
+/* A change of layout takes the cheapest of four ways:
+ *
+ *     the source is uniform             only its pattern is copied
+ *     each device has its new part      the device copies it, or just keeps it
+ *     from blocks to SKL_COPY           the parts are spread (exchange/spread.h)
+ *     from blocks to other blocks       each device fetches its new part (layout/fetch.h)
+ *
+ * SKL_SINGLE counts as blocks of which only the first has elements. The choice depends only on what
+ * all ranks know alike, so they all run the same exchanges. */
 #include "vector/redistribute.h"
+
+#include <assert.h>
 
 #include "exchange/spread.h"
 #include "layout/fetch.h"
@@ -9,16 +20,14 @@ typedef struct {
 
 static void reserve_all(api_call *call, storage *of)
 {
-    for (int d = 0; d < of->context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, storage_reserve(of, d, false));
+    for (int d = 0; d < of->context->local_count && call->status == SKL_OK; d++)
+        call_record_local(call, storage_reserve(of, d, false));
 }
 
 static void bring_all_to_devices(api_call *call, storage *of)
 {
-    for (int d = 0; d < of->context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, storage_to_device(of, d, storage_part(of, d)));
+    for (int d = 0; d < of->context->local_count && call->status == SKL_OK; d++)
+        call_record_local(call, storage_to_device(of, d, storage_part(of, d)));
 }
 
 static void mark_all_written(storage *of)
@@ -58,6 +67,7 @@ static place start_of_copy(const void *copy, int local)
 
 void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts)
 {
+    assert(of->distribution == SKL_COPY);
     mark_all_written(of);
     if (of->context->device_count == 1)
         return;
@@ -65,7 +75,8 @@ void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts)
     call_confirm(call);
 }
 
-/* Each device's part stays where it is, if its buffer has room for the whole. */
+/* A device keeps its buffer if that has room for the whole vector. Spreading never writes a
+ * device's own part, so after a failure the old layout can be put back with its contents. */
 static void spread_in_place(api_call *call, storage *of)
 {
     skl_distribution before = of->distribution;
@@ -123,6 +134,7 @@ void storage_assign(api_call *call, storage *from, storage *to)
 {
     if (call->stopped || from == to)
         return;
+    assert(from->length == to->length && from->type->size == to->type->size);
     if (from->is_uniform) {
         storage_fill(to, from->pattern);
         return;
@@ -133,15 +145,14 @@ void storage_assign(api_call *call, storage *from, storage *to)
         move_blocks(call, from, to);
         return;
     }
-    for (int d = 0; d < from->context->local_count; d++)
-        if (call->status == SKL_OK)
-            call_record_local(call, copy_on_device(from, to, d));
+    for (int d = 0; d < from->context->local_count && call->status == SKL_OK; d++)
+        call_record_local(call, copy_on_device(from, to, d));
     if (!is_local)
         storage_complete_copy(call, to, &from->cuts);
     else if (call->status == SKL_OK)
         mark_all_written(to);
     else if (!call->stopped)
-        to->is_uniform = false;
+        to->is_uniform = false; /* as on the ranks that have not failed */
 }
 
 void storage_create_like(api_call *call, const storage *model, skl_distribution distribution,

@@ -1,4 +1,5 @@
-/* From one layout to another. These communicate, and then confirm, only if elements must move. */
+/* Moves a storage's contents from one layout to another. All ranks call these functions together.
+ * They communicate only if elements must move between devices, and then end with call_confirm. */
 #ifndef VECTOR_REDISTRIBUTE_H
 #define VECTOR_REDISTRIBUTE_H
 
@@ -21,7 +22,8 @@ void storage_clone(api_call *call, storage *from, skl_distribution distribution,
  * as they were. */
 void storage_redistribute(api_call *call, storage *of, skl_distribution distribution);
 
-/* A copy's devices have each written their part of these cuts; makes it whole again. */
+/* For an SKL_COPY storage in which each device has written only its part of these cuts. Gives every
+ * device the other parts. */
 void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts);
 
 #endif
