@@ -142,7 +142,8 @@ static bool parse_numbers(const command_option *option, const char *text)
     bool repeated = option->one_for_all && !strpbrk(text, separators);
     for (int place = 0; place < count; place++) {
         size_t length = strcspn(text, separators);
-        if (!repeated && (text[length] == '\0') != (place == count - 1))
+        bool text_ends = text[length] == '\0', is_last = place == count - 1;
+        if (!repeated && text_ends != is_last)
             return FAIL("expected %s", option->value);
         if (!parse_number(option, text, length, place))
             return false;

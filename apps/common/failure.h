@@ -12,7 +12,7 @@ enum { FAILURE_CAPACITY = 8192 };
 void failure_describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *failure_message(void);
 
-/* For the value of FAIL, which static analysers must be able to see. */
+/* FAIL is always false. This is inline, so that a static analyser can see that. */
 static inline bool failure_result(void)
 {
     return false;

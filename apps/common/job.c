@@ -1,8 +1,5 @@
 #include "job.h"
 
-#include "job_warnings.h"
-
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,8 +94,10 @@ void *job_gather(const void *own, int count, size_t size, int *total)
     if (all_ok(sizes != NULL)) {
         int *offsets = sizes + ranks;
         require(MPI_Gather(&bytes, 1, MPI_INT, sizes, 1, MPI_INT, 0, job_ranks()));
-        for (int rank = 0; rank < ranks; all_bytes += sizes[rank++])
+        for (int rank = 0; rank < ranks; rank++) {
             offsets[rank] = all_bytes;
+            all_bytes += sizes[rank];
+        }
         all = allocate((uint64_t)all_bytes + 1, 1, "the ranks' lists");
         if (all_ok(all != NULL)) {
             require(
@@ -113,18 +112,7 @@ void *job_gather(const void *own, int count, size_t size, int *total)
     return all;
 }
 
-int job_finish(const char *program, bool ok, int failure_status)
+void job_barrier(void)
 {
-    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
-        ok = FAIL("cannot write to standard output: %s", strerror(errno));
-    bool succeeded = job_agree(ok);
-    job_warnings_print();
-    if (succeeded)
-        return EXIT_SUCCESS;
-    if (job_rank() == 0)
-        (void)fprintf(stderr, "%s: %s\n", program, failure_message());
-
-    /* The launcher kills every rank as soon as one has failed, printed or not. */
     require(MPI_Barrier(job_ranks()));
-    return failure_status;
 }

@@ -11,13 +11,14 @@
 
 enum { EXIT_USAGE = 2 };
 
-/* MPI_COMM_WORLD, unless the job has been narrowed to some of its ranks. MPI_COMM_NULL ends that.
- */
+/* The ranks that the functions here work on. They are MPI_COMM_WORLD until job_narrow gives others.
+ * job_narrow(MPI_COMM_NULL) goes back to MPI_COMM_WORLD. */
 MPI_Comm job_ranks(void);
 void job_narrow(MPI_Comm ranks);
 
 int job_rank(void);
 int job_size(void);
+void job_barrier(void);
 
 /* Whether a call succeeded; if not, its message becomes the failure's. */
 bool skelter_ok(skl_status status);
@@ -33,8 +34,9 @@ static inline bool all_ok(bool ok)
     return job_agree(ok) && ok;
 }
 
-/* Collective. Gives the first rank the items of all, in order and then a zero byte, and the others
- * none. The caller frees them. NULL on all ranks after a failure. */
+/* Collective. Each rank gives `count` items of `size` bytes. The first rank gets all of them in
+ * rank order, followed by a zero byte, and their number in `total`. The others get an empty list.
+ * The caller frees the result, which is NULL on all ranks after a failure. */
 void *job_gather(const void *own, int count, size_t size, int *total);
 
 /* Collective, and the value for main to return: 0, or failure_status once the first rank has

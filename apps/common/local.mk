@@ -3,6 +3,7 @@ apps_common_libcommon_la_SOURCES = \
     apps/common/command_line.c apps/common/command_line.h \
     apps/common/failure.c apps/common/failure.h \
     apps/common/job.c apps/common/job.h \
+    apps/common/job_finish.c \
     apps/common/job_warnings.c apps/common/job_warnings.h \
     apps/common/json.c apps/common/json.h \
     apps/common/output.c apps/common/output.h

@@ -1,4 +1,6 @@
-/* Output files that appear whole or not at all. Local: let one rank write, then agree. */
+/* Output files that appear whole or not at all. The contents go to a temporary file in the same
+ * folder, which output_commit renames. Devices, pipes and open descriptors cannot be replaced in
+ * that way, and are written directly. Nothing here communicates: let one rank write, then agree. */
 #ifndef APPS_OUTPUT_H
 #define APPS_OUTPUT_H
 
@@ -9,7 +11,7 @@
 typedef struct {
     FILE *stream;
     const char *path; /* as the user wrote it; not copied */
-    char *target;     /* with links followed; NULL for a device, a pipe or /dev/stdout's like */
+    char *target;     /* with links followed; NULL if the file is written directly */
     char *temporary;
     bool named; /* temporary exists in the file system */
 } output;

@@ -20,11 +20,11 @@ typedef struct {
 /* Pixels that the type cannot tell apart would come out as blocks, with no word of why. */
 static void check_resolution(const scene *view)
 {
-    double reach =
+    double max_coordinate =
         fmax(fabs(view->left), fabs(view->top)) + view->step * fmax(view->width, view->height);
-    double least = view->double_precision ? fmax(reach * DBL_EPSILON / 2, DBL_MIN)
-                                          : fmax(reach * FLT_EPSILON / 2, FLT_MIN);
-    if (view->step < least)
+    double min_step = view->double_precision ? fmax(max_coordinate * DBL_EPSILON / 2, DBL_MIN)
+                                             : fmax(max_coordinate * FLT_EPSILON / 2, FLT_MIN);
+    if (view->step < min_step)
         command_line_refuse(program, "--zoom: the pixels are too close for %s",
                             view->double_precision ? "double precision"
                                                    : "single precision; add --double");

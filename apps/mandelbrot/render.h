@@ -18,7 +18,7 @@ typedef struct {
     skl_vector *indices, *colours;
 } renderer;
 
-/* Local. */
+/* Not collective. */
 tiling tiling_of(const scene *view, uint32_t devices);
 
 bool render_open(skl_context *context, const scene *view, renderer *job);
