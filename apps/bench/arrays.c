@@ -49,8 +49,9 @@ static skl_status call_skeleton(workload *work)
 static bool run_skelter(void *state)
 {
     workload *work = state;
-    BENCH_SKL(call_skeleton(work));
-    return yields_scalar(&work->task) || bench_succeeded(skl_wait(work->context));
+    if (!bench_ok(call_skeleton(work)))
+        return false;
+    return yields_scalar(&work->task) || bench_ok(skl_wait(work->context));
 }
 
 static bool drop_output(void *state)
@@ -58,14 +59,15 @@ static bool drop_output(void *state)
     workload *work = state;
     skl_vector *out = work->out;
     work->out = NULL;
-    return bench_succeeded(skl_vector_destroy(out));
+    return bench_ok(skl_vector_destroy(out));
 }
 
 static bool create_input(const workload *work, int pattern, skl_vector **vector)
 {
     const array_task *task = &work->task;
-    BENCH_SKL(skl_vector_create(work->context, type_names[task->element], task->length, vector));
-    return bench_generate(work->context, task->element, pattern, *vector);
+    return bench_ok(
+               skl_vector_create(work->context, type_names[task->element], task->length, vector)) &&
+           bench_generate(work->context, task->element, pattern, *vector);
 }
 
 static bool create_sum(workload *work)
@@ -73,24 +75,26 @@ static bool create_sum(workload *work)
     const char *type = type_names[work->task.element];
     char source[128];
     (void)snprintf(source, sizeof source, "%s sum(%s x, %s y) { return x + y; }", type, type, type);
-    return bench_succeeded(skl_operator_create(work->context, source, "0", &work->sum));
+    return bench_ok(skl_operator_create(work->context, source, "0", &work->sum));
 }
 
 static bool set_up(workload *work, const char *source)
 {
     const array_task *task = &work->task;
-    BENCH_TRY(!source ||
-              bench_succeeded(skl_function_create(work->context, source, &work->function)));
-    if (yields_scalar(task) || task->operation == OPERATION_SCAN)
-        BENCH_TRY(create_sum(work));
-    BENCH_TRY(create_input(work, task->x, &work->x));
-    BENCH_TRY(task->y == PATTERN_NONE || create_input(work, task->y, &work->y));
+    if (source && !bench_ok(skl_function_create(work->context, source, &work->function)))
+        return false;
+    bool needs_sum = yields_scalar(task) || task->operation == OPERATION_SCAN;
+    if (needs_sum && !create_sum(work))
+        return false;
+    if (!create_input(work, task->x, &work->x))
+        return false;
+    if (task->y != PATTERN_NONE && !create_input(work, task->y, &work->y))
+        return false;
     if (task->operation == OPERATION_DOT)
-        return bench_succeeded(
-            skl_zip_view(work->function, work->x, work->y, NULL, &work->products));
+        return bench_ok(skl_zip_view(work->function, work->x, work->y, NULL, &work->products));
     if (yields_scalar(task) || task->operation == OPERATION_FILTER)
         return true;
-    return bench_succeeded(skl_vector_create_like(work->x, type_names[task->element], &work->out));
+    return bench_ok(skl_vector_create_like(work->x, type_names[task->element], &work->out));
 }
 
 static bool check_skelter(workload *work, int pattern)
@@ -114,12 +118,15 @@ static bool check_skelter(workload *work, int pattern)
 
 /* ---- Peers ------------------------------------------------------------------------------ */
 
-/* Against Skelter's result, which was checked in full, in windows from the start to the end. */
+/* Compares a few evenly spaced windows with Skelter's result, which has been checked in full. */
 static bool check_peer(const workload *work, const array_peer *peer)
 {
     enum { WINDOWS = 9, WINDOW = 1024 };
     const bench_side *side = &peer->side;
-    BENCH_TRY((!side->prepare || side->prepare(side->state)) && side->run(side->state));
+    if (side->prepare && !side->prepare(side->state))
+        return false;
+    if (!side->run(side->state))
+        return false;
 
     /* A peer may add in any order, and then its sums round. */
     if (yields_scalar(&work->task))
@@ -128,15 +135,16 @@ static bool check_peer(const workload *work, const array_peer *peer)
                            (double)work->outcome.scalar);
 
     uint64_t length = work->outcome.length, count = length < WINDOW ? length : WINDOW;
-    BENCH_TRY(bench_check(peer->outcome->length == length,
-                          "%s gave %" PRIu64 " elements, not %" PRIu64, side->name,
-                          peer->outcome->length, length));
+    if (!bench_check(peer->outcome->length == length, "%s gave %" PRIu64 " elements, not %" PRIu64,
+                     side->name, peer->outcome->length, length))
+        return false;
     for (uint64_t window = 0; window < WINDOWS && count > 0; window++) {
         uint64_t first = (length - count) * window / (WINDOWS - 1), ours[WINDOW], theirs[WINDOW];
-        BENCH_SKL(skl_vector_read(work->out, first, count, ours));
-        BENCH_TRY(peer->read(side->state, first, count, theirs));
-        BENCH_TRY(bench_check(memcmp(ours, theirs, count * element_size(work->task.element)) == 0,
-                              "%s is wrong in the window at %" PRIu64, side->name, first));
+        if (!bench_ok(skl_vector_read(work->out, first, count, ours)) ||
+            !peer->read(side->state, first, count, theirs) ||
+            !bench_check(memcmp(ours, theirs, count * element_size(work->task.element)) == 0,
+                         "%s is wrong in the window at %" PRIu64, side->name, first))
+            return false;
     }
     return true;
 }
@@ -149,7 +157,7 @@ static void add_peers(const workload *work, bench_row *row)
 #ifdef WITH_CUDA
     const char *name = NULL;
     opened[0] = bench_on_nvidia(work->context) &&
-                bench_succeeded(skl_device_property(work->context, 0, "name", &name)) &&
+                bench_ok(skl_device_property(work->context, 0, "name", &name)) &&
                 cuda_array_peer(name, &work->task, &peers[0]);
 #endif
 #ifdef WITH_BOOST_COMPUTE
@@ -169,7 +177,8 @@ static bool run_task(const bench_job *job, array_task task, const char *source, 
     work.side = (uint64_t)llround(cbrt((double)job->size));
     work.task.length =
         task.operation == OPERATION_STENCIL ? work.side * work.side * work.side : job->size;
-    BENCH_TRY(set_up(&work, source) && run_skelter(&work) && check_skelter(&work, result));
+    if (!set_up(&work, source) || !run_skelter(&work) || !check_skelter(&work, result))
+        return false;
     bench_note_memory();
 
     uint64_t moved = work.task.length * (work.y ? 2 : 1) + work.outcome.length;

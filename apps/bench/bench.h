@@ -1,4 +1,10 @@
-/* What a case of skelter-bench is, and what the frame does for it.
+/* How to write a case of skelter-bench.
+ *
+ *     case   one benchmark, which the command line names
+ *     peer   another implementation of the same job, such as CUB's; not the transport of that name
+ *     side   one implementation that is timed: Skelter, or a peer
+ *     row    one line of the report, which compares the sides
+ *     form   one of several ways to call a peer, of which the fastest is timed
  *
  * A case sets up its data, runs Skelter once and checks the result, calls bench_note_memory, sets
  * up the peers, and hands all sides to bench_compare. Functions that return bool give false after
@@ -25,15 +31,15 @@ typedef struct {
 
 typedef enum {
     ON_ALL_DEVICES,
-    ON_ONE_DEVICE,   /* skipped in a job of several devices */
-    ON_MORE_AND_MORE /* on 1, 2, 4... of the devices, and on all; without peers */
-} bench_reach;
+    ON_ONE_DEVICE,      /* skipped in a job of several devices */
+    ON_DOUBLING_DEVICES /* on 1, 2, 4... of the devices, and on all; without peers */
+} bench_devices;
 
 typedef struct {
     const char *name;
     const char *summary;
     uint64_t usual_size;
-    bench_reach reach;
+    bench_devices devices;
     bool (*run)(const bench_job *job);
 } bench_case;
 
@@ -62,15 +68,10 @@ bool bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool bench_check(bool condition, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Whether a status is SKL_OK; if not, marks the case as failed with the library's message. */
-bool bench_succeeded(skl_status status);
+bool bench_ok(skl_status status);
 
-#define BENCH_TRY(succeeded) \
-    do {                     \
-        if (!(succeeded))    \
-            return false;    \
-    } while (0)
-#define BENCH_SKL(call) BENCH_TRY(bench_succeeded(call))
-#define BENCH_MPI(call) BENCH_TRY((call) == MPI_SUCCESS || bench_fail("%s failed", #call))
+/* The same for an MPI call, whose text goes into the message. */
+#define BENCH_MPI_OK(call) ((call) == MPI_SUCCESS || bench_fail("%s failed", #call))
 
 /* ---- Resources -------------------------------------------------------------------------- */
 
@@ -106,8 +107,13 @@ typedef struct {
 /* Whether --peers allows the peer of this name. */
 bool bench_wants_peer(const char *name);
 
-/* Collective. The least time of a few warm runs, for choosing a peer's best settings. */
+/* Collective. The shortest time of a few warm runs, for choosing a peer's best settings. */
 bool bench_best_seconds(const bench_side *side, double *seconds);
+
+/* Collective. Times a peer with each value of *form from first to last, which its run must obey,
+ * and leaves the fastest there. The next row reports that form's entry of `names`. */
+bool bench_choose_form(const bench_side *side, int *form, int first, int last,
+                       const char *const *names);
 
 /* Collective. Times the sides in turns and reports the row. A case may report several. */
 bool bench_compare(const bench_row *row);

@@ -99,19 +99,18 @@ bool run_boost(void *state)
 bool unsort(void *state)
 {
     const workload &work = *static_cast<workload *>(state);
-    BENCH_CL(clEnqueueCopyBuffer(work.device.queue, work.x, work.out, 0, 0,
-                                 work.task.length * sizeof(cl_uint), 0, nullptr, nullptr));
-    BENCH_CL(clFinish(work.device.queue));
-    return true;
+    return BENCH_CL_OK(clEnqueueCopyBuffer(work.device.queue, work.x, work.out, 0, 0,
+                                           work.task.length * sizeof(cl_uint), 0, nullptr,
+                                           nullptr)) &&
+           BENCH_CL_OK(clFinish(work.device.queue));
 }
 
 bool read_output(void *state, uint64_t first, uint64_t count, void *data)
 {
     const workload &work = *static_cast<workload *>(state);
     size_t size = element_size(work.task.element);
-    BENCH_CL(clEnqueueReadBuffer(work.device.queue, work.out, CL_TRUE, first * size, count * size,
-                                 data, 0, nullptr, nullptr));
-    return true;
+    return BENCH_CL_OK(clEnqueueReadBuffer(work.device.queue, work.out, CL_TRUE, first * size,
+                                           count * size, data, 0, nullptr, nullptr));
 }
 
 /* Its programs would keep the OpenCL context alive. */
@@ -136,15 +135,19 @@ bool boost_array_peer(skl_context *context, const array_task *task, array_peer *
     if (task->length > INT32_MAX)
         return true;
     auto *work = static_cast<workload *>(bench_allocate(sizeof(workload)));
-    BENCH_TRY(work);
+    if (!work)
+        return false;
     work->task = *task;
     work->outcome.length = task->length;
-    BENCH_SKL(skl_cl_get_device(context, 0, &work->device));
-    BENCH_TRY(bench_defer(forget_programs, work->device.context));
-    BENCH_TRY(create_input(context, *work, task->x, &work->x));
-    BENCH_TRY(task->y == PATTERN_NONE || create_input(context, *work, task->y, &work->y));
+    if (!bench_ok(skl_cl_get_device(context, 0, &work->device)) ||
+        !bench_defer(forget_programs, work->device.context) ||
+        !create_input(context, *work, task->x, &work->x))
+        return false;
+    if (task->y != PATTERN_NONE && !create_input(context, *work, task->y, &work->y))
+        return false;
     uint64_t outputs = yields_scalar(task) ? 1 : task->length;
-    BENCH_TRY(bench_cl_buffer(&work->device, outputs * element_size(task->element), &work->out));
+    if (!bench_cl_buffer(&work->device, outputs * element_size(task->element), &work->out))
+        return false;
     bench_note_version("boost", "Boost %d.%d.%d", BOOST_VERSION / 100000,
                        BOOST_VERSION / 100 % 1000, BOOST_VERSION % 100);
     *peer = {{"boost", run_boost, task->operation == OPERATION_SORT ? unsort : nullptr, work},

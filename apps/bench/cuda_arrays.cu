@@ -51,7 +51,8 @@ template <typename T> __global__ void generate(int pattern, uint64_t length, T u
 
 bool create_input(const array_task &task, int pattern, void **data)
 {
-    BENCH_TRY(cuda_allocate(task.length * element_size(task.element), data));
+    if (!cuda_allocate(task.length * element_size(task.element), data))
+        return false;
     unsigned blocks = unsigned((task.length + 255) / 256);
     if (task.element == ELEMENT_UINT)
         generate<<<blocks, 256>>>(pattern, task.length, 1U, static_cast<unsigned *>(*data));
@@ -60,9 +61,7 @@ bool create_input(const array_task &task, int pattern, void **data)
     else
         generate<<<blocks, 256>>>(pattern, task.length, double(PATTERN_UNIT),
                                   static_cast<double *>(*data));
-    BENCH_CUDA(cudaGetLastError());
-    BENCH_CUDA(cudaDeviceSynchronize());
-    return true;
+    return BENCH_CUDA_OK(cudaGetLastError()) && BENCH_CUDA_OK(cudaDeviceSynchronize());
 }
 
 /* ---- Thrust ----------------------------------------------------------------------------- */
@@ -182,16 +181,17 @@ bool call_peer(const workload &work)
 {
     size_t bytes = work.scratch_bytes;
     if (is_transform(work.task)) {
-        BENCH_CUDA(call_transform(work));
+        if (!BENCH_CUDA_OK(call_transform(work)))
+            return false;
     } else if (work.form == THRUST) {
         work.outcome->scalar = inner_product(work);
         return true;
     } else {
-        BENCH_CUDA(work.form == CUB_32 ? call_cub<uint32_t>(work, bytes)
-                                       : call_cub<uint64_t>(work, bytes));
+        if (!BENCH_CUDA_OK(work.form == CUB_32 ? call_cub<uint32_t>(work, bytes)
+                                               : call_cub<uint64_t>(work, bytes)))
+            return false;
     }
-    BENCH_CUDA(cudaStreamSynchronize(nullptr));
-    return true;
+    return BENCH_CUDA_OK(cudaStreamSynchronize(nullptr));
 }
 
 bool run_peer(void *state)
@@ -218,28 +218,32 @@ bool read_output(void *state, uint64_t first, uint64_t count, void *data)
 {
     const workload &work = *static_cast<workload *>(state);
     size_t size = element_size(work.task.element);
-    BENCH_CUDA(cudaMemcpy(data, static_cast<char *>(work.out) + first * size, count * size,
-                          cudaMemcpyDeviceToHost));
-    return true;
+    return BENCH_CUDA_OK(cudaMemcpy(data, static_cast<char *>(work.out) + first * size,
+                                    count * size, cudaMemcpyDeviceToHost));
 }
 
 bool set_up(workload &work)
 {
     const array_task &task = work.task;
-    BENCH_CUDA(cudaMallocHost(&work.outcome, sizeof *work.outcome));
-    BENCH_TRY(bench_defer(
-        [](void *memory) { cuda_succeeded(cudaFreeHost(memory), "cudaFreeHost"); }, work.outcome));
+    if (!BENCH_CUDA_OK(cudaMallocHost(&work.outcome, sizeof *work.outcome)) ||
+        !bench_defer([](void *memory) { cuda_ok(cudaFreeHost(memory), "cudaFreeHost"); },
+                     work.outcome))
+        return false;
     *work.outcome = {0, task.length};
-    BENCH_TRY(create_input(task, task.x, &work.x));
-    BENCH_TRY(task.y == PATTERN_NONE || create_input(task, task.y, &work.y));
-    BENCH_TRY(yields_scalar(&task) ||
-              cuda_allocate(task.length * element_size(task.element), &work.out));
+    if (!create_input(task, task.x, &work.x))
+        return false;
+    if (task.y != PATTERN_NONE && !create_input(task, task.y, &work.y))
+        return false;
+    if (!yields_scalar(&task) &&
+        !cuda_allocate(task.length * element_size(task.element), &work.out))
+        return false;
     if (is_transform(task))
         return true;
 
     size_t narrow = 0, wide = 0;
-    BENCH_CUDA(call_cub<uint32_t>(work, narrow));
-    BENCH_CUDA(call_cub<uint64_t>(work, wide));
+    if (!BENCH_CUDA_OK(call_cub<uint32_t>(work, narrow)) ||
+        !BENCH_CUDA_OK(call_cub<uint64_t>(work, wide)))
+        return false;
     work.scratch_bytes = std::max({narrow, wide, thrust_scratch_bytes});
     return cuda_allocate(work.scratch_bytes, &work.scratch);
 }
@@ -251,12 +255,15 @@ bool cuda_array_peer(const char *device_name, const array_task *task, array_peer
     const char *name = is_transform(*task) || task->operation == OPERATION_DOT ? "thrust" : "cub";
     if (!bench_wants_peer(name) || task->length > UINT32_MAX)
         return true;
-    BENCH_TRY(cuda_select(device_name));
+    if (!cuda_select(device_name))
+        return false;
 
     workload *work = static_cast<workload *>(bench_allocate(sizeof *work));
-    BENCH_TRY(work);
+    if (!work)
+        return false;
     work->task = *task;
-    BENCH_TRY(set_up(*work));
+    if (!set_up(*work))
+        return false;
     *peer = {{name, run_peer, nullptr, work}, work->outcome, read_output};
     return choose_form(peer->side, *work);
 }

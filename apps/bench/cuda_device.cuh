@@ -10,7 +10,7 @@
 #include <thrust/version.h>
 
 /* Clears the error, or the next case's first launch would be blamed for it. */
-inline bool cuda_succeeded(cudaError_t code, const char *call)
+inline bool cuda_ok(cudaError_t code, const char *call)
 {
     if (code == cudaSuccess)
         return true;
@@ -18,7 +18,7 @@ inline bool cuda_succeeded(cudaError_t code, const char *call)
     return bench_fail("%s from %s", cudaGetErrorString(code), call);
 }
 
-#define BENCH_CUDA(...) BENCH_TRY(cuda_succeeded((__VA_ARGS__), #__VA_ARGS__))
+#define BENCH_CUDA_OK(...) cuda_ok((__VA_ARGS__), #__VA_ARGS__)
 
 inline void cuda_note_versions()
 {
@@ -34,21 +34,22 @@ inline bool cuda_select(const char *name)
 {
     cuda_note_versions();
     int count = 0;
-    BENCH_CUDA(cudaGetDeviceCount(&count));
+    if (!BENCH_CUDA_OK(cudaGetDeviceCount(&count)))
+        return false;
     for (int device = 0; device < count; device++) {
         cudaDeviceProp properties;
-        BENCH_CUDA(cudaGetDeviceProperties(&properties, device));
+        if (!BENCH_CUDA_OK(cudaGetDeviceProperties(&properties, device)))
+            return false;
         if (std::strstr(properties.name, name))
-            return cuda_succeeded(cudaSetDevice(device), "cudaSetDevice");
+            return cuda_ok(cudaSetDevice(device), "cudaSetDevice");
     }
     return bench_fail("CUDA has no device named \"%s\"", name);
 }
 
 inline bool cuda_allocate(size_t bytes, void **memory)
 {
-    BENCH_CUDA(cudaMalloc(memory, bytes));
-    return bench_defer([](void *resource) { cuda_succeeded(cudaFree(resource), "cudaFree"); },
-                       *memory);
+    return BENCH_CUDA_OK(cudaMalloc(memory, bytes)) &&
+           bench_defer([](void *resource) { cuda_ok(cudaFree(resource), "cudaFree"); }, *memory);
 }
 
 #endif

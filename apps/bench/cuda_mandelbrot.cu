@@ -18,45 +18,42 @@ static __global__ void draw(uint width, uint height, real left, real top, real s
             shade(fma((real)x, step, left), fma((real)y, -step, top), iterations);
 }
 
-struct twin {
+struct peer_state {
     scene view;
     uint32_t *image;
 };
 
-static bool open_twin(void *state, const char *device_name, const scene *view)
+static bool open_peer(void *state, const char *device_name, const scene *view)
 {
-    twin *job = static_cast<twin *>(state);
+    peer_state *job = static_cast<peer_state *>(state);
     job->view = *view;
-    BENCH_TRY(cuda_select(device_name));
-    BENCH_CUDA(cudaMalloc(&job->image, sizeof(uint32_t) * view->width * view->height));
-    return true;
+    return cuda_select(device_name) &&
+           BENCH_CUDA_OK(cudaMalloc(&job->image, sizeof(uint32_t) * view->width * view->height));
 }
 
-static bool run_twin(void *state, const size_t *group)
+static bool run_peer(void *state, const size_t *group)
 {
-    const twin *job = static_cast<twin *>(state);
+    const peer_state *job = static_cast<peer_state *>(state);
     const scene &view = job->view;
     dim3 block((uint)group[0], (uint)group[1]);
     dim3 grid((view.width + block.x - 1) / block.x, (view.height + block.y - 1) / block.y);
     draw<<<grid, block>>>(view.width, view.height, (real)view.left, (real)view.top, (real)view.step,
                           view.iterations, job->image);
-    BENCH_CUDA(cudaGetLastError());
-    BENCH_CUDA(cudaStreamSynchronize(nullptr));
-    return true;
+    return BENCH_CUDA_OK(cudaGetLastError()) && BENCH_CUDA_OK(cudaStreamSynchronize(nullptr));
 }
 
-static bool fetch_twin(void *state, uint32_t *image)
+static bool fetch_peer(void *state, uint32_t *image)
 {
-    const twin *job = static_cast<twin *>(state);
-    BENCH_CUDA(cudaMemcpy(image, job->image, sizeof *image * job->view.width * job->view.height,
-                          cudaMemcpyDeviceToHost));
-    return true;
+    const peer_state *job = static_cast<peer_state *>(state);
+    return BENCH_CUDA_OK(cudaMemcpy(image, job->image,
+                                    sizeof *image * job->view.width * job->view.height,
+                                    cudaMemcpyDeviceToHost));
 }
 
-static void close_twin(void *state)
+static void close_peer(void *state)
 {
-    cuda_succeeded(cudaFree(static_cast<twin *>(state)->image), "cudaFree");
+    cuda_ok(cudaFree(static_cast<peer_state *>(state)->image), "cudaFree");
 }
 
-const mandelbrot_twin cuda_mandelbrot = {"cuda",   sizeof(twin), open_twin,
-                                         run_twin, fetch_twin,   close_twin};
+const mandelbrot_peer cuda_mandelbrot = {"cuda",   sizeof(peer_state), open_peer,
+                                         run_peer, fetch_peer,         close_peer};

@@ -47,9 +47,8 @@ bool upload(const void *data, size_t bytes, void **memory)
 {
     if (!data)
         return true;
-    BENCH_TRY(cuda_allocate(bytes, memory));
-    BENCH_CUDA(cudaMemcpy(*memory, data, bytes, cudaMemcpyHostToDevice));
-    return true;
+    return cuda_allocate(bytes, memory) &&
+           BENCH_CUDA_OK(cudaMemcpy(*memory, data, bytes, cudaMemcpyHostToDevice));
 }
 
 /* ---- Gather, scatter and runs ----------------------------------------------------------- */
@@ -113,10 +112,9 @@ bool restore_keys(void *state)
 {
     const workload &work = *static_cast<workload *>(state);
     size_t bytes = work.task.positions * sizeof(float);
-    BENCH_CUDA(cudaMemcpy(work.keys, work.indices, bytes, cudaMemcpyDeviceToDevice));
-    BENCH_CUDA(cudaMemcpy(work.elements, work.x, bytes, cudaMemcpyDeviceToDevice));
-    BENCH_CUDA(cudaDeviceSynchronize());
-    return true;
+    return BENCH_CUDA_OK(cudaMemcpy(work.keys, work.indices, bytes, cudaMemcpyDeviceToDevice)) &&
+           BENCH_CUDA_OK(cudaMemcpy(work.elements, work.x, bytes, cudaMemcpyDeviceToDevice)) &&
+           BENCH_CUDA_OK(cudaDeviceSynchronize());
 }
 
 void sum_keys_with_thrust(const workload &work)
@@ -133,12 +131,13 @@ void sum_keys_with_thrust(const workload &work)
 bool set_up_keys(workload &work)
 {
     size_t bytes = work.task.positions * sizeof(float);
-    BENCH_TRY(cuda_allocate(bytes, &work.keys) && cuda_allocate(bytes, &work.elements) &&
-              cuda_allocate(bytes, &work.distinct));
-    BENCH_CUDA(cudaMallocHost(&work.count, sizeof *work.count));
-    BENCH_TRY(bench_defer(
-        [](void *memory) { cuda_succeeded(cudaFreeHost(memory), "cudaFreeHost"); }, work.count));
-    BENCH_CUDA(sum_keys_with_cub(work, work.scratch_bytes));
+    if (!cuda_allocate(bytes, &work.keys) || !cuda_allocate(bytes, &work.elements) ||
+        !cuda_allocate(bytes, &work.distinct) ||
+        !BENCH_CUDA_OK(cudaMallocHost(&work.count, sizeof *work.count)) ||
+        !bench_defer([](void *memory) { cuda_ok(cudaFreeHost(memory), "cudaFreeHost"); },
+                     work.count) ||
+        !BENCH_CUDA_OK(sum_keys_with_cub(work, work.scratch_bytes)))
+        return false;
     work.scratch_bytes += 2 * bytes + thrust_scratch_bytes;
     return true;
 }
@@ -191,17 +190,19 @@ bool create_matrix(const workload &work, matrix &made)
 {
     int64_t rows = int64_t(work.task.out_length);
     size_t bytes = 0;
-    BENCH_TRY(CUSPARSE(cusparseCreate, &made.handle));
-    BENCH_TRY(CUSPARSE(cusparseCreateCsr, &made.entries, rows, rows, int64_t(work.task.positions),
-                       work.starts, work.indices, work.values, CUSPARSE_INDEX_32I,
-                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-    BENCH_TRY(CUSPARSE(cusparseCreateDnVec, &made.x, rows, work.x, CUDA_R_64F));
-    BENCH_TRY(CUSPARSE(cusparseCreateDnVec, &made.y, rows, work.out, CUDA_R_64F));
-    BENCH_TRY(bench_defer(destroy_matrix, &made));
-    BENCH_TRY(CUSPARSE(cusparseSpMV_bufferSize, PRODUCT(made), &bytes));
-    BENCH_TRY(cuda_allocate(bytes + 1, &made.scratch));
+    if (!CUSPARSE(cusparseCreate, &made.handle) ||
+        !CUSPARSE(cusparseCreateCsr, &made.entries, rows, rows, int64_t(work.task.positions),
+                  work.starts, work.indices, work.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                  CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F) ||
+        !CUSPARSE(cusparseCreateDnVec, &made.x, rows, work.x, CUDA_R_64F) ||
+        !CUSPARSE(cusparseCreateDnVec, &made.y, rows, work.out, CUDA_R_64F) ||
+        !bench_defer(destroy_matrix, &made) ||
+        !CUSPARSE(cusparseSpMV_bufferSize, PRODUCT(made), &bytes) ||
+        !cuda_allocate(bytes + 1, &made.scratch))
+        return false;
 #if CUSPARSE_VERSION >= 12300
-    BENCH_TRY(CUSPARSE(cusparseSpMV_preprocess, PRODUCT(made), made.scratch));
+    if (!CUSPARSE(cusparseSpMV_preprocess, PRODUCT(made), made.scratch))
+        return false;
 #endif
     made.multiply =
         reinterpret_cast<decltype(made.multiply)>(dlsym(cusparse_library(), "cusparseSpMV"));
@@ -212,11 +213,13 @@ bool set_up_matrices(workload &work)
 {
     int version = 0;
     work.matrices = static_cast<matrix *>(bench_allocate(FORMS * sizeof(matrix)));
-    BENCH_TRY(work.matrices);
+    if (!work.matrices)
+        return false;
     work.matrices[0].algorithm = CUSPARSE_SPMV_CSR_ALG1;
     work.matrices[1].algorithm = CUSPARSE_SPMV_CSR_ALG2;
-    BENCH_TRY(create_matrix(work, work.matrices[0]) && create_matrix(work, work.matrices[1]));
-    BENCH_TRY(CUSPARSE(cusparseGetVersion, work.matrices[0].handle, &version));
+    if (!create_matrix(work, work.matrices[0]) || !create_matrix(work, work.matrices[1]) ||
+        !CUSPARSE(cusparseGetVersion, work.matrices[0].handle, &version))
+        return false;
     bench_note_version("cusparse", "cuSPARSE %d.%d.%d", version / 1000, version / 100 % 10,
                        version % 100);
     return true;
@@ -250,21 +253,26 @@ bool multiply(const workload &)
 
 /* ---- All -------------------------------------------------------------------------------- */
 
-bool call_peer(const workload &work)
+bool enqueue_peer(const workload &work)
 {
     size_t bytes = work.scratch_bytes;
     if (work.task.operation == SPARSE_PRODUCT)
-        BENCH_TRY(multiply(work));
-    else if (work.task.operation == SPARSE_RUNS)
-        BENCH_CUDA(work.form == 0 ? sum_runs<int>(work, bytes) : sum_runs<unsigned>(work, bytes));
-    else if (work.task.operation != SPARSE_KEYS)
+        return multiply(work);
+    if (work.task.operation == SPARSE_RUNS)
+        return BENCH_CUDA_OK(work.form == 0 ? sum_runs<int>(work, bytes)
+                                            : sum_runs<unsigned>(work, bytes));
+    if (work.task.operation != SPARSE_KEYS)
         permute(work);
     else if (work.form == 0)
         sum_keys_with_thrust(work);
     else
-        BENCH_CUDA(sum_keys_with_cub(work, bytes));
-    BENCH_CUDA(cudaStreamSynchronize(nullptr));
+        return BENCH_CUDA_OK(sum_keys_with_cub(work, bytes));
     return true;
+}
+
+bool call_peer(const workload &work)
+{
+    return enqueue_peer(work) && BENCH_CUDA_OK(cudaStreamSynchronize(nullptr));
 }
 
 bool run_peer(void *state)
@@ -281,16 +289,18 @@ bool set_up(workload &work)
 {
     const sparse_task &task = work.task;
     size_t size = sparse_element_size(&task);
-    BENCH_TRY(upload(task.indices, task.positions * sizeof *task.indices, &work.indices) &&
-              upload(task.starts, (task.out_length + 1) * sizeof *task.starts, &work.starts) &&
-              upload(task.values, task.positions * sizeof *task.values, &work.values) &&
-              upload(task.x, task.x_length * size, &work.x) &&
-              cuda_allocate(task.out_length * size, &work.out));
+    if (!upload(task.indices, task.positions * sizeof *task.indices, &work.indices) ||
+        !upload(task.starts, (task.out_length + 1) * sizeof *task.starts, &work.starts) ||
+        !upload(task.values, task.positions * sizeof *task.values, &work.values) ||
+        !upload(task.x, task.x_length * size, &work.x) ||
+        !cuda_allocate(task.out_length * size, &work.out))
+        return false;
     if (task.operation == SPARSE_PRODUCT)
         return set_up_matrices(work);
-    if (task.operation == SPARSE_RUNS)
-        BENCH_CUDA(sum_runs<int>(work, work.scratch_bytes));
-    BENCH_TRY(task.operation != SPARSE_KEYS || set_up_keys(work));
+    if (task.operation == SPARSE_RUNS && !BENCH_CUDA_OK(sum_runs<int>(work, work.scratch_bytes)))
+        return false;
+    if (task.operation == SPARSE_KEYS && !set_up_keys(work))
+        return false;
     return cuda_allocate(work.scratch_bytes + 1, &work.scratch);
 }
 
@@ -298,11 +308,12 @@ template <typename T> bool check_result(const workload &work, const char *name)
 {
     uint64_t length = work.task.out_length;
     T *found = static_cast<T *>(bench_allocate(length * sizeof(T)));
-    BENCH_TRY(found);
-    BENCH_CUDA(cudaMemcpy(found, work.out, length * sizeof(T), cudaMemcpyDeviceToHost));
-    return bench_check(
-        std::equal(found, found + length, static_cast<const T *>(work.task.expected)),
-        "%s's result is wrong", name);
+    if (!found)
+        return false;
+    return BENCH_CUDA_OK(cudaMemcpy(found, work.out, length * sizeof(T), cudaMemcpyDeviceToHost)) &&
+           bench_check(
+               std::equal(found, found + length, static_cast<const T *>(work.task.expected)),
+               "%s's result is wrong", name);
 }
 
 /* By sparse_operation. */
@@ -321,14 +332,21 @@ bool cuda_sparse_peer(const char *device_name, const sparse_task *task, bench_si
     const auto &peer = peers[task->operation];
     if (!bench_wants_peer(peer.name) || (task->operation == SPARSE_PRODUCT && !cusparse_library()))
         return true;
-    BENCH_TRY(cuda_select(device_name));
+    if (!cuda_select(device_name))
+        return false;
     workload *work = static_cast<workload *>(bench_allocate(sizeof *work));
-    BENCH_TRY(work);
+    if (!work)
+        return false;
     work->task = *task;
-    BENCH_TRY(set_up(*work));
+    if (!set_up(*work))
+        return false;
     *side = {peer.name, run_peer, task->operation == SPARSE_KEYS ? restore_keys : nullptr, work};
-    BENCH_TRY(bench_choose_form(side, &work->form, 0, peer.forms[1] ? 1 : 0, peer.forms));
-    BENCH_TRY((!side->prepare || side->prepare(work)) && run_peer(work));
+    if (!bench_choose_form(side, &work->form, 0, peer.forms[1] ? 1 : 0, peer.forms))
+        return false;
+    if (side->prepare && !side->prepare(work))
+        return false;
+    if (!run_peer(work))
+        return false;
     return task->operation == SPARSE_PRODUCT ? check_result<double>(*work, peer.name)
                                              : check_result<float>(*work, peer.name);
 }

@@ -1,6 +1,7 @@
 /* Makes and checks data without any skeleton. It follows patterns.cl. */
 
-/* A double is put together from the float's fields, so that devices without them can build this. */
+/* A double is put together from the float's fields, so that devices without double precision can
+ * build this. 896 is the difference between the two exponents' biases. */
 ulong element_bits(int element, int value)
 {
     uint bits = element == ELEMENT_UINT ? (uint)value : as_uint((float)value * PATTERN_UNIT);

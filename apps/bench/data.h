@@ -1,4 +1,6 @@
-/* Makes and checks the cases' data on the devices, with kernels that owe nothing to a skeleton. */
+/* Makes and checks the cases' data on the devices. The kernels are plain OpenCL, so that a fault in
+ * a skeleton cannot hide itself. A result is checked by comparing its summary (patterns.cl) with
+ * that of the expected pattern, so it never has to leave the device. */
 #ifndef BENCH_DATA_H
 #define BENCH_DATA_H
 

@@ -42,22 +42,24 @@ static float input_at(const grid_work *work, int field, int64_t x, int64_t y, in
     return (float)((uint32_t)(index + field) * 2654435761U >> 24);
 }
 
-static bool run_grid(void *state)
+static skl_status call_skeleton(const grid_work *work)
 {
-    const grid_work *work = state;
     const grid_task *task = work->task;
     const skl_axis axis = {(uint64_t)work->side, 1, task->boundary}, axes[] = {axis, axis, axis};
     const skl_scale scale = {(uint64_t)work->out_side, task->step, 0, task->repeat};
     const skl_arg *others = SKL_ARGS(skl_around(work->inputs[1]), skl_around(work->inputs[2]),
                                      skl_each(work->outputs[1]), skl_each(work->outputs[2]));
     if (task->step > 0)
-        BENCH_SKL(skl_resample(work->function, work->inputs[0], 3, axes,
-                               (const skl_scale[]){scale, scale, scale}, NULL, NULL,
-                               work->outputs[0]));
-    else
-        BENCH_SKL(skl_stencil(work->function, work->inputs[0], 3, axes, NULL,
-                              task->fields > 1 ? others : NULL, work->outputs[0]));
-    return bench_succeeded(skl_wait(work->context));
+        return skl_resample(work->function, work->inputs[0], 3, axes,
+                            (const skl_scale[]){scale, scale, scale}, NULL, NULL, work->outputs[0]);
+    return skl_stencil(work->function, work->inputs[0], 3, axes, NULL,
+                       task->fields > 1 ? others : NULL, work->outputs[0]);
+}
+
+static bool run_grid(void *state)
+{
+    const grid_work *work = state;
+    return bench_ok(call_skeleton(work)) && bench_ok(skl_wait(work->context));
 }
 
 /* Stretches from the first cell to the last are compared with the host's results. */
@@ -66,11 +68,13 @@ static bool check_samples(const grid_work *work)
     int64_t side = work->out_side;
     uint64_t count = cube(side) < SAMPLE_LENGTH ? cube(side) : SAMPLE_LENGTH, wrong = 0;
     float *found = bench_allocate(count * sizeof *found);
-    BENCH_TRY(found);
+    if (!found)
+        return false;
     for (int field = 0; field < work->task->fields; field++)
         for (uint64_t sample = 0; sample <= SAMPLES; sample++) {
             uint64_t first = (cube(side) - count) * sample / SAMPLES;
-            BENCH_SKL(skl_vector_read(work->outputs[field], first, count, found));
+            if (!bench_ok(skl_vector_read(work->outputs[field], first, count, found)))
+                return false;
             for (uint64_t i = 0; i < count; i++) {
                 int64_t cell = (int64_t)(first + i);
                 const int64_t at[] = {cell % side, cell / side % side, cell / side / side};
@@ -85,15 +89,19 @@ static bool run_task(const bench_job *job, const grid_task *task, int64_t side, 
     grid_work work = {task, job->context, side, .out_side = out_side};
     skl_function *input;
     skl_vector *cells;
-    BENCH_SKL(skl_function_create(job->context, task->source, &work.function));
-    BENCH_SKL(skl_function_create(job->context, input_source, &input));
-    BENCH_SKL(skl_index_view(job->context, cube(side), &cells));
+    if (!bench_ok(skl_function_create(job->context, task->source, &work.function)) ||
+        !bench_ok(skl_function_create(job->context, input_source, &input)) ||
+        !bench_ok(skl_index_view(job->context, cube(side), &cells)))
+        return false;
     for (int field = 0; field < task->fields; field++) {
-        BENCH_SKL(skl_vector_create(job->context, "float", cube(side), &work.inputs[field]));
-        BENCH_SKL(skl_vector_create(job->context, "float", cube(out_side), &work.outputs[field]));
-        BENCH_SKL(skl_map(input, cells, SKL_ARGS(skl_int(field)), work.inputs[field]));
+        if (!bench_ok(skl_vector_create(job->context, "float", cube(side), &work.inputs[field])) ||
+            !bench_ok(
+                skl_vector_create(job->context, "float", cube(out_side), &work.outputs[field])) ||
+            !bench_ok(skl_map(input, cells, SKL_ARGS(skl_int(field)), work.inputs[field])))
+            return false;
     }
-    BENCH_TRY(run_grid(&work) && check_samples(&work));
+    if (!run_grid(&work) || !check_samples(&work))
+        return false;
     bench_note_memory();
     double bytes = (double)((cube(side) + cube(out_side)) * sizeof(float)) * task->fields;
     return bench_compare(&(bench_row){

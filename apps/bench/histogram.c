@@ -21,19 +21,19 @@ static bool tally_and_merge(void *state)
 {
     const histogram *work = state;
     const uint32_t zero = 0;
-    BENCH_SKL(skl_vector_fill(work->bins, &zero, sizeof zero));
-    BENCH_SKL(skl_vector_accumulate(work->bins, work->add));
-    BENCH_SKL(skl_map(work->tally, work->samples,
-                      SKL_ARGS(skl_whole(work->bins), skl_uint(work->bin_count)), NULL));
-    BENCH_SKL(skl_vector_distribute(work->bins, SKL_COPY));
-    return bench_succeeded(skl_wait(work->context));
+    return bench_ok(skl_vector_fill(work->bins, &zero, sizeof zero)) &&
+           bench_ok(skl_vector_accumulate(work->bins, work->add)) &&
+           bench_ok(skl_map(work->tally, work->samples,
+                            SKL_ARGS(skl_whole(work->bins), skl_uint(work->bin_count)), NULL)) &&
+           bench_ok(skl_vector_distribute(work->bins, SKL_COPY)) &&
+           bench_ok(skl_wait(work->context));
 }
 
 static bool check_bins(const histogram *work)
 {
     uint32_t *found = bench_allocate(work->bin_count * sizeof *found);
-    BENCH_TRY(found);
-    BENCH_SKL(skl_vector_read(work->bins, 0, work->bin_count, found));
+    if (!found || !bench_ok(skl_vector_read(work->bins, 0, work->bin_count, found)))
+        return false;
     uint64_t wrong = 0;
     for (uint32_t bin = 0; bin < work->bin_count; bin++)
         wrong += found[bin] != SAMPLES_PER_BIN * bin + SAMPLES_PER_BIN * (SAMPLES_PER_BIN - 1) / 2;
@@ -42,15 +42,17 @@ static bool check_bins(const histogram *work)
 
 bool bench_run_histogram(const bench_job *job)
 {
-    BENCH_TRY(bench_check(job->size <= UINT32_MAX, "there must be fewer than 2^32 bins"));
+    if (!bench_check(job->size <= UINT32_MAX, "there must be fewer than 2^32 bins"))
+        return false;
     skl_context *context = job->context;
     histogram work = {.context = context, .bin_count = (uint32_t)job->size};
-    BENCH_SKL(
-        skl_operator_create(context, "uint add(uint x, uint y) { return x + y; }", "0", &work.add));
-    BENCH_SKL(skl_function_create(context, tally_source, &work.tally));
-    BENCH_SKL(skl_index_view(context, SAMPLES_PER_BIN * job->size, &work.samples));
-    BENCH_SKL(skl_vector_create(context, "uint", job->size, &work.bins));
-    BENCH_TRY(tally_and_merge(&work) && check_bins(&work));
+    if (!bench_ok(skl_operator_create(context, "uint add(uint x, uint y) { return x + y; }", "0",
+                                      &work.add)) ||
+        !bench_ok(skl_function_create(context, tally_source, &work.tally)) ||
+        !bench_ok(skl_index_view(context, SAMPLES_PER_BIN * job->size, &work.samples)) ||
+        !bench_ok(skl_vector_create(context, "uint", job->size, &work.bins)) ||
+        !tally_and_merge(&work) || !check_bins(&work))
+        return false;
     bench_note_memory();
     return bench_compare(
         &(bench_row){.side_count = 1, .sides = {{"skelter", tally_and_merge, NULL, &work}}});

@@ -4,8 +4,8 @@ bin_PROGRAMS += apps/bench/skelter-bench
 apps_bench_skelter_bench_SOURCES = \
     apps/bench/arrays.c apps/bench/arrays.h \
     apps/bench/bench.h \
+    apps/bench/current_case.c apps/bench/current_case.h \
     apps/bench/data.c apps/bench/data.h \
-    apps/bench/frame.c apps/bench/frame.h \
     apps/bench/grids.c \
     apps/bench/histogram.c \
     apps/bench/main.c \
@@ -16,10 +16,11 @@ apps_bench_skelter_bench_SOURCES = \
     apps/bench/overhead.c \
     apps/bench/patterns.h \
     apps/bench/peers.c apps/bench/peers.h \
-    apps/bench/report.c \
+    apps/bench/report.c apps/bench/report.h \
+    apps/bench/runner.c apps/bench/runner.h \
     apps/bench/scaling.c apps/bench/scaling.h \
     apps/bench/sparse.c apps/bench/sparse.h apps/bench/sparse_data.c \
-    apps/bench/timing.c \
+    apps/bench/timing.c apps/bench/timing.h \
     apps/bench/transfer.c
 apps_bench_skelter_bench_LDADD = apps/mandelbrot/librender.la apps/common/libcommon.la \
     $(LDADD) $(OPENCL_LIBS)

@@ -1,5 +1,6 @@
 /* skelter-bench: the command line, and which cases run at which sizes. */
-#include "frame.h"
+#include "report.h"
+#include "runner.h"
 
 #include "common/command_line.h"
 #include "common/job.h"
@@ -14,11 +15,11 @@ static const char program[] = "skelter-bench";
 static const char peer_names[] = "thrust,cub,cusparse,cuda,boost,opencl,mpi,parallelproj,none";
 
 static const bench_case scaling_cases[] = {
-    {"scaling-osem", "a pass of osem-joseph on 1, 2, 4... devices", 10000000, ON_MORE_AND_MORE,
+    {"scaling-osem", "a pass of osem-joseph on 1, 2, 4... devices", 10000000, ON_DOUBLING_DEVICES,
      bench_run_osem_pass},
-    {"scaling-stencil", "the stencil, likewise", 1 << 27, ON_MORE_AND_MORE, bench_run_stencil},
+    {"scaling-stencil", "the stencil, likewise", 1 << 27, ON_DOUBLING_DEVICES, bench_run_stencil},
     {"scaling-merge", "bins: a histogram of 64 samples a bin, merged onto every device, likewise",
-     150UL * 150 * 280, ON_MORE_AND_MORE, bench_run_histogram},
+     150UL * 150 * 280, ON_DOUBLING_DEVICES, bench_run_histogram},
     {0},
 };
 
@@ -103,15 +104,15 @@ static void check_words(const char *cases, const char *sizes, const char *peers)
                                 (int)word_length(word), word, peer_names);
 }
 
-static bool run_sizes(const frame_settings *settings, const bench_case *entry, const char *sizes)
+static bool run_sizes(const runner_settings *settings, const bench_case *entry, const char *sizes)
 {
     bool ok = true;
     for (const char *size = sizes; ok && size; size = next_word(size))
-        ok = frame_run(settings, entry, parse_size(size, entry->usual_size));
+        ok = runner_run(settings, entry, parse_size(size, entry->usual_size));
     return ok;
 }
 
-static bool run_cases(const frame_settings *settings, const char *cases, const char *sizes)
+static bool run_cases(const runner_settings *settings, const char *cases, const char *sizes)
 {
     bool ok = true;
     for (const char *word = cases; word; word = next_word(word))
@@ -131,7 +132,7 @@ static void print_cases(void)
 int main(int argc, char **argv)
 {
     const char *cases = "all", *sizes = "1x", *json_path = NULL;
-    frame_settings settings = {.seconds = 0.3};
+    runner_settings settings = {.seconds = 0.3};
     bool list = false;
     const command_option options[] = {
         {"CASES", .text = &cases,

@@ -1,4 +1,4 @@
-/* The paper's first case study against its hand-written twins. Only the drawing is timed. */
+/* The paper's first case study against its hand-written peers. Only the drawing is timed. */
 #include "mandelbrot.h"
 
 #include "mandelbrot/render.h"
@@ -19,10 +19,10 @@ typedef struct {
 } skelter_side;
 
 typedef struct {
-    const mandelbrot_twin *twin;
+    const mandelbrot_peer *peer;
     void *state;
     const size_t *group;
-} twin_side;
+} peer_side;
 
 /* Orbits agree exactly; logarithms and cosines may move a channel by a step. */
 static bool colours_agree(uint32_t first, uint32_t second)
@@ -33,7 +33,8 @@ static bool colours_agree(uint32_t first, uint32_t second)
     return true;
 }
 
-/* Against the host, at pixels all over the picture. Without an order, colours are row by row. */
+/* Compares a sample of pixels from all over the picture with the host's. If `order` is NULL, the
+ * colours are stored row by row. */
 static bool check_image(const char *name, const renderer *job, const tiling *order,
                         const uint32_t *colours)
 {
@@ -58,13 +59,13 @@ static bool rendered(bool ok)
 static bool run_skelter(void *state)
 {
     const skelter_side *side = state;
-    return rendered(render_run(&side->job)) && bench_succeeded(skl_wait(side->context));
+    return rendered(render_run(&side->job)) && bench_ok(skl_wait(side->context));
 }
 
-static bool run_twin(void *state)
+static bool run_peer(void *state)
 {
-    const twin_side *side = state;
-    return side->twin->run(side->state, side->group);
+    const peer_side *side = state;
+    return side->peer->run(side->state, side->group);
 }
 
 /* The first is the paper's. Skelter's work-groups of the same sizes cover about the same pixels. */
@@ -73,12 +74,12 @@ static const size_t shapes[][2] = {{16, 16}, {8, 8}, {8, 16}, {8, 32}, {16, 8}, 
 static bool shape_skelter(void *state, const size_t *shape)
 {
     const skelter_side *side = state;
-    return bench_succeeded(skl_function_set_work_group(side->job.pixel, shape[0] * shape[1]));
+    return bench_ok(skl_function_set_work_group(side->job.pixel, shape[0] * shape[1]));
 }
 
-static bool shape_twin(void *state, const size_t *shape)
+static bool shape_peer(void *state, const size_t *shape)
 {
-    ((twin_side *)state)->group = shape;
+    ((peer_side *)state)->group = shape;
     return true;
 }
 
@@ -86,36 +87,43 @@ static bool shape_twin(void *state, const size_t *shape)
 static bool choose_shape(const bench_side *side, bool (*set)(void *state, const size_t *shape))
 {
     size_t best = 0;
-    double least = 0;
+    double min_seconds = 0;
     for (size_t shape = 0; shape < sizeof shapes / sizeof shapes[0]; shape++) {
         double seconds = 0;
-        BENCH_TRY(set(side->state, shapes[shape]) && bench_best_seconds(side, &seconds));
-        if (shape == 0 || seconds < least) {
+        if (!set(side->state, shapes[shape]) || !bench_best_seconds(side, &seconds))
+            return false;
+        if (shape == 0 || seconds < min_seconds) {
             best = shape;
-            least = seconds;
+            min_seconds = seconds;
         }
     }
     return set(side->state, shapes[best]);
 }
 
-static bool add_twin(const skelter_side *ours, const mandelbrot_twin *twin, uint32_t *image,
+static bool add_peer(const skelter_side *ours, const mandelbrot_peer *peer, uint32_t *image,
                      bench_row *row)
 {
-    if (!bench_wants_peer(twin->name) || skl_device_count(ours->context) > 1)
+    if (!bench_wants_peer(peer->name) || skl_device_count(ours->context) > 1)
         return true;
     const scene *view = &ours->job.view;
     const char *device_name = NULL;
-    BENCH_SKL(skl_device_property(ours->context, 0, "name", &device_name));
-    twin_side *side = bench_allocate(sizeof *side);
-    BENCH_TRY(side);
-    *side = (twin_side){twin, bench_allocate(twin->state_size), shapes[0]};
-    BENCH_TRY(side->state && bench_defer(twin->close, side->state));
-    BENCH_TRY(twin->open(side->state, device_name, view));
+    if (!bench_ok(skl_device_property(ours->context, 0, "name", &device_name)))
+        return false;
+    peer_side *side = bench_allocate(sizeof *side);
+    if (!side)
+        return false;
+    *side = (peer_side){peer, bench_allocate(peer->state_size), shapes[0]};
+    if (!side->state || !bench_defer(peer->close, side->state) ||
+        !peer->open(side->state, device_name, view))
+        return false;
 
-    const bench_side timed = {twin->name, run_twin, NULL, side};
+    const bench_side timed = {peer->name, run_peer, NULL, side};
     memset(image, 0, sizeof *image * view->width * view->height);
-    BENCH_TRY((!bench_on_gpu(ours->context) || choose_shape(&timed, shape_twin)) && run_twin(side));
-    BENCH_TRY(twin->fetch(side->state, image) && check_image(twin->name, &ours->job, NULL, image));
+    if (bench_on_gpu(ours->context) && !choose_shape(&timed, shape_peer))
+        return false;
+    if (!run_peer(side) || !peer->fetch(side->state, image) ||
+        !check_image(peer->name, &ours->job, NULL, image))
+        return false;
     row->sides[row->side_count++] = timed;
     return true;
 }
@@ -123,24 +131,28 @@ static bool add_twin(const skelter_side *ours, const mandelbrot_twin *twin, uint
 static bool run_mandelbrot(const bench_job *job)
 {
     double width = round(sqrt((double)job->size * 4 / 3));
-    BENCH_TRY(bench_check(width <= SCENE_MAX_SIDE, "a side is over %d pixels", SCENE_MAX_SIDE));
+    if (!bench_check(width <= SCENE_MAX_SIDE, "a side is over %d pixels", SCENE_MAX_SIDE))
+        return false;
     const scene view =
         scene_around(SCENE_CENTER, 0, 1, (uint32_t)width, (uint32_t)ceil(width * 3 / 4));
     skelter_side ours = {.context = job->context};
-    BENCH_TRY(rendered(render_open(job->context, &view, &ours.job)));
+    if (!rendered(render_open(job->context, &view, &ours.job)))
+        return false;
     uint32_t *image = bench_allocate(sizeof *image * ours.job.length);
-    BENCH_TRY(image && run_skelter(&ours) && rendered(render_fetch(&ours.job, image)));
-    BENCH_TRY(check_image("Skelter", &ours.job, &ours.job.order, image));
+    if (!image || !run_skelter(&ours) || !rendered(render_fetch(&ours.job, image)) ||
+        !check_image("Skelter", &ours.job, &ours.job.order, image))
+        return false;
     bench_note_memory();
 
     bench_row row = {.side_count = 1, .sides = {{"skelter", run_skelter, NULL, &ours}}};
-    BENCH_TRY(!bench_on_gpu(job->context) || choose_shape(row.sides, shape_skelter));
+    if (bench_on_gpu(job->context) && !choose_shape(row.sides, shape_skelter))
+        return false;
 
-    /* A twin that fails has been reported; the others can still be timed. */
-    (void)add_twin(&ours, &opencl_mandelbrot, image, &row);
+    /* A peer that fails has been reported; the others can still be timed. */
+    (void)add_peer(&ours, &opencl_mandelbrot, image, &row);
 #ifdef WITH_CUDA
     if (bench_on_nvidia(job->context))
-        (void)add_twin(&ours, &cuda_mandelbrot, image, &row);
+        (void)add_peer(&ours, &cuda_mandelbrot, image, &row);
 #endif
     return bench_compare(&row);
 }

@@ -1,5 +1,5 @@
-/* The twins of apps/mandelbrot/render.c. They borrow nothing from Skelter, so that their length is
- * that of a program without it. */
+/* Plain OpenCL and CUDA versions of apps/mandelbrot/render.c. They use nothing of Skelter, so that
+ * their length is that of a program without it. */
 #ifndef BENCH_MANDELBROT_H
 #define BENCH_MANDELBROT_H
 
@@ -20,9 +20,9 @@ typedef struct {
     bool (*run)(void *state, const size_t *group); /* width and height; waits for the device */
     bool (*fetch)(void *state, uint32_t *image);
     void (*close)(void *state);
-} mandelbrot_twin;
+} mandelbrot_peer;
 
-extern const mandelbrot_twin opencl_mandelbrot, cuda_mandelbrot;
+extern const mandelbrot_peer opencl_mandelbrot, cuda_mandelbrot;
 
 #ifdef __cplusplus
 }

@@ -39,40 +39,40 @@ static bool accumulate(void *state)
     const merges *work = state;
     const float zero = 0;
     const size_t group = 64, global = (work->length + group - 1) / group * group;
-    BENCH_SKL(skl_vector_fill(work->sums, &zero, sizeof zero));
-    BENCH_SKL(skl_vector_accumulate(work->sums, work->add));
-    BENCH_SKL(skl_launch_range(
-        work->contribute, 1, &global, &group,
-        SKL_ARGS(skl_whole(work->sums), skl_uint(work->length), skl_real(own_weight(work)))));
-    return bench_succeeded(skl_wait(work->context));
+    return bench_ok(skl_vector_fill(work->sums, &zero, sizeof zero)) &&
+           bench_ok(skl_vector_accumulate(work->sums, work->add)) &&
+           bench_ok(skl_launch_range(work->contribute, 1, &global, &group,
+                                     SKL_ARGS(skl_whole(work->sums), skl_uint(work->length),
+                                              skl_real(own_weight(work))))) &&
+           bench_ok(skl_wait(work->context));
 }
 
 static bool merge(void *state)
 {
     const merges *work = state;
-    if (work->by_blocks)
-        BENCH_SKL(skl_vector_distribute(work->sums, SKL_BLOCK));
-    BENCH_SKL(skl_vector_distribute(work->sums, SKL_COPY));
+    if (work->by_blocks && !bench_ok(skl_vector_distribute(work->sums, SKL_BLOCK)))
+        return false;
+    if (!bench_ok(skl_vector_distribute(work->sums, SKL_COPY)))
+        return false;
 
     /* Copies are lazy: only asking for the buffers makes sure that the sum is on the devices. */
-    BENCH_SKL(skl_cl_acquire(work->sums, SKL_READ, work->parts));
-    BENCH_SKL(skl_vector_release(work->sums));
-    return bench_succeeded(skl_wait(work->context));
+    return bench_ok(skl_cl_acquire(work->sums, SKL_READ, work->parts)) &&
+           bench_ok(skl_vector_release(work->sums)) && bench_ok(skl_wait(work->context));
 }
 
 static bool upload(const merges *work)
 {
-    BENCH_CL(clEnqueueWriteBuffer(work->device.queue, work->buffer, CL_FALSE, 0,
-                                  work->length * sizeof(float), work->host, 0, NULL, NULL));
-    BENCH_CL(clFinish(work->device.queue));
-    return true;
+    return BENCH_CL_OK(clEnqueueWriteBuffer(work->device.queue, work->buffer, CL_FALSE, 0,
+                                            work->length * sizeof(float), work->host, 0, NULL,
+                                            NULL)) &&
+           BENCH_CL_OK(clFinish(work->device.queue));
 }
 
 static bool download(const merges *work, cl_mem buffer, uint64_t offset)
 {
-    BENCH_CL(clEnqueueReadBuffer(work->device.queue, buffer, CL_TRUE, offset * sizeof(float),
-                                 work->length * sizeof(float), work->host, 0, NULL, NULL));
-    return true;
+    return BENCH_CL_OK(clEnqueueReadBuffer(work->device.queue, buffer, CL_TRUE,
+                                           offset * sizeof(float), work->length * sizeof(float),
+                                           work->host, 0, NULL, NULL));
 }
 
 static bool accumulate_plainly(void *state)
@@ -87,18 +87,19 @@ static bool accumulate_plainly(void *state)
 static bool merge_plainly(void *state)
 {
     const merges *work = state;
-    BENCH_TRY(download(work, work->buffer, 0));
-    BENCH_MPI(MPI_Allreduce(MPI_IN_PLACE, work->host, (int)work->length, MPI_FLOAT, MPI_SUM,
-                            MPI_COMM_WORLD));
-    return upload(work);
+    return download(work, work->buffer, 0) &&
+           BENCH_MPI_OK(MPI_Allreduce(MPI_IN_PLACE, work->host, (int)work->length, MPI_FLOAT,
+                                      MPI_SUM, MPI_COMM_WORLD)) &&
+           upload(work);
 }
 
 /* Looks at the copy on each rank's first device. */
 static bool check_copy(const merges *work, const char *name, cl_mem buffer, uint64_t offset)
 {
     float mine = own_weight(work) * (float)skl_local_device_count(work->context), weight = 0;
-    BENCH_MPI(MPI_Allreduce(&mine, &weight, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD));
-    BENCH_TRY(download(work, buffer, offset));
+    if (!BENCH_MPI_OK(MPI_Allreduce(&mine, &weight, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD)) ||
+        !download(work, buffer, offset))
+        return false;
     uint64_t wrong = 0;
     for (uint64_t place = 0; place < work->length; place++)
         wrong += work->host[place] != weight * share(place);
@@ -107,9 +108,9 @@ static bool check_copy(const merges *work, const char *name, cl_mem buffer, uint
 
 static bool check_skelter(merges *work)
 {
-    BENCH_SKL(skl_cl_acquire(work->sums, SKL_READ, work->parts));
-    BENCH_TRY(check_copy(work, "Skelter", work->parts->buffer, work->parts->offset));
-    return bench_succeeded(skl_vector_release(work->sums));
+    return bench_ok(skl_cl_acquire(work->sums, SKL_READ, work->parts)) &&
+           check_copy(work, "Skelter", work->parts->buffer, work->parts->offset) &&
+           bench_ok(skl_vector_release(work->sums));
 }
 
 static bool compare(const bench_job *job, bool by_blocks)
@@ -118,25 +119,27 @@ static bool compare(const bench_job *job, bool by_blocks)
     merges work = {.context = context, .length = job->size, .by_blocks = by_blocks};
     const size_t bytes = job->size * sizeof(float);
     work.parts = bench_allocate((size_t)skl_local_device_count(context) * sizeof *work.parts);
-    BENCH_TRY(work.parts);
-    BENCH_SKL(skl_cl_get_device(context, 0, &work.device));
-    BENCH_SKL(skl_operator_create(context, "float sum(float x, float y) { return x + y; }", "0",
-                                  &work.add));
-    BENCH_SKL(skl_function_create(context, contribute_source, &work.contribute));
-    BENCH_SKL(skl_vector_create(context, "float", job->size, &work.sums));
-    BENCH_TRY(accumulate(&work) && merge(&work));
+    if (!work.parts || !bench_ok(skl_cl_get_device(context, 0, &work.device)) ||
+        !bench_ok(skl_operator_create(context, "float sum(float x, float y) { return x + y; }", "0",
+                                      &work.add)) ||
+        !bench_ok(skl_function_create(context, contribute_source, &work.contribute)) ||
+        !bench_ok(skl_vector_create(context, "float", job->size, &work.sums)) ||
+        !accumulate(&work) || !merge(&work))
+        return false;
     bench_note_memory();
     void *pinned = NULL;
-    BENCH_TRY(bench_cl_pinned(&work.device, bytes, &pinned));
+    if (!bench_cl_pinned(&work.device, bytes, &pinned))
+        return false;
     work.host = pinned;
-    BENCH_TRY(check_skelter(&work));
+    if (!check_skelter(&work))
+        return false;
 
     bench_row row = {.side_count = 1, .sides = {{"skelter", merge, accumulate, &work}}};
     if (bench_wants_peer("mpi") && skl_device_count(context) == job->ranks &&
         job->size <= INT_MAX) {
-        BENCH_TRY(bench_cl_buffer(&work.device, bytes, &work.buffer));
-        BENCH_TRY(accumulate_plainly(&work) && merge_plainly(&work));
-        BENCH_TRY(check_copy(&work, "MPI", work.buffer, 0));
+        if (!bench_cl_buffer(&work.device, bytes, &work.buffer) || !accumulate_plainly(&work) ||
+            !merge_plainly(&work) || !check_copy(&work, "MPI", work.buffer, 0))
+            return false;
         row.sides[row.side_count++] = (bench_side){"mpi", merge_plainly, accumulate_plainly, &work};
     }
     return bench_compare(&row) && check_skelter(&work);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool bench_cl_succeeded(cl_int code, const char *call)
+bool bench_cl_ok(cl_int code, const char *call)
 {
     return code == CL_SUCCESS || bench_fail("OpenCL error %d from %s", code, call);
 }
@@ -25,17 +25,17 @@ bool bench_on_nvidia(const skl_context *context)
 
 static void release_program(void *program)
 {
-    (void)bench_cl_succeeded(clReleaseProgram(program), "clReleaseProgram");
+    (void)bench_cl_ok(clReleaseProgram(program), "clReleaseProgram");
 }
 
 static void release_kernel(void *kernel)
 {
-    (void)bench_cl_succeeded(clReleaseKernel(kernel), "clReleaseKernel");
+    (void)bench_cl_ok(clReleaseKernel(kernel), "clReleaseKernel");
 }
 
 static void release_buffer(void *buffer)
 {
-    (void)bench_cl_succeeded(clReleaseMemObject(buffer), "clReleaseMemObject");
+    (void)bench_cl_ok(clReleaseMemObject(buffer), "clReleaseMemObject");
 }
 
 bool bench_cl_program(const skl_cl_device *device, const char **sources, cl_program *program)
@@ -45,17 +45,20 @@ bool bench_cl_program(const skl_cl_device *device, const char **sources, cl_prog
         count++;
     cl_int code = CL_SUCCESS;
     *program = clCreateProgramWithSource(device->context, count, sources, NULL, &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateProgramWithSource"));
-    BENCH_TRY(bench_defer(release_program, *program));
+    if (!bench_cl_ok(code, "clCreateProgramWithSource") || !bench_defer(release_program, *program))
+        return false;
     code = clBuildProgram(*program, 1, &device->id, "", NULL, NULL);
     if (code == CL_SUCCESS)
         return true;
 
     size_t size = 0;
-    BENCH_CL(clGetProgramBuildInfo(*program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
+    if (!BENCH_CL_OK(
+            clGetProgramBuildInfo(*program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size)))
+        return false;
     char *log = bench_allocate(size + 1);
-    BENCH_TRY(log);
-    BENCH_CL(clGetProgramBuildInfo(*program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL));
+    if (!log || !BENCH_CL_OK(clGetProgramBuildInfo(*program, device->id, CL_PROGRAM_BUILD_LOG, size,
+                                                   log, NULL)))
+        return false;
     return bench_fail("OpenCL error %d from clBuildProgram: %s", code, log);
 }
 
@@ -63,22 +66,23 @@ bool bench_cl_kernel(cl_program program, const char *name, cl_kernel *kernel)
 {
     cl_int code = CL_SUCCESS;
     *kernel = clCreateKernel(program, name, &code);
-    return bench_cl_succeeded(code, "clCreateKernel") && bench_defer(release_kernel, *kernel);
+    return bench_cl_ok(code, "clCreateKernel") && bench_defer(release_kernel, *kernel);
 }
 
 bool bench_cl_arguments(cl_kernel kernel, cl_uint count, const bench_cl_argument *arguments)
 {
     for (cl_uint place = 0; place < count; place++)
-        BENCH_CL(clSetKernelArg(kernel, place, arguments[place].size, arguments[place].value));
+        if (!BENCH_CL_OK(
+                clSetKernelArg(kernel, place, arguments[place].size, arguments[place].value)))
+            return false;
     return true;
 }
 
 bool bench_cl_launch(const skl_cl_device *device, cl_kernel kernel, uint64_t items, size_t group)
 {
     size_t global = (items + group - 1) / group * group;
-    BENCH_CL(
+    return BENCH_CL_OK(
         clEnqueueNDRangeKernel(device->queue, kernel, 1, NULL, &global, &group, 0, NULL, NULL));
-    return true;
 }
 
 static bool create_buffer(const skl_cl_device *device, cl_mem_flags flags, size_t bytes,
@@ -86,7 +90,7 @@ static bool create_buffer(const skl_cl_device *device, cl_mem_flags flags, size_
 {
     cl_int code = CL_SUCCESS;
     *buffer = clCreateBuffer(device->context, flags, bytes, NULL, &code);
-    return bench_cl_succeeded(code, "clCreateBuffer") && bench_defer(release_buffer, *buffer);
+    return bench_cl_ok(code, "clCreateBuffer") && bench_defer(release_buffer, *buffer);
 }
 
 bool bench_cl_buffer(const skl_cl_device *device, size_t bytes, cl_mem *buffer)
@@ -104,20 +108,21 @@ static void unmap(void *resource)
 {
     const mapping *map = resource;
     cl_int code = clEnqueueUnmapMemObject(map->queue, map->buffer, map->memory, 0, NULL, NULL);
-    if (bench_cl_succeeded(code, "clEnqueueUnmapMemObject"))
-        (void)bench_cl_succeeded(clFinish(map->queue), "clFinish");
+    if (bench_cl_ok(code, "clEnqueueUnmapMemObject"))
+        (void)bench_cl_ok(clFinish(map->queue), "clFinish");
 }
 
 bool bench_cl_pinned(const skl_cl_device *device, size_t bytes, void **memory)
 {
     mapping *map = bench_allocate(sizeof *map);
-    BENCH_TRY(map);
+    if (!map)
+        return false;
     map->queue = device->queue;
-    BENCH_TRY(
-        create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &map->buffer));
+    if (!create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &map->buffer))
+        return false;
     cl_int code = CL_SUCCESS;
     map->memory = clEnqueueMapBuffer(map->queue, map->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                      0, bytes, 0, NULL, NULL, &code);
     *memory = map->memory;
-    return bench_cl_succeeded(code, "clEnqueueMapBuffer") && bench_defer(unmap, map);
+    return bench_cl_ok(code, "clEnqueueMapBuffer") && bench_defer(unmap, map);
 }

@@ -11,8 +11,8 @@
 extern "C" {
 #endif
 
-bool bench_cl_succeeded(cl_int code, const char *call);
-#define BENCH_CL(call) BENCH_TRY(bench_cl_succeeded(call, #call))
+bool bench_cl_ok(cl_int code, const char *call);
+#define BENCH_CL_OK(call) bench_cl_ok(call, #call)
 
 typedef struct {
     size_t size;

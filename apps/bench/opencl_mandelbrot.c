@@ -18,13 +18,14 @@ typedef struct {
     cl_program program;
     cl_kernel kernel;
     cl_mem image;
-} twin;
+} peer_state;
 
 static bool find_device(const char *wanted, cl_device_id *found)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    BENCH_CL(clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count));
+    if (!BENCH_CL_OK(clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count)))
+        return false;
     for (cl_uint platform = 0; platform < platform_count && platform < MAX_PLATFORMS; platform++) {
         cl_device_id devices[MAX_DEVICES];
         cl_uint count = 0;
@@ -33,7 +34,8 @@ static bool find_device(const char *wanted, cl_device_id *found)
         for (cl_uint device = 0; device < count && device < MAX_DEVICES; device++) {
             char name[1024];
             *found = devices[device];
-            BENCH_CL(clGetDeviceInfo(*found, CL_DEVICE_NAME, sizeof name, name, NULL));
+            if (!BENCH_CL_OK(clGetDeviceInfo(*found, CL_DEVICE_NAME, sizeof name, name, NULL)))
+                return false;
             if (strstr(name, wanted))
                 return true;
         }
@@ -41,69 +43,73 @@ static bool find_device(const char *wanted, cl_device_id *found)
     return bench_fail("OpenCL has no device named \"%s\"", wanted);
 }
 
-static bool open_twin(void *state, const char *device_name, const scene *view)
+static bool open_peer(void *state, const char *device_name, const scene *view)
 {
-    twin *job = state;
-    *job = (twin){.width = view->width, .height = view->height};
+    peer_state *job = state;
+    *job = (peer_state){.width = view->width, .height = view->height};
     const char *sources[] = {"typedef float real;\n", shade_cl, opencl_mandelbrot_cl};
     float left = (float)view->left, top = (float)view->top, step = (float)view->step;
     cl_int code = CL_SUCCESS;
-    BENCH_TRY(find_device(device_name, &job->device));
+    if (!find_device(device_name, &job->device))
+        return false;
     job->context = clCreateContext(NULL, 1, &job->device, NULL, NULL, &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateContext"));
+    if (!bench_cl_ok(code, "clCreateContext"))
+        return false;
     job->queue = clCreateCommandQueue(job->context, job->device, 0, &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateCommandQueue"));
+    if (!bench_cl_ok(code, "clCreateCommandQueue"))
+        return false;
     job->program = clCreateProgramWithSource(job->context, 3, sources, NULL, &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateProgramWithSource"));
-    BENCH_CL(clBuildProgram(job->program, 1, &job->device, "", NULL, NULL));
+    if (!bench_cl_ok(code, "clCreateProgramWithSource") ||
+        !BENCH_CL_OK(clBuildProgram(job->program, 1, &job->device, "", NULL, NULL)))
+        return false;
     job->kernel = clCreateKernel(job->program, "draw", &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateKernel"));
+    if (!bench_cl_ok(code, "clCreateKernel"))
+        return false;
     job->image = clCreateBuffer(job->context, CL_MEM_WRITE_ONLY,
                                 job->width * job->height * sizeof(uint32_t), NULL, &code);
-    BENCH_TRY(bench_cl_succeeded(code, "clCreateBuffer"));
-    BENCH_CL(clSetKernelArg(job->kernel, 0, sizeof view->width, &view->width));
-    BENCH_CL(clSetKernelArg(job->kernel, 1, sizeof view->height, &view->height));
-    BENCH_CL(clSetKernelArg(job->kernel, 2, sizeof left, &left));
-    BENCH_CL(clSetKernelArg(job->kernel, 3, sizeof top, &top));
-    BENCH_CL(clSetKernelArg(job->kernel, 4, sizeof step, &step));
-    BENCH_CL(clSetKernelArg(job->kernel, 5, sizeof view->iterations, &view->iterations));
-    BENCH_CL(clSetKernelArg(job->kernel, 6, sizeof(cl_mem), &job->image));
-    return true;
+    return bench_cl_ok(code, "clCreateBuffer") &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 0, sizeof view->width, &view->width)) &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 1, sizeof view->height, &view->height)) &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 2, sizeof left, &left)) &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 3, sizeof top, &top)) &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 4, sizeof step, &step)) &&
+           BENCH_CL_OK(
+               clSetKernelArg(job->kernel, 5, sizeof view->iterations, &view->iterations)) &&
+           BENCH_CL_OK(clSetKernelArg(job->kernel, 6, sizeof(cl_mem), &job->image));
 }
 
-static bool run_twin(void *state, const size_t *group)
+static bool run_peer(void *state, const size_t *group)
 {
-    const twin *job = state;
+    const peer_state *job = state;
     size_t global[] = {(job->width + group[0] - 1) / group[0] * group[0],
                        (job->height + group[1] - 1) / group[1] * group[1]};
-    BENCH_CL(
-        clEnqueueNDRangeKernel(job->queue, job->kernel, 2, NULL, global, group, 0, NULL, NULL));
-    BENCH_CL(clFinish(job->queue));
-    return true;
+    return BENCH_CL_OK(clEnqueueNDRangeKernel(job->queue, job->kernel, 2, NULL, global, group, 0,
+                                              NULL, NULL)) &&
+           BENCH_CL_OK(clFinish(job->queue));
 }
 
-static bool fetch_twin(void *state, uint32_t *image)
+static bool fetch_peer(void *state, uint32_t *image)
 {
-    const twin *job = state;
-    BENCH_CL(clEnqueueReadBuffer(job->queue, job->image, CL_TRUE, 0,
-                                 job->width * job->height * sizeof *image, image, 0, NULL, NULL));
-    return true;
+    const peer_state *job = state;
+    return BENCH_CL_OK(clEnqueueReadBuffer(job->queue, job->image, CL_TRUE, 0,
+                                           job->width * job->height * sizeof *image, image, 0, NULL,
+                                           NULL));
 }
 
-static void close_twin(void *state)
+static void close_peer(void *state)
 {
-    const twin *job = state;
+    const peer_state *job = state;
     if (job->image)
-        bench_cl_succeeded(clReleaseMemObject(job->image), "clReleaseMemObject");
+        bench_cl_ok(clReleaseMemObject(job->image), "clReleaseMemObject");
     if (job->kernel)
-        bench_cl_succeeded(clReleaseKernel(job->kernel), "clReleaseKernel");
+        bench_cl_ok(clReleaseKernel(job->kernel), "clReleaseKernel");
     if (job->program)
-        bench_cl_succeeded(clReleaseProgram(job->program), "clReleaseProgram");
+        bench_cl_ok(clReleaseProgram(job->program), "clReleaseProgram");
     if (job->queue)
-        bench_cl_succeeded(clReleaseCommandQueue(job->queue), "clReleaseCommandQueue");
+        bench_cl_ok(clReleaseCommandQueue(job->queue), "clReleaseCommandQueue");
     if (job->context)
-        bench_cl_succeeded(clReleaseContext(job->context), "clReleaseContext");
+        bench_cl_ok(clReleaseContext(job->context), "clReleaseContext");
 }
 
-const mandelbrot_twin opencl_mandelbrot = {"opencl", sizeof(twin), open_twin,
-                                           run_twin, fetch_twin,   close_twin};
+const mandelbrot_peer opencl_mandelbrot = {"opencl", sizeof(peer_state), open_peer,
+                                           run_peer, fetch_peer,         close_peer};

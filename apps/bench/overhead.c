@@ -18,9 +18,8 @@ typedef struct {
 static bool create_operands(skl_context *context, uint64_t length, operands *made)
 {
     made->context = context;
-    BENCH_SKL(skl_vector_create(context, "uint", length, &made->x));
-    BENCH_SKL(skl_vector_create(context, "uint", length, &made->out));
-    return true;
+    return bench_ok(skl_vector_create(context, "uint", length, &made->x)) &&
+           bench_ok(skl_vector_create(context, "uint", length, &made->out));
 }
 
 /* ---- Launching -------------------------------------------------------------------------- */
@@ -39,16 +38,15 @@ typedef struct {
 static bool drain(void *state)
 {
     const launches *work = state;
-    BENCH_SKL(skl_wait(work->on.context));
-    BENCH_CL(clFinish(work->device.queue));
-    return true;
+    return bench_ok(skl_wait(work->on.context)) && BENCH_CL_OK(clFinish(work->device.queue));
 }
 
 static bool enqueue_maps(void *state)
 {
     const launches *work = state;
     for (int call = 0; call < CALLS; call++)
-        BENCH_SKL(skl_map(work->increase, work->on.x, SKL_ARGS(skl_uint(1)), work->on.out));
+        if (!bench_ok(skl_map(work->increase, work->on.x, SKL_ARGS(skl_uint(1)), work->on.out)))
+            return false;
     return true;
 }
 
@@ -57,8 +55,9 @@ static bool enqueue_kernels(void *state)
 {
     const launches *work = state;
     for (int call = 0; call < CALLS; call++)
-        BENCH_CL(clEnqueueNDRangeKernel(work->device.queue, work->kernel, 1, NULL, &work->global,
-                                        &work->group, 0, NULL, NULL));
+        if (!BENCH_CL_OK(clEnqueueNDRangeKernel(work->device.queue, work->kernel, 1, NULL,
+                                                &work->global, &work->group, 0, NULL, NULL)))
+            return false;
     return true;
 }
 
@@ -71,11 +70,12 @@ static bool open_bare_kernel(launches *work, uint64_t length)
         NULL};
     cl_program program = NULL;
     cl_mem x = NULL, out = NULL;
-    BENCH_TRY(bench_cl_program(&work->device, sources, &program));
-    BENCH_TRY(bench_cl_kernel(program, "increase", &work->kernel));
-    BENCH_TRY(bench_cl_buffer(&work->device, length * sizeof(cl_uint), &x));
-    BENCH_TRY(bench_cl_buffer(&work->device, length * sizeof(cl_uint), &out));
-    BENCH_TRY(bench_generate_buffer(work->on.context, ELEMENT_UINT, PATTERN_BITS, length, x));
+    if (!bench_cl_program(&work->device, sources, &program) ||
+        !bench_cl_kernel(program, "increase", &work->kernel) ||
+        !bench_cl_buffer(&work->device, length * sizeof(cl_uint), &x) ||
+        !bench_cl_buffer(&work->device, length * sizeof(cl_uint), &out) ||
+        !bench_generate_buffer(work->on.context, ELEMENT_UINT, PATTERN_BITS, length, x))
+        return false;
     work->group = 64;
     work->global = (length + work->group - 1) / work->group * work->group;
     const bench_cl_argument arguments[] = {
@@ -87,12 +87,13 @@ static bool run_launch(const bench_job *job)
 {
     launches work;
     const bench_contents expected = {ELEMENT_UINT, PATTERN_BITS_PLUS_ONE, .length = job->size};
-    BENCH_SKL(skl_cl_get_device(job->context, 0, &work.device));
-    BENCH_SKL(skl_function_create(job->context, "uint increase(uint x, uint by) { return x + by; }",
-                                  &work.increase));
-    BENCH_TRY(create_operands(job->context, job->size, &work.on));
-    BENCH_TRY(bench_generate(job->context, ELEMENT_UINT, PATTERN_BITS, work.on.x));
-    BENCH_TRY(enqueue_maps(&work) && bench_verify(job->context, work.on.out, &expected));
+    if (!bench_ok(skl_cl_get_device(job->context, 0, &work.device)) ||
+        !bench_ok(skl_function_create(
+            job->context, "uint increase(uint x, uint by) { return x + by; }", &work.increase)) ||
+        !create_operands(job->context, job->size, &work.on) ||
+        !bench_generate(job->context, ELEMENT_UINT, PATTERN_BITS, work.on.x) ||
+        !enqueue_maps(&work) || !bench_verify(job->context, work.on.out, &expected))
+        return false;
     bench_note_memory();
 
     bench_row row = {.calls = CALLS, .side_count = 1};
@@ -118,12 +119,14 @@ static bool add_constant(const operands *on, uint32_t constant, bool from_source
     (void)snprintf(source, sizeof source, "uint add(uint x) { return x + %uu; }", constant);
     uint64_t before = 0, after = 0;
     skl_function *add = NULL;
-    BENCH_SKL(skl_counter(on->context, "kernel_builds", &before));
-    BENCH_SKL(skl_function_create(on->context, source, &add));
-    BENCH_SKL(skl_map(add, on->x, NULL, on->out));
+    if (!bench_ok(skl_counter(on->context, "kernel_builds", &before)) ||
+        !bench_ok(skl_function_create(on->context, source, &add)) ||
+        !bench_ok(skl_map(add, on->x, NULL, on->out)))
+        return false;
     uint32_t result = 0;
-    BENCH_SKL(skl_vector_read(on->out, 0, 1, &result));
-    BENCH_SKL(skl_counter(on->context, "kernel_builds", &after));
+    if (!bench_ok(skl_vector_read(on->out, 0, 1, &result)) ||
+        !bench_ok(skl_counter(on->context, "kernel_builds", &after)))
+        return false;
     if (result != constant)
         return bench_fail("the result is %u, not %u", result, constant);
     return (after > before) == from_source ||
@@ -162,7 +165,7 @@ static void remove_folder(void *path)
 
 static void finalize(void *context)
 {
-    (void)bench_succeeded(skl_finalize(context));
+    (void)bench_ok(skl_finalize(context));
 }
 
 static bool open_context(const char *folder, uint64_t length, operands *on)
@@ -170,24 +173,27 @@ static bool open_context(const char *folder, uint64_t length, operands *on)
     char options[PATH_MAX + 64];
     (void)snprintf(options, sizeof options, "errors=return cache_dir=%s", folder);
     skl_context *context = NULL;
-    BENCH_SKL(skl_init(MPI_COMM_WORLD, options, &context));
-    return bench_defer(finalize, context) && create_operands(context, length, on);
+    return bench_ok(skl_init(MPI_COMM_WORLD, options, &context)) &&
+           bench_defer(finalize, context) && create_operands(context, length, on);
 }
 
 static bool run_build(const bench_job *job)
 {
     const char *parent = getenv("TMPDIR");
     char *folder = bench_allocate(PATH_MAX);
-    BENCH_TRY(folder);
+    if (!folder)
+        return false;
     (void)snprintf(folder, PATH_MAX, "%s/skelter-bench-XXXXXX", parent ? parent : "/tmp");
     if (!mkdtemp(folder))
         return bench_fail("cannot create %s: %s", folder, strerror(errno));
-    BENCH_TRY(bench_defer(remove_folder, folder));
+    if (!bench_defer(remove_folder, folder))
+        return false;
 
     builds work;
     work.built = work.loaded = random_bits((uint64_t)time(NULL) << 22 ^ (uint64_t)getpid(), 0);
-    BENCH_TRY(open_context(folder, job->size, &work.cached));
-    BENCH_TRY(open_context(folder, job->size, &work.uncached));
+    if (!open_context(folder, job->size, &work.cached) ||
+        !open_context(folder, job->size, &work.uncached))
+        return false;
     bench_note_memory();
     const bench_row row = {
         .costly = true,

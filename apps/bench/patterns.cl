@@ -90,7 +90,11 @@ DEVICE int pattern_value(int pattern, ulong index, ulong side)
     }
 }
 
-/* Of a sequence of elements' bits. That of no elements is {0, 1, 0, 0, 0, 0, 0}. */
+/* A checksum of a sequence of elements' bits. The summaries of two neighbouring sequences join into
+ * that of both, so it can be computed in parallel. `ordered` is a polynomial hash, which depends on
+ * the order; `scale` is its base to the power of `count`. `unordered` is a sum of hashes, which
+ * does not. `descents` counts the elements that are less than the one before, and is 0 if they are
+ * sorted. The summary of no elements is {0, 1, 0, 0, 0, 0, 0}. */
 typedef struct {
     ulong count, scale;
     ulong ordered, unordered; /* hashes */

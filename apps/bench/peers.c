@@ -1,15 +1,11 @@
 #include "peers.h"
 
 #include <assert.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_PEERS = 16, NAME_CAPACITY = 32, VERSION_CAPACITY = 96 };
-
-/* The first round also warms the device up, which would count against the first form. */
-enum { CHOOSING_ROUNDS = 2 };
 
 typedef struct {
     char name[NAME_CAPACITY], version[VERSION_CAPACITY];
@@ -39,23 +35,9 @@ void bench_note_version(const char *peer, const char *format, ...)
     va_end(arguments);
 }
 
-bool bench_choose_form(const bench_side *side, int *form, int first, int last,
-                       const char *const *names)
+void peer_note_form(const char *peer, const char *form)
 {
-    double least_seconds = INFINITY;
-    int fastest = first;
-    for (int round = 0; round < CHOOSING_ROUNDS && last > first; round++)
-        for (*form = first; *form <= last; ++*form) {
-            double seconds = 0;
-            BENCH_TRY(bench_best_seconds(side, &seconds));
-            if (seconds < least_seconds) {
-                least_seconds = seconds;
-                fastest = *form;
-            }
-        }
-    *form = fastest;
-    note_of(side->name)->form = names[fastest];
-    return true;
+    note_of(peer)->form = form;
 }
 
 const char *peer_version(const char *peer)

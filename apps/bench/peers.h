@@ -12,11 +12,8 @@ extern "C" {
 void bench_note_version(const char *peer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Collective. Times a peer with each value of *form from first to last, which its run must obey,
- * and leaves the fastest there. The next row reports that form's name, which must last until then.
- */
-bool bench_choose_form(const bench_side *side, int *form, int first, int last,
-                       const char *const *names);
+/* The name must last until the next row is reported. */
+void peer_note_form(const char *peer, const char *form);
 
 /* For the report. Both give NULL if nothing is known. */
 const char *peer_version(const char *peer);

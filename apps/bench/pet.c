@@ -41,31 +41,34 @@ typedef struct {
 static bool restart(void *state)
 {
     workload *work = state;
-    BENCH_SKL(skl_pet_osem_start(work->osem, work->sensitivity, 1, work->estimate));
-    return bench_succeeded(skl_wait(work->job->context));
+    return bench_ok(skl_pet_osem_start(work->osem, work->sensitivity, 1, work->estimate)) &&
+           bench_ok(skl_wait(work->job->context));
 }
 
 static bool run_pass(void *state)
 {
     workload *work = state;
     for (uint32_t subset = 0; subset < work->subsets; subset++)
-        BENCH_SKL(skl_pet_osem_update(work->osem, subset, work->sensitivity, work->estimate));
-    return bench_succeeded(skl_wait(work->job->context));
+        if (!bench_ok(skl_pet_osem_update(work->osem, subset, work->sensitivity, work->estimate)))
+            return false;
+    return bench_ok(skl_wait(work->job->context));
 }
 
 /* From the program's own array, in pageable memory, as for the peer. */
 static bool load(workload *work)
 {
     skl_vector *events;
-    BENCH_SKL(skl_pet_osem_destroy(work->osem));
+    if (!bench_ok(skl_pet_osem_destroy(work->osem)))
+        return false;
     work->osem = NULL;
-    BENCH_SKL(skl_pet_osem_create(
-        work->model, &(skl_pet_osem_settings){.iterations = USUAL_ITERATIONS}, &work->osem));
-    BENCH_SKL(skl_vector_wrap_const(work->job->context, "skl_pet_event", work->events, work->count,
-                                    &events));
-    BENCH_SKL(skl_pet_osem_add_events(work->osem, events));
-    BENCH_SKL(skl_vector_destroy(events));
-    return bench_succeeded(skl_pet_osem_make_subsets(work->osem, work->subsets));
+    return bench_ok(skl_pet_osem_create(work->model,
+                                        &(skl_pet_osem_settings){.iterations = USUAL_ITERATIONS},
+                                        &work->osem)) &&
+           bench_ok(skl_vector_wrap_const(work->job->context, "skl_pet_event", work->events,
+                                          work->count, &events)) &&
+           bench_ok(skl_pet_osem_add_events(work->osem, events)) &&
+           bench_ok(skl_vector_destroy(events)) &&
+           bench_ok(skl_pet_osem_make_subsets(work->osem, work->subsets));
 }
 
 static bool load_and_run_pass(void *state)
@@ -86,7 +89,9 @@ static bool make_events(const scenario *kind, workload *work)
     uint64_t rank = (uint64_t)job_rank(), ranks = (uint64_t)job->ranks;
     uint64_t first = job->size * rank / ranks;
     work->count = job->size * (rank + 1) / ranks - first;
-    BENCH_TRY(work->events = bench_allocate(work->count * sizeof *work->events));
+    work->events = bench_allocate(work->count * sizeof *work->events);
+    if (!work->events)
+        return false;
     if (kind->is_clinical) {
         work->settings.grid = pet_clinical_grid;
         pet_clinical_events(first, work->count, work->events);
@@ -105,23 +110,26 @@ static bool set_up(const bench_job *job, const scenario *kind, workload *work)
         return bench_fail("%u subsets need as many events", kind->subsets);
     *work = (workload){
         .job = job, .settings.tof_fwhm = kind->tof_ps * MM_PER_PS, .subsets = kind->subsets};
-    BENCH_TRY(make_events(kind, work));
-    BENCH_TRY(bench_defer(tear_down, work));
-    BENCH_SKL(skl_pet_model_create(job->context, &work->settings, &work->model));
-    BENCH_SKL(skl_pet_image_create(work->model, &work->sensitivity));
-    BENCH_SKL(skl_pet_image_create(work->model, &work->estimate));
-    BENCH_SKL(skl_vector_fill(work->sensitivity, &(float){1}, sizeof(float)));
+    if (!make_events(kind, work) || !bench_defer(tear_down, work) ||
+        !bench_ok(skl_pet_model_create(job->context, &work->settings, &work->model)) ||
+        !bench_ok(skl_pet_image_create(work->model, &work->sensitivity)) ||
+        !bench_ok(skl_pet_image_create(work->model, &work->estimate)) ||
+        !bench_ok(skl_vector_fill(work->sensitivity, &(float){1}, sizeof(float))))
+        return false;
     work->voxels = skl_vector_length(work->estimate);
-    BENCH_TRY(work->image = bench_allocate(work->voxels * sizeof *work->image));
+    work->image = bench_allocate(work->voxels * sizeof *work->image);
+    if (!work->image)
+        return false;
     return load(work) && restart(work);
 }
 
-/* Every event meets the first image, so the first update must keep their number. It leaves that
- * update in work->image. */
+/* Makes the first update, and leaves it in work->image. With a sensitivity of 1, and every event's
+ * line crossing the image, the update must sum to the subset's events times the subsets. */
 static bool check_first_subset(workload *work)
 {
-    BENCH_SKL(skl_pet_osem_update(work->osem, 0, work->sensitivity, work->estimate));
-    BENCH_SKL(skl_vector_read(work->estimate, 0, work->voxels, work->image));
+    if (!bench_ok(skl_pet_osem_update(work->osem, 0, work->sensitivity, work->estimate)) ||
+        !bench_ok(skl_vector_read(work->estimate, 0, work->voxels, work->image)))
+        return false;
     uint64_t events = (work->job->size + work->subsets - 1) / work->subsets;
     double total = 0, expected = (double)(work->subsets * events);
     for (size_t voxel = 0; voxel < work->voxels; voxel++)
@@ -148,7 +156,8 @@ static bool check_agreement(const char *peer, const float *theirs, const float *
 static bool project_forward(const workload *work, const pet_scan *scan, size_t count, float *sums)
 {
     skl_pet_line *lines = bench_allocate(count * sizeof *lines);
-    BENCH_TRY(lines);
+    if (!lines)
+        return false;
     for (size_t i = 0; i < count; i++) {
         memcpy(lines[i].from, scan->sorted.from + 3 * i, sizeof lines[i].from);
         memcpy(lines[i].to, scan->sorted.to + 3 * i, sizeof lines[i].to);
@@ -156,14 +165,13 @@ static bool project_forward(const workload *work, const pet_scan *scan, size_t c
     }
     skl_vector *given, *found;
     skl_pet_projector *projector;
-    BENCH_SKL(skl_vector_wrap_const(scan->context, "skl_pet_line", lines, count, &given));
-    BENCH_SKL(skl_vector_wrap(scan->context, "float", sums, count, &found));
-    BENCH_SKL(skl_pet_projector_create(work->model, given, &projector));
+    if (!bench_ok(skl_vector_wrap_const(scan->context, "skl_pet_line", lines, count, &given)) ||
+        !bench_ok(skl_vector_wrap(scan->context, "float", sums, count, &found)) ||
+        !bench_ok(skl_pet_projector_create(work->model, given, &projector)))
+        return false;
     skl_status status = skl_pet_forward(projector, work->estimate, found);
-    BENCH_SKL(skl_pet_projector_destroy(projector));
-    BENCH_SKL(status);
-    BENCH_SKL(skl_vector_destroy(given));
-    return bench_succeeded(skl_vector_destroy(found));
+    return bench_ok(skl_pet_projector_destroy(projector)) && bench_ok(status) &&
+           bench_ok(skl_vector_destroy(given)) && bench_ok(skl_vector_destroy(found));
 }
 
 /* Both project the first update. With time of flight they cut the Gaussian a little differently. */
@@ -187,10 +195,12 @@ static bool add_peers(workload *work, const scenario *kind, pet_scan *scan, benc
                        .count = work->job->size,
                        .subsets = work->subsets,
                        .order_count = kind->is_clinical ? PET_ORDERS : 1};
-    BENCH_TRY(pet_describe(&work->settings, work->events, scan));
+    if (!pet_describe(&work->settings, work->events, scan))
+        return false;
     if (wants_library) {
         pet_peer peer;
-        BENCH_TRY(add_parallelproj(work, scan, &peer));
+        if (!add_parallelproj(work, scan, &peer))
+            return false;
         pass->sides[pass->side_count++] = peer.projecting;
         loaded->sides[loaded->side_count++] = peer.loading;
     }
@@ -207,7 +217,8 @@ static bool compare(const bench_job *job, const scenario *kind)
 {
     workload *work = bench_allocate(sizeof *work);
     pet_scan *scan = bench_allocate(sizeof *scan);
-    BENCH_TRY(work && scan && set_up(job, kind, work) && check_first_subset(work));
+    if (!work || !scan || !set_up(job, kind, work) || !check_first_subset(work))
+        return false;
     bench_note_memory();
     bench_row pass = {.side_count = 1, .sides = {{"skelter", run_pass, restart, work}}};
     bench_row loaded = {.name = kind->loaded_name,
@@ -246,8 +257,9 @@ static bool check_same_image(const workload *work)
 bool bench_run_osem_pass(const bench_job *job)
 {
     workload *work = bench_allocate(sizeof *work);
-    BENCH_TRY(work && set_up(job, &reference, work) && check_first_subset(work) &&
-              check_same_image(work));
+    if (!work || !set_up(job, &reference, work) || !check_first_subset(work) ||
+        !check_same_image(work))
+        return false;
     bench_note_memory();
     return bench_compare(
         &(bench_row){.side_count = 1, .sides = {{"skelter", run_pass, restart, work}}});

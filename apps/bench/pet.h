@@ -54,7 +54,7 @@ typedef struct {
     float tof_sigma;
     pet_lors given, sorted; /* sorted is subset after subset */
     struct skl_function *key;
-    struct skl_vector *tickets;
+    struct skl_vector *keyed_indices; /* for sorting: each event's sort key, and its index */
 } pet_scan;
 
 DEVICE size_t pet_voxels(const pet_scan *scan)

@@ -60,46 +60,49 @@ cudaError_t sort_keys(pet_cuda *cuda)
 bool pet_cuda_open(const char *device_name, const pet_scan *scan, pet_cuda **opened, int *device)
 {
     pet_cuda *cuda = *opened = static_cast<pet_cuda *>(bench_allocate(sizeof(pet_cuda)));
-    BENCH_TRY(cuda && cuda_select(device_name));
-    BENCH_CUDA(cudaGetDevice(device));
+    if (!cuda || !cuda_select(device_name) || !BENCH_CUDA_OK(cudaGetDevice(device)))
+        return false;
     cuda->scan = scan;
-    BENCH_TRY(allocate_lors(scan, &cuda->given) && allocate_lors(scan, &cuda->sorted));
+    if (!allocate_lors(scan, &cuda->given) || !allocate_lors(scan, &cuda->sorted))
+        return false;
     for (int i = 0; i < 2; i++)
-        BENCH_TRY(allocate_array(scan->count, &cuda->keys[i]) &&
-                  allocate_array(scan->count, &cuda->places[i]));
-    BENCH_CUDA(sort_keys(cuda));
-    return cuda_allocate(cuda->scratch_bytes, &cuda->scratch);
+        if (!allocate_array(scan->count, &cuda->keys[i]) ||
+            !allocate_array(scan->count, &cuda->places[i]))
+            return false;
+    return BENCH_CUDA_OK(sort_keys(cuda)) && cuda_allocate(cuda->scratch_bytes, &cuda->scratch);
 }
 
 bool pet_cuda_copy(const void *data, size_t bytes, void **copy)
 {
-    BENCH_TRY(cuda_allocate(bytes, copy));
-    BENCH_CUDA(data ? cudaMemcpy(*copy, data, bytes, cudaMemcpyHostToDevice)
-                    : cudaMemset(*copy, 0, bytes));
-    return true;
+    return cuda_allocate(bytes, copy) &&
+           BENCH_CUDA_OK(data ? cudaMemcpy(*copy, data, bytes, cudaMemcpyHostToDevice)
+                              : cudaMemset(*copy, 0, bytes));
 }
 
 bool pet_cuda_fetch(const void *copy, size_t bytes, void *data)
 {
-    BENCH_CUDA(cudaMemcpy(data, copy, bytes, cudaMemcpyDeviceToHost));
-    return true;
+    return BENCH_CUDA_OK(cudaMemcpy(data, copy, bytes, cudaMemcpyDeviceToHost));
 }
 
 bool pet_cuda_load(pet_cuda *cuda, pet_lors *sorted)
 {
     const pet_lors &host = cuda->scan->given, &given = cuda->given;
     uint32_t count = uint32_t(cuda->scan->count), blocks = (count + block_size - 1) / block_size;
-    BENCH_CUDA(cudaMemcpy(given.from, host.from, count * sizeof(float[3]), cudaMemcpyHostToDevice));
-    BENCH_CUDA(cudaMemcpy(given.to, host.to, count * sizeof(float[3]), cudaMemcpyHostToDevice));
-    if (host.bins)
-        BENCH_CUDA(
-            cudaMemcpy(given.bins, host.bins, count * sizeof(short), cudaMemcpyHostToDevice));
+    if (!BENCH_CUDA_OK(
+            cudaMemcpy(given.from, host.from, count * sizeof(float[3]), cudaMemcpyHostToDevice)) ||
+        !BENCH_CUDA_OK(
+            cudaMemcpy(given.to, host.to, count * sizeof(float[3]), cudaMemcpyHostToDevice)))
+        return false;
+    if (host.bins && !BENCH_CUDA_OK(cudaMemcpy(given.bins, host.bins, count * sizeof(short),
+                                               cudaMemcpyHostToDevice)))
+        return false;
     write_keys<<<blocks, block_size>>>(given, count, cuda->scan->subsets, cuda->scan->order,
                                        cuda->keys[0], cuda->places[0]);
-    BENCH_CUDA(sort_keys(cuda));
+    if (!BENCH_CUDA_OK(sort_keys(cuda)))
+        return false;
     gather<<<blocks, block_size>>>(given, cuda->places[1], count, cuda->sorted);
-    BENCH_CUDA(cudaGetLastError());
-    BENCH_CUDA(cudaDeviceSynchronize());
+    if (!BENCH_CUDA_OK(cudaGetLastError()) || !BENCH_CUDA_OK(cudaDeviceSynchronize()))
+        return false;
     *sorted = cuda->sorted;
     return true;
 }

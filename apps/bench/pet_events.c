@@ -6,26 +6,31 @@
 bool pet_sort(pet_scan *scan)
 {
     skl_part part;
-    BENCH_SKL(skl_vector_acquire(scan->tickets, SKL_WRITE, &part));
-    uint32_t(*tickets)[2] = part.data;
+    if (!bench_ok(skl_vector_acquire(scan->keyed_indices, SKL_WRITE, &part)))
+        return false;
+    uint32_t(*keyed_indices)[2] = part.data;
     for (uint64_t i = 0; i < scan->count; i++) {
-        tickets[i][0] = pet_sort_key(scan->given, i, scan->subsets, scan->order);
-        tickets[i][1] = (uint32_t)i;
+        keyed_indices[i][0] = pet_sort_key(scan->given, i, scan->subsets, scan->order);
+        keyed_indices[i][1] = (uint32_t)i;
     }
-    BENCH_SKL(skl_vector_release(scan->tickets));
-    BENCH_SKL(skl_sort_own(scan->key, scan->tickets, NULL, scan->tickets));
-    BENCH_SKL(skl_vector_acquire(scan->tickets, SKL_READ, &part));
-    tickets = part.data;
+    if (!bench_ok(skl_vector_release(scan->keyed_indices)) ||
+        !bench_ok(skl_sort_own(scan->key, scan->keyed_indices, NULL, scan->keyed_indices)) ||
+        !bench_ok(skl_vector_acquire(scan->keyed_indices, SKL_READ, &part)))
+        return false;
+    keyed_indices = part.data;
     for (uint64_t i = 0; i < scan->count; i++)
-        pet_copy_lor(scan->given, tickets[i][1], scan->sorted, i);
-    BENCH_SKL(skl_vector_release(scan->tickets));
-    return true;
+        pet_copy_lor(scan->given, keyed_indices[i][1], scan->sorted, i);
+    return bench_ok(skl_vector_release(scan->keyed_indices));
 }
 
 static bool allocate_lors(const pet_scan *scan, pet_lors *lors)
 {
-    BENCH_TRY(lors->from = bench_allocate(scan->count * sizeof(float[3])));
-    BENCH_TRY(lors->to = bench_allocate(scan->count * sizeof(float[3])));
+    lors->from = bench_allocate(scan->count * sizeof(float[3]));
+    if (!lors->from)
+        return false;
+    lors->to = bench_allocate(scan->count * sizeof(float[3]));
+    if (!lors->to)
+        return false;
     return scan->tof_sigma == 0 || (lors->bins = bench_allocate(scan->count * sizeof(short)));
 }
 
@@ -41,15 +46,16 @@ bool pet_describe(const skl_pet_settings *settings, const skl_pet_event *events,
         scan->origin[axis] =
             (float)(grid->center[axis] - (grid->size[axis] - 1) / 2.0 * grid->voxel[axis]);
     }
-    BENCH_TRY(allocate_lors(scan, &scan->given) && allocate_lors(scan, &scan->sorted));
+    if (!allocate_lors(scan, &scan->given) || !allocate_lors(scan, &scan->sorted))
+        return false;
     for (uint64_t i = 0; i < scan->count; i++) {
         memcpy(scan->given.from + 3 * i, events[i].from, sizeof(float[3]));
         memcpy(scan->given.to + 3 * i, events[i].to, sizeof(float[3]));
         if (scan->given.bins)
             scan->given.bins[i] = (short)(lroundf(events[i].tof) + PET_MIDDLE_BIN);
     }
-    BENCH_SKL(skl_function_create(scan->context, "uint key(uint2 ticket) { return ticket.x; }",
-                                  &scan->key));
-    BENCH_SKL(skl_vector_create(scan->context, "uint2", scan->count, &scan->tickets));
-    return pet_sort(scan);
+    return bench_ok(skl_function_create(scan->context, "uint key(uint2 pair) { return pair.x; }",
+                                        &scan->key)) &&
+           bench_ok(skl_vector_create(scan->context, "uint2", scan->count, &scan->keyed_indices)) &&
+           pet_sort(scan);
 }

@@ -31,7 +31,7 @@ typedef struct {
     line_projector *plain[DIRECTIONS];
     tof_projector *with_tof[DIRECTIONS];
     pet_cuda *cuda;
-    int device, blocks[DIRECTIONS], tuning;
+    int device, blocks[DIRECTIONS], tuned_direction;
     const geometry *shape;
     pet_lors lors;
     float *images[DIRECTIONS], *values;
@@ -130,10 +130,14 @@ static bool start_on_host(library *peer, const geometry *shape, const float *ima
     size_t bytes = pet_voxels(peer->scan) * sizeof *image;
     peer->shape = shape;
     peer->values = sums;
-    for (int direction = 0; direction < DIRECTIONS; direction++)
-        BENCH_TRY(peer->images[direction] = bench_allocate(bytes));
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        peer->images[direction] = bench_allocate(bytes);
+        if (!peer->images[direction])
+            return false;
+    }
     memcpy(peer->images[FORWARD], image, bytes);
-    BENCH_TRY(choose_order(peer));
+    if (!choose_order(peer))
+        return false;
     project(peer, FORWARD, 0);
     return true;
 }
@@ -142,23 +146,24 @@ static bool start_on_host(library *peer, const geometry *shape, const float *ima
 static bool project_one(void *state)
 {
     const library *peer = state;
-    project(peer, peer->tuning, 0);
+    project(peer, peer->tuned_direction, 0);
     return true;
 }
 
 static bool choose_blocks(library *peer)
 {
     const bench_side side = {.run = project_one, .state = peer};
-    for (peer->tuning = 0; peer->tuning < DIRECTIONS; peer->tuning++) {
-        double least = INFINITY, seconds;
+    for (peer->tuned_direction = 0; peer->tuned_direction < DIRECTIONS; peer->tuned_direction++) {
+        double min_seconds = INFINITY, seconds;
         int best = 0;
         for (int block = 32; block <= 1024; block *= 2) {
-            peer->blocks[peer->tuning] = block;
-            BENCH_TRY(bench_best_seconds(&side, &seconds));
-            best = seconds < least ? block : best;
-            least = fmin(least, seconds);
+            peer->blocks[peer->tuned_direction] = block;
+            if (!bench_best_seconds(&side, &seconds))
+                return false;
+            best = seconds < min_seconds ? block : best;
+            min_seconds = fmin(min_seconds, seconds);
         }
-        peer->blocks[peer->tuning] = best;
+        peer->blocks[peer->tuned_direction] = best;
     }
     return true;
 }
@@ -168,8 +173,8 @@ static bool start_on_device(library *peer, const geometry *shape, const float *i
     const char *name;
     size_t image_bytes = pet_voxels(peer->scan) * sizeof *image;
     size_t sum_bytes = pet_subset_start(peer->scan, 1) * sizeof *sums;
-    BENCH_SKL(skl_device_property(peer->scan->context, 0, "name", &name));
-    return pet_cuda_open(name, peer->scan, &peer->cuda, &peer->device) &&
+    return bench_ok(skl_device_property(peer->scan->context, 0, "name", &name)) &&
+           pet_cuda_open(name, peer->scan, &peer->cuda, &peer->device) &&
            pet_cuda_copy(shape, sizeof *shape, (void **)&peer->shape) &&
            pet_cuda_copy(image, image_bytes, (void **)&peer->images[FORWARD]) &&
            pet_cuda_copy(NULL, image_bytes, (void **)&peer->images[BACK]) &&
@@ -184,7 +189,8 @@ bool pet_parallelproj(const char *path, pet_scan *scan, const float *image, floa
     library *peer = bench_allocate(sizeof *peer);
     geometry *shape = bench_allocate(sizeof *shape);
     bool has_cuda = false;
-    BENCH_TRY(peer && shape && open_library(path, peer, &has_cuda));
+    if (!peer || !shape || !open_library(path, peer, &has_cuda))
+        return false;
     peer->scan = scan;
     peer->blocks[FORWARD] = peer->blocks[BACK] = 64;
     memcpy(shape->size, scan->size, sizeof shape->size);

@@ -17,17 +17,15 @@ typedef struct {
 
 static bool fill(const plain *self, cl_mem buffer, float value)
 {
-    BENCH_CL(clEnqueueFillBuffer(self->device.queue, buffer, &value, sizeof value, 0,
-                                 pet_voxels(self->scan) * sizeof value, 0, NULL, NULL));
-    return true;
+    return BENCH_CL_OK(clEnqueueFillBuffer(self->device.queue, buffer, &value, sizeof value, 0,
+                                           pet_voxels(self->scan) * sizeof value, 0, NULL, NULL));
 }
 
 static bool restart(void *state)
 {
     const plain *self = state;
-    BENCH_TRY(fill(self, self->image, 1) && fill(self, self->errors, 0));
-    BENCH_CL(clFinish(self->device.queue));
-    return true;
+    return fill(self, self->image, 1) && fill(self, self->errors, 0) &&
+           BENCH_CL_OK(clFinish(self->device.queue));
 }
 
 static bool run(void *state)
@@ -48,22 +46,20 @@ static bool run(void *state)
             {sizeof size, &size},           {sizeof origin, &origin},
             {sizeof voxel, &voxel},         {sizeof(cl_mem), &self->image},
             {sizeof(cl_mem), &self->errors}};
-        BENCH_TRY(
-            bench_cl_arguments(self->project, sizeof arguments / sizeof *arguments, arguments));
-        BENCH_TRY(bench_cl_launch(&self->device, self->project, end - first, self->group));
-        BENCH_TRY(bench_cl_launch(&self->device, self->update, pet_voxels(scan), 256));
+        if (!bench_cl_arguments(self->project, sizeof arguments / sizeof *arguments, arguments) ||
+            !bench_cl_launch(&self->device, self->project, end - first, self->group) ||
+            !bench_cl_launch(&self->device, self->update, pet_voxels(scan), 256))
+            return false;
     }
-    BENCH_CL(clFinish(self->device.queue));
-    return true;
+    return BENCH_CL_OK(clFinish(self->device.queue));
 }
 
 static bool upload(const plain *self, const float *points, cl_mem *buffer)
 {
     size_t bytes = self->scan->count * sizeof(float[3]);
-    BENCH_TRY(bench_cl_buffer(&self->device, bytes, buffer));
-    BENCH_CL(clEnqueueWriteBuffer(self->device.queue, *buffer, CL_TRUE, 0, bytes, points, 0, NULL,
-                                  NULL));
-    return true;
+    return bench_cl_buffer(&self->device, bytes, buffer) &&
+           BENCH_CL_OK(clEnqueueWriteBuffer(self->device.queue, *buffer, CL_TRUE, 0, bytes, points,
+                                            0, NULL, NULL));
 }
 
 static bool set_up(plain *self)
@@ -75,14 +71,15 @@ static bool set_up(plain *self)
     cl_program program;
     cl_uint voxels = (cl_uint)pet_voxels(scan);
     cl_float subsets = (cl_float)scan->subsets;
-    BENCH_SKL(skl_cl_get_device(scan->context, 0, &self->device));
-    BENCH_TRY(bench_cl_program(&self->device, sources, &program) &&
-              bench_cl_kernel(program, "project", &self->project) &&
-              bench_cl_kernel(program, "update", &self->update));
-    BENCH_TRY(upload(self, scan->sorted.from, &self->from) &&
-              upload(self, scan->sorted.to, &self->to));
-    BENCH_TRY(bench_cl_buffer(&self->device, voxels * sizeof(float), &self->image) &&
-              bench_cl_buffer(&self->device, voxels * sizeof(float), &self->errors));
+    if (!bench_ok(skl_cl_get_device(scan->context, 0, &self->device)) ||
+        !bench_cl_program(&self->device, sources, &program) ||
+        !bench_cl_kernel(program, "project", &self->project) ||
+        !bench_cl_kernel(program, "update", &self->update) ||
+        !upload(self, scan->sorted.from, &self->from) ||
+        !upload(self, scan->sorted.to, &self->to) ||
+        !bench_cl_buffer(&self->device, voxels * sizeof(float), &self->image) ||
+        !bench_cl_buffer(&self->device, voxels * sizeof(float), &self->errors))
+        return false;
     const bench_cl_argument arguments[] = {{sizeof(cl_mem), &self->image},
                                            {sizeof(cl_mem), &self->errors},
                                            {sizeof voxels, &voxels},
@@ -93,22 +90,24 @@ static bool set_up(plain *self)
 bool pet_plain(const pet_scan *scan, float *first_image, bench_side *side)
 {
     plain *self = bench_allocate(sizeof *self);
-    BENCH_TRY(self);
+    if (!self)
+        return false;
     *self = (plain){.scan = scan, .subsets = 1};
     *side = (bench_side){"opencl", run, restart, self};
-    BENCH_TRY(set_up(self));
+    if (!set_up(self))
+        return false;
 
-    double least = INFINITY, seconds;
+    double min_seconds = INFINITY, seconds;
     size_t best = 0, largest = bench_on_gpu(scan->context) ? 512 : 32;
     for (self->group = 32; self->group <= largest; self->group *= 2) {
-        BENCH_TRY(bench_best_seconds(side, &seconds));
-        best = seconds < least ? self->group : best;
-        least = fmin(least, seconds);
+        if (!bench_best_seconds(side, &seconds))
+            return false;
+        best = seconds < min_seconds ? self->group : best;
+        min_seconds = fmin(min_seconds, seconds);
     }
     self->group = best;
     self->subsets = scan->subsets;
-    BENCH_CL(clEnqueueReadBuffer(self->device.queue, self->image, CL_TRUE, 0,
-                                 pet_voxels(scan) * sizeof *first_image, first_image, 0, NULL,
-                                 NULL));
-    return true;
+    return BENCH_CL_OK(clEnqueueReadBuffer(self->device.queue, self->image, CL_TRUE, 0,
+                                           pet_voxels(scan) * sizeof *first_image, first_image, 0,
+                                           NULL, NULL));
 }

@@ -1,5 +1,4 @@
-/* The table and the JSON file. */
-#include "frame.h"
+#include "report.h"
 
 #include "common/job.h"
 #include "common/json.h"
@@ -12,7 +11,8 @@
 enum { JSON_VERSION = 1 };
 
 static struct {
-    bool table, described;
+    bool table;     /* this rank prints it */
+    bool described; /* report_device has written the heading */
     output file;
     FILE *json; /* NULL if there is none, and on all ranks but the first */
     int rows, failures;
@@ -67,7 +67,7 @@ static void json_result(const result *measured)
             json_text("form", peer_form(name));
         JSON("\"median\": %.6g, \"lower_quartile\": %.6g, \"upper_quartile\": %.6g, "
              "\"least\": %.6g, \"samples\": %d, \"ratio\": %.4g}",
-             time->median, time->lower, time->upper, time->least, time->samples,
+             time->median, time->lower, time->upper, time->min, time->samples,
              measured->times[0].median / time->median);
     }
     JSON("]}");

@@ -59,11 +59,13 @@ bool list_transports(const skl_context *context, char names[TRANSPORTS_CAPACITY]
     for (int d = 0; d < skl_local_device_count(context); d++)
         for (int other = 0; other < skl_device_count(context); other++) {
             const char *name = "";
-            BENCH_SKL(skl_transport(context, d, other, &name, NULL));
+            if (!bench_ok(skl_transport(context, d, other, &name, NULL)))
+                return false;
             for (int kind = 0; kind < KINDS; kind++)
                 used[kind] |= strcmp(name, known[kind]) == 0;
         }
-    BENCH_MPI(MPI_Allreduce(MPI_IN_PLACE, used, KINDS, MPI_INT, MPI_MAX, job_ranks()));
+    if (!BENCH_MPI_OK(MPI_Allreduce(MPI_IN_PLACE, used, KINDS, MPI_INT, MPI_MAX, job_ranks())))
+        return false;
     (void)snprintf(names, TRANSPORTS_CAPACITY, "none");
     for (int kind = 0, length = 0; kind < KINDS; kind++)
         if (used[kind])

@@ -3,7 +3,7 @@
 #ifndef BENCH_SCALING_H
 #define BENCH_SCALING_H
 
-#include "bench.h"
+#include "report.h"
 
 typedef struct {
     MPI_Comm ranks;     /* MPI_COMM_NULL on a rank that only waits */
@@ -18,7 +18,6 @@ bool subjob_begin(const skl_context *whole, int devices, subjob *begun);
 bool subjob_end(subjob *ended);
 
 /* Collective. The transports that the context's devices use, such as "peer+mpi", or "none". */
-enum { TRANSPORTS_CAPACITY = 16 };
 bool list_transports(const skl_context *context, char names[TRANSPORTS_CAPACITY]);
 
 #endif

@@ -25,8 +25,8 @@ static const char *element_name(const sparse_task *task)
 static bool upload(skl_context *context, const char *type, uint64_t length, const void *data,
                    skl_vector **vector)
 {
-    BENCH_SKL(skl_vector_create(context, type, length, vector));
-    return bench_succeeded(skl_vector_write(*vector, 0, length, data));
+    return bench_ok(skl_vector_create(context, type, length, vector)) &&
+           bench_ok(skl_vector_write(*vector, 0, length, data));
 }
 
 static bool create_rows(workload *work, skl_vector *source)
@@ -34,14 +34,15 @@ static bool create_rows(workload *work, skl_vector *source)
     const sparse_task *task = &work->task;
     skl_vector *counts;
     skl_part part;
-    BENCH_SKL(skl_vector_create(work->context, "uint", task->out_length, &counts));
-    BENCH_SKL(skl_vector_acquire(counts, SKL_WRITE, &part));
+    if (!bench_ok(skl_vector_create(work->context, "uint", task->out_length, &counts)) ||
+        !bench_ok(skl_vector_acquire(counts, SKL_WRITE, &part)))
+        return false;
     for (uint64_t k = 0; k < part.count; k++)
         ((uint32_t *)part.data)[k] =
             task->starts[part.first + k + 1] - task->starts[part.first + k];
-    BENCH_SKL(skl_vector_release(counts));
-    BENCH_SKL(skl_pattern_create_runs(counts, source, &work->rows));
-    return bench_succeeded(skl_vector_destroy(counts));
+    return bench_ok(skl_vector_release(counts)) &&
+           bench_ok(skl_pattern_create_runs(counts, source, &work->rows)) &&
+           bench_ok(skl_vector_destroy(counts));
 }
 
 /* x becomes the view of the products. */
@@ -49,11 +50,12 @@ static bool create_products(workload *work)
 {
     skl_function *multiply;
     skl_vector *values, *gathered;
-    BENCH_SKL(skl_function_create(
-        work->context, "double multiply(double a, double x) { return a * x; }", &multiply));
-    BENCH_TRY(upload(work->context, "double", work->task.positions, work->task.values, &values));
-    BENCH_SKL(skl_gather_view(work->pattern, work->x, &gathered));
-    return bench_succeeded(skl_zip_view(multiply, values, gathered, NULL, &work->x));
+    return bench_ok(skl_function_create(work->context,
+                                        "double multiply(double a, double x) { return a * x; }",
+                                        &multiply)) &&
+           upload(work->context, "double", work->task.positions, work->task.values, &values) &&
+           bench_ok(skl_gather_view(work->pattern, work->x, &gathered)) &&
+           bench_ok(skl_zip_view(multiply, values, gathered, NULL, &work->x));
 }
 
 /* It keeps an x that is there already. */
@@ -63,16 +65,21 @@ static bool set_up(workload *work)
     const char *type = element_name(task);
     char source[96];
     (void)snprintf(source, sizeof source, "%s sum(%s x, %s y) { return x + y; }", type, type, type);
-    BENCH_SKL(skl_operator_create(work->context, source, "0", &work->sum));
-    BENCH_TRY(work->x || upload(work->context, type, task->x_length, task->x, &work->x));
-    BENCH_TRY(!task->indices ||
-              upload(work->context, "uint", task->positions, task->indices, &work->indices));
+    if (!bench_ok(skl_operator_create(work->context, source, "0", &work->sum)))
+        return false;
+    if (!work->x && !upload(work->context, type, task->x_length, task->x, &work->x))
+        return false;
+    if (task->indices &&
+        !upload(work->context, "uint", task->positions, task->indices, &work->indices))
+        return false;
     if (task->operation == SPARSE_KEYS)
         return true;
-    BENCH_SKL(skl_vector_create(work->context, type, task->out_length, &work->out));
-    if (task->indices)
-        BENCH_SKL(skl_pattern_create(work->indices, work->x, &work->pattern));
-    BENCH_TRY(task->operation != SPARSE_PRODUCT || create_products(work));
+    if (!bench_ok(skl_vector_create(work->context, type, task->out_length, &work->out)))
+        return false;
+    if (task->indices && !bench_ok(skl_pattern_create(work->indices, work->x, &work->pattern)))
+        return false;
+    if (task->operation == SPARSE_PRODUCT && !create_products(work))
+        return false;
     return !task->starts || create_rows(work, work->x);
 }
 
@@ -94,7 +101,7 @@ static skl_status call_skeleton(workload *work)
 static bool run_skelter(void *state)
 {
     workload *work = state;
-    return bench_succeeded(call_skeleton(work)) && bench_succeeded(skl_wait(work->context));
+    return bench_ok(call_skeleton(work)) && bench_ok(skl_wait(work->context));
 }
 
 static bool drop_outputs(void *state)
@@ -102,8 +109,7 @@ static bool drop_outputs(void *state)
     workload *work = state;
     skl_vector *out = work->out, *distinct = work->distinct;
     work->out = work->distinct = NULL;
-    return bench_succeeded(skl_vector_destroy(out)) &&
-           bench_succeeded(skl_vector_destroy(distinct));
+    return bench_ok(skl_vector_destroy(out)) && bench_ok(skl_vector_destroy(distinct));
 }
 
 static bool check_skelter(const workload *work)
@@ -111,20 +117,20 @@ static bool check_skelter(const workload *work)
     const sparse_task *task = &work->task;
     size_t size = sparse_element_size(task);
     skl_part part;
-    BENCH_TRY(bench_check(skl_vector_length(work->out) == task->out_length,
-                          "the result has the wrong length"));
-    BENCH_SKL(skl_vector_acquire(work->out, SKL_READ, &part));
+    if (!bench_check(skl_vector_length(work->out) == task->out_length,
+                     "the result has the wrong length") ||
+        !bench_ok(skl_vector_acquire(work->out, SKL_READ, &part)))
+        return false;
     bool is_right = true;
     for (uint64_t k = 0; k < part.count; k++) /* by value, since -0 and 0 are equal sums */
         is_right &=
             size == sizeof(float)
                 ? ((float *)part.data)[k] == ((const float *)task->expected)[part.first + k]
                 : ((double *)part.data)[k] == ((const double *)task->expected)[part.first + k];
-    BENCH_SKL(skl_vector_release(work->out));
-    return bench_check(is_right, "the result is wrong");
+    return bench_ok(skl_vector_release(work->out)) && bench_check(is_right, "the result is wrong");
 }
 
-static double least_bytes(const sparse_task *task)
+static double min_bytes(const sparse_task *task)
 {
     uint64_t words = (task->indices ? task->positions : 0) +
                      (task->starts || task->operation == SPARSE_KEYS ? task->out_length : 0);
@@ -139,7 +145,7 @@ static void add_peer(const workload *work, bench_row *row)
     const char *name = NULL;
     bench_side side = {0};
     if (skl_device_count(work->context) == 1 && bench_on_nvidia(work->context) &&
-        bench_succeeded(skl_device_property(work->context, 0, "name", &name)) &&
+        bench_ok(skl_device_property(work->context, 0, "name", &name)) &&
         cuda_sparse_peer(name, &work->task, &side) && side.run)
         row->sides[row->side_count++] = side;
 #else
@@ -150,9 +156,10 @@ static void add_peer(const workload *work, bench_row *row)
 
 static bool compare(workload *work, const char *name)
 {
-    BENCH_TRY(set_up(work) && run_skelter(work) && check_skelter(work));
+    if (!set_up(work) || !run_skelter(work) || !check_skelter(work))
+        return false;
     bench_note_memory();
-    bench_row row = {.name = name, .bytes = least_bytes(&work->task), .side_count = 1};
+    bench_row row = {.name = name, .bytes = min_bytes(&work->task), .side_count = 1};
     row.sides[0] = (bench_side){"skelter", run_skelter,
                                 work->task.operation == SPARSE_KEYS ? drop_outputs : NULL, work};
     add_peer(work, &row);
@@ -215,11 +222,13 @@ static bool run_runs(const bench_job *job)
                 {"runs-1e3", 1000},    {"runs-1e4", 10000}, {"runs-1e5", 100000},
                 {"runs-1e6", 1000000}, {"runs-mixed", 0}};
     workload work = {.context = job->context};
-    BENCH_TRY(fits_peers(job));
+    if (!fits_peers(job))
+        return false;
     for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
-        BENCH_TRY(sparse_make_runs(job->size, rows[i].length, &work.task));
-        BENCH_TRY(compare(&work, rows[i].name) && drop_outputs(&work));
-        BENCH_SKL(skl_pattern_destroy(work.rows));
+        if (!sparse_make_runs(job->size, rows[i].length, &work.task) ||
+            !compare(&work, rows[i].name) || !drop_outputs(&work) ||
+            !bench_ok(skl_pattern_destroy(work.rows)))
+            return false;
     }
     return true;
 }
@@ -245,18 +254,20 @@ static bool run_spread_keys(const bench_job *job)
 static bool analyse_and_scatter(void *state)
 {
     workload *work = state;
-    BENCH_SKL(skl_pattern_destroy(work->pattern));
+    if (!bench_ok(skl_pattern_destroy(work->pattern)))
+        return false;
     work->pattern = NULL;
-    BENCH_SKL(skl_pattern_create(work->indices, work->out, &work->pattern));
-    return run_skelter(work);
+    return bench_ok(skl_pattern_create(work->indices, work->out, &work->pattern)) &&
+           run_skelter(work);
 }
 
 static bool run_pattern(const bench_job *job)
 {
     workload work = {.context = job->context};
-    BENCH_TRY(fits_peers(job) &&
-              sparse_make_permutation(SPARSE_SCATTER, job->size, job->size, &work.task));
-    BENCH_TRY(set_up(&work) && analyse_and_scatter(&work) && check_skelter(&work));
+    if (!fits_peers(job) ||
+        !sparse_make_permutation(SPARSE_SCATTER, job->size, job->size, &work.task) ||
+        !set_up(&work) || !analyse_and_scatter(&work) || !check_skelter(&work))
+        return false;
     bench_note_memory();
     return bench_compare(
         &(bench_row){.side_count = 1, .sides = {{"skelter", analyse_and_scatter, NULL, &work}}});

@@ -49,7 +49,8 @@ bool sparse_make_permutation(sparse_operation operation, uint64_t length, uint64
 {
     uint32_t *indices = bench_allocate(length * sizeof *indices);
     float *x = bench_allocate(length * sizeof *x), *out = bench_allocate(length * sizeof *out);
-    BENCH_TRY(indices && x && out);
+    if (!indices || !x || !out)
+        return false;
     for (uint64_t i = 0; i < length; i++) {
         uint64_t first = i / reach * reach, count = length - first < reach ? length - first : reach;
         indices[i] = (uint32_t)(first + shuffle(i - first, count));
@@ -71,7 +72,8 @@ static bool finish_matrix(uint64_t rows, const uint32_t *starts, const uint32_t 
     uint64_t entries = starts[rows];
     double *values = bench_allocate(entries * sizeof *values);
     double *x = bench_allocate(rows * sizeof *x), *y = bench_allocate(rows * sizeof *y);
-    BENCH_TRY(values && x && y);
+    if (!values || !x || !y)
+        return false;
     for (uint64_t row = 0; row < rows; row++)
         x[row] = (double)(mix(~row) % 4096) / 64 - 32;
     for (uint64_t row = 0; row < rows; row++)
@@ -86,10 +88,12 @@ static bool finish_matrix(uint64_t rows, const uint32_t *starts, const uint32_t 
 bool sparse_make_stencil_matrix(uint64_t side, sparse_task *task)
 {
     uint64_t rows = side * side * side, count = 0;
-    BENCH_TRY(bench_check(27 * rows <= INT32_MAX, "the matrix must have under 2^31 entries"));
+    if (!bench_check(27 * rows <= INT32_MAX, "the matrix must have under 2^31 entries"))
+        return false;
     uint32_t *starts = bench_allocate((rows + 1) * sizeof *starts);
     uint32_t *indices = bench_allocate(27 * rows * sizeof *indices);
-    BENCH_TRY(starts && indices);
+    if (!starts || !indices)
+        return false;
     for (uint64_t row = 0; row < rows; row++) {
         uint64_t x = row % side, y = row / side % side, z = row / side / side;
         for (uint64_t point = 0; point < 27; point++) {
@@ -107,15 +111,18 @@ bool sparse_make_stencil_matrix(uint64_t side, sparse_task *task)
 bool sparse_make_power_law_matrix(uint64_t rows, sparse_task *task)
 {
     uint32_t *starts = bench_allocate((rows + 1) * sizeof *starts);
-    BENCH_TRY(starts);
+    if (!starts)
+        return false;
     uint64_t count = 0;
     for (uint64_t row = 0; row < rows; row++) {
         count += (uint64_t)fmin(4 * pow(uniform(row), -1 / 1.2), (double)rows);
         starts[row + 1] = (uint32_t)count;
     }
-    BENCH_TRY(bench_check(count <= INT32_MAX, "the matrix must have under 2^31 entries"));
+    if (!bench_check(count <= INT32_MAX, "the matrix must have under 2^31 entries"))
+        return false;
     uint32_t *indices = bench_allocate(count * sizeof *indices);
-    BENCH_TRY(indices);
+    if (!indices)
+        return false;
     for (uint64_t row = 0; row < rows; row++)
         for (uint64_t k = 0, length = starts[row + 1] - starts[row]; k < length; k++) {
             uint64_t first = k * rows / length, end = (k + 1) * rows / length;
@@ -133,13 +140,15 @@ static uint64_t end_of_run(uint64_t run, uint64_t start, uint64_t run_length, ui
 
 bool sparse_make_runs(uint64_t length, uint64_t run_length, sparse_task *task)
 {
-    BENCH_TRY(task->x || make_floats(length, task));
+    if (!task->x && !make_floats(length, task))
+        return false;
     uint64_t runs = 0;
     for (uint64_t at = 0; at < length; runs++)
         at = end_of_run(runs, at, run_length, length);
     uint32_t *starts = bench_allocate((runs + 1) * sizeof *starts);
     float *sums = bench_allocate(runs * sizeof *sums);
-    BENCH_TRY(starts && sums);
+    if (!starts || !sums)
+        return false;
     const float *x = task->x;
     for (uint64_t run = 0; run < runs; run++) {
         starts[run + 1] = (uint32_t)end_of_run(run, starts[run], run_length, length);
@@ -153,8 +162,8 @@ bool sparse_make_runs(uint64_t length, uint64_t run_length, sparse_task *task)
     return true;
 }
 
-/* A spread key is a random one of those that its number stands for, so the numbers keep their
- * order. */
+/* Key number n is n * step plus a random amount below step. So the keys have the order of their
+ * numbers, and the expected sums can be indexed by number. */
 bool sparse_make_keys(uint64_t length, uint64_t repeats, bool are_spread, sparse_task *task)
 {
     uint64_t distinct = (length + repeats - 1) / repeats;
@@ -162,7 +171,8 @@ bool sparse_make_keys(uint64_t length, uint64_t repeats, bool are_spread, sparse
     uint32_t *keys = bench_allocate(length * sizeof *keys);
     float *sums = bench_allocate(distinct * sizeof *sums);
     *task = (sparse_task){SPARSE_KEYS, length, length, distinct, keys, .expected = sums};
-    BENCH_TRY(keys && sums && make_floats(length, task));
+    if (!keys || !sums || !make_floats(length, task))
+        return false;
     for (uint64_t i = 0; i < length; i++) {
         uint64_t number = shuffle(i, length) / repeats;
         keys[i] = (uint32_t)(number * step + mix(number) % step);

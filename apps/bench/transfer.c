@@ -13,16 +13,15 @@ typedef struct {
 static bool use_on_device(const transfers *work, skl_access access)
 {
     skl_cl_part part;
-    BENCH_SKL(skl_cl_acquire(work->vector, access, &part));
-    BENCH_SKL(skl_vector_release(work->vector));
-    return bench_succeeded(skl_wait(work->context));
+    return bench_ok(skl_cl_acquire(work->vector, access, &part)) &&
+           bench_ok(skl_vector_release(work->vector)) && bench_ok(skl_wait(work->context));
 }
 
 static bool use_on_host(const transfers *work, skl_access access)
 {
     skl_part part;
-    BENCH_SKL(skl_vector_acquire(work->vector, access, &part));
-    return bench_succeeded(skl_vector_release(work->vector));
+    return bench_ok(skl_vector_acquire(work->vector, access, &part)) &&
+           bench_ok(skl_vector_release(work->vector));
 }
 
 static bool make_device_stale(void *state)
@@ -48,42 +47,50 @@ static bool download(void *state)
 static bool upload_plainly(void *state)
 {
     const transfers *work = state;
-    BENCH_CL(clEnqueueWriteBuffer(work->device.queue, work->buffer, CL_FALSE, 0, work->bytes,
-                                  work->host, 0, NULL, NULL));
-    BENCH_CL(clFinish(work->device.queue));
-    return true;
+    return BENCH_CL_OK(clEnqueueWriteBuffer(work->device.queue, work->buffer, CL_FALSE, 0,
+                                            work->bytes, work->host, 0, NULL, NULL)) &&
+           BENCH_CL_OK(clFinish(work->device.queue));
 }
 
 static bool download_plainly(void *state)
 {
     const transfers *work = state;
-    BENCH_CL(clEnqueueReadBuffer(work->device.queue, work->buffer, CL_TRUE, 0, work->bytes,
-                                 work->host, 0, NULL, NULL));
-    return true;
+    return BENCH_CL_OK(clEnqueueReadBuffer(work->device.queue, work->buffer, CL_TRUE, 0,
+                                           work->bytes, work->host, 0, NULL, NULL));
 }
 
 /* The device makes the data and checks what the host made of it, so both ways must be right. */
 static bool check_round_trip(const transfers *work)
 {
     skl_part part;
-    BENCH_TRY(bench_generate(work->context, ELEMENT_UINT, PATTERN_BITS, work->vector));
-    BENCH_SKL(skl_vector_acquire(work->vector, SKL_READ_WRITE, &part));
+    if (!bench_generate(work->context, ELEMENT_UINT, PATTERN_BITS, work->vector) ||
+        !bench_ok(skl_vector_acquire(work->vector, SKL_READ_WRITE, &part)))
+        return false;
     uint32_t *words = part.data;
     for (uint64_t place = 0; place < part.count; place++)
         words[place]++;
-    BENCH_SKL(skl_vector_release(work->vector));
+    if (!bench_ok(skl_vector_release(work->vector)))
+        return false;
     const bench_contents expected = {ELEMENT_UINT, PATTERN_BITS_PLUS_ONE, .length = part.count};
     return bench_verify(work->context, work->vector, &expected);
 }
 
 static bool open_peer(transfers *work, bool pinned)
 {
-    BENCH_SKL(skl_cl_get_device(work->context, 0, &work->device));
-    BENCH_TRY(bench_cl_buffer(&work->device, work->bytes, &work->buffer));
-    if (pinned)
-        BENCH_TRY(bench_cl_pinned(&work->device, work->bytes, &work->host));
-    else
-        BENCH_TRY(work->host = bench_allocate(work->bytes));
+    if (!bench_ok(skl_cl_get_device(work->context, 0, &work->device)) ||
+        !bench_cl_buffer(&work->device, work->bytes, &work->buffer))
+        return false;
+    if (!pinned)
+        work->host = bench_allocate(work->bytes);
+    else if (!bench_cl_pinned(&work->device, work->bytes, &work->host))
+        return false;
+    if (!work->host)
+        return false;
+    else {
+        work->host = bench_allocate(work->bytes);
+        if (!work->host)
+            return false;
+    }
     return bench_generate_buffer(work->context, ELEMENT_UINT, PATTERN_BITS,
                                  work->bytes / sizeof(uint32_t), work->buffer);
 }
@@ -91,7 +98,8 @@ static bool open_peer(transfers *work, bool pinned)
 static bool compare_transfers(const bench_job *job, skl_vector *vector, bool wrapped)
 {
     transfers work = {job->context, vector, .bytes = job->size * sizeof(uint32_t)};
-    BENCH_TRY(check_round_trip(&work));
+    if (!check_round_trip(&work))
+        return false;
     bench_note_memory();
 
     int sides = bench_wants_peer("opencl") && open_peer(&work, !wrapped) ? 2 : 1;
@@ -108,17 +116,18 @@ static bool compare_transfers(const bench_job *job, skl_vector *vector, bool wra
 static bool run_own(const bench_job *job)
 {
     skl_vector *vector = NULL;
-    BENCH_SKL(skl_vector_create(job->context, "uint", job->size, &vector));
-    return compare_transfers(job, vector, false);
+    return bench_ok(skl_vector_create(job->context, "uint", job->size, &vector)) &&
+           compare_transfers(job, vector, false);
 }
 
 static bool run_wrapped(const bench_job *job)
 {
     skl_vector *vector = NULL;
     uint32_t *array = bench_allocate(job->size * sizeof *array);
-    BENCH_TRY(array);
-    BENCH_SKL(skl_vector_wrap(job->context, "uint", array, job->size, &vector));
-    return compare_transfers(job, vector, true);
+    if (!array)
+        return false;
+    return bench_ok(skl_vector_wrap(job->context, "uint", array, job->size, &vector)) &&
+           compare_transfers(job, vector, true);
 }
 
 const bench_case bench_transfer_cases[] = {
