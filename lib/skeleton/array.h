@@ -1,3 +1,6 @@
+/* Typed arrays in one device's memory. Skeletons use them for intermediate results, since unlike
+ * vectors they have no distribution and no host copy. The array_ functions work on one. The arrays_
+ * functions work on a C array with one for each of this rank's devices. All are local. */
 #ifndef SKELETON_ARRAY_H
 #define SKELETON_ARRAY_H
 

@@ -1,3 +1,5 @@
+/* Moves the elements of arrays (array.h) between devices. Every rank must call these functions,
+ * even after a local failure, and its arrays may then be NULL. */
 #ifndef SKELETON_ARRAY_EXCHANGE_H
 #define SKELETON_ARRAY_EXCHANGE_H
 

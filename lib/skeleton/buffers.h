@@ -1,4 +1,4 @@
-/* Scratch memory of a call: one buffer on each of this rank's devices. */
+/* Scratch memory of a task: one buffer on each of this rank's devices. */
 #ifndef SKELETON_BUFFERS_H
 #define SKELETON_BUFFERS_H
 

@@ -2,13 +2,25 @@
  *
  * A template in kernels/ knows neither the element types nor the functions, and not how many
  * arguments those take. It is written in terms of the typedefs and macros below, the glue, which
- * glue.c generates for each combination. A skeleton launches one on each device like this:
+ * glue.c generates for each combination. A skeleton launches one on each device whose
+ * part is not empty, like this:
  *
  *     launch kernel;
  *     RETURN_IF_ERROR(task_start_kernel(task, local, &template, SETTINGS({"SKL_ROWS", rows}),
  *                                       &(kernel_inputs){.x = task->x, .f = &task->f}, &kernel));
  *     launch_place(&kernel, task_place(task, task->output->store, local));
  *     return launch_for_each(task, &kernel, range_count(task_part(task, local)));
+ *
+ * That fits this kernel, if f has one unbound parameter and the template's files start with
+ * packet.cl:
+ *
+ *     __kernel void skl_name(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count)
+ *     {
+ *         SKL_BIND
+ *         const ulong skl_i = get_global_id(0);
+ *         if (skl_i < count)
+ *             out[out_at + skl_i] = SKL_F(SKL_DIRECTLY, SKL_X(SKL_DIRECTLY));
+ *     }
  *
  * Every template gets:
  *

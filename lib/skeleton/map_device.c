@@ -1,3 +1,4 @@
+/* Chooses between the two kernels of map.cl, and launches one. */
 #include "skeleton/map_device.h"
 
 #include "function/stack.h"

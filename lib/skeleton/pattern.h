@@ -1,3 +1,5 @@
+/* A pattern's lifetime, and the checks and kernels that the calls on patterns share. pattern_data.h
+ * says what a pattern is. */
 #ifndef SKELETON_PATTERN_H
 #define SKELETON_PATTERN_H
 

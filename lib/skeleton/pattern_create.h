@@ -1,3 +1,4 @@
+/* The steps that skl_pattern_create and skl_pattern_create_runs share. */
 #ifndef SKELETON_PATTERN_CREATE_H
 #define SKELETON_PATTERN_CREATE_H
 

@@ -1,3 +1,6 @@
+/* Preparing is recursive, which is why storing views is in this file. A gather view reads its
+ * source at random, so a source that is itself a view is stored first. That is a map, with a task
+ * of its own to prepare. The recursion ends, since each step goes to a view further down. */
 #include "skeleton/prepare.h"
 
 #include <stdlib.h>

@@ -1,3 +1,5 @@
+/* Brings a task's operands to the devices before its kernels, and records afterwards what those
+ * have written. Views that cannot be inlined into a kernel are stored on the way. */
 #ifndef SKELETON_PREPARE_H
 #define SKELETON_PREPARE_H
 

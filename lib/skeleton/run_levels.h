@@ -1,3 +1,5 @@
+/* The runs of a segmented reduction, and what is kept about them from one fold to the next. runs.h
+ * has the functions, and kernels/runs.cl explains pieces, levels and tiles. */
 #ifndef SKELETON_RUN_LEVELS_H
 #define SKELETON_RUN_LEVELS_H
 

@@ -1,3 +1,14 @@
+/* Each tile is scanned by itself, and the fold of everything before the tile, its carry, is joined
+ * to each result from the left. That needs only associativity. There are three ways to find the
+ * carries:
+ *
+ *     look-back         On a GPU that allows it, one pass. A tile learns its carry from the
+ *                       earlier tiles while they run (look_back.cl).
+ *     reduce-then-scan  On other GPUs, a first pass finds the tiles' totals. Scanning those gives
+ *                       the carries for a second pass.
+ *     spans             On a CPU, two passes over long spans, about one for each compute unit
+ *                       (skl_scan_spans in scan.cl).
+ */
 #include "skeleton/scan_device.h"
 
 #include "kernels/cache.cl.h"

@@ -1,9 +1,12 @@
 /* A stencil or a resampling in progress.
  *
  * Both call a function for each cell of an output grid, with a window on the input grid. A stencil
- * centres the window on the same cell. A resampling centres it, along each axis, on (coordinate *
- * step + offset) / repeat, rounded down. A device's halo is the elements outside its part of the
- * input that its windows read.
+ * centres the window on the same cell. A resampling centres it, along each axis, on
+ *
+ *     (coordinate * step + offset) / repeat
+ *
+ * rounded down. A device's halo is the elements outside its part of the input that its windows
+ * read.
  *
  * stencil.c checks the call, stencil_windows.c brings each device what its windows read, and
  * stencil_kernels.c launches the kernels. */

@@ -1,5 +1,5 @@
 /* A task is one call of a skeleton: its functions, and its operands, which are the vectors that it
- * reads and writes. Every skeleton goes through the same steps, and map.c is the shortest example:
+ * reads and writes. Every skeleton goes through the same steps, as `scan` in scan.c shows:
  *
  *     api_call call = skeleton_open_call("skl_name", ...);
  *     skeleton_task task;
@@ -9,7 +9,8 @@
  *     task_prepare(&task);                      brings them to the devices (prepare.h)
  *     FOR_EACH_DEVICE (d, &task)
  *         call_record_local(&call, ...);        launches kernels (glue.h)
- *     task_finish(&task);                       records what they have written
+ *     call_confirm(&call);                      only if the skeleton itself has sent messages
+ *     task_finish(&task);                       records what the kernels have written
  *     return call_end(&call);
  *
  * The steps need no guards, and their handles may be NULL: a step that finds a fault stops the
@@ -17,8 +18,8 @@
  * before it looks into a handle.
  *
  * The working cuts say which indices each device computes. A parameter named `local` is a device's
- * number within this rank. A function that is called local sends no messages, and one that is
- * called collective must be reached by all ranks, even one that has failed. */
+ * number within this rank. Where a comment calls a function "local", it sends no messages. A
+ * "collective" one must be reached by all ranks, even one that has failed. */
 #ifndef SKELETON_TASK_H
 #define SKELETON_TASK_H
 
