@@ -5,7 +5,7 @@
 #include "device/kernel_info.h"
 #include "device/program.h"
 #include "function/build_log.h"
-#include "function/translate.h"
+#include "function/translator.h"
 #include "function/type.h"
 #include "kernels/atomic.cl.h"
 #include "kernels/prelude.cl.h"
