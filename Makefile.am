@@ -84,6 +84,7 @@ include tests/scale/local.mk
 include tests/pet/local.mk
 include tests/osem/local.mk
 include tests/python/local.mk
+include tests/cuda/local.mk
 include tests/programs/local.mk
 include tests/docs/local.mk
 include tests/cluster/local.mk

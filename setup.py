@@ -17,7 +17,7 @@ from setuptools.errors import SetupError
 
 SOURCE = Path(__file__).resolve().parent
 FOLDERS = ["apps", "doc", "kernels", "lib", "m4", "scripts", "tests"]
-UNWANTED = [
+UNUSED_PARTS = [
     "check",
     "python",
     "cffi",
@@ -29,7 +29,8 @@ UNWANTED = [
     "man-pages",
 ]
 
-# What configure cannot ask for, as it does not exist without them. They have Debian's names.
+# The programs that make and run configure, which therefore cannot report them as missing, and the
+# Debian package of each.
 TOOLS = {
     "autoreconf": "autoconf",
     "automake": "automake",
@@ -65,7 +66,8 @@ def build_package(folder: Path) -> Path:
     for name in ["configure.ac", "Makefile.am"]:
         shutil.copy(SOURCE / name, folder)
     run(folder, "autoreconf", "--install")
-    run(folder, "./configure", "--with-applications", *(f"--without-{part}" for part in UNWANTED))
+    without = [f"--without-{part}" for part in UNUSED_PARTS]
+    run(folder, "./configure", "--with-applications", *without)
     jobs = min(len(os.sched_getaffinity(0)), 16)
     run(folder, "make", f"-j{jobs}", "python-package", f"PYTHON={sys.executable}")
     return folder / "python" / "skelter"
@@ -81,10 +83,13 @@ class BuildWithAutotools(build_ext):  # type: ignore[misc]
                 shutil.copy(library, target)
 
 
+def read_version() -> str:
+    configure = (SOURCE / "configure.ac").read_text()
+    return str(re.findall(r"AC_INIT\(\[Skelter\], \[(.*?)\]", configure)[0])
+
+
 setup(
-    version=re.findall(r"AC_INIT\(\[Skelter\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[
-        0
-    ],
+    version=read_version(),
     ext_modules=[Extension("skelter._core", sources=[], py_limited_api=True)],
     cmdclass={"build_ext": BuildWithAutotools},
     options={"build": {"build_base": "build-python"}},

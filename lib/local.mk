@@ -1,4 +1,4 @@
-include_HEADERS += lib/skelter.h lib/skelter_cl.h
+include_HEADERS += lib/skelter.h lib/skelter_cl.h lib/skelter_cuda.h
 
 # The whole library with its internal names visible, for unit tests.
 noinst_LTLIBRARIES += lib/libcore.la

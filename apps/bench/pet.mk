@@ -1,4 +1,5 @@
 EMBEDDED += apps/bench/pet_plain.cl
+EXTRA_DIST += apps/bench/pet_torch.py
 
 apps_bench_skelter_bench_SOURCES += \
     apps/bench/pet.c apps/bench/pet.h apps/bench/pet_clinical.c apps/bench/pet_events.c \

@@ -22,3 +22,11 @@ if HAVE_CLBLAST
 noinst_PROGRAMS += apps/examples/clblast
 apps_examples_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS)
 endif
+
+# Automake knows no linker for a .cu file.
+if HAVE_NVCC
+noinst_PROGRAMS += apps/examples/cublas
+apps_examples_cublas_SOURCES = apps/examples/cublas.cu
+apps_examples_cublas_LDADD = $(LDADD) $(CUDA_LIBS) -lcublas
+apps_examples_cublas_LINK = $(LINK)
+endif

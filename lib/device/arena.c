@@ -1,26 +1,22 @@
 #include "device/arena.h"
 
-#include <dlfcn.h>
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "comm/file.h"
-#include "device/cuda_driver.h"
+#include "device/cuda_memory.h"
 #include "device/headroom.h"
 
-/* From cl_khr_external_memory_opaque_fd, which older headers lack. */
-enum { EXTERNAL_MEMORY_DESCRIPTOR = 0x2060 };
+static_assert(ARENA_PAGE % CUDA_PAGE == 0, "CUDA exports whole pages only");
 
 arena_kind arena_kind_of(const device *on)
 {
     if (on->identity.kind == DEVICE_CPU)
         return ARENA_OF_CPU;
-    bool imports = on->identity.platform_kind == PLATFORM_NVIDIA && on->identity.has_uuid &&
-                   discovery_has_extension(on->identity.id, "cl_khr_external_memory_opaque_fd");
-    return imports ? ARENA_OF_NVIDIA : ARENA_UNSUPPORTED;
+    return cuda_memory_is_supported(on) ? ARENA_OF_NVIDIA : ARENA_UNSUPPORTED;
 }
 
 static skl_status system_failure(const char *call, size_t bytes)
@@ -81,29 +77,10 @@ static skl_status open_for_cpu(device *on, int descriptor, size_t bytes, arena *
     return SKL_OK;
 }
 
-/* The extension has calls to acquire and release such a buffer, which hand all of it from one user
- * to the next. They are not made, since an arena has its writer and its readers at once, in
- * different slots. That each sees the others' writes is proved at start-up instead. (A buffer that
- * is acquired for good makes NVIDIA's clReleaseContext hang.) */
 static skl_status open_for_nvidia(device *on, int descriptor, size_t bytes, arena *opened)
 {
-    /* The call is OpenCL 3.0's, and the library must still load with an older loader. */
-    cl_mem (*create)(cl_context, const cl_ulong *, cl_mem_flags, size_t, void *, cl_int *);
-    *(void **)&create = dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties");
-    if (!create)
-        return FAIL(SKL_ERR_DEVICE, "the OpenCL loader is older than 3.0, and imports no memory");
-    /* An import that succeeds takes its descriptor over. */
-    int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (own < 0)
-        return system_failure("fcntl", bytes);
-    const cl_ulong properties[] = {EXTERNAL_MEMORY_DESCRIPTOR, (cl_ulong)own, 0};
-    cl_int code;
-    cl_mem memory =
-        DRIVER_CALL(create(on->context, properties, CL_MEM_READ_WRITE, bytes, NULL, &code));
-    if (code != CL_SUCCESS) {
-        (void)close(own);
-        return opencl_check(on, code, "clCreateBufferWithProperties");
-    }
+    cl_mem memory = NULL;
+    RETURN_IF_ERROR(cuda_memory_import(on, descriptor, bytes, &memory));
     opened->on_device = (buffer){memory, bytes};
     return SKL_OK;
 }

@@ -1,19 +1,35 @@
 #include "device/buffer.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "device/cuda_memory.h"
 #include "device/headroom.h"
 #include "device/timing.h"
 
 enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGE_BUFFER = 1 << 20 };
 
+/* A request is served only by an idle buffer of its own kind. Memory for CUDA comes in large pages,
+ * which a plain request would waste. */
+typedef enum { PLAIN, FOR_CUDA } buffer_kind;
+
+typedef struct {
+    cl_mem for_opencl;
+    skl_cuda_memory *for_cuda;
+} cuda_buffer;
+
 struct buffer_pool {
-    uint64_t used_bytes, idle_bytes, most_used_bytes;
-    size_t count;
+    uint64_t used_bytes, idle_bytes, max_used_bytes;
+    size_t idle_count;
     buffer idle[POOL_SLOTS]; /* the oldest first */
+
+    /* Every buffer of the kind FOR_CUDA, whether it is idle or in use. */
+    cuda_buffer *cuda_buffers;
+    size_t cuda_count, cuda_capacity;
+    bool serves_cuda;
 };
 
 skl_status buffer_pool_create(device *on)
@@ -21,49 +37,93 @@ skl_status buffer_pool_create(device *on)
     return ALLOCATE(on->pool, 1);
 }
 
+void buffer_pool_start_serving_cuda(device *on)
+{
+    on->pool->serves_cuda = true;
+}
+
+bool buffer_pool_serves_cuda(const device *on)
+{
+    return on->pool->serves_cuda;
+}
+
+/* NULL for a plain buffer. */
+static cuda_buffer *find_cuda_buffer(const struct buffer_pool *pool, buffer wanted)
+{
+    for (size_t i = 0; i < pool->cuda_count; i++)
+        if (pool->cuda_buffers[i].for_opencl == wanted.memory)
+            return &pool->cuda_buffers[i];
+    return NULL;
+}
+
+skl_cuda_memory *buffer_cuda_memory(const device *on, buffer of)
+{
+    const cuda_buffer *found = find_cuda_buffer(on->pool, of);
+    return found ? found->for_cuda : NULL;
+}
+
 static buffer take_idle(struct buffer_pool *pool, size_t slot)
 {
+    assert(slot < pool->idle_count);
     buffer taken = pool->idle[slot];
-    pool->count--;
-    memmove(&pool->idle[slot], &pool->idle[slot + 1], (pool->count - slot) * sizeof taken);
+    pool->idle_count--;
+    memmove(&pool->idle[slot], &pool->idle[slot + 1], (pool->idle_count - slot) * sizeof taken);
     pool->idle_bytes -= taken.bytes;
     return taken;
 }
 
-static void drop_oldest(device *on)
+/* Gives a buffer back to the driver, which keeps it until the queued commands have run. */
+static void destroy(device *on, buffer destroyed)
 {
-    buffer oldest = take_idle(on->pool, 0);
-    on->monitor->device_bytes -= oldest.bytes;
-    (void)clReleaseMemObject(oldest.memory); /* fails only for a handle that is not one */
+    struct buffer_pool *pool = on->pool;
+    cuda_buffer *shared = find_cuda_buffer(pool, destroyed);
+    if (shared) {
+        device_drain(on); /* OpenCL does not promise that for imported memory */
+        skl_cuda_memory_release(shared->for_cuda);
+        *shared = pool->cuda_buffers[--pool->cuda_count];
+    }
+    on->monitor->device_bytes -= destroyed.bytes;
+    (void)clReleaseMemObject(destroyed.memory); /* fails only for an invalid handle */
 }
 
-static void trim(device *on, uint64_t idle_bytes)
+static void drop_oldest(device *on)
 {
-    while (on->pool->idle_bytes > idle_bytes)
+    destroy(on, take_idle(on->pool, 0));
+}
+
+static void trim(device *on, uint64_t max_idle_bytes)
+{
+    while (on->pool->idle_bytes > max_idle_bytes)
         drop_oldest(on);
 }
 
 void buffer_pool_destroy(device *on)
 {
-    if (on->pool)
-        trim(on, 0);
+    if (!on->pool)
+        return;
+    trim(on, 0);
+    free(on->pool->cuda_buffers);
     free(on->pool);
     on->pool = NULL;
 }
 
-static bool reuse(struct buffer_pool *pool, uint64_t bytes, buffer *found)
+/* Takes the most recently released buffer that is large enough, and at most an eighth too large. */
+static bool reuse(struct buffer_pool *pool, buffer_kind kind, uint64_t bytes, buffer *found)
 {
-    for (size_t slot = pool->count; slot-- > 0;)
-        if (pool->idle[slot].bytes >= bytes && pool->idle[slot].bytes <= bytes + bytes / 8) {
+    for (size_t slot = pool->idle_count; slot-- > 0;) {
+        buffer idle = pool->idle[slot];
+        bool fits = idle.bytes >= bytes && idle.bytes <= bytes + bytes / 8;
+        if (fits && kind == (find_cuda_buffer(pool, idle) ? FOR_CUDA : PLAIN)) {
             *found = take_idle(pool, slot);
             return true;
         }
+    }
     return false;
 }
 
 /* A CPU device's buffers are host memory. PoCL takes it at a buffer's first use, and aborts if
  * there is none, unless CL_MEM_ALLOC_HOST_PTR makes it take it now. */
-static skl_status create_memory(device *on, uint64_t bytes, cl_mem *memory)
+static skl_status create_plain_memory(device *on, uint64_t bytes, cl_mem *memory)
 {
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (on->identity.kind == DEVICE_CPU) {
@@ -84,13 +144,32 @@ static skl_status create_memory(device *on, uint64_t bytes, cl_mem *memory)
     return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
 }
 
+static skl_status create_cuda_memory(device *on, uint64_t bytes, cl_mem *memory)
+{
+    struct buffer_pool *pool = on->pool;
+    RETURN_IF_ERROR(RESERVE(pool->cuda_buffers, pool->cuda_count, pool->cuda_capacity));
+    cuda_buffer created;
+    skl_status status = cuda_memory_create(on, bytes, &created.for_opencl, &created.for_cuda);
+    if (status != SKL_OK)
+        return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
+    pool->cuda_buffers[pool->cuda_count++] = created;
+    *memory = created.for_opencl;
+    return SKL_OK;
+}
+
+static skl_status create_memory(device *on, buffer_kind kind, uint64_t bytes, cl_mem *memory)
+{
+    return kind == FOR_CUDA ? create_cuda_memory(on, bytes, memory)
+                            : create_plain_memory(on, bytes, memory);
+}
+
 void buffer_pool_empty(device *on)
 {
     trim(on, 0);
     device_drain(on); /* a released buffer lives until the commands that use it have run */
 }
 
-static skl_status allocate(device *on, uint64_t bytes, buffer *created)
+static skl_status allocate(device *on, buffer_kind kind, uint64_t bytes, buffer *created)
 {
     struct buffer_pool *pool = on->pool;
     uint64_t capacity = on->limits[LIMIT_GLOBAL_MEMORY], used = pool->used_bytes + bytes;
@@ -101,17 +180,18 @@ static skl_status allocate(device *on, uint64_t bytes, buffer *created)
                     " and holds %" PRIu64 " already",
                     bytes, on->label, capacity, pool->used_bytes);
 
-    /* Idle buffers add at most half to the most ever needed. They also give way early, since
-     * some drivers find out that memory is short only when a buffer is first used. */
-    uint64_t needed = max_of(pool->most_used_bytes, used);
+    /* Idle buffers may bring the total to 1.5 times the most that was ever in use, but not above
+     * half of the device's memory. Waiting for an allocation to fail would be too late, since some
+     * drivers find out that memory is short only when a buffer is first used. */
+    uint64_t needed = max_of(pool->max_used_bytes, used);
     uint64_t allowed = min_of(needed + needed / 2, capacity / 2);
     trim(on, allowed > used ? allowed - used : 0);
 
     cl_mem memory = NULL;
-    skl_status status = create_memory(on, bytes, &memory);
+    skl_status status = create_memory(on, kind, bytes, &memory);
     if (status == SKL_ERR_MEMORY) {
         buffer_pool_empty(on);
-        status = create_memory(on, bytes, &memory);
+        status = create_memory(on, kind, bytes, &memory);
     }
     RETURN_IF_ERROR(status);
     *created = (buffer){memory, bytes};
@@ -121,40 +201,63 @@ static skl_status allocate(device *on, uint64_t bytes, buffer *created)
     return SKL_OK;
 }
 
-skl_status buffer_create(device *on, uint64_t bytes, buffer *created)
+static skl_status create(device *on, buffer_kind kind, uint64_t bytes, buffer *created)
 {
     struct buffer_pool *pool = on->pool;
-    uint64_t largest = on->limits[LIMIT_ALLOCATION];
+    uint64_t max_bytes = on->limits[LIMIT_ALLOCATION];
     *created = (buffer){0};
     if (bytes == 0)
         return SKL_OK;
-    if (bytes > largest)
+    if (bytes > max_bytes)
         return FAIL(SKL_ERR_MEMORY,
                     "a buffer of %" PRIu64 " bytes is needed, but %s allows %" PRIu64, bytes,
-                    on->label, largest);
-    bytes = min_of(round_up(bytes, SIZE_STEP), largest);
-    if (!reuse(pool, bytes, created))
-        RETURN_IF_ERROR(allocate(on, bytes, created));
+                    on->label, max_bytes);
+    bytes = kind == FOR_CUDA ? round_up(bytes, CUDA_PAGE)
+                             : min_of(round_up(bytes, SIZE_STEP), max_bytes);
+    if (!reuse(pool, kind, bytes, created))
+        RETURN_IF_ERROR(allocate(on, kind, bytes, created));
     pool->used_bytes += created->bytes;
-    pool->most_used_bytes = max_of(pool->most_used_bytes, pool->used_bytes);
+    pool->max_used_bytes = max_of(pool->max_used_bytes, pool->used_bytes);
     return SKL_OK;
+}
+
+skl_status buffer_create(device *on, uint64_t bytes, buffer *created)
+{
+    return create(on, PLAIN, bytes, created);
+}
+
+skl_status buffer_create_for_cuda(device *on, uint64_t bytes, buffer *created)
+{
+    return create(on, FOR_CUDA, bytes, created);
+}
+
+static void keep_for_reuse(device *on, buffer idle)
+{
+    struct buffer_pool *pool = on->pool;
+    if (pool->idle_count == POOL_SLOTS)
+        drop_oldest(on);
+    pool->idle[pool->idle_count++] = idle;
+    pool->idle_bytes += idle.bytes;
+    /* A CPU device's buffers are host memory. When that is short, a program that destroys a large
+     * vector probably wants the memory for something else. */
+    bool host_needs_it =
+        on->identity.kind == DEVICE_CPU && idle.bytes >= LARGE_BUFFER && headroom_is_tight();
+    trim(on, host_needs_it ? 0 : on->limits[LIMIT_GLOBAL_MEMORY] / 4);
 }
 
 void buffer_release(device *on, buffer *released)
 {
-    struct buffer_pool *pool = on->pool;
     if (!released->memory)
         return;
-    if (pool->count == POOL_SLOTS)
-        drop_oldest(on);
-    pool->idle[pool->count++] = *released;
-    pool->used_bytes -= released->bytes;
-    pool->idle_bytes += released->bytes;
-    /* Near a limit, the program that destroys a vector wants its memory for something else. */
-    bool is_wanted =
-        on->identity.kind == DEVICE_CPU && released->bytes >= LARGE_BUFFER && headroom_is_tight();
+    assert(on->pool->used_bytes >= released->bytes);
+    on->pool->used_bytes -= released->bytes;
+    /* Memory that the program still points to must not become another vector's. */
+    const skl_cuda_memory *for_cuda = buffer_cuda_memory(on, *released);
+    if (for_cuda && cuda_memory_is_retained(for_cuda))
+        destroy(on, *released);
+    else
+        keep_for_reuse(on, *released);
     *released = (buffer){0};
-    trim(on, is_wanted ? 0 : on->limits[LIMIT_GLOBAL_MEMORY] / 4);
 }
 
 /* After a failure the caller takes its host memory to be free, so the transfer must have ended. */
@@ -170,8 +273,9 @@ static skl_status upload(device *on, cl_bool blocking, buffer to, size_t offset,
                          const void *from)
 {
     if (bytes > 0)
-        OPENCL(on, clEnqueueWriteBuffer, on->queue, to.memory, blocking, offset, bytes, from, 0,
-               NULL, timing_event(on, "transfer", "upload", bytes));
+        RETURN_IF_ERROR(OPENCL_CALL(on, clEnqueueWriteBuffer, on->queue, to.memory, blocking,
+                                    offset, bytes, from, 0, NULL,
+                                    timing_event(on, "transfer", "upload", bytes)));
     on->monitor->counters[BYTES_TO_DEVICE] += bytes;
     return count_transfer(on);
 }
@@ -180,8 +284,9 @@ static skl_status download(device *on, cl_bool blocking, buffer from, size_t off
                            void *to)
 {
     if (bytes > 0)
-        OPENCL(on, clEnqueueReadBuffer, on->queue, from.memory, blocking, offset, bytes, to, 0,
-               NULL, timing_event(on, "transfer", "download", bytes));
+        RETURN_IF_ERROR(OPENCL_CALL(on, clEnqueueReadBuffer, on->queue, from.memory, blocking,
+                                    offset, bytes, to, 0, NULL,
+                                    timing_event(on, "transfer", "download", bytes)));
     on->monitor->counters[BYTES_TO_HOST] += bytes;
     return count_transfer(on);
 }
@@ -210,7 +315,8 @@ skl_status buffer_copy(device *on, buffer from, size_t from_offset, buffer to, s
                        size_t bytes)
 {
     if (bytes > 0)
-        OPENCL(on, clEnqueueCopyBuffer, on->queue, from.memory, to.memory, from_offset, to_offset,
-               bytes, 0, NULL, timing_event(on, "transfer", "copy", bytes));
+        RETURN_IF_ERROR(OPENCL_CALL(on, clEnqueueCopyBuffer, on->queue, from.memory, to.memory,
+                                    from_offset, to_offset, bytes, 0, NULL,
+                                    timing_event(on, "transfer", "copy", bytes)));
     return device_count_command(on);
 }

@@ -1,8 +1,13 @@
-/* Device memory. Released buffers are kept for reuse, which the in-order queue makes safe. */
+/* Device memory, and copies to, from and within it.
+ *
+ * Allocating is slow, so each device has a pool that keeps released buffers for reuse. A buffer may
+ * be released while queued commands still use it: the queue runs in order, so those commands end
+ * before any of the next owner's begin. */
 #ifndef DEVICE_BUFFER_H
 #define DEVICE_BUFFER_H
 
 #include "device/device.h"
+#include "skelter_cuda.h"
 
 typedef struct {
     cl_mem memory; /* NULL for no buffer */
@@ -15,20 +20,32 @@ void buffer_pool_destroy(device *on);
 /* For when memory is short: gives up the released buffers, and waits until they are gone. */
 void buffer_pool_empty(device *on);
 
-/* Its contents are unset. No bytes give no buffer. */
+/* Records that the buffers of buffer_create_for_cuda have passed their test, on all ranks. */
+void buffer_pool_start_serving_cuda(device *on);
+bool buffer_pool_serves_cuda(const device *on);
+
+/* The contents are undefined. A size of 0 gives a buffer whose `memory` is NULL. */
 skl_status buffer_create(device *on, uint64_t bytes, buffer *created);
 
-/* Accepts no buffer, and leaves none. Queued work may still be using it. */
+/* The same, in memory that CUDA can address too. It is used and released like any other buffer, but
+ * CUDA's work on it must have ended by the release. */
+skl_status buffer_create_for_cuda(device *on, uint64_t bytes, buffer *created);
+
+/* CUDA's side of a buffer from buffer_create_for_cuda, and NULL for any other buffer. */
+skl_cuda_memory *buffer_cuda_memory(const device *on, buffer of);
+
+/* Accepts a zeroed buffer, and leaves the buffer zeroed. Queued work may still be using it. */
 void buffer_release(device *on, buffer *released);
 
-/* All of these only queue their work; offsets are in bytes. Host memory must stay as it is until
- * a mark or a finish has passed, except for the pattern. */
+/* All of these only queue their work; offsets are in bytes. The host's memory must stay as it is
+ * until the caller has waited for the device. */
 skl_status buffer_upload(device *on, buffer to, size_t offset, size_t bytes, const void *from);
 skl_status buffer_download(device *on, buffer from, size_t offset, size_t bytes, void *to);
 skl_status buffer_copy(device *on, buffer from, size_t from_offset, buffer to, size_t to_offset,
                        size_t bytes);
 
-/* The offset and the bytes are multiples of the pattern's size. A NULL pattern is zeros. */
+/* The offset and the bytes are multiples of the pattern's size. A NULL pattern is zeros. This too
+ * only queues its work, but the pattern may be freed at once. */
 skl_status buffer_fill(device *on, buffer to, size_t offset, size_t bytes, const void *pattern,
                        size_t size);
 

@@ -1,12 +1,15 @@
 #include "device/cuda_driver.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "base/numbers.h"
 
-/* The few types and constants of the driver's interface that are used here. */
+/* The few types and constants of cuda.h that are used here. The structs have the layouts of
+ * CUmemLocation, CUmemAllocationProp and CUmemAccessDesc. A CUdeviceptr is declared as a pointer,
+ * which has the same size. */
 typedef unsigned long long cuda_word;
 typedef struct {
     int type, ordinal;
@@ -22,6 +25,7 @@ typedef struct {
     int rights;
 } access_description;
 enum {
+    OUT_OF_MEMORY = 2,
     PINNED = 1,
     FILE_DESCRIPTOR = 1,
     ON_DEVICE = 1,
@@ -48,6 +52,8 @@ static struct {
     int (*cuDevicePrimaryCtxRetain)(void **, int);
     int (*cuCtxPushCurrent_v2)(void *);
     int (*cuCtxPopCurrent_v2)(void **);
+    int (*cuCtxSynchronize)(void);
+    int (*cuMemcpyDtoD_v2)(char *, const char *, size_t);
 } driver;
 
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
@@ -57,7 +63,8 @@ static void find(void *library, const char *name, void *function)
 {
     void *found = dlsym(library, name);
     memcpy(function, &found, sizeof found);
-    missing = found ? missing : name;
+    if (!found)
+        missing = name;
 }
 
 /* The library is never closed, since NVIDIA's OpenCL driver uses it too. */
@@ -87,6 +94,8 @@ static void load(void)
     FIND(cuDevicePrimaryCtxRetain);
     FIND(cuCtxPushCurrent_v2);
     FIND(cuCtxPopCurrent_v2);
+    FIND(cuCtxSynchronize);
+    FIND(cuMemcpyDtoD_v2);
 }
 
 static skl_status check(int code, const char *call)
@@ -95,12 +104,14 @@ static skl_status check(int code, const char *call)
     if (code == 0)
         return SKL_OK;
     (void)driver.cuGetErrorName(code, &name);
-    return FAIL(SKL_ERR_DEVICE, "%s failed with %s (%d)", call, name ? name : "an error", code);
+    return FAIL(code == OUT_OF_MEMORY ? SKL_ERR_MEMORY : SKL_ERR_DEVICE, "%s failed with %s (%d)",
+                call, name ? name : "an error", code);
 }
 
-#define CUDA(call, ...) check(driver.call(__VA_ARGS__), #call)
+/* Calls a function of the driver, and yields a status. */
+#define CUDA(call, ...) check(DRIVER_CALL(driver.call(__VA_ARGS__)), #call)
 
-/* CUDA and OpenCL may number the devices differently. */
+/* Loads and starts the driver if need be. Every use of the driver begins here. */
 static skl_status find_ordinal(const unsigned char uuid[UUID_BYTES], int *ordinal)
 {
     (void)pthread_once(&loaded, load);
@@ -109,20 +120,28 @@ static skl_status find_ordinal(const unsigned char uuid[UUID_BYTES], int *ordina
     int count;
     RETURN_IF_ERROR(CUDA(cuInit, 0));
     RETURN_IF_ERROR(CUDA(cuDeviceGetCount, &count));
-    for (*ordinal = 0; *ordinal < count; ++*ordinal) {
+    for (int candidate = 0; candidate < count; candidate++) {
         unsigned char found[UUID_BYTES];
-        RETURN_IF_ERROR(CUDA(cuDeviceGetUuid_v2, found, *ordinal));
-        if (memcmp(found, uuid, UUID_BYTES) == 0)
+        RETURN_IF_ERROR(CUDA(cuDeviceGetUuid_v2, found, candidate));
+        if (memcmp(found, uuid, UUID_BYTES) == 0) {
+            *ordinal = candidate;
             return SKL_OK;
+        }
     }
     return FAIL(SKL_ERR_DEVICE, "CUDA shows no device with the OpenCL device's UUID");
+}
+
+skl_status cuda_find_ordinal(const device *on, int *ordinal)
+{
+    return find_ordinal(on->identity.uuid, ordinal);
 }
 
 skl_status cuda_export(const device *on, size_t bytes, int *descriptor)
 {
     int ordinal, rdma = 0;
     RETURN_IF_ERROR(find_ordinal(on->identity.uuid, &ordinal));
-    /* A network adapter can reach the memory only if it is made for that. */
+    /* A network adapter can reach the memory only if it is allocated as capable of RDMA. If such
+     * an allocation fails, a plain one still serves every other purpose. */
     RETURN_IF_ERROR(
         CUDA(cuDeviceGetAttribute, &rdma, ATTRIBUTE_RDMA_WITH_EXPORTED_MEMORY, ordinal));
     allocation_properties wanted = {.type = PINNED,
@@ -196,4 +215,23 @@ void cuda_leave(const cuda_mapping *mapped)
     void *left;
     if (mapped->context)
         (void)driver.cuCtxPopCurrent_v2(&left); /* fails only if there is none to leave */
+}
+
+skl_status cuda_synchronize(const cuda_mapping *mapped)
+{
+    assert(mapped->context);
+    RETURN_IF_ERROR(cuda_enter(mapped));
+    skl_status status = check(DRIVER_CALL(driver.cuCtxSynchronize()), "cuCtxSynchronize");
+    cuda_leave(mapped);
+    return status;
+}
+
+skl_status cuda_copy(const cuda_mapping *from, const cuda_mapping *to)
+{
+    assert(from->bytes == to->bytes && from->context == to->context);
+    RETURN_IF_ERROR(cuda_enter(to));
+    skl_status status = CUDA(cuMemcpyDtoD_v2, to->pointer, from->pointer, to->bytes);
+    cuda_leave(to);
+    RETURN_IF_ERROR(status);
+    return cuda_synchronize(to); /* a copy within a device returns before it is done */
 }

@@ -4,6 +4,7 @@ lib_libcore_la_SOURCES += \
     lib/device/candidate.h \
     lib/device/copy_queue.c lib/device/copy_queue.h \
     lib/device/cuda_driver.c lib/device/cuda_driver.h \
+    lib/device/cuda_memory.c lib/device/cuda_memory.h \
     lib/device/device.c lib/device/device.h \
     lib/device/diagnosis.c lib/device/diagnosis.h \
     lib/device/discovery.c lib/device/discovery.h \

@@ -9,8 +9,13 @@ from pathlib import Path
 import cffi
 
 HERE = Path(__file__).resolve().parent
-HEADERS = [HERE.parent / "skelter.h", HERE.parent / "skelter_pet.h", HERE / "glue.h"]
-CALLBACK = 'extern "Python" bool take_chunk(void *, skl_vector *, skl_vector *);'
+HEADERS = [HERE.parent / f"skelter{part}.h" for part in ("", "_cuda", "_pet")] + [HERE / "glue.h"]
+# A callback into Python, and the functions that capsule.h defines.
+OTHER_DECLARATIONS = """
+    extern "Python" bool take_chunk(void *, skl_vector *, skl_vector *);
+    const char *python_capsule_name(bool is_versioned);
+    void python_capsule_destroy(void *capsule);
+"""
 
 
 def declarations(header: Path) -> str:
@@ -27,6 +32,6 @@ def declarations(header: Path) -> str:
 
 if __name__ == "__main__":
     builder = cffi.FFI()
-    builder.cdef("\n".join([*map(declarations, HEADERS), CALLBACK]))
-    builder.set_source("skelter._core", '#include "python/glue.h"')
+    builder.cdef("\n".join([*map(declarations, HEADERS), OTHER_DECLARATIONS]))
+    builder.set_source("skelter._core", '#include "python/capsule.h"')
     builder.emit_c_code(sys.argv[1])

@@ -1,3 +1,4 @@
+/* The calls that involve MPI's types, which cffi cannot declare for every implementation. */
 #include "glue.h"
 
 skl_status python_init(const int64_t *communicator, const char *options, skl_context **context)

@@ -1,3 +1,4 @@
+/* skelter-osem's readers of scans and scanners, behind the few calls that Python needs. */
 #include "glue.h"
 
 #include "common/job.h"

@@ -1,4 +1,6 @@
-/* Acquire and release, of the host's side and of the devices'. None of these communicates. */
+/* Lends a vector's elements to the program: in host memory, as OpenCL buffers or as CUDA pointers.
+ * None of these calls communicates. */
+#include "context/cuda.h"
 #include "skelter_cl.h"
 #include "vector/vector.h"
 
@@ -23,7 +25,8 @@ static skl_status check_access(const skl_vector *vector, skl_access access)
 static skl_status begin_access(skl_vector *vector, skl_access access, const void *result)
 {
     RETURN_IF_ERROR(check_access(vector, access));
-    /* Whatever else happens on this rank, the others are going to write. */
+    /* The other ranks are going to write even if this one fails below, and is_uniform must stay
+     * alike on all of them. */
     if (access & SKL_WRITE)
         vector->store.is_uniform = false;
     RETURN_IF_ERROR(REQUIRED(result, "the place for the part"));
@@ -31,7 +34,8 @@ static skl_status begin_access(skl_vector *vector, skl_access access, const void
     return comm_deferred(&vector->store.context->comm);
 }
 
-static skl_status acquire(skl_vector *vector, skl_access access, range wanted, skl_part *part)
+static skl_status acquire_on_host(skl_vector *vector, skl_access access, range wanted,
+                                  skl_part *part)
 {
     storage *store = &vector->store;
     range own = storage_rank_range(store);
@@ -56,7 +60,7 @@ skl_status skl_vector_acquire(skl_vector *vector, skl_access access, skl_part *p
     api_call call = vector_open_call(vector, "skl_vector_acquire");
     skl_status status = begin_access(vector, access, part);
     if (status == SKL_OK)
-        status = acquire(vector, access, storage_rank_range(&vector->store), part);
+        status = acquire_on_host(vector, access, storage_rank_range(&vector->store), part);
     return call_close(&call, status);
 }
 
@@ -68,11 +72,11 @@ skl_status skl_vector_acquire_range(skl_vector *vector, skl_access access, uint6
     if (status == SKL_OK)
         status = vector_check_range(vector, first, count);
     if (status == SKL_OK)
-        status = acquire(vector, access, (range){first, first + count}, part);
+        status = acquire_on_host(vector, access, (range){first, first + count}, part);
     return call_close(&call, status);
 }
 
-static skl_status acquire_devices(skl_vector *vector, skl_access access, skl_cl_part *parts)
+static skl_status acquire_for_opencl(skl_vector *vector, skl_access access, skl_cl_part *parts)
 {
     storage *store = &vector->store;
     int count = store->context->local_count;
@@ -95,17 +99,53 @@ skl_status skl_cl_acquire(skl_vector *vector, skl_access access, skl_cl_part *pa
     api_call call = vector_open_call(vector, "skl_cl_acquire");
     skl_status status = begin_access(vector, access, parts);
     if (status == SKL_OK)
-        status = acquire_devices(vector, access, parts);
+        status = acquire_for_opencl(vector, access, parts);
     return call_close(&call, status);
+}
+
+static skl_status acquire_for_cuda(skl_vector *vector, skl_access access, skl_cuda_part *parts)
+{
+    storage *store = &vector->store;
+    skl_context *context = store->context;
+    RETURN_IF_ERROR(context_check_cuda(context));
+    for (int d = 0; d < context->local_count; d++) {
+        RETURN_IF_ERROR(storage_reserve_for_cuda(store, d));
+        if (access & SKL_READ)
+            RETURN_IF_ERROR(storage_to_device(store, d, storage_part(store, d)));
+    }
+    /* Nothing orders CUDA's streams with OpenCL's queues. Even a loan for SKL_WRITE must wait, as
+     * queued kernels may still use the buffer, for this vector or for the buffer's last owner. */
+    RETURN_IF_ERROR(context_finish(context));
+    for (int d = 0; d < context->local_count; d++) {
+        parts[d] = storage_cuda_part(store, d);
+        if (access & SKL_WRITE)
+            storage_mark_device_written(store, d);
+    }
+    vector->acquired = access;
+    vector->is_lent_to_cuda = true;
+    return SKL_OK;
+}
+
+skl_status skl_cuda_acquire(skl_vector *vector, skl_access access, skl_cuda_part *parts)
+{
+    api_call call = vector_open_call(vector, "skl_cuda_acquire");
+    skl_status status = begin_access(vector, access, parts);
+    if (status == SKL_OK)
+        status = acquire_for_cuda(vector, access, parts);
+    return call_close(&call, status);
+}
+
+static skl_status end_access(skl_vector *vector)
+{
+    RETURN_IF_ERROR(REQUIRED(vector, "the vector"));
+    if (!vector->acquired)
+        return FAIL(SKL_ERR_STATE, "the vector is not acquired");
+    vector->acquired = 0;
+    return vector_end_cuda_loan(vector);
 }
 
 skl_status skl_vector_release(skl_vector *vector)
 {
     api_call call = vector_open_call(vector, "skl_vector_release");
-    skl_status status = REQUIRED(vector, "the vector");
-    if (vector && !vector->acquired)
-        status = FAIL(SKL_ERR_STATE, "the vector is not acquired");
-    if (vector)
-        vector->acquired = 0;
-    return call_close(&call, status);
+    return call_close(&call, end_access(vector));
 }

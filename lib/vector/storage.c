@@ -1,9 +1,12 @@
-/* A storage's life and layout. Its transfers are in coherence.c. */
+/* A storage's life and layout, and its memory for CUDA. Its transfers are in coherence.c. */
 #include "vector/storage.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "device/cuda_memory.h"
 
 struct cuts storage_usual_cuts(const skl_context *context, uint64_t length,
                                skl_distribution distribution)
@@ -18,6 +21,7 @@ skl_status storage_check_fit(const skl_context *context, const element_type *typ
     struct cuts usual = storage_usual_cuts(context, length, distribution);
     cuts = cuts && distribution == SKL_BLOCK ? cuts : &usual;
     bool is_copy = distribution == SKL_COPY;
+    /* Usually the longest part fits the smallest device, and no device need be looked at. */
     if ((is_copy ? length : cuts_longest(cuts)) <=
         context->least_limits[LIMIT_ALLOCATION] / type->size)
         return SKL_OK;
@@ -83,6 +87,7 @@ bool storage_covers(const storage *of, const struct cuts *cuts)
 
 void storage_relabel(storage *of, skl_distribution distribution, const struct cuts *cuts)
 {
+    assert(distribution != SKL_REDUCE);
     struct cuts usual = storage_usual_cuts(of->context, of->length, distribution);
     of->distribution = distribution;
     cuts_assign(&of->cuts, cuts && distribution == SKL_BLOCK ? cuts : &usual);
@@ -112,4 +117,74 @@ void storage_drop(storage *of)
     storage_fill(of, of->pattern);
     for (int d = 0; d < of->context->local_count; d++)
         buffer_release(&of->context->devices[d], &of->sides[d].memory);
+}
+
+/* ---- Memory for CUDA -------------------------------------------------------------------- */
+
+/* Copies a device's valid elements to a buffer that starts at the global index `origin`. */
+static skl_status copy_valid_elements(const storage *of, int local, buffer to, uint64_t origin)
+{
+    const device_side *side = &of->sides[local];
+    size_t size = of->type->size;
+    range run;
+    for (range rest = storage_part(of, local); !range_is_empty(rest); rest.first = run.end)
+        if (range_set_leading(&side->valid, rest, &run))
+            RETURN_IF_ERROR(buffer_copy(&of->context->devices[local], side->memory,
+                                        (run.first - side->origin) * size, to,
+                                        (run.first - origin) * size, range_count(run) * size));
+    return SKL_OK;
+}
+
+skl_status storage_reserve_for_cuda(storage *of, int local)
+{
+    device *on = &of->context->devices[local];
+    device_side *side = &of->sides[local];
+    range part = storage_part(of, local);
+    range room = {side->origin, side->origin + side->memory.bytes / of->type->size};
+    if (range_is_empty(part) || (range_covers(room, part) && buffer_cuda_memory(on, side->memory)))
+        return SKL_OK;
+
+    /* The new buffer keeps any spare room of the old one. A vector that goes back and forth between
+     * SKL_BLOCK and SKL_COPY would otherwise outgrow it, and move again at every loan. */
+    if (!range_covers(room, part))
+        room = part;
+    if (side->valid.count == 0)
+        buffer_release(on, &side->memory);
+    buffer moved;
+    RETURN_IF_ERROR(buffer_create_for_cuda(on, range_count(room) * of->type->size, &moved));
+    skl_status status = copy_valid_elements(of, local, moved, room.first);
+    if (status != SKL_OK) {
+        buffer_release(on, &moved);
+        return status;
+    }
+    buffer_release(on, &side->memory);
+    side->memory = moved;
+    side->origin = room.first;
+    return SKL_OK;
+}
+
+skl_cuda_part storage_cuda_part(const storage *of, int local)
+{
+    const device_side *side = &of->sides[local];
+    range part = storage_part(of, local);
+    skl_cuda_part lent = {.first = part.first, .count = range_count(part)};
+    if (lent.count > 0) {
+        lent.memory = buffer_cuda_memory(&of->context->devices[local], side->memory);
+        assert(lent.memory && side->origin <= part.first);
+        lent.data = lent.memory->mapping.pointer + (part.first - side->origin) * of->type->size;
+    }
+    return lent;
+}
+
+skl_status storage_wait_for_cuda(const storage *of)
+{
+    skl_status status = SKL_OK;
+    for (int d = 0; d < of->context->local_count; d++) {
+        const skl_cuda_memory *memory =
+            buffer_cuda_memory(&of->context->devices[d], of->sides[d].memory);
+        skl_status waited = memory ? cuda_synchronize(&memory->mapping) : SKL_OK;
+        if (status == SKL_OK)
+            status = waited;
+    }
+    return status;
 }

@@ -1,7 +1,13 @@
-/* The elements of a vector on this rank, and what is stale where. Nothing here communicates.
+/* The elements of a vector on this rank, and where they are up to date. Nothing here communicates.
  *
- * An element is valid on the host, on its device, on both, or on neither; then it equals the
- * pattern. Memory on either side is taken only when that side is first needed. */
+ * The host and each device have a set of valid ranges. An element may be valid on the host, on its
+ * device, or on both. One that is valid nowhere has the value of the fill pattern. So a new or
+ * filled vector needs no memory, and each side allocates only when it is first used.
+ *
+ * A device's buffer may be larger than its part. For example, changing SKL_COPY to SKL_BLOCK keeps
+ * each device's full buffer, so that changing back needs no new memory.
+ *
+ * `local` is the index of one of this rank's devices. Ranges hold global indices. */
 #ifndef VECTOR_STORAGE_H
 #define VECTOR_STORAGE_H
 
@@ -12,9 +18,9 @@
 
 typedef struct {
     buffer memory;
-    uint64_t origin; /* the global index of the buffer's start; it may hold more than the part */
+    uint64_t origin; /* the global index of the buffer's first element */
     range_set valid;
-    cl_event reading_host; /* passes once no upload needs the host's memory */
+    cl_event reading_host; /* completes when the queued uploads have read the host's memory */
 } device_side;
 
 typedef struct {
@@ -33,20 +39,22 @@ typedef struct {
     struct cuts cuts;              /* even ones for SKL_COPY */
     device_side *sides;            /* one for each of this rank's devices */
     host_side host;
-    unsigned char *pattern;
+    unsigned char *pattern; /* one element: the value of all that are valid nowhere */
     bool is_uniform; /* all elements, on all ranks, equal the pattern: every rank knows this */
 } storage;
 
-/* All zeros. NULL cuts are the usual ones. A failure leaves nothing to free. */
+/* The elements are zeros. NULL cuts mean storage_usual_cuts. A failure leaves nothing to free. */
 skl_status storage_create(skl_context *context, const element_type *type, uint64_t length,
                           skl_distribution distribution, const struct cuts *cuts, storage *created);
 void storage_free(storage *freed);
 
-/* A distribution's cuts if none are given: even ones, but for SKL_SINGLE. */
+/* A distribution's cuts if none are given: even ones, except that SKL_SINGLE gives all elements to
+ * one device. */
 struct cuts storage_usual_cuts(const skl_context *context, uint64_t length,
                                skl_distribution distribution);
 
-/* Has the same outcome on all ranks: whether every device can hold its part of such a layout. */
+/* Fails if some device's part of such a layout is larger than its largest buffer. The outcome is
+ * the same on all ranks. */
 skl_status storage_check_fit(const skl_context *context, const element_type *type, uint64_t length,
                              skl_distribution distribution, const struct cuts *cuts);
 
@@ -60,7 +68,7 @@ bool storage_covers(const storage *of, const struct cuts *cuts);
 /* Changes the layout and moves nothing: a device keeps what it has of its new part. */
 void storage_relabel(storage *of, skl_distribution distribution, const struct cuts *cuts);
 
-/* A NULL element is zeros. */
+/* Sets every element, by making it the pattern and all copies stale. A NULL element is zeros. */
 void storage_fill(storage *of, const void *element);
 
 /* Gives up the devices' buffers and makes the contents the pattern again. */
@@ -82,19 +90,22 @@ skl_status storage_to_device(storage *of, int local, range elements);
 /* The device's whole part has been, or is about to be, written there. */
 void storage_mark_device_written(storage *of, int local);
 
-/* The same for some of the part. The caller clears is_uniform, as all ranks must. */
+/* The same for a range of the part. This may be called on some ranks only, so it leaves is_uniform
+ * for the caller to clear on all of them. */
 skl_status storage_mark_device_range_written(storage *of, int local, range elements);
 
-/* The same, for a part that was written to another buffer. The caller gets the old one, if any. */
+/* Swaps the device's buffer with `contents`, which holds the whole part and starts at the global
+ * index `origin`. The caller releases the old buffer, which it finds in `contents`. */
 void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *contents);
 
-/* The same for a range on the host, once no upload reads it. */
+/* A range is about to be written on the host. Waits until no upload reads the host's memory. */
 skl_status storage_mark_host_written(storage *of, range elements);
 
-/* Gives this rank's whole range new contents, once the host is settled. It may keep the memory,
- * and leave other memory in its place for the caller to destroy. */
+/* Gives this rank's whole range new contents, by a swap of memory or, for a wrapped array, a copy.
+ * Call storage_settle_host first. The caller destroys whatever `contents` holds afterwards. */
 void storage_adopt_host(storage *of, host_memory *contents);
 
+/* Writes one copy of the pattern for each of the elements. */
 void storage_repeat_pattern(const storage *of, range elements, char *to);
 
 /* Makes a range valid on the host, and waits for it. */
@@ -107,5 +118,15 @@ static inline char *storage_host_address(const storage *of, uint64_t index)
 
 /* Waits until no upload reads the host's memory. */
 skl_status storage_settle_host(storage *of);
+
+/* Like storage_reserve, with a buffer that CUDA can address. If the part is in another buffer, this
+ * queues a copy of its valid elements within the device. */
+skl_status storage_reserve_for_cuda(storage *of, int local);
+
+/* A device's part as CUDA addresses it, after storage_reserve_for_cuda. */
+skl_cuda_part storage_cuda_part(const storage *of, int local);
+
+/* Waits for CUDA's work on each device that has such a buffer, even if one of them fails. */
+skl_status storage_wait_for_cuda(const storage *of);
 
 #endif

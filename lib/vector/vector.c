@@ -1,10 +1,21 @@
 /* A vector's handle: its life, the checks that calls make of it, and what it tells of itself. */
 #include "vector/vector.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
+skl_status vector_end_cuda_loan(skl_vector *vector)
+{
+    if (!vector->is_lent_to_cuda)
+        return SKL_OK;
+    vector->is_lent_to_cuda = false;
+    return storage_wait_for_cuda(&vector->store);
+}
+
+/* At the end of the context every object is destroyed by itself, so references are left alone. */
 static void free_vector(skl_vector *vector, bool releases_references)
 {
+    (void)vector_end_cuda_loan(vector); /* nobody will read what CUDA failed to write */
     storage_free(&vector->store);
     storage_free(&vector->copies);
     if (releases_references && vector->release_inputs)
@@ -22,7 +33,10 @@ static void destroy_with_context(owned *link)
 
 void vector_release(skl_vector *vector)
 {
-    if (!vector || --vector->references > 0)
+    if (!vector)
+        return;
+    assert(vector->references > 0);
+    if (--vector->references > 0)
         return;
     context_disown(vector->store.context, &vector->link);
     free_vector(vector, true);
@@ -49,9 +63,8 @@ skl_vector *vector_create(api_call *call, const element_type *type, uint64_t len
 {
     skl_context *context = call->context;
     skl_vector *vector = NULL;
-    if (!is_view)
-        if (!call->stopped)
-            call_record_shared(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
+    if (!call->stopped && !is_view)
+        call_record_shared(call, storage_check_fit(context, type, length, SKL_BLOCK, cuts));
     if (!call->stopped)
         RETRY_WITH_RESERVE(call, allocate_vector(context, type, length, cuts, &vector));
     if (!vector)
@@ -106,46 +119,61 @@ skl_status vector_check_released(const skl_vector *vector, const char *what)
     return SKL_OK;
 }
 
-/* Acquiring to write changes what all ranks must know alike, since it decides which messages are
- * sent. An acquire does not communicate, so check=on finds a lone one at the vector's next use. */
-static skl_status check_acquired_alike(skl_vector *vector, const char *what)
+/* Two ranks that disagree on a flag. */
+typedef struct {
+    bool exists;
+    int rank_with, rank_without;
+} disagreement;
+
+/* Collective, for check=on. Finds a rank that has acquired the vector to write and one that has
+ * not. Failing that, it finds one that has written the vector earlier and one that has not. */
+static disagreement find_lone_writer(const skl_vector *vector)
 {
     comm *group = &vector->store.context->comm;
-    bool is_written = vector->acquired & SKL_WRITE, is_uniform = vector->store.is_uniform;
-    uint64_t nearness = (uint64_t)(group->size - group->rank);
-    enum { ACQUIRED, NOT_ACQUIRED, CHANGED, UNCHANGED };
-    uint64_t ranks[] = {[ACQUIRED] = is_written ? nearness : 0,
-                        [NOT_ACQUIRED] = is_written ? 0 : nearness,
-                        [CHANGED] = is_uniform ? 0 : nearness,
-                        [UNCHANGED] = is_uniform ? nearness : 0};
-    comm_largest(group, ranks, COUNT_OF(ranks));
-    const uint64_t *pair = &ranks[ranks[ACQUIRED] && ranks[NOT_ACQUIRED] ? ACQUIRED : CHANGED];
-    if (!pair[0] || !pair[1])
+    const bool flags[] = {vector->acquired & SKL_WRITE, !vector->store.is_uniform};
+    /* Each rank votes for each flag's value. Lower ranks cast larger votes, so the maximum names
+     * the first rank with that value, and is 0 if there is none. */
+    uint64_t votes[2 * COUNT_OF(flags)] = {0};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        votes[2 * i + flags[i]] = (uint64_t)(group->size - group->rank);
+    comm_largest(group, votes, COUNT_OF(votes));
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        int without = (int)votes[2 * i], with = (int)votes[2 * i + 1];
+        if (with > 0 && without > 0)
+            return (disagreement){true, group->size - with, group->size - without};
+    }
+    return (disagreement){0};
+}
+
+/* Acquiring to write clears is_uniform, which must be alike on all ranks, since it decides which
+ * messages are sent. An acquire does not communicate, so check=on finds one that only some ranks
+ * made at the vector's next use. The flag is then put right, so that a program that goes on after
+ * the error finds what was written. */
+static skl_status reconcile_writers(skl_vector *vector, const char *what)
+{
+    disagreement found = find_lone_writer(vector);
+    if (!found.exists)
         return SKL_OK;
-    vector->store.is_uniform = false; /* so that a program that goes on finds what was written */
+    vector->store.is_uniform = false;
     return FAIL(SKL_ERR_STATE,
                 "rank %d has acquired %s to write, but rank %d has not; every rank must, if only "
                 "with an empty range, and release it before the next call",
-                group->size - (int)pair[0], what, group->size - (int)pair[1]);
+                found.rank_with, what, found.rank_without);
 }
 
 void vector_require(api_call *call, skl_vector *vector, vector_use use, const char *what)
 {
     if (!call->stopped)
         call_record_shared(call, vector_check_use(call->context, vector, use, what));
+    if (!call->stopped && call->context->checks)
+        call_record_shared(call, reconcile_writers(vector, what));
     if (call->stopped)
         return;
-    if (call->context->checks)
-        if (!call->stopped)
-            call_record_shared(call, check_acquired_alike(vector, what));
-    /* Only a write is acquired on all ranks for sure. */
-    if (vector->acquired & SKL_WRITE) {
-        if (!call->stopped)
-            call_record_shared(call, vector_check_released(vector, what));
-    } else {
-        if (call->status == SKL_OK)
-            call_record_local(call, vector_check_released(vector, what));
-    }
+    /* All ranks acquire to write together, but one may have acquired to read alone. */
+    if (vector->acquired & SKL_WRITE)
+        call_record_shared(call, vector_check_released(vector, what));
+    else if (call->status == SKL_OK)
+        call_record_local(call, vector_check_released(vector, what));
 }
 
 skl_status vector_check_length(const skl_vector *vector, uint64_t length)

@@ -11,10 +11,11 @@
 struct skl_vector {
     owned link;
     size_t references; /* the program's handle, and views */
-    uint64_t serial;
-    storage store; /* of a view, only the type, the length and the cuts are used */
+    uint64_t serial;   /* the same on all ranks, so that check=on can name the vector */
+    storage store;     /* of a view, only the type, the length and the cuts are used */
     bool is_wrapped, is_read_only;
-    skl_access acquired; /* 0 if it is not */
+    skl_access acquired;  /* 0 if it is not */
+    bool is_lent_to_cuda; /* CUDA may be working on its buffers */
 
     /* While it is SKL_REDUCE: the operator and the private copies. `store` has the old contents. */
     skl_function *merging_op;
@@ -26,8 +27,8 @@ struct skl_vector {
     struct recipe *recipe;
     skl_pattern *pattern;
     skl_vector *gathered;
-    /* Whose cuts it has: its own, if it was given some; else those of the first such view or stored
-     * vector that it is computed from; NULL if there is none. */
+    /* The vector whose cuts a view has. That is the view itself if it was given cuts. Otherwise it
+     * is the first input that has cuts, directly or through other views, or NULL if none has. */
     const skl_vector *cut_like;
     void (*release_inputs)(skl_vector *view);
 };
@@ -48,13 +49,19 @@ static inline uint64_t vector_serial(const skl_vector *vector)
 skl_vector *vector_create(api_call *call, const element_type *type, uint64_t length,
                           const struct cuts *cuts, bool is_view);
 
-/* Ends a call that makes a vector: confirms, and gives it to the program or releases it. */
+/* Ends a call that makes a vector. The program gets the vector, unless the call has stopped or the
+ * ranks agree on a failure now; it is then released. */
 skl_status vector_hand_over(api_call *call, skl_vector *vector, skl_vector **result);
 
-/* Accepts NULL. */
+/* Drops a reference, and frees the vector with the last. Accepts NULL. */
 void vector_release(skl_vector *vector);
 
-/* Even cuts of its length. The private copies keep those, as every SKL_COPY storage does. */
+/* Waits for CUDA's work if the vector is lent to CUDA, and ends that loan even if the wait fails.
+ */
+skl_status vector_end_cuda_loan(skl_vector *vector);
+
+/* Even cuts of its length. They are taken from `copies`, since an SKL_COPY storage has such cuts.
+ */
 static inline const struct cuts *vector_even_cuts(const skl_vector *vector)
 {
     return &vector->copies.cuts;
@@ -76,7 +83,7 @@ skl_status vector_check_use(const skl_context *context, const skl_vector *vector
                             const char *what);
 skl_status vector_check_released(const skl_vector *vector, const char *what);
 
-/* Checks that the vector may be used so, now, in this call. With check=on it is collective. */
+/* Makes both checks, and records a failure in the call. With check=on it is collective. */
 void vector_require(api_call *call, skl_vector *vector, vector_use use, const char *what);
 
 /* Collective. Merges an SKL_REDUCE vector into blocks, and does nothing to any other. */
@@ -86,8 +93,9 @@ void vector_merge(api_call *call, skl_vector *vector);
  * merge. */
 void vector_abandon_copies(skl_vector *vector);
 
-/* Its message goes on from a subject that the caller puts in front. */
+/* The message starts with "has", and the caller puts the vector's description in front of it. */
 skl_status vector_check_length(const skl_vector *vector, uint64_t length);
+
 skl_status vector_check_range(const skl_vector *vector, uint64_t first, uint64_t count);
 
 #endif

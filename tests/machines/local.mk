@@ -1,6 +1,8 @@
-check_LTLIBRARIES += tests/machines/mock.la tests/machines/nfs.la
+check_LTLIBRARIES += tests/machines/mock.la tests/machines/mock_cuda.la tests/machines/nfs.la
 tests_machines_mock_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
 tests_machines_mock_la_LIBADD = -ldl
+tests_machines_mock_cuda_la_SOURCES = tests/machines/mock_cuda.c tests/machines/mock_cuda.h
+tests_machines_mock_cuda_la_LDFLAGS = $(tests_machines_mock_la_LDFLAGS)
 tests_machines_nfs_la_LDFLAGS = $(tests_machines_mock_la_LDFLAGS)
 tests_machines_nfs_la_LIBADD = -ldl
 

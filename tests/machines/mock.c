@@ -5,22 +5,28 @@
  *
  *     name=TEXT   bus=NUMBER   uuid=NUMBER   major=NUMBER (NVIDIA's compute capability)
  *     memory=MIB  integrated   old (OpenCL 1.1)
+ *     imports (memory that mock_cuda.c exports)   incoherent (its imports are private copies)
  *
  * Like the real ones, amd gives no PCI domain and refuses 2^32 work-items, nvidia states a quarter
  * of its memory as the largest buffer and cannot fill past 2 GiB, and only nvidia's compiler knows
  * -cl-nv options. Flushes, launches and host buffers each add a line to the file MOCK_LOG.
  *
  * The loader finds a call's function in a table that the first word of its handle points to.
- * Platforms and devices here are the mock's own. Other handles are PoCL's, turned to a copy of
- * PoCL's table in which the functions below stand. */
+ * Platforms and devices here are the mock's own. Other handles are PoCL's, whose first word is
+ * redirected to a copy of PoCL's table with the functions below in it. */
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { NVIDIA, AMD, INTEL, POCL_CUDA, PLATFORMS, MAX_DEVICES = 16 };
+
+#define IMPORTING_EXTENSIONS \
+    "cl_nv_device_attribute_query cl_khr_device_uuid cl_khr_external_memory_opaque_fd"
 
 struct _cl_platform_id {
     cl_icd_dispatch *table;
@@ -32,7 +38,7 @@ struct _cl_device_id {
     cl_platform_id platform;
     char name[64];
     cl_uint bus, uuid, major, mebibytes;
-    cl_bool integrated, old;
+    cl_bool integrated, old, imports, incoherent;
 };
 
 static cl_icd_dispatch table, pocl;
@@ -44,6 +50,7 @@ static struct _cl_platform_id platforms[PLATFORMS] = {
     {&table, "pocl-cuda", "Portable Computing Language", "cl_nv_device_attribute_query"}};
 static struct _cl_device_id devices[MAX_DEVICES];
 static int device_count;
+static bool is_incoherent;    /* the device of the last context */
 static cl_platform_id in_use; /* of the last context; a test runs kernels on one platform */
 
 static void record(const char *event)
@@ -120,7 +127,7 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
     case CL_DEVICE_VERSION:
         return TEXT(device->old ? "OpenCL 1.1 mock" : "OpenCL 1.2 mock");
     case CL_DEVICE_EXTENSIONS:
-        return TEXT(device->platform->extensions);
+        return TEXT(device->imports ? IMPORTING_EXTENSIONS : device->platform->extensions);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return VALUE(cl_bool, device->integrated);
     case CL_DEVICE_GLOBAL_MEM_SIZE:
@@ -155,6 +162,7 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
                                  void *data, cl_int *code)
 {
     in_use = ids[0]->platform;
+    is_incoherent = ids[0]->incoherent;
     return adopt(pocl.clCreateContext(NULL, 1, &pocl_device, notify, data, code));
 }
 
@@ -220,6 +228,41 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     return pocl.clCreateBuffer(context, flags, bytes, host, code);
 }
 
+typedef struct {
+    void *data;
+    size_t bytes;
+    int descriptor;
+} imported_memory;
+
+static void forget_import(cl_mem memory, void *data)
+{
+    imported_memory *import = data;
+    if (munmap(import->data, import->bytes) != 0 || close(import->descriptor) != 0)
+        abort();
+    free(import);
+}
+
+/* clCreateBufferWithProperties, for a file descriptor, which the buffer then owns. */
+static cl_mem import_buffer(cl_context context, const cl_ulong *properties, cl_mem_flags flags,
+                            size_t bytes, void *host, cl_int *code)
+{
+    enum { OPAQUE_DESCRIPTOR = 0x2060 };
+    imported_memory *import = malloc(sizeof *import);
+    if (!import || properties[0] != OPAQUE_DESCRIPTOR || properties[2] != 0)
+        abort();
+    *import = (imported_memory){.bytes = bytes, .descriptor = (int)properties[1]};
+    import->data = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        is_incoherent ? MAP_PRIVATE : MAP_SHARED, import->descriptor, 0);
+    if (import->data == MAP_FAILED)
+        abort();
+    cl_mem memory =
+        pocl.clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, bytes, import->data, code);
+    if (!memory ||
+        pocl.clSetMemObjectDestructorCallback(memory, forget_import, import) != CL_SUCCESS)
+        abort();
+    return memory;
+}
+
 static cl_int fill(cl_command_queue queue, cl_mem to, const void *pattern, size_t size,
                    size_t offset, size_t bytes, cl_uint waits, const cl_event *awaited,
                    cl_event *event)
@@ -271,7 +314,9 @@ static void add_device(const char *text)
                                      .major = number_after(text, ",major=", 6), /* no PTX */
                                      .mebibytes = number_after(text, ",memory=", 256),
                                      .integrated = strstr(text, ",integrated") != NULL,
-                                     .old = strstr(text, ",old") != NULL};
+                                     .old = strstr(text, ",old") != NULL,
+                                     .imports = strstr(text, ",imports") != NULL,
+                                     .incoherent = strstr(text, ",incoherent") != NULL};
     const char *name = strstr(text, ",name=");
     name = name ? name + strlen(",name=") : platform->key;
     (void)snprintf(device->name, sizeof device->name, "%.*s", (int)strcspn(name, ","), name);
@@ -302,6 +347,7 @@ static void start(void)
     table.clGetProgramBuildInfo = build_info;
     table.clGetKernelWorkGroupInfo = group_info;
     table.clCreateBuffer = create_buffer;
+    table.clCreateBufferWithProperties = (void *)import_buffer;
     table.clEnqueueFillBuffer = fill;
     table.clFlush = flush;
     table.clEnqueueNDRangeKernel = run_kernel;

@@ -21,6 +21,7 @@ from ._arguments import (
     whole,
 )
 from ._context import Context
+from ._dlpack import CudaPart
 from ._grids import Axis, Scale, resample, stencil
 from ._library import Error, version
 from ._objects import Function
@@ -59,6 +60,7 @@ __all__ = [
     "Argument",
     "Axis",
     "Context",
+    "CudaPart",
     "Error",
     "Function",
     "Part",

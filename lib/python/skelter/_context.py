@@ -43,22 +43,24 @@ def _abort_others(status: int) -> None:
     lib.python_abort_others(status)
 
 
-def _watch_the_end() -> None:
-    """A rank that dies of an exception would leave the others waiting for it."""
+def _install_exit_hooks() -> None:
+    """Makes an uncaught exception end the job, since the other ranks would wait for this one for
+    ever. A normal exit finalizes the contexts that are still open."""
     earlier_hook = sys.excepthook
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         earlier_hook(kind, error, trace)
-        if not hasattr(sys, "ps1"):
+        is_interactive = hasattr(sys, "ps1")
+        if not is_interactive:
             _abort_others(1)
 
     sys.excepthook = report
     atexit.register(_finalize_all)
 
 
-_watch_the_end()
+_install_exit_hooks()
 
 
 def _spell_option(name: str, value: object) -> str:
@@ -90,6 +92,7 @@ class Context:
         self.local_device_count: int = lib.skl_local_device_count(self._pointer)
         self._registry = Registry(self._pointer, self.option("check") == "on")
         self._structs: dict[str, DType] = {}
+        self._cuda_devices: list[int] = []
         _unfinalized.append(self)
 
     # ---- Its life ----
@@ -142,7 +145,7 @@ class Context:
         return int(output("uint64_t", lib.skl_counter, self._handle, c_string(name)))
 
     def device_limit(self, name: str) -> int:
-        """Local. The least over all devices, such as of "global_memory" or "work_group"."""
+        """Local. The minimum over all devices, such as of "global_memory" or "work_group"."""
         return int(output("uint64_t", lib.skl_device_limit, self._handle, c_string(name)))
 
     def device_property(self, name: str, index: int = 0) -> str:
@@ -150,6 +153,20 @@ class Context:
         return text(
             output("const char *", lib.skl_device_property, self._handle, index, c_string(name))
         )
+
+    def cuda_devices(self) -> list[int]:
+        """CUDA's number for each of this rank's devices.
+
+        The first call checks that every rank's devices can share memory with CUDA. If one cannot,
+        it raises Error on all ranks, and the context can still be used without CUDA."""
+        handle = self._handle
+        if not self._cuda_devices:
+            check(lib.skl_cuda_init(handle))
+            self._cuda_devices = [
+                output("int", lib.skl_cuda_get_device, handle, index)
+                for index in range(self.local_device_count)
+            ]
+        return self._cuda_devices.copy()
 
     # ---- Types ----
 
@@ -177,14 +194,14 @@ class Context:
         return dtype
 
     def _resolve(self, given: DTypeLike) -> tuple[str, DType]:
-        """OpenCL C's name and the dtype, from either."""
+        """A type's name in OpenCL C and its dtype, given either. A new struct is defined."""
         if isinstance(given, str) and (given in self._structs or named_dtype(given) is not None):
             return given, self._dtype_of(given)
         dtype = device_dtype(given)
         names = [name for name, struct in self._structs.items() if struct == dtype]
         name = names[-1] if names else built_in_name(dtype)
         if name is None and dtype.names:
-            self._name_nested(dtype)  # first, as they take names too
+            self._name_nested(dtype)  # first, since nested structs use up numbers too
             name = f"struct{len(self._structs)}"
             self.define(name, dtype)
         if name is None:

@@ -1,9 +1,10 @@
 """How long the library's objects live.
 
-Python frees an object when it likes, on any thread, and at another moment on each rank. So freeing
-only notes it, and it is destroyed after the context's next call that makes an object. Destroying
-sends no message, but check=on verifies that all ranks make the same calls. There, the ranks first
-agree on which objects all of them have freed.
+Python may free an object on any thread, and at a different moment on each rank. So freeing an object
+only marks it, and the library's object is destroyed after the context's next call that makes one.
+Destroying sends no message, so the ranks need not do it together. With check=on, however, the library
+verifies that all ranks make the same calls. The ranks then first agree on which objects all of them
+have freed, and destroy only those.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 class _Record(NamedTuple):
     destroy: Any
     handle: Any
-    memory: object  # of Python's, which the library may use until then
+    memory: object  # kept alive here, since the library may use it until it is destroyed
 
 
 class Registry:

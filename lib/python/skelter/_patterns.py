@@ -30,10 +30,12 @@ class Pattern(Owned):
     ) -> None:
         handle = output("skl_pattern *", call, first._handle, second._handle)
         super().__init__(first.context, handle, lib.skl_pattern_destroy)
+        # These only record lengths and cuts for the outputs. They are never used, so take no memory.
         self._source_shape, self._target_shape = source._like("uchar"), target._like("uchar")
 
 
 def _shaped(shape: Vector, x: Vector) -> Vector:
+    """A new vector with the length and cuts of `shape`, and the type of x."""
     return Vector._made(
         x.context, lib.skl_vector_create_like, shape._handle, c_string(x.type), like=x.dtype
     )

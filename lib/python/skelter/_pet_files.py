@@ -65,7 +65,8 @@ def _opened(
     frame: tuple[float, float] | None = None,
     lmdat_fields: int = 0,
 ) -> Iterator[tuple[Any, str | None]]:
-    """The scan, and what went wrong on this rank. It points to the paths while it lives."""
+    """Yields the scan, and this rank's error message or None. The scan points to the C strings
+    of the paths, which are kept alive here."""
     paths = [
         ffi.NULL if path is None else ffi.new("char[]", c_string(path))
         for path in (events, scanner)
@@ -90,7 +91,10 @@ class Scanner:
         """The grid that skelter-osem takes by default, if the scanner comes from a file."""
         self.max_axial_difference = self.min_angle = 0.0
         self._ring_size = 0
-        self._detector_pairs = self._ring_pairs = self._azimuths = self._normals = _copy(None, "f4")
+        self._detector_pairs: Array | None = None
+        self._ring_pairs: Array | None = None
+        self._azimuths: Array | None = None
+        self._normals: Array | None = None
         if isinstance(source, str) or hasattr(source, "__fspath__"):
             with _opened(None, source) as (scan, failure):  # type: ignore[arg-type]
                 if failure:
@@ -121,7 +125,7 @@ class Scanner:
         return self
 
     def _as_struct(self) -> Any:
-        """It points into this object."""
+        """An skl_pet_scanner that points to this object's arrays, and must not outlive it."""
         made = ffi.new("skl_pet_scanner *")
         made.crystals = pointer_to(self._crystals, "float(*)[3]")
         made.crystal_count = len(self._crystals)
@@ -190,6 +194,8 @@ def read(
         facts = lib.python_scan_describe(scan)
         machine = Scanner(np.empty((0, 3)))._take(facts) if facts.scanner.crystal_count else None
 
+    # Every chunk is cut between the ranks. So this rank's share of one starts after all earlier
+    # chunks, at the rank's own first index within it.
     events, pairs, firsts, lengths = zip(*chunks)
     starts = np.cumsum([0, *lengths[:-1]]) + firsts
     index = np.concatenate([start + np.arange(len(own)) for start, own in zip(starts, events)])

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _gpu_arrays
 from ._context import Context
+from ._gpu_arrays import GpuArray
 from ._library import Error, check, choose, ffi, lib, output
 from ._objects import Owned
 from ._pet_files import Grid, Scanner, pointer_to
@@ -34,14 +38,37 @@ class _Model(Owned):
 
 
 def _agree(context: Context, failure: str | None) -> None:
-    """Each rank has its own arrays, so one alone may find a mistake in them."""
+    """Raises any rank's failure on all ranks. Each has its own arrays, so one alone may find a
+    mistake in them."""
     status = lib.skl_fail(context._handle, lib.SKL_ERR_ARGUMENT, failure.encode()) if failure else 0
     check(lib.skl_agree(context._handle, status))
 
 
 def _wrong_shape(name: str, array: ArrayLike, shape: tuple[int, ...]) -> str | None:
-    found = np.shape(array)
+    found = tuple(np.shape(array))
     return None if found == shape else f"{name} has the shape {found}, and must have {shape}"
+
+
+def _check_input(context: Context, name: str, array: Any, shape: tuple[int, ...]) -> bool:
+    """Raises any rank's mistake on all ranks. Returns whether the array is on a GPU, which must be
+    alike on all ranks because it decides which calls follow."""
+    is_on_gpu = _gpu_arrays.is_on_gpu(array)
+    _agree(context, _wrong_shape(name, array, shape))
+    on_all_ranks = ffi.new("uint8_t[]", [is_on_gpu, not is_on_gpu])
+    check(lib.python_all_set(context._handle, on_all_ranks, len(on_all_ranks)))
+    if not any(on_all_ranks):
+        raise Error(f"{name} is on a GPU on some ranks only; it must be on all or none")
+    if is_on_gpu:
+        _agree(context, _gpu_arrays.find_mistake(name, array, context.cuda_devices()[0]))
+    return is_on_gpu
+
+
+def _floats_on_first_device(context: Context, count: int) -> Vector:
+    """A vector of which this rank has `count` elements, all on its first device. Wrapping an array
+    is the way to make cuts from each rank's own count; the array is never touched."""
+    counts = [count] + [0] * (context.local_device_count - 1)
+    with context.wrap(np.empty(count, "f4"), counts=counts) as wrapped:
+        return wrapped.zeros_like()
 
 
 class Projector(Owned):
@@ -50,6 +77,9 @@ class Projector(Owned):
     `start` and `end` are N x 3. `tof` has each emission's distance from its line's middle towards
     its end, and needs `tof_fwhm` in ps. `psf_fwhm` blurs the image. The results have the same bits
     on any number of ranks. Arrays give arrays, and Vectors give Vectors that stay on the devices.
+
+    An array of PyTorch or CuPy on this rank's first GPU gives a float32 array of the same library
+    there, and neither passes through the host.
     """
 
     def __init__(
@@ -94,6 +124,10 @@ class Projector(Owned):
     @overload
     def forward(self, image: Vector) -> Vector: ...  # type: ignore  # a Vector is ArrayLike
     @overload
+    def forward(self, image: Array) -> Array: ...
+    @overload
+    def forward(self, image: GpuArray) -> Any: ...
+    @overload
     def forward(self, image: ArrayLike) -> Array: ...
     def forward(self, image: Any) -> Any:
         """The integral of image[x, y, z] along each line, in the lines' order."""
@@ -102,15 +136,20 @@ class Projector(Owned):
             values = self._values.zeros_like()
             check(lib.skl_pet_forward(handle, image._handle, values._handle))
             return values
-        _agree(self.context, _wrong_shape("the image", image, self.grid.size))
+        if _check_input(self.context, "the image", image, self.grid.size):
+            return self._forward_on_gpu(image)
         self._image.fill(0)  # so that its old contents do not travel
         self._image.distribute("copy").write(image)
         check(lib.skl_pet_forward(handle, self._image._handle, self._values._handle))
-        _agree(self.context, None)
+        _agree(self.context, None)  # reports a failure of any rank's projection
         return self._values.local().array
 
     @overload
     def back(self, values: Vector) -> Vector: ...  # type: ignore  # a Vector is ArrayLike
+    @overload
+    def back(self, values: Array) -> Array: ...
+    @overload
+    def back(self, values: GpuArray) -> Any: ...
     @overload
     def back(self, values: ArrayLike) -> Array: ...
     def back(self, values: Any) -> Any:
@@ -120,14 +159,55 @@ class Projector(Owned):
             image = self._model.image()
             check(lib.skl_pet_back(handle, values._handle, image._handle))
             return image
-        _agree(self.context, _wrong_shape("the array of values", values, (self._count,)))
+        if _check_input(self.context, "the array of values", values, (self._count,)):
+            return self._back_on_gpu(values)
         with self._values.acquire("w") as part:
             part.array[:] = values
-        self._image.fill(0)
-        check(
-            lib.skl_pet_back(handle, self._values._handle, self._image.distribute("block")._handle)
-        )
-        return self._image.numpy().reshape(self.grid.size)
+        return self._project_values_back().numpy().reshape(self.grid.size)
+
+    def _project_values_back(self) -> Vector:
+        self._image.fill(0)  # so that its old contents do not travel
+        self._image.distribute("block")
+        check(lib.skl_pet_back(self._handle, self._values._handle, self._image._handle))
+        return self._image
+
+    # ---- Arrays on a GPU ----
+    # An array lies on one device, but a rank may have several. So it is copied to or from a vector
+    # that has all of the rank's elements on the first, and the library moves them to the others.
+
+    @functools.cached_property
+    def _gpu_image(self) -> Vector:
+        """Every rank has the same image, so each need copy only its share."""
+        voxels, rank, ranks = math.prod(self.grid.size), self.context.rank, self.context.size
+        share = voxels * (rank + 1) // ranks - voxels * rank // ranks
+        return _floats_on_first_device(self.context, share)
+
+    @functools.cached_property
+    def _gpu_values(self) -> Vector:
+        if self.context.device_count == self.context.size:
+            return self._values
+        return _floats_on_first_device(self.context, self._count)
+
+    def _forward_on_gpu(self, image: GpuArray) -> Any:
+        with self._gpu_image.acquire_cuda("w") as parts:
+            _gpu_arrays.copy_to_part(image, parts[0].first, parts[0])
+        check(lib.skl_pet_forward(self._handle, self._gpu_image._handle, self._values._handle))
+        if self._gpu_values is not self._values:
+            self._gpu_values.copy_from(self._values)
+        return self._result_on_gpu(self._gpu_values, (self._count,), like=image)
+
+    def _back_on_gpu(self, values: GpuArray) -> Any:
+        with self._gpu_values.acquire_cuda("w") as parts:
+            _gpu_arrays.copy_to_part(values, 0, parts[0])
+        if self._gpu_values is not self._values:
+            self._values.copy_from(self._gpu_values)
+        image = self._project_values_back().distribute("copy")
+        return self._result_on_gpu(image, self.grid.size, like=values)
+
+    def _result_on_gpu(self, vector: Vector, shape: tuple[int, ...], like: GpuArray) -> Any:
+        _agree(self.context, None)  # reports a failure of any rank's projection
+        with vector.acquire_cuda("r") as parts:
+            return _gpu_arrays.copy_from_part(parts[0], shape, like)
 
 
 def sensitivity(

@@ -39,8 +39,8 @@ def built_in_dtype(name: str) -> DType | None:
 
 
 def named_dtype(given: DTypeLike) -> DType | None:
-    """For a user's word that is OpenCL C's, so that "float" and "int" have 32 bits. The words that
-    both have with a number, such as "int8" and "float16", keep NumPy's meaning."""
+    """The dtype of a name that OpenCL C knows, or None. So "float" and "int" have 32 bits. Names
+    with a number that NumPy knows too, such as "int8" and "float16", keep NumPy's meaning."""
     if not isinstance(given, str) or re.fullmatch("u?int(8|16)|float16", given):
         return None
     return built_in_dtype(given)
@@ -82,7 +82,10 @@ def struct_source(name: str, dtype: DType, nested_names: dict[str, str]) -> str:
 def as_elements(values: ArrayLike, dtype: DType) -> Array:
     """A contiguous array with one element for each index of its first axis. Values are converted
     as an assignment in NumPy would, but complex numbers and structs are never taken apart."""
-    given = getattr(values, "dtype", dtype.base)
+    given = dtype.base
+    if hasattr(values, "dtype"):  # which need not be NumPy's, as with a tensor of PyTorch
+        values = np.asarray(values)
+        given = values.dtype
     if given.names != dtype.names or (given.kind == "c" and dtype.base.kind != "c"):
         raise Error(f"an array of {given} cannot stand for elements of {dtype}", "SKL_ERR_TYPE")
     array = np.ascontiguousarray(values, dtype.base)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from ._dlpack import CudaPart
 from ._library import Error, Path, c_string, check, choose, ffi, lib, output, text
 from ._objects import Function, Owned
 from ._types import Array, DType, as_elements
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from ._context import Context
 
 _DISTRIBUTIONS = ["block", "copy", "single", "reduce"]
+
+
+def _access_flags(access: str) -> int:
+    choose("access", access, ["r", "w", "rw"])
+    return int({"r": lib.SKL_READ, "w": lib.SKL_WRITE, "rw": lib.SKL_READ_WRITE}[access])
 
 
 class Part(NamedTuple):
@@ -72,11 +78,13 @@ class Vector(Owned):
         like: DType | None = None,
         memory: object = None,
     ) -> Vector:
+        """The vector that a C call makes. A complex `like` keeps its meaning; see __init__."""
         made = Vector(context, output("skl_vector *", call, *arguments), like, memory)
         context._registry.destroy_freed()
         return made
 
     def _as_view_of(self, *inputs: object) -> Vector:
+        """Marks it as a view, which keeps its inputs from becoming garbage. Returns itself."""
         self.is_view = True
         self._inputs = inputs
         return self
@@ -238,14 +246,33 @@ class Vector(Owned):
 
         "r" is local. "w" fetches nothing, and expects every element to be written."""
         part = ffi.new("skl_part *")
-        check(
-            lib.skl_vector_acquire(
-                self._handle, 1 + choose("access", access, ["r", "w", "rw"]), part
-            )
-        )
+        check(lib.skl_vector_acquire(self._handle, _access_flags(access), part))
         try:
             array = _array_of(part, self.dtype)
             array.flags.writeable = access != "r"
             yield Part(array, part.first)
         finally:
+            check(lib.skl_vector_release(self._handle))
+
+    @contextlib.contextmanager
+    def acquire_cuda(self, access: str = "rw") -> Iterator[list[CudaPart]]:
+        """Lends this rank's elements on its NVIDIA GPUs, with one part for each device.
+
+        torch.from_dlpack and cupy.from_dlpack turn a part into an array without a copy. The end of
+        the block waits for their work. Such an array may outlive the block, the vector and the
+        context, but its contents are then unspecified, and it must not be written.
+
+        `access` is as for acquire, but all ranks make the call even for "r"."""
+        flags = _access_flags(access)
+        devices = self.context.cuda_devices()
+        lent = ffi.new("skl_cuda_part[]", len(devices))
+        check(lib.skl_cuda_acquire(self._handle, flags, lent))
+        parts: list[CudaPart] = []
+        try:
+            for part, device in zip(lent, devices):
+                parts.append(CudaPart(part, self.dtype, device, is_read_only=access == "r"))
+            yield parts.copy()
+        finally:
+            for part in parts:
+                part._end_loan()
             check(lib.skl_vector_release(self._handle))
