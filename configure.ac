@@ -63,6 +63,9 @@ SKL_OPTIONAL([cuda], [NVCC], [the CUDA peers of skelter-bench], [SKL_CUDA])
 SKL_OPTIONAL([man-pages], [HELP2MAN], [the man pages, made by running each program], [
     AC_PATH_PROG([HELP2MAN], [help2man])
     AS_IF([test -z "$HELP2MAN"], [SKL_LACKS([help2man])])])
+SKL_OPTIONAL([reference], [DOXYGEN], [the reference of the C interface], [
+    AC_PATH_PROG([DOXYGEN], [doxygen])
+    AS_IF([test -z "$DOXYGEN"], [SKL_LACKS([doxygen])])])
 
 AC_CONFIG_FILES([Makefile tests/harness/environment])
 AC_OUTPUT

@@ -9,7 +9,7 @@ build_packages=(build-essential autoconf automake libtool pkg-config
     libopenmpi-dev openmpi-bin ocl-icd-opencl-dev pocl-opencl-icd libhwloc-dev libxxhash-dev
     libpng-dev zlib1g-dev libnifti2-dev libjansson-dev)
 test_packages=(check python3-numpy python3-nibabel python3-pil python3-pytest gfortran cmake jq
-    oclgrind libclblast-dev help2man iproute2 python3-cffi python3-dev python3-mpi4py)
+    oclgrind libclblast-dev help2man doxygen iproute2 python3-cffi python3-dev python3-mpi4py)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
