@@ -22,7 +22,4 @@ static inline skl_status opencl_check(const device *on, cl_int code, const char 
 /* Calls an OpenCL function that returns an error code, and yields the status. */
 #define OPENCL_CALL(on, call, ...) opencl_check(on, DRIVER_CALL(call(__VA_ARGS__)), #call)
 
-/* The same, but returns from the caller if it fails. Prefer to write that out. */
-#define OPENCL(on, call, ...) RETURN_IF_ERROR(OPENCL_CALL(on, call, __VA_ARGS__))
-
 #endif
