@@ -29,4 +29,5 @@ noinst_PROGRAMS += apps/examples/cublas
 apps_examples_cublas_SOURCES = apps/examples/cublas.cu
 apps_examples_cublas_LDADD = $(LDADD) $(CUDA_LIBS) -lcublas
 apps_examples_cublas_LINK = $(LINK)
+CLEANFILES += apps/examples/cublas.o.d
 endif
