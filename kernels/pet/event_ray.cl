@@ -1,7 +1,11 @@
-/* The ray's term is b / m in units of its weights: dividing by m, and by what the weights lack to
- * be a_ij, leaves an event's ratio as it is. Only events whose index is `residue` mod stride are
- * wanted. */
-ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride, lattice grid,
+/* The ray of an event. It is a miss if the event's index is not `residue` mod stride, or if its
+ * terms are not valid.
+ *
+ * With m its multiplicative and b its additive term, OSEM back-projects m a_ij / (m sum_k a_ik x_k
+ * + b). Here a_ij = s w_ij, where w are the ray's weights and s is the scalar from ray_between.
+ * Dividing above and below by m s leaves w_ij / (sum_k w_ik x_k + b / (m s)). So the ray needs only
+ * b / (m s), which becomes its scalar. */
+ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride, image_geometry grid,
                  __global const int *maps, uint map_count, __global const float *mu)
 {
     const ray miss = {0};
@@ -11,11 +15,11 @@ ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride, la
     float3 from = (float3)(event.from[0], event.from[1], event.from[2]);
     float3 to = (float3)(event.to[0], event.to[1], event.to[2]);
     ray lor = ray_between(&grid, from, to, event.tof);
-    /* Without b, any m but 0 cancels. */
+    /* If b is 0, any m but 0 cancels, and the attenuation need not be traced. */
     if (b > 0 && lor.planes)
-        m *= survival(maps, map_count, mu, from, to);
+        m *= attenuation_factor(maps, map_count, mu, from, to);
     if (!(m > 0 && lor.planes))
         return miss;
-    lor.term = b / m / lor.term;
+    lor.scalar = b / m / lor.scalar;
     return lor;
 }

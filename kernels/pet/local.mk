@@ -1,7 +1,8 @@
 EMBEDDED += \
     kernels/pet/attenuation.cl \
     kernels/pet/blur.cl \
-    kernels/pet/corrections/box.cl \
+    kernels/pet/boxes.cl \
+    kernels/pet/corrections/coarse_grid.cl \
     kernels/pet/corrections/coarse_mu.cl \
     kernels/pet/corrections/ends.cl \
     kernels/pet/corrections/normalisation.cl \
@@ -11,21 +12,21 @@ EMBEDDED += \
     kernels/pet/corrections/ring_sums.cl \
     kernels/pet/corrections/scatter_path.cl \
     kernels/pet/corrections/scatter_scales.cl \
-    kernels/pet/corrections/scatter_shares.cl \
+    kernels/pet/corrections/scatter_sums.cl \
     kernels/pet/corrections/scatter_table.cl \
     kernels/pet/corrections/single_scatter.cl \
-    kernels/pet/deal.cl \
-    kernels/pet/event_amount.cl \
+    kernels/pet/event_coefficient.cl \
     kernels/pet/event_ray.cl \
     kernels/pet/geometry.cl \
     kernels/pet/line_ray.cl \
     kernels/pet/loop_back.cl \
     kernels/pet/loop_forward.cl \
-    kernels/pet/narrow.cl \
     kernels/pet/order.cl \
     kernels/pet/pair_ray.cl \
     kernels/pet/pairs.cl \
-    kernels/pet/ticket.cl \
+    kernels/pet/select_rays.cl \
+    kernels/pet/sort_entry.cl \
+    kernels/pet/sums32.cl \
     kernels/pet/tile.cl \
     kernels/pet/tile_back.cl \
     kernels/pet/tile_forward.cl \
@@ -33,5 +34,4 @@ EMBEDDED += \
     kernels/pet/trace.cl \
     kernels/pet/transpose.cl \
     kernels/pet/update.cl \
-    kernels/pet/value_amount.cl \
-    kernels/pet/windows.cl
+    kernels/pet/value_coefficient.cl

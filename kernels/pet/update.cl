@@ -1,6 +1,7 @@
-/* The limits keep an image's reciprocals and sums finite. */
-float update_voxel(float value, float error, float sensitivity, float subsets)
+/* The OSEM update of one voxel. `ratios` is the back projection of the subset's 1 / expected
+ * count. */
+float update_voxel(float value, float ratios, float sensitivity, float subsets)
 {
-    float updated = sensitivity > 0 ? value * error * subsets / sensitivity : 0;
-    return updated >= 1e-28f ? min(updated, 1e28f) : 0;
+    float updated = sensitivity > 0 ? value * ratios * subsets / sensitivity : 0;
+    return updated >= MIN_VOXEL_FLOAT ? min(updated, MAX_VOXEL_FLOAT) : 0;
 }

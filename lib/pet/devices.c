@@ -2,6 +2,7 @@
 
 #include "skelter_plan.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Whether any device of any rank has a property with another value than this one. */
@@ -33,9 +34,9 @@ static skl_status add_over_node(skl_context *context, int *value)
                : FAIL(context, SKL_ERR_MPI, "MPI failed with %d among a node's ranks", code);
 }
 
-/* The most devices, over all ranks, that draw on one memory. A card, or a MIG slice of one, has its
- * own, which only the ranks that drive it share. Devices without a PCI address, such as CPUs, are
- * taken to share their node's. */
+/* The largest number of devices, over all ranks, that draw on one memory. A card, or a MIG slice of
+ * one, has its own, which only the ranks that drive it share. Devices without a PCI address, such
+ * as CPUs, are taken to share their node's. */
 static skl_status count_sharers(skl_context *context, uint64_t *sharers)
 {
     const skl_placement_entry *entries;
@@ -84,20 +85,25 @@ skl_status devices_describe(skl_context *context, device_set *devices)
     RETURN_IF_ERROR(find_whether_peers(context, &devices->are_peers));
 
     devices->are_gpus = !any_is_no_gpu;
-    /* The rest is for the driver, for Skelter's staging, and for the caller's chunks. */
+    /* A tenth is left for the driver, for Skelter's staging buffers, and for the caller's
+     * chunks. */
     devices->memory = devices->memory / 10 * 9 / sharers;
     devices->compute_units = compute_units;
     size_t group = 1024;
     while (group > work_group)
         group /= 2;
     devices->small_group = min_of(group, 64);
-    /* Going back, many work-items hide the wait for atomics. Going forward, half as many have the
-     * registers to overlap their own loads. Either way a group of rays fills most of them. */
+    /* The back projector needs many work-items, to hide the wait for its atomics. The forward
+     * projector has half as many, so that each has the registers to overlap its own loads. In both,
+     * a group of rays fills most of a work-group's registers. */
     devices->back_group = group;
     devices->forward_group = group == 1024 ? group / 2 : group;
     devices->group_rays = devices->tiled ? 4 * group : devices->small_group;
-    /* Short segments have narrower windows, and spread a small batch over more of a GPU. */
+    /* Short segments have smaller bounding boxes, and spread a small batch over more of a GPU. */
     devices->segments = devices->tiled ? MAX_SEGMENTS : MAX_SEGMENTS / 2;
     devices->tile_cells = (min_of(local_memory, 48 << 10) - 1024) / sizeof(float);
+    assert(devices->forward_group <= devices->back_group);
+    assert(!devices->tiled || (devices->group_rays % devices->forward_group == 0 &&
+                               devices->group_rays % devices->back_group == 0));
     return SKL_OK;
 }

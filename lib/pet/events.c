@@ -1,72 +1,37 @@
-/* Events that stay on the devices.
+/* A list starts out resident on the devices. As soon as its events are seen not to fit, while they
+ * are added or when the subsets are made, it drops them and streams for good. From then on, added
+ * events are only counted. Each update calls the caller's `replay`, which gives them all to
+ * events_add again, and those calls go to the stream.
  *
- * The number of subsets is known only when the list ends, so each chunk waits as a vector of rays.
- * Then the chunks are dealt into the subsets' batches. That is done in rounds, each with as many
- * chunks as the free memory can hold a second time, and a round's chunks are freed before the next
- * one starts. Mostly there is a single round, and so a single batch for each subset. */
+ * The choice rests on lengths and on a budget that are the same on all ranks, so all choose alike.
+ */
 #include "pet/events.h"
 
+#include <assert.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* More rays in a batch make it no faster to project. */
-enum { DENSE_BATCH = 1 << 25 };
-
-uint64_t events_budget(const event_list *self)
+void events_init(event_list *self, skl_pet_model *model, const skl_pet_osem_settings *settings,
+                 skl_pet_osem *owner)
 {
-    uint64_t spare = model_spare_memory(self->model);
-    return self->settings.event_memory ? min_of(spare, self->settings.event_memory) : spare;
-}
-
-skl_status events_make_rays(const event_list *self, skl_vector *events, uint64_t residue,
-                            uint64_t stride, skl_vector **rays)
-{
-    skl_pet_model *model = self->model;
-    uint32_t map_count = self->settings.events_hold_attenuation ? 0 : model->map_count;
-    skl_vector *indices;
-    RETURN_IF_ERROR(skl_vector_create_like(events, "skl_pet_ray", rays));
-    RETURN_IF_ERROR(skl_index_view(model->context, skl_vector_length(events), &indices));
-    skl_status status =
-        kernel_zip(model, map_count ? RAY_OF_ATTENUATED_EVENT : RAY_OF_EVENT, events, indices,
-                   SKL_ARGS(skl_uint(residue), skl_uint(stride), BY_VALUE(model->grid),
-                            skl_whole(model->maps), skl_uint(map_count), skl_whole(model->mu)),
-                   *rays);
-    discard(&indices);
-    RETURN_IF_ERROR(status);
-    return skl_vector_balance(*rays);
-}
-
-static uint64_t rays_on_each_device(const event_list *self, const skl_vector *rays)
-{
-    return divide_up(skl_vector_length(rays), self->model->devices.count);
-}
-
-uint64_t chunk_slots(const event_list *self, const chunk *part)
-{
-    return divide_up(rays_on_each_device(self, part->rays), self->subsets);
-}
-
-uint64_t chunk_residue(const event_list *self, const chunk *part, uint32_t subset)
-{
-    return ((uint64_t)subset + self->subsets - part->first % self->subsets) % self->subsets;
-}
-
-static void drop_chunks(event_list *self)
-{
-    for (size_t i = 0; i < self->chunk_count; i++)
-        discard(&self->chunks[i].rays);
-    free(self->chunks);
-    self->chunks = NULL;
-    self->chunk_count = self->chunk_capacity = 0;
+    *self = (event_list){.model = model,
+                         .owner = owner,
+                         .resident = {.model = model, .settings = &self->settings},
+                         .stream = {.model = model, .settings = &self->settings}};
+    if (settings)
+        self->settings = *settings;
 }
 
 void events_destroy(event_list *self)
 {
-    drop_chunks(self);
-    for (size_t i = 0; i < self->batch_count; i++)
-        batch_destroy(&self->batches[i]);
-    free(self->batches);
+    resident_clear(&self->resident);
+    stream_destroy(&self->stream);
+}
+
+/* The bytes of each device that the list may take. */
+static uint64_t memory_budget(const event_list *self)
+{
+    uint64_t spare = model_spare_memory(self->model);
+    return self->settings.event_memory ? min_of(spare, self->settings.event_memory) : spare;
 }
 
 static skl_status start_streaming(event_list *self)
@@ -75,8 +40,8 @@ static skl_status start_streaming(event_list *self)
         return FAIL(self->model->context, SKL_ERR_MEMORY,
                     "the events do not fit in the %" PRIu64 " bytes that each device has for them; "
                     "use more devices, or give skl_pet_osem_create a function to replay them",
-                    events_budget(self));
-    drop_chunks(self);
+                    memory_budget(self));
+    resident_clear(&self->resident);
     self->is_streaming = true;
     return SKL_OK;
 }
@@ -95,46 +60,29 @@ static skl_status check_open(const event_list *self, const char *call)
 
 /* ---- Adding ----------------------------------------------------------------------------- */
 
-static skl_status make_room_for_chunk(event_list *self)
+static skl_status add_replayed(event_list *self, skl_vector *events)
 {
-    if (self->chunk_count < self->chunk_capacity)
-        return SKL_OK;
-    size_t capacity = 2 * self->chunk_capacity + 64;
-    chunk *larger;
-    RETURN_IF_ERROR(ALLOCATE(self->model->context, larger, capacity));
-    if (self->chunks)
-        memcpy(larger, self->chunks, self->chunk_count * sizeof *larger);
-    free(self->chunks);
-    self->chunks = larger;
-    self->chunk_capacity = capacity;
-    return SKL_OK;
-}
-
-static skl_status keep_chunk(event_list *self, skl_vector *events)
-{
-    uint64_t held = self->held + rays_on_each_device(self, events);
-    if (held > events_budget(self) / BATCH_BYTES)
-        return start_streaming(self);
-    RETURN_IF_ERROR(make_room_for_chunk(self));
-    chunk part = {.first = self->count};
-    skl_status status = events_make_rays(self, events, 0, 1, &part.rays);
-    if (status != SKL_OK) {
-        discard(&part.rays);
-        return status;
-    }
-    self->chunks[self->chunk_count++] = part;
-    self->held = held;
-    return SKL_OK;
+    double start = MPI_Wtime();
+    /* A failure is kept, in case the caller's function does not pass it on. */
+    if (self->replay_status == SKL_OK)
+        self->replay_status = stream_add(&self->stream, events);
+    /* The time for replay leaves out what the library does within it. */
+    self->seconds.replay -= MPI_Wtime() - start;
+    return self->replay_status;
 }
 
 skl_status events_add(event_list *self, skl_vector *events)
 {
-    if (self->replay.visitor)
-        return stream_add(self, events);
+    if (self->is_replaying)
+        return add_replayed(self, events);
     RETURN_IF_ERROR(check_open(self, "skl_pet_osem_add_events"));
     double start = MPI_Wtime();
-    if (!self->is_streaming && skl_vector_length(events) > 0)
-        RETURN_IF_ERROR(keep_chunk(self, events));
+    if (!self->is_streaming && skl_vector_length(events) > 0) {
+        if (resident_has_room(&self->resident, events, memory_budget(self)))
+            RETURN_IF_ERROR(resident_add(&self->resident, events, self->count));
+        else
+            RETURN_IF_ERROR(start_streaming(self));
+    }
     self->count += skl_vector_length(events);
     self->seconds.prepare += MPI_Wtime() - start;
     return SKL_OK;
@@ -142,112 +90,17 @@ skl_status events_add(event_list *self, skl_vector *events)
 
 /* ---- Making the subsets ----------------------------------------------------------------- */
 
-/* Chunks from `first` up to `end`, which become one batch of each subset. */
-typedef struct {
-    size_t first, end;
-    uint64_t slots;
-    double free_bytes; /* on each device, before the round */
-} deal_round;
-
-/* A batch's worth of work is set aside in every round, as each update will need that too. */
-static double round_bytes(const event_list *self, uint64_t slots)
-{
-    return (double)batch_capacity(&self->model->devices, slots) *
-           ((double)self->subsets * BATCH_BYTES + WORK_BYTES);
-}
-
-/* Takes as many chunks as fit, which may be none. `before` is zeroed for the first round. */
-static deal_round next_round(const event_list *self, deal_round before)
-{
-    deal_round round = {.first = before.end, .end = before.end, .free_bytes = before.free_bytes};
-    if (before.end == 0)
-        round.free_bytes = (double)events_budget(self) - (double)(self->held * BATCH_BYTES);
-    else
-        round.free_bytes -= (double)batch_capacity(&self->model->devices, before.slots) *
-                            (double)self->subsets * BATCH_BYTES;
-    uint64_t limit = batch_capacity_limit(&self->model->devices);
-    for (; round.end < self->chunk_count; round.end++) {
-        uint64_t slots = round.slots + chunk_slots(self, &self->chunks[round.end]);
-        if (slots > limit || (round.slots > 0 && slots > DENSE_BATCH) ||
-            round_bytes(self, slots) > round.free_bytes)
-            break;
-        round.slots = slots;
-    }
-    /* What the next round finds: this one's chunks are gone. */
-    for (size_t i = round.first; i < round.end; i++)
-        round.free_bytes += (double)(rays_on_each_device(self, self->chunks[i].rays) * BATCH_BYTES);
-    return round;
-}
-
-/* 0 if the events do not fit. */
-static size_t plan_rounds(const event_list *self, deal_round *rounds)
-{
-    size_t count = 0;
-    for (deal_round round = {0}; round.end < self->chunk_count; rounds[count++] = round) {
-        round = next_round(self, round);
-        if (round.end == round.first)
-            return 0;
-    }
-    return count;
-}
-
-/* Dealing rays by their place costs about 0.7 of a pass over them. Each pass then gains 0.1 of a
- * pass on 2 devices, 0.2 on 4 and 0.5 on 8. Over any transport but peer, it costs far more. */
-static bool dealing_pays(const event_list *self, const deal_round *round)
-{
-    enum { BREAK_EVEN = 12 };
-    const device_set *devices = &self->model->devices;
-    return devices->are_peers && devices->count > 1 &&
-           self->settings.iterations >= divide_up(BREAK_EVEN, devices->count) &&
-           round_bytes(self, round->slots) + (double)round->slots * DEALING_BYTES <=
-               round->free_bytes;
-}
-
-static skl_status run_round(event_list *self, const deal_round *round)
-{
-    skl_pet_model *model = self->model;
-    batch *batches = self->batches + self->batch_count;
-    for (uint32_t subset = 0; subset < self->subsets; subset++)
-        RETURN_IF_ERROR(batch_create(model, round->slots, &self->batches[self->batch_count++]));
-
-    deal chosen = {.stride = self->subsets};
-    for (size_t i = round->first; i < round->end; i++) {
-        chunk *part = &self->chunks[i];
-        chosen.count = chunk_slots(self, part);
-        for (uint32_t subset = 0; subset < self->subsets; subset++) {
-            chosen.residue = chunk_residue(self, part, subset);
-            RETURN_IF_ERROR(batch_deal(model, part->rays, chosen, &batches[subset]));
-        }
-        chosen.first_slot += chosen.count;
-        discard(&part->rays);
-    }
-    for (uint32_t subset = 0; subset < self->subsets; subset++) {
-        RETURN_IF_ERROR(
-            batch_sort(model, model->grid.form, dealing_pays(self, round), &batches[subset], NULL));
-        RETURN_IF_ERROR(batch_find_windows(model, &batches[subset]));
-    }
-    /* A freed chunk's memory is free only once the devices have done with it. */
-    return skl_wait(model->context);
-}
-
-static skl_status run_rounds(event_list *self, const deal_round *rounds, size_t count)
-{
-    RETURN_IF_ERROR(ALLOCATE(self->model->context, self->batches, count * self->subsets));
-    for (size_t i = 0; i < count; i++)
-        RETURN_IF_ERROR(run_round(self, &rounds[i]));
-    drop_chunks(self);
-    return SKL_OK;
-}
-
 static skl_status make_batches(event_list *self)
 {
-    deal_round *rounds;
-    RETURN_IF_ERROR(ALLOCATE(self->model->context, rounds, self->chunk_count));
-    size_t count = plan_rounds(self, rounds);
-    skl_status status = count > 0 ? run_rounds(self, rounds, count) : start_streaming(self);
-    free(rounds);
-    RETURN_IF_ERROR(status);
-    return self->is_streaming ? stream_create(self) : SKL_OK;
+    uint64_t budget = memory_budget(self);
+    if (!self->is_streaming) {
+        bool fits = false;
+        RETURN_IF_ERROR(resident_make_subsets(&self->resident, self->subsets, budget, &fits));
+        if (fits)
+            return SKL_OK;
+        RETURN_IF_ERROR(start_streaming(self));
+    }
+    return stream_create(&self->stream, self->count, self->subsets, budget);
 }
 
 skl_status events_make_subsets(event_list *self, uint32_t subsets)
@@ -264,11 +117,34 @@ skl_status events_make_subsets(event_list *self, uint32_t subsets)
     return status;
 }
 
+/* ---- Visiting a subset ------------------------------------------------------------------ */
+
+static skl_status replay_subset(event_list *self, uint32_t subset, const batch_visitor *visitor)
+{
+    skl_context *context = self->model->context;
+    RETURN_IF_ERROR(stream_begin(&self->stream, (subset_id){subset, self->subsets}, visitor));
+
+    double start = MPI_Wtime();
+    self->replay_status = SKL_OK;
+    self->is_replaying = true;
+    skl_status status = self->settings.replay(self->settings.state, self->owner);
+    self->is_replaying = false;
+    self->seconds.replay += MPI_Wtime() - start;
+
+    /* The library's own failure is the same on all ranks. The caller's need not be. */
+    RETURN_IF_ERROR(self->replay_status);
+    RETURN_IF_ERROR(skl_agree(context, status));
+    if (self->stream.seen != self->count)
+        return FAIL(context, SKL_ERR_STATE,
+                    "skl_pet_osem_update: the replay gave %" PRIu64
+                    " events, but the list has %" PRIu64,
+                    self->stream.seen, self->count);
+    return stream_end(&self->stream);
+}
+
 skl_status events_visit(event_list *self, uint32_t subset, const batch_visitor *visitor)
 {
-    if (self->is_streaming)
-        return stream_visit(self, subset, visitor);
-    for (size_t i = subset; i < self->batch_count; i += self->subsets)
-        RETURN_IF_ERROR(visitor->visit(visitor->state, &self->batches[i]));
-    return SKL_OK;
+    assert(subset < self->subsets && !self->is_broken && !self->is_replaying);
+    return self->is_streaming ? replay_subset(self, subset, visitor)
+                              : resident_visit(&self->resident, subset, visitor);
 }

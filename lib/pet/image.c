@@ -16,7 +16,7 @@ static skl_status transpose(skl_pet_model *model, int32_t fastest, int32_t slowe
 {
     skl_vector *indices;
     RETURN_IF_ERROR(skl_index_view(model->context, model->voxels, &indices));
-    skl_status status = kernel_map(model, TRANSPOSE_VOXEL, indices,
+    skl_status status = kernel_map(&model->kernels, TRANSPOSE_VOXEL, indices,
                                    SKL_ARGS(skl_whole(model->projected), skl_int(fastest),
                                             skl_int(model->size[1]), skl_int(slowest)),
                                    out);
@@ -62,11 +62,11 @@ skl_status skl_pet_image_blur(skl_pet_model *model, skl_vector *image, double fw
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_image_blur: the width is %g, and must be 0 or more", fwhm);
     if (fwhm == 0)
-        return image == out ? SKL_OK : kernel_map(model, COPY_FLOAT, image, NULL, out);
+        return image == out ? SKL_OK : kernel_map(&model->kernels, COPY_FLOAT, image, NULL, out);
     gaussian filter;
-    skl_status status = gaussian_create(model, fwhm, &filter);
+    skl_status status = gaussian_create(model->context, &model->settings.grid, fwhm, &filter);
     if (status == SKL_OK)
-        status = gaussian_apply(model, &filter, image, out);
+        status = gaussian_apply(&model->kernels, &filter, image, out);
     gaussian_destroy(&filter);
     return status;
 }
@@ -104,7 +104,7 @@ skl_status skl_pet_image_mask(skl_pet_model *model, skl_vector *image, double ra
     if (status == SKL_OK)
         status = skl_index_view(model->context, model->voxels, &indices);
     if (status == SKL_OK)
-        status = kernel_zip(model, MASK_VOXEL, image, indices,
+        status = kernel_zip(&model->kernels, MASK_VOXEL, image, indices,
                             SKL_ARGS(skl_whole(in_view), skl_int(model->size[2])), image);
     discard(&indices);
     discard(&in_view);

@@ -1,5 +1,6 @@
 #include "pet/internal.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,18 @@ skl_status check_type(const skl_context *context, const skl_vector *vector, cons
     if (strcmp(skl_vector_type(vector), type) != 0)
         return FAIL(context, SKL_ERR_TYPE, "%s has elements of %s, and must have %s", what,
                     skl_vector_type(vector), type);
+    return SKL_OK;
+}
+
+skl_status check_events_and_pairs(const skl_context *context, const char *caller,
+                                  const skl_vector *pairs, const skl_vector *events)
+{
+    RETURN_IF_ERROR(check_type(context, pairs, "uint2", "the vector of pairs"));
+    RETURN_IF_ERROR(check_type(context, events, "skl_pet_event", "the vector of events"));
+    if (skl_vector_length(pairs) != skl_vector_length(events))
+        return FAIL(context, SKL_ERR_ARGUMENT,
+                    "%s: there are %" PRIu64 " pairs for %" PRIu64 " events", caller,
+                    skl_vector_length(pairs), skl_vector_length(events));
     return SKL_OK;
 }
 

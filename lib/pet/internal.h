@@ -14,8 +14,8 @@
             return tried;                \
     } while (0)
 
-/* Describes a failure that all ranks find alike, and yields its status. With errors=abort it ends
- * the job. */
+/* Describes a failure that all ranks find alike, and evaluates to its status. With errors=abort it
+ * ends the job. */
 #define FAIL(context, status, ...) (describe_failure(context, status, __VA_ARGS__), (status))
 void describe_failure(const skl_context *context, skl_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -28,6 +28,10 @@ void describe_failure(const skl_context *context, skl_status status, const char 
  * argument. */
 skl_status check_type(const skl_context *context, const skl_vector *vector, const char *type,
                       const char *what);
+
+/* Fails unless these are events and their pairs of crystals. `caller` starts the message. */
+skl_status check_events_and_pairs(const skl_context *context, const char *caller,
+                                  const skl_vector *pairs, const skl_vector *events);
 
 /* Collective. Zeroed memory for count elements on every rank, or NULL on every rank. */
 #define ALLOCATE(context, pointer, count)                                          \
@@ -45,7 +49,8 @@ skl_status make_table(skl_context *context, const char *type, uint64_t length, c
 
 #define BY_VALUE(record) skl_value(&(record), sizeof(record))
 
-/* For clean-up, which has no better answer to a failure than to go on. Accepts NULL. */
+/* Destroys a vector, if there is one, and forgets it. It is for clean-up, which has no better
+ * answer to a failure than to go on. */
 static inline void discard(skl_vector **vector)
 {
     (void)skl_vector_destroy(*vector);

@@ -1,44 +1,54 @@
-/* List-mode OSEM. An update projects the image forward along a subset's rays, back-projects the
- * reciprocals, and multiplies the image by the result over the sensitivity. Most of this file keeps
- * that back projection exact in whole counts; doc/projector.md explains the units.
+/* List-mode OSEM. An update projects the image forward along a subset's rays, which gives each
+ * event's expected count. It back-projects the reciprocals of those, and multiplies the image by
+ * the result, the ratio image, over the sensitivity.
  *
- * An update communicates four times: to reduce the image's level, to copy the image to all devices,
- * to reduce their outcomes, and to merge the sums. A PSF adds only messages between neighbours. The
- * level stays on the devices, so the host waits for a single device only once. */
+ * The back projection is summed in fixed point. Each addend is multiplied by a scale and rounded to
+ * an integer by itself. Integers add up alike in any order, so the image does not depend on how
+ * events are spread over batches, devices and ranks. That holds as long as every choice of a scale
+ * rests only on things that do not depend on the spread either: the image, the number of events,
+ * and a maximum over all events.
+ *
+ * An event's coefficient, the scale over its expected count, must be large enough to keep its
+ * digits and small enough not to overflow. The scale is chosen from the image, to make a typical
+ * one about 2^TYPICAL_COEFFICIENT_BITS. kernels/pet/event_coefficient.cl takes care of far larger
+ * ones. If all are far smaller, the subset is projected again with a larger scale.
+ *
+ * An update communicates four times: to reduce the image to its summary, to copy it to all devices,
+ * to reduce their statistics, and to merge the sums. A PSF adds only messages between neighbours.
+ * The summary stays on the devices, so with a single device the host waits only once. */
 #include "pet/events.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* The least that the greatest amount of a subset may be, as a power of two. */
-enum { FAINTEST_PEAK = 14 };
+/* If no coefficient of a subset reaches 2^MIN_COEFFICIENT_BITS, too many digits have been lost. */
+enum { MIN_COEFFICIENT_BITS = 14 };
 
 struct skl_pet_osem {
     skl_pet_model *model;
     event_list events;
     workspace work;
-    skl_vector *shares;      /* see event_amount.cl; all zeros between updates */
-    skl_vector *narrow_sums; /* the model's sums in 32 bits */
+    skl_vector *fractions;   /* see event_coefficient.cl; all zeros between updates */
+    skl_vector *sums32;      /* the model's sums in 32 bits */
     skl_vector *voxel_slots; /* an index view with every voxel on every device */
 
-    skl_vector *level; /* the image's summary */
+    skl_vector *image_summary; /* from which the devices choose the scale */
 
-    /* OUTCOME_SLOTS summaries on each device. Joined, they have the greatest amount, which is
-     * infinite if shares were used; the scale; and more than 0 if a device's sums are too great for
-     * narrow_sums. */
-    skl_vector *outcomes;
+    /* STATISTICS_SLOTS summaries on each device, of the kind `projection`. */
+    skl_vector *statistics;
 };
 
 /* One subset's back projection. */
 typedef struct {
     skl_pet_osem *osem;
-    skl_vector *image; /* as the projectors see it */
-    float scale;       /* an error image's value of 1 is this many counts; 0 until it is known */
-    float ceiling;     /* no sum can overflow if every addend is below this */
+    skl_vector *image;  /* as the projectors see it */
+    float scale;        /* the integer for a ratio of 1; 0 until the devices have chosen it */
+    float addend_limit; /* no sum can overflow if every addend is below this */
 
-    float peak; /* the greatest amount */
-    bool has_shares, is_narrow;
+    float max_coefficient;
+    bool has_fractions, fits_32_bits;
 } projection;
 
 /* ---- The object ------------------------------------------------------------------------- */
@@ -47,14 +57,14 @@ static skl_status set_up(skl_pet_osem *self)
 {
     skl_pet_model *model = self->model;
     skl_context *context = model->context;
-    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "ulong", &self->shares));
-    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "uint", &self->narrow_sums));
+    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "ulong", &self->fractions));
+    RETURN_IF_ERROR(skl_vector_create_like(model->sums, "uint", &self->sums32));
     RETURN_IF_ERROR(
         skl_index_view(context, model->voxels * model->devices.count, &self->voxel_slots));
-    RETURN_IF_ERROR(make_table(context, "float4", 1, NULL, &self->level));
+    RETURN_IF_ERROR(make_table(context, "float4", 1, NULL, &self->image_summary));
     RETURN_IF_ERROR(
-        skl_vector_create_per_device(context, "float4", OUTCOME_SLOTS, &self->outcomes));
-    return model_start_sums(model, ADD_COUNTS, self->shares);
+        skl_vector_create_per_device(context, "float4", STATISTICS_SLOTS, &self->statistics));
+    return model_start_sums(model, ADD_64, self->fractions);
 }
 
 skl_status skl_pet_osem_create(skl_pet_model *model, const skl_pet_osem_settings *settings,
@@ -65,9 +75,7 @@ skl_status skl_pet_osem_create(skl_pet_model *model, const skl_pet_osem_settings
     skl_pet_osem *created;
     RETURN_IF_ERROR(ALLOCATE(model->context, created, 1));
     created->model = model_retain(model);
-    created->events = (event_list){.model = model, .owner = created};
-    if (settings)
-        created->events.settings = *settings;
+    events_init(&created->events, model, settings, created);
     skl_status status = set_up(created);
     if (status == SKL_OK)
         *osem = created;
@@ -82,11 +90,11 @@ skl_status skl_pet_osem_destroy(skl_pet_osem *osem)
         return SKL_OK;
     events_destroy(&osem->events);
     workspace_destroy(&osem->work);
-    discard(&osem->shares);
-    discard(&osem->narrow_sums);
+    discard(&osem->fractions);
+    discard(&osem->sums32);
     discard(&osem->voxel_slots);
-    discard(&osem->level);
-    discard(&osem->outcomes);
+    discard(&osem->image_summary);
+    discard(&osem->statistics);
     (void)skl_pet_model_destroy(osem->model);
     free(osem);
     return SKL_OK;
@@ -123,17 +131,27 @@ skl_status skl_pet_osem_start(skl_pet_osem *osem, skl_vector *sensitivity, doubl
     skl_pet_model *model = osem->model;
     RETURN_IF_ERROR(model_check_image(model, sensitivity, "skl_pet_osem_start: the sensitivity"));
     RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_osem_start: the image"));
-    if (!(level >= 1e-28 && level <= 1e28))
+    if (!(level >= MIN_VOXEL && level <= MAX_VOXEL))
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_start: the level is %g, and an image holds 1e-28 to 1e28", level);
-    return kernel_map(model, START_VOXEL, sensitivity, SKL_ARGS(skl_real(level)), image);
+    return kernel_map(&model->kernels, START_VOXEL, sensitivity, SKL_ARGS(skl_real(level)), image);
 }
 
 /* ---- Projecting a subset ---------------------------------------------------------------- */
 
 static float power_of_two(int exponent)
 {
-    return ldexpf(1, exponent < -120 ? -120 : exponent > 120 ? 120 : exponent);
+    if (abs(exponent) > MAX_SCALE_BITS)
+        exponent = exponent < 0 ? -MAX_SCALE_BITS : MAX_SCALE_BITS;
+    return ldexpf(1, exponent);
+}
+
+/* An event adds to a voxel once at most, and a subset has fewer than 2^(ilogb + 1) events. So
+ * addends below this limit keep every sum below 2^63. */
+static float find_addend_limit(const event_list *events)
+{
+    double subset_events = (double)divide_up(events->count, events->subsets);
+    return power_of_two(62 - ilogb(subset_events));
 }
 
 static skl_status project_batch(void *state, const batch *rays)
@@ -146,25 +164,26 @@ static skl_status project_batch(void *state, const batch *rays)
     RETURN_IF_ERROR(workspace_fit(model, rays, work));
     RETURN_IF_ERROR(batch_forward(model, rays, job->image, work));
     RETURN_IF_ERROR(kernel_map(
-        model, AMOUNT_OF_EVENT, work->slots,
+        &model->kernels, COEFFICIENT_OF_EVENT, work->slots,
         SKL_ARGS(skl_own(rays->rays), skl_own_first(rays->rays), skl_uint(rays->capacity),
-                 skl_own(work->partial_sums), BY_VALUE(model->size), skl_int(model->grid.form),
-                 skl_whole(self->level), skl_real(side * side / (double)model->voxels),
-                 skl_real(job->scale), skl_real(job->ceiling), skl_whole(job->image),
-                 skl_whole(model->sums), skl_whole(self->shares), skl_own(self->outcomes)),
-        work->amounts));
-    return batch_back(model, model->grid.form, rays, work);
+                 skl_own(work->partial_sums), BY_VALUE(model->size), skl_int(model->grid.weighting),
+                 skl_whole(self->image_summary), skl_real(side * side / (double)model->voxels),
+                 skl_real(job->scale), skl_real(job->addend_limit), skl_whole(job->image),
+                 skl_whole(model->sums), skl_whole(self->fractions), skl_own(self->statistics)),
+        work->coefficients));
+    return batch_back(model, model->grid.weighting, rays, work);
 }
 
-/* Merging bounds a job of several devices, so sums travel in 32 bits whenever they can. */
-static skl_status narrow_sums(skl_pet_osem *self)
+/* Merging is what limits a job of several devices, so the sums travel in 32 bits whenever they can.
+ * That is safe if no device has a sum above UINT32_MAX over the number of devices. */
+static skl_status copy_sums_to_32_bits(skl_pet_osem *self)
 {
     skl_pet_model *model = self->model;
-    RETURN_IF_ERROR(model_start_sums(model, ADD_NARROW, self->narrow_sums));
-    return kernel_map(model, NARROW_COUNTS, self->voxel_slots,
-                      SKL_ARGS(skl_own_first(self->outcomes), skl_uint(model->voxels),
+    RETURN_IF_ERROR(model_start_sums(model, ADD_32, self->sums32));
+    return kernel_map(&model->kernels, COPY_TO_32_BITS, self->voxel_slots,
+                      SKL_ARGS(skl_own_first(self->statistics), skl_uint(model->voxels),
                                skl_whole(model->sums), skl_uint(UINT32_MAX / model->devices.count),
-                               skl_whole(self->narrow_sums), skl_own(self->outcomes)),
+                               skl_whole(self->sums32), skl_own(self->statistics)),
                       NULL);
 }
 
@@ -172,58 +191,62 @@ static skl_status project_subset(projection *job, uint32_t subset)
 {
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
-    summary outcome = {0};
-    RETURN_IF_ERROR(skl_vector_fill(self->outcomes, &outcome, sizeof outcome));
-    RETURN_IF_ERROR(model_start_sums(model, ADD_COUNTS, model->sums));
+    summary found = {.magnitudes = {0}};
+    RETURN_IF_ERROR(skl_vector_fill(self->statistics, &found, sizeof found));
+    RETURN_IF_ERROR(model_start_sums(model, ADD_64, model->sums));
     RETURN_IF_ERROR(events_visit(&self->events, subset, &(batch_visitor){project_batch, job}));
     if (model->devices.count > 1)
-        RETURN_IF_ERROR(narrow_sums(self));
+        RETURN_IF_ERROR(copy_sums_to_32_bits(self));
 
-    RETURN_IF_ERROR(summaries_join(model, self->outcomes, &outcome));
-    job->scale = outcome.sums[0];
+    RETURN_IF_ERROR(summaries_join(&model->kernels, self->statistics, &found));
+    job->scale = found.projection.scale;
     if (job->scale == 0)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_update: a voxel of the image is negative, infinite or NaN");
-    job->peak = outcome.max;
-    job->has_shares = isinf(outcome.max);
-    job->is_narrow = model->devices.count > 1 && outcome.sums[1] == 0;
+    job->max_coefficient = found.projection.max_coefficient;
+    job->has_fractions = isinf(job->max_coefficient);
+    job->fits_32_bits = model->devices.count > 1 && found.projection.wide_devices == 0;
     return SKL_OK;
 }
 
 static skl_status project_precisely(projection *job, uint32_t subset)
 {
     RETURN_IF_ERROR(project_subset(job, subset));
-    if (job->peak == 0 || job->peak >= power_of_two(FAINTEST_PEAK))
+    if (job->max_coefficient == 0 || job->max_coefficient >= power_of_two(MIN_COEFFICIENT_BITS))
         return SKL_OK;
-    /* Additive terms dwarf the image, and every ratio was lost in rounding. */
-    job->scale = power_of_two(ilogbf(job->scale) + USUAL_AMOUNT - ilogbf(job->peak));
+    /* Additive terms dwarf the image, so the ratios were lost in rounding. The new scale makes the
+     * largest coefficient a typical one. */
+    assert(!job->has_fractions); /* so the second projection finds the fractions still empty */
+    job->scale =
+        power_of_two(ilogbf(job->scale) + TYPICAL_COEFFICIENT_BITS - ilogbf(job->max_coefficient));
     return project_subset(job, subset);
 }
 
 /* ---- Updating the image ----------------------------------------------------------------- */
 
-/* The error image is the same from narrow sums as from wide ones. It is made of one or two views,
- * which the caller destroys. */
-static skl_status merge_errors(const projection *job, skl_vector *views[2], skl_vector **errors)
+/* Merges the devices' sums into the ratio image, which is the same from 32 bits as from 64. It is
+ * made of one or two views, which the caller destroys. */
+static skl_status merge_ratios(const projection *job, skl_vector *views[2], skl_vector **ratios)
 {
     skl_pet_osem *self = job->osem;
     skl_pet_model *model = self->model;
-    skl_vector *sums = job->is_narrow ? self->narrow_sums : model->sums;
+    skl_vector *sums = job->fits_32_bits ? self->sums32 : model->sums;
     RETURN_IF_ERROR(skl_vector_distribute(sums, SKL_BLOCK));
-    RETURN_IF_ERROR(kernel_view(model, job->is_narrow ? NARROW_TO_FLOAT : COUNTS_TO_FLOAT, sums,
+    RETURN_IF_ERROR(kernel_view(&model->kernels,
+                                job->fits_32_bits ? SUM32_TO_FLOAT : SUM64_TO_FLOAT, sums,
                                 SKL_ARGS(skl_real(1 / job->scale)), &views[0]));
-    *errors = views[0];
-    if (job->has_shares) {
-        RETURN_IF_ERROR(skl_vector_distribute(self->shares, SKL_BLOCK));
-        RETURN_IF_ERROR(kernel_view(
-            model, ADD_SHARES, views[0],
-            SKL_ARGS(skl_each(self->shares), skl_each(job->image), skl_real(1 / job->ceiling)),
-            &views[1]));
-        *errors = views[1];
+    *ratios = views[0];
+    if (job->has_fractions) {
+        RETURN_IF_ERROR(skl_vector_distribute(self->fractions, SKL_BLOCK));
+        RETURN_IF_ERROR(kernel_view(&model->kernels, ADD_FRACTIONS, views[0],
+                                    SKL_ARGS(skl_each(self->fractions), skl_each(job->image),
+                                             skl_real(1 / job->addend_limit)),
+                                    &views[1]));
+        *ratios = views[1];
     }
     if (model->has_psf) {
-        RETURN_IF_ERROR(gaussian_apply(model, &model->psf, *errors, model->scratch));
-        *errors = model->scratch;
+        RETURN_IF_ERROR(gaussian_apply(&model->kernels, &model->psf, *ratios, model->scratch));
+        *ratios = model->scratch;
     }
     return SKL_OK;
 }
@@ -232,10 +255,10 @@ static skl_status update_image(const projection *job, skl_vector *sensitivity, s
 {
     skl_pet_osem *self = job->osem;
     RETURN_IF_ERROR(skl_vector_distribute(job->image, SKL_BLOCK));
-    skl_vector *views[2] = {0}, *errors = NULL;
-    skl_status status = merge_errors(job, views, &errors);
+    skl_vector *views[2] = {0}, *ratios = NULL;
+    skl_status status = merge_ratios(job, views, &ratios);
     if (status == SKL_OK)
-        status = kernel_zip(self->model, UPDATE_VOXEL, image, errors,
+        status = kernel_zip(&self->model->kernels, UPDATE_VOXEL, image, ratios,
                             SKL_ARGS(skl_each(sensitivity), skl_uint(self->events.subsets)), image);
     discard(&views[1]);
     discard(&views[0]);
@@ -243,13 +266,13 @@ static skl_status update_image(const projection *job, skl_vector *sensitivity, s
 }
 
 /* Gives every device the image that is to be projected. */
-static skl_status share_image(projection *job, skl_vector *image)
+static skl_status broadcast_image(projection *job, skl_vector *image)
 {
     skl_pet_model *model = job->osem->model;
     job->image = model->has_psf ? model->projected : image;
     if (model->has_psf) {
         RETURN_IF_ERROR(skl_vector_distribute(job->image, SKL_BLOCK));
-        RETURN_IF_ERROR(gaussian_apply(model, &model->psf, image, job->image));
+        RETURN_IF_ERROR(gaussian_apply(&model->kernels, &model->psf, image, job->image));
     }
     return skl_vector_distribute(job->image, SKL_COPY);
 }
@@ -259,9 +282,9 @@ static skl_status run_update(projection *job, uint32_t subset, skl_vector *sensi
 {
     skl_pet_seconds *seconds = &job->osem->events.seconds;
     double start = MPI_Wtime();
-    RETURN_IF_ERROR(
-        kernel_summarize_into(job->osem->model, SUMMARY_OF_LEVEL, image, job->osem->level));
-    RETURN_IF_ERROR(share_image(job, image));
+    RETURN_IF_ERROR(kernel_summarize_into(&job->osem->model->kernels, SUMMARY_OF_IMAGE, image,
+                                          job->osem->image_summary));
+    RETURN_IF_ERROR(broadcast_image(job, image));
     double shared = MPI_Wtime(), replay_before = seconds->replay;
     RETURN_IF_ERROR(project_precisely(job, subset));
     double projected = MPI_Wtime();
@@ -282,20 +305,20 @@ skl_status skl_pet_osem_update(skl_pet_osem *osem, uint32_t subset, skl_vector *
     if (image == sensitivity)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_update: the image and the sensitivity are the same vector");
-    if (events->subsets == 0 || events->is_broken || events->replay.visitor)
+    if (events->subsets == 0 || events->is_broken || events->is_replaying)
         return FAIL(model->context, SKL_ERR_STATE, "skl_pet_osem_update: %s",
-                    events->replay.visitor ? "it cannot be called from replay"
-                                           : "skl_pet_osem_make_subsets must succeed first");
+                    events->is_replaying ? "it cannot be called from replay"
+                                         : "skl_pet_osem_make_subsets must succeed first");
     if (subset >= events->subsets)
         return FAIL(model->context, SKL_ERR_ARGUMENT,
                     "skl_pet_osem_update: there is no subset %" PRIu32 " among %" PRIu32, subset,
                     events->subsets);
 
-    double subset_events = (double)divide_up(events->count, events->subsets);
-    projection job = {.osem = osem, .ceiling = power_of_two(62 - ilogb(subset_events))};
+    projection job = {.osem = osem, .addend_limit = find_addend_limit(events)};
     skl_status status = run_update(&job, subset, sensitivity, image);
-    if (status == SKL_OK && !job.has_shares)
+    if (status == SKL_OK && !job.has_fractions)
         return SKL_OK;
-    skl_status cleared = model_start_sums(model, ADD_COUNTS, osem->shares);
+    /* The fractions are rarely used, so they are cleared only when they may have been. */
+    skl_status cleared = model_start_sums(model, ADD_64, osem->fractions);
     return status != SKL_OK ? status : cleared;
 }

@@ -1,9 +1,10 @@
 /* Forward and back projection between the caller's vectors.
  *
  * Lines stay on the devices on which they were given, so their values never travel. Each device
- * sorts its own, and keeps the tickets that lead from a ray back to its line. */
+ * sorts its own rays, and keeps the permutation that leads from a ray back to its line. */
 #include "pet/batch.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,14 +13,14 @@ struct skl_pet_projector {
     skl_pet_model *model;
     batch rays;
     workspace work;
-    skl_vector *tickets;
+    skl_vector *permutation; /* from batch_sort */
 
     /* In the lines' order, and with their cuts. */
-    skl_vector *terms; /* what a ray's weights must be multiplied by to give a_ij */
+    skl_vector *scalars; /* what a ray's weights must be multiplied by to give a_ij */
     skl_vector *values;
 };
 
-/* The most elements that any device holds of a block vector. */
+/* The largest number of elements that any device holds of a block vector. */
 static skl_status find_longest_part(skl_context *context, skl_vector *vector, uint64_t *longest)
 {
     uint64_t devices = (uint64_t)skl_device_count(context), *cuts;
@@ -37,10 +38,11 @@ static skl_status make_rays(skl_pet_projector *self, skl_vector *lines, skl_vect
 {
     skl_pet_model *model = self->model;
     RETURN_IF_ERROR(skl_vector_create_like(lines, "skl_pet_ray", rays));
-    RETURN_IF_ERROR(kernel_map(model, RAY_OF_LINE, lines, SKL_ARGS(BY_VALUE(model->grid)), *rays));
-    RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->terms));
+    RETURN_IF_ERROR(
+        kernel_map(&model->kernels, RAY_OF_LINE, lines, SKL_ARGS(BY_VALUE(model->grid)), *rays));
+    RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->scalars));
     RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->values));
-    RETURN_IF_ERROR(kernel_map(model, TERM_OF_RAY, *rays, NULL, self->terms));
+    RETURN_IF_ERROR(kernel_map(&model->kernels, SCALAR_OF_RAY, *rays, NULL, self->scalars));
 
     uint64_t longest, limit = batch_capacity_limit(&model->devices);
     RETURN_IF_ERROR(find_longest_part(model->context, *rays, &longest));
@@ -50,7 +52,8 @@ static skl_status make_rays(skl_pet_projector *self, skl_vector *lines, skl_vect
                     "takes %" PRIu64 " on each; use more devices, or several projectors",
                     longest, limit);
     RETURN_IF_ERROR(batch_create(model, longest, &self->rays));
-    return batch_deal(model, *rays, (deal){.stride = 1, .count = self->rays.capacity}, &self->rays);
+    return batch_select(model, *rays, (ray_selection){.stride = 1, .count = self->rays.capacity},
+                        &self->rays);
 }
 
 static skl_status set_up(skl_pet_projector *self, skl_vector *lines)
@@ -60,8 +63,9 @@ static skl_status set_up(skl_pet_projector *self, skl_vector *lines)
     skl_status status = make_rays(self, lines, &rays);
     discard(&rays);
     RETURN_IF_ERROR(status);
-    RETURN_IF_ERROR(batch_sort(model, model->grid.form, false, &self->rays, &self->tickets));
-    RETURN_IF_ERROR(batch_find_windows(model, &self->rays));
+    RETURN_IF_ERROR(
+        batch_sort(model, model->grid.weighting, false, &self->rays, &self->permutation));
+    RETURN_IF_ERROR(batch_find_boxes(model, &self->rays));
     RETURN_IF_ERROR(workspace_fit(model, &self->rays, &self->work));
     return skl_wait(model->context);
 }
@@ -90,8 +94,8 @@ skl_status skl_pet_projector_destroy(skl_pet_projector *projector)
         return SKL_OK;
     batch_destroy(&projector->rays);
     workspace_destroy(&projector->work);
-    discard(&projector->tickets);
-    discard(&projector->terms);
+    discard(&projector->permutation);
+    discard(&projector->scalars);
     discard(&projector->values);
     (void)skl_pet_model_destroy(projector->model);
     free(projector);
@@ -102,10 +106,10 @@ static skl_status check_values(const skl_pet_projector *self, const skl_vector *
                                const char *what)
 {
     RETURN_IF_ERROR(check_type(self->model->context, values, "float", what));
-    if (skl_vector_length(values) != skl_vector_length(self->terms))
+    if (skl_vector_length(values) != skl_vector_length(self->scalars))
         return FAIL(self->model->context, SKL_ERR_ARGUMENT,
                     "%s has %" PRIu64 " elements, but the projector has %" PRIu64 " lines", what,
-                    skl_vector_length(values), skl_vector_length(self->terms));
+                    skl_vector_length(values), skl_vector_length(self->scalars));
     return SKL_OK;
 }
 
@@ -120,45 +124,49 @@ skl_status skl_pet_forward(skl_pet_projector *projector, skl_vector *image, skl_
     RETURN_IF_ERROR(check_values(projector, values, "skl_pet_forward: the vector"));
 
     RETURN_IF_ERROR(skl_vector_distribute(model->projected, SKL_BLOCK));
-    RETURN_IF_ERROR(model->has_psf ? gaussian_apply(model, &model->psf, image, model->projected)
-                                   : kernel_map(model, COPY_FLOAT, image, NULL, model->projected));
+    RETURN_IF_ERROR(model->has_psf
+                        ? gaussian_apply(&model->kernels, &model->psf, image, model->projected)
+                        : kernel_map(&model->kernels, COPY_FLOAT, image, NULL, model->projected));
     RETURN_IF_ERROR(skl_vector_distribute(model->projected, SKL_COPY));
     RETURN_IF_ERROR(batch_forward(model, &projector->rays, model->projected, work));
-    RETURN_IF_ERROR(kernel_zip(model, STORE_TOTAL, projector->tickets, work->slots,
-                               SKL_ARGS(skl_own(work->partial_sums), skl_own_first(work->amounts),
-                                        skl_uint(work->capacity), skl_own(projector->values),
-                                        skl_own_count(projector->values)),
-                               NULL));
-    return kernel_zip(model, MULTIPLY_FLOATS, projector->terms, projector->values, NULL, values);
+    RETURN_IF_ERROR(
+        kernel_zip(&model->kernels, STORE_TOTAL, projector->permutation, work->slots,
+                   SKL_ARGS(skl_own(work->partial_sums), skl_own_first(work->coefficients),
+                            skl_uint(work->capacity), skl_own(projector->values),
+                            skl_own_count(projector->values)),
+                   NULL));
+    return kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->scalars, projector->values, NULL,
+                      values);
 }
 
 /* ---- Back ------------------------------------------------------------------------------- */
 
-/* A back projection adds whole counts, so that its bits do not depend on the order of the adding.
- * The count is sized to make the mean magnitude of the values 2^MEAN_BITS. Their sum then fits in
- * 64 bits for up to 2^42 lines.
+/* A back projection is summed in fixed point, so that its bits do not depend on the order of the
+ * additions. The scale is the power of two that brings the mean magnitude of the values to about
+ * 2^MEAN_BITS. Their sum then fits in 64 bits for up to 2^42 lines.
  *
  * A few huge values would raise that mean and leave the others no digits. This shows as a geometric
- * mean more than 2^SPREAD_BITS below it. Only the values within that factor of the mean, or above
- * it, are then projected, and the rest in further passes with a count of their own. Both means come
+ * mean that is more than 2^SPREAD_BITS times smaller. A pass then projects only the values above
+ * the mean over 2^SPREAD_BITS, and leaves the rest to further passes with scales of their own. Each
+ * pass takes at least the largest value that is left, so the passes come to an end. Both means come
  * from skl_reduce in the lines' order, and so have the same bits for any cuts. */
 enum { MEAN_BITS = 20, SPREAD_BITS = 6 };
 
-/* Projects the values with magnitudes from `least` up to, but without, `limit`, and adds the result
- * to model->scratch. A value of 1 is 2^bits counts. */
-static skl_status add_pass(skl_pet_projector *self, float least, float limit, int bits)
+/* Projects the values with magnitudes from min_magnitude up to, but not including, `limit`, and
+ * adds the result to model->scratch. The scale is 2^bits. */
+static skl_status add_pass(skl_pet_projector *self, float min_magnitude, float limit, int bits)
 {
     skl_pet_model *model = self->model;
-    RETURN_IF_ERROR(model_start_sums(model, ADD_COUNTS, model->sums));
-    RETURN_IF_ERROR(kernel_map(model, AMOUNT_OF_VALUE, self->tickets,
+    RETURN_IF_ERROR(model_start_sums(model, ADD_64, model->sums));
+    RETURN_IF_ERROR(kernel_map(&model->kernels, COEFFICIENT_OF_VALUE, self->permutation,
                                SKL_ARGS(skl_each(self->rays.rays), skl_own(self->values),
-                                        skl_own_count(self->values), skl_real(least),
+                                        skl_own_count(self->values), skl_real(min_magnitude),
                                         skl_real(limit), skl_int(bits), BY_VALUE(model->size),
-                                        skl_int(model->grid.form), skl_whole(model->sums)),
-                               self->work.amounts));
-    RETURN_IF_ERROR(batch_back(model, model->grid.form, &self->rays, &self->work));
+                                        skl_int(model->grid.weighting), skl_whole(model->sums)),
+                               self->work.coefficients));
+    RETURN_IF_ERROR(batch_back(model, model->grid.weighting, &self->rays, &self->work));
     RETURN_IF_ERROR(skl_vector_distribute(model->sums, SKL_BLOCK));
-    return kernel_zip(model, ADD_SCALED_COUNTS, model->sums, model->scratch,
+    return kernel_zip(&model->kernels, ADD_SCALED_SUM, model->sums, model->scratch,
                       SKL_ARGS(skl_int(bits)), model->scratch);
 }
 
@@ -166,21 +174,23 @@ static skl_status add_passes(skl_pet_projector *self)
 {
     for (float limit = INFINITY; limit > 0;) {
         summary found;
-        RETURN_IF_ERROR(kernel_summarize(self->model, SUMMARY_OF_MAGNITUDE, self->values,
+        RETURN_IF_ERROR(kernel_summarize(&self->model->kernels, SUMMARY_OF_MAGNITUDE, self->values,
                                          SKL_ARGS(skl_real(limit)), &found));
-        if (isinf(found.max))
+        if (isinf(found.magnitudes.max))
             return FAIL(self->model->context, SKL_ERR_ARGUMENT,
                         "skl_pet_back: a value is NaN or infinite, or so large that its "
                         "projection would be");
-        float sum = found.sums[0], count = found.sums[1], exponents = found.sums[2];
+        float sum = found.magnitudes.sum, count = found.magnitudes.count;
         if (count == 0)
             break;
-        /* The greatest stands in for the mean if their sum has overflowed. */
-        int mean_bits = ilogb(isinf(sum) ? found.max : (double)sum / count);
-        bool is_spread = exponents / count < (float)(mean_bits - SPREAD_BITS);
-        float least = is_spread ? ldexpf(1, mean_bits - SPREAD_BITS) : 0;
-        RETURN_IF_ERROR(add_pass(self, least, limit, MEAN_BITS - mean_bits));
-        limit = least;
+        /* The maximum stands in for the mean if the sum has overflowed. */
+        int mean_bits = ilogb(isinf(sum) ? found.magnitudes.max : (double)sum / count);
+        float geometric_mean_bits = found.magnitudes.exponent_sum / count;
+        bool is_spread = geometric_mean_bits < (float)(mean_bits - SPREAD_BITS);
+        float min_magnitude = is_spread ? ldexpf(1, mean_bits - SPREAD_BITS) : 0;
+        assert(min_magnitude < limit);
+        RETURN_IF_ERROR(add_pass(self, min_magnitude, limit, MEAN_BITS - mean_bits));
+        limit = min_magnitude;
     }
     return SKL_OK;
 }
@@ -193,11 +203,11 @@ skl_status skl_pet_back(skl_pet_projector *projector, skl_vector *values, skl_ve
     RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_back: the image"));
 
     /* The first input decides the cuts, so the products lie where their lines do. */
-    RETURN_IF_ERROR(
-        kernel_zip(model, MULTIPLY_FLOATS, projector->terms, values, NULL, projector->values));
+    RETURN_IF_ERROR(kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->scalars, values, NULL,
+                               projector->values));
     const float zero = 0;
     RETURN_IF_ERROR(skl_vector_fill(model->scratch, &zero, sizeof zero));
     RETURN_IF_ERROR(add_passes(projector));
-    return model->has_psf ? gaussian_apply(model, &model->psf, model->scratch, image)
-                          : kernel_map(model, COPY_FLOAT, model->scratch, NULL, image);
+    return model->has_psf ? gaussian_apply(&model->kernels, &model->psf, model->scratch, image)
+                          : kernel_map(&model->kernels, COPY_FLOAT, model->scratch, NULL, image);
 }

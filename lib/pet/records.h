@@ -1,47 +1,61 @@
-/* The structs and constants that the host code and the kernels share. doc/projector.md explains
- * them. */
+/* The structs and constants that the host code and the kernels share. Each is defined once:
+ * SKL_STRUCT also keeps a struct's text, which sources.c puts into the kernels. */
 #ifndef PET_RECORDS_H
 #define PET_RECORDS_H
 
 #include "skelter.h"
 
-/* kernels.c hands these to the kernels as macros. */
-enum { FORM_TOF = 1, FORM_SIDDON = 2, FORM_COUNT = 4 }; /* how a line weighs voxels */
-enum { OUTCOME_SLOTS = 1024 };
-enum { USUAL_AMOUNT = 18 }; /* of a line through an image at its level, as a power of two */
-enum { BY_PLACE, BY_SLOPE, BY_MIDDLE }; /* what rays are sorted by */
+#include "pet/constants.cl"
 
-/* A line as it crosses the planes of its main axis. All zero bytes are a ray that misses the image.
- * This is the one type here that vectors are made of, so its name is among the context's. */
+/* A line as it crosses the planes of its main axis: see kernels/pet/trace.cl. A ray of all zero
+ * bytes is a miss, which touches no voxel. Vectors are made of rays, so this type is defined in the
+ * caller's context, and has the library's prefix.
+ *
+ * The projectors do not read `scalar`. It carries one number from the function that makes the ray
+ * to the step that finds the ray's coefficient for back projection:
+ *
+ *     a line             what its weights must be multiplied by to give a_ij
+ *     an event           its additive term, in the units of its weights
+ *     a pair of crystals the coefficient itself */
 SKL_STRUCT(skl_pet_ray, {
-    int64_t u, v;               /* where it crosses plane 0, in 2^-32 voxels */
-    int32_t du, dv;             /* from plane to plane, in 2^-30 voxels */
-    uint32_t planes;            /* first | count << 14 | axis << 30 */
-    float term;                 /* whoever makes the ray says what this is */
+    int64_t u, v;    /* where it crosses plane 0, in 2^-32 voxels */
+    int32_t du, dv;  /* from plane to plane, in 2^-30 voxels */
+    uint32_t planes; /* first plane | number of planes << 14 | main axis << 30 */
+    float scalar;
     float tof_center, tof_rate; /* the weight at plane k is 2^-((k - center) * rate)^2 */
     float enter, leave;         /* its ends, in planes */
 });
 
+/* The voxels that a group of rays can touch in one segment of the planes: a rectangle that slides
+ * from plane to plane. See kernels/pet/tile.cl. */
+SKL_STRUCT(bounding_box, {
+    int32_t first, count;  /* planes */
+    int32_t rows, columns; /* 0 if the group is better off without local memory */
+    int32_t u, v, du, dv;  /* its corner at plane `first`, and per plane, in 2^-16 voxels */
+});
+_Static_assert(sizeof(bounding_box) == sizeof(int32_t[8]), "a vector of them is one of int8");
+
 /* An image's place in memory and in the world, and how lines weigh its voxels. */
-SKL_STRUCT(lattice, {
+SKL_STRUCT(image_geometry, {
     int32_t size[3], stride[3];
-    int32_t form;
+    int32_t weighting;
     float tof_sigma;
-    /* Their sum is the affine from the world to voxel indices, in about 48 bits. */
-    float coarse[3][4], fine[3][4];
+    /* Their sum is the affine from the world to voxel indices. Two floats give about 48 bits, and
+     * work on devices without double. */
+    float affine_high[3][4], affine_low[3][4];
 });
 
-/* skl_pet_scanner without its tables, and the part of it that is being back-projected. */
-SKL_STRUCT(pair_rule, {
+/* skl_pet_scanner without its tables, and how many of its candidate pairs are drawn. */
+SKL_STRUCT(pair_sampling, {
     uint64_t candidates, sample;
     uint32_t crystals, ring_size, detector_pairs;
-    uint32_t retry_step; /* 0 for the sample; otherwise see estimate_error in sensitivity.c */
-    float max_rise, min_angle;
-    float counts_per_mm;
+    uint32_t redraw_step; /* 0 for the sample; otherwise see estimate_error in sensitivity.c */
+    float max_axial_difference, min_angle;
+    float units_per_mm; /* the scale of a sensitivity's fixed-point sums */
 });
 
 /* skl_pet_normalisation without its tables. */
-SKL_STRUCT(normalisation_rule, {
+SKL_STRUCT(normalisation_settings, {
     uint32_t crystals;
     uint32_t needs_crystals; /* it has a factor that mere end points do not give */
     uint32_t is_mmr, has_pair_factors;
@@ -50,13 +64,13 @@ SKL_STRUCT(normalisation_rule, {
 });
 
 /* A grid for scatter, by its lowest corner. Its images are ordered like any other. */
-SKL_STRUCT(box, {
+SKL_STRUCT(coarse_grid, {
     int32_t size[3];
     float corner[3], voxel[3];
 });
 
-/* The cylinder of detectors between which scatter is simulated. The fitted scale has `knots` values
- * over the same length. */
+/* The cylinder of detectors between which scatter is simulated: `rings` rings, with `around`
+ * detectors in each. The fitted scale has `knots` values over the same length. */
 SKL_STRUCT(coarse_scanner, {
     int32_t rings, around, knots;
     float radius, first_z, length;

@@ -9,6 +9,16 @@
 /* Crystals that are exactly at a limit count, however their floats were rounded. */
 #define LIMIT_SLACK 1e-4
 
+uint64_t skl_pet_pair_count(const skl_pet_scanner *scanner)
+{
+    if (!scanner)
+        return 0;
+    uint64_t crystals = scanner->crystal_count;
+    if (scanner->ring_size)
+        return (uint64_t)scanner->detector_pair_count * scanner->ring_pair_count;
+    return crystals ? crystals * (crystals - 1) / 2 : 0;
+}
+
 float scanner_azimuth(const skl_pet_scanner *scanner, uint32_t crystal)
 {
     const float *at = scanner->crystals[crystal];
@@ -100,13 +110,14 @@ skl_status scanner_upload(skl_context *context, const skl_pet_scanner *scanner, 
     RETURN_IF_ERROR(scanner_check(context, scanner));
     double rise = scanner->max_axial_difference;
     uint64_t candidates = skl_pet_pair_count(scanner);
-    tables->rule = (pair_rule){.candidates = candidates,
-                               .sample = min_of(sample, candidates),
-                               .crystals = scanner->crystal_count,
-                               .ring_size = scanner->ring_size,
-                               .detector_pairs = scanner->detector_pair_count,
-                               .max_rise = rise > 0 ? (float)(rise + LIMIT_SLACK) : FLT_MAX,
-                               .min_angle = (float)(scanner->min_angle - LIMIT_SLACK)};
+    tables->sampling =
+        (pair_sampling){.candidates = candidates,
+                        .sample = min_of(sample, candidates),
+                        .crystals = scanner->crystal_count,
+                        .ring_size = scanner->ring_size,
+                        .detector_pairs = scanner->detector_pair_count,
+                        .max_axial_difference = rise > 0 ? (float)(rise + LIMIT_SLACK) : FLT_MAX,
+                        .min_angle = (float)(scanner->min_angle - LIMIT_SLACK)};
     RETURN_IF_ERROR(upload_crystals(context, scanner, tables));
     return upload_pairs(context, scanner, tables);
 }

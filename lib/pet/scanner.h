@@ -21,13 +21,13 @@ scanner_bounds scanner_find_bounds(const skl_pet_scanner *scanner);
 
 /* What kernels/pet/pairs.cl draws pairs from. */
 typedef struct {
-    pair_rule rule;
+    pair_sampling sampling;
     skl_vector *crystals; /* float4: the position and the azimuth */
     skl_vector *pairs;    /* uint2: the detector pairs, and then the ring pairs */
 } scanner_tables;
 
-/* Checks the scanner too. Its rule takes `sample` of the candidates, or all if they are fewer.
- * Destroy the tables even after a failure. */
+/* Checks the scanner too. The tables draw `sample` of the candidates, or all if they are fewer.
+ * Destroy them even after a failure. */
 skl_status scanner_upload(skl_context *context, const skl_pet_scanner *scanner, uint64_t sample,
                           scanner_tables *tables);
 void scanner_tables_destroy(scanner_tables *tables);

@@ -1,7 +1,7 @@
-skl_pet_event normalise_event(skl_pet_event event, uint2 rows, normalisation_rule rule,
+skl_pet_event normalise_event(skl_pet_event event, uint2 rows, normalisation_settings settings,
                               __global const float4 *faces, __global const float *table)
 {
     event.multiplicative *=
-        normalisation(&rule, faces, table, rows, first_end(&event), second_end(&event));
+        normalisation(&settings, faces, table, rows, first_end(&event), second_end(&event));
     return event;
 }

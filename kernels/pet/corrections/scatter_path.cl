@@ -7,7 +7,7 @@
  *     s5     F, the line integral of the activity
  *     s6     the point's mu in 1/mm, times its volume */
 float8 scatter_path(ulong index, __global const ulong *points, uint point_count,
-                    __global const float *detectors, box grid, __global const float *mu,
+                    __global const float *detectors, coarse_grid grid, __global const float *mu,
                     __global const float *activity)
 {
     const ulong voxel = points[index % point_count];

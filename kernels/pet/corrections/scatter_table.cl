@@ -2,11 +2,14 @@
  * `rings` rings, with `around` detectors in each. The line is extended or cut to meet the cylinder,
  * and the table is interpolated linearly in the azimuth and the z of both ends. */
 
+/* The four detectors of the coarse scanner around a point on its cylinder, and their bilinear
+ * weights. */
 typedef struct {
     int detectors[4];
     float weights[4];
 } neighbours;
 
+/* z as a real index into `count` even steps along the cylinder. */
 static float place_along(const coarse_scanner *scanner, float z, int count)
 {
     return clamp((z - scanner->first_z) / scanner->length, 0.f, 1.f) * (count - 1);
@@ -25,7 +28,9 @@ static void find_neighbours(const coarse_scanner *scanner, float3 at, neighbours
     }
 }
 
-/* In x, the event's scatter before any scaling. In y, its place among the scales along the axis. */
+/* In x, the event's normalised single scatter, before the fitted scale. In y, its place among that
+ * scale's knots. `middle` is the line's closest point to the z axis, and the line meets the
+ * cylinder at middle +- sqrt(reach) * line. */
 static float2 look_up(const skl_pet_event *event, const coarse_scanner *scanner,
                       __global const float *table)
 {

@@ -1,9 +1,14 @@
-/* The single scatter between two detectors: a sum over the scatter points, in their order.
+/* The single scatter between two detectors: a sum over the scatter points, always in the same
+ * order. `paths` comes from scatter_path.cl, and has a path from each point to each detector.
  *
- * A pair is emitted anywhere on one of a point's two paths. One photon goes straight to that path's
- * detector. The other turns at the point, loses energy, and is attenuated q times as strongly on
- * the other path. `by_angle` has what depends on the turn alone, at even steps of its cosine from
- * -1 to 1: in x the chance of the turn and of detection, and in y that q. */
+ * Two photons are emitted anywhere on one of a point's two paths. One goes straight to that path's
+ * detector. The other is scattered at the point, loses energy, and is attenuated q times as
+ * strongly on the other path. `by_angle` has what depends on the scattering angle alone, at even
+ * steps of its cosine from -1 to 1: in x the chance of that angle times the chance of detection,
+ * and in y that q.
+ *
+ * The sum is divided by the solid angle of an unscattered pair, cosines / distance^2, which puts it
+ * in the units of a line integral of the activity. */
 float single_scatter(ulong index, __global const float *detectors, uint count,
                      __global const float8 *paths, uint point_count,
                      __global const float2 *by_angle, int steps)

@@ -1,144 +1,5 @@
+/* The public calls for normalisation. */
 #include "pet/model.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-
-enum { MMR_CRYSTALS = 64 * 504, MAX_SOLID_ANGLE = 4 };
-
-/* The arrays of an mMR's file that are used: geometry, interference, efficiencies, axial effects.
- */
-enum { MMR_ARRAYS = 4 };
-static const uint64_t mmr_starts[MMR_ARRAYS + 1] = {0, 43688, 46784, 79040, 79877};
-
-typedef struct {
-    double min, max;
-} value_range;
-
-static skl_status check_factors(const skl_context *context, const char *what, const float *values,
-                                uint64_t first, uint64_t end, value_range *found)
-{
-    *found = (value_range){INFINITY, 0};
-    for (uint64_t k = first; k < end; k++) {
-        if (!(values[k] >= 0 && isfinite(values[k])))
-            return FAIL(context, SKL_ERR_ARGUMENT,
-                        "number %" PRIu64 " of %s is %g, and must be finite and not negative", k,
-                        what, (double)values[k]);
-        found->min = values[k] < found->min ? values[k] : found->min;
-        found->max = values[k] > found->max ? values[k] : found->max;
-    }
-    return found->max > 0 ? SKL_OK : FAIL(context, SKL_ERR_ARGUMENT, "%s are all 0", what);
-}
-
-static skl_status bound_mmr(const skl_context *context, const float *file, uint32_t crystals,
-                            double *bound)
-{
-    value_range of[MMR_ARRAYS];
-    if (crystals != MMR_CRYSTALS)
-        return FAIL(context, SKL_ERR_ARGUMENT,
-                    "an mMR's normalisation is for %d crystals, but the scanner has %" PRIu32,
-                    MMR_CRYSTALS, crystals);
-    for (int k = 0; k < MMR_ARRAYS; k++)
-        RETURN_IF_ERROR(check_factors(context, "the mMR's factors", file, mmr_starts[k],
-                                      mmr_starts[k + 1], &of[k]));
-    if (of[3].min == 0)
-        return FAIL(context, SKL_ERR_ARGUMENT, "an axial divisor of the mMR's normalisation is 0");
-    *bound *= of[0].max * of[1].max * of[2].max * of[2].max / of[3].min;
-    return SKL_OK;
-}
-
-static uint64_t table_length(const skl_pet_normalisation *given, uint64_t crystals)
-{
-    return given->mmr            ? SKL_PET_MMR_FLOATS
-           : given->pair_factors ? crystals * (crystals - 1) / 2
-                                 : 0;
-}
-
-/* Checks every factor on its way. */
-static skl_status find_ceiling(const skl_context *context, const skl_pet_normalisation *given,
-                               uint32_t crystals, double *ceiling)
-{
-    double bound = given->solid_angle ? MAX_SOLID_ANGLE : 1;
-    value_range found;
-    if (given->efficiencies) {
-        RETURN_IF_ERROR(check_factors(context, "the crystals' efficiencies", given->efficiencies, 0,
-                                      crystals, &found));
-        bound *= found.max * found.max;
-    }
-    if (given->mmr)
-        RETURN_IF_ERROR(bound_mmr(context, given->mmr, crystals, &bound));
-    if (given->pair_factors) {
-        RETURN_IF_ERROR(check_factors(context, "the pairs' factors", given->pair_factors, 0,
-                                      table_length(given, crystals), &found));
-        bound *= found.max;
-    }
-    if (!(bound > 1e-18 && bound < 1e18))
-        return FAIL(context, SKL_ERR_ARGUMENT,
-                    "the normalisation reaches %g; scale it to lie between 1e-18 and 1e18", bound);
-    *ceiling = exp2(ceil(log2(bound)));
-    return SKL_OK;
-}
-
-static skl_status upload_faces(skl_context *context, const skl_pet_scanner *scanner,
-                               const skl_pet_normalisation *given, skl_vector **table)
-{
-    float(*faces)[4];
-    RETURN_IF_ERROR(ALLOCATE(context, faces, scanner->crystal_count));
-    skl_status status = SKL_OK;
-    for (uint32_t row = 0; row < scanner->crystal_count && status == SKL_OK; row++) {
-        const float *at = scanner->crystals[row], radial[3] = {at[0], at[1], 0};
-        const float *normal = given->normals ? given->normals[row] : radial;
-        float length = hypotf(hypotf(normal[0], normal[1]), normal[2]);
-        if (given->solid_angle && !(length > 0 && isfinite(length)))
-            status = FAIL(context, SKL_ERR_ARGUMENT,
-                          "the solid angle needs a normal for crystal %" PRIu32 ", which %s", row,
-                          given->normals ? "has none" : "lies on the z axis");
-        for (int axis = 0; axis < 3 && given->solid_angle; axis++)
-            faces[row][axis] = normal[axis] / length;
-        faces[row][3] = given->efficiencies ? given->efficiencies[row] : 1;
-    }
-    if (status == SKL_OK)
-        status = make_table(context, "float4", scanner->crystal_count, faces, table);
-    free(faces);
-    return status;
-}
-
-static skl_status create(skl_pet_model *model, const skl_pet_scanner *scanner,
-                         const skl_pet_normalisation *given, normaliser *made)
-{
-    skl_context *context = model->context;
-    RETURN_IF_ERROR(scanner_check(context, scanner));
-    if (given->mmr && given->pair_factors)
-        return FAIL(context, SKL_ERR_ARGUMENT,
-                    "a normalisation has an mMR's file or factors of pairs, but not both");
-    uint64_t length = table_length(given, scanner->crystal_count);
-    made->bytes = length * sizeof(float);
-    if (made->bytes > model_spare_memory(model) + model->factors.bytes)
-        return FAIL(context, SKL_ERR_MEMORY,
-                    "the pairs' factors take %" PRIu64 " MB, which the devices cannot spare",
-                    made->bytes / 1000000);
-    double diameter = given->solid_angle ? 2 * scanner_find_bounds(scanner).min_radius : 0;
-    if (given->solid_angle && !(diameter > 0 && isfinite(diameter)))
-        return FAIL(context, SKL_ERR_ARGUMENT,
-                    "the solid angle needs crystals around the z axis, and none on it");
-    made->rule = (normalisation_rule){.crystals = scanner->crystal_count,
-                                      .needs_crystals = given->efficiencies || length > 0,
-                                      .is_mmr = given->mmr != NULL,
-                                      .has_pair_factors = given->pair_factors != NULL,
-                                      .diameter = (float)diameter,
-                                      .max_solid_angle = MAX_SOLID_ANGLE};
-    RETURN_IF_ERROR(find_ceiling(context, given, scanner->crystal_count, &made->ceiling));
-    RETURN_IF_ERROR(upload_faces(context, scanner, given, &made->faces));
-    return make_table(context, "float", max_of(length, 1),
-                      given->mmr ? given->mmr : given->pair_factors, &made->table);
-}
-
-void normaliser_destroy(normaliser *self)
-{
-    discard(&self->faces);
-    discard(&self->table);
-    *self = (normaliser){0};
-}
 
 skl_status skl_pet_model_set_normalisation(skl_pet_model *model, const skl_pet_scanner *scanner,
                                            const skl_pet_normalisation *normalisation)
@@ -147,54 +8,17 @@ skl_status skl_pet_model_set_normalisation(skl_pet_model *model, const skl_pet_s
     if (normalisation)
         RETURN_IF_ERROR(REQUIRED(model->context, scanner));
     normaliser made = {0};
-    skl_status status = normalisation ? create(model, scanner, normalisation, &made) : SKL_OK;
-    normaliser_destroy(status == SKL_OK ? &model->factors : &made);
-    if (status == SKL_OK)
-        model->factors = made;
-    return status;
-}
-
-/* ---- Using it --------------------------------------------------------------------------- */
-
-skl_status normaliser_check_scanner(const skl_pet_model *model, const skl_pet_scanner *scanner)
-{
-    const normaliser *factors = &model->factors;
-    if (factors->faces && factors->rule.crystals != scanner->crystal_count)
-        return FAIL(model->context, SKL_ERR_ARGUMENT,
-                    "the scanner has %" PRIu32 " crystals, but the model's normalisation is for "
-                    "%" PRIu32,
-                    scanner->crystal_count, factors->rule.crystals);
-    return SKL_OK;
-}
-
-double normaliser_ceiling(const skl_pet_model *model)
-{
-    return model->factors.faces ? model->factors.ceiling : 1;
-}
-
-skl_status normalise_rays(skl_pet_model *model, const scanner_tables *scanner, uint64_t first,
-                          skl_vector *slots, skl_vector *rays)
-{
-    const normaliser *factors = &model->factors;
-    if (!factors->faces)
-        return SKL_OK;
-    return kernel_zip(model, NORMALISE_RAY, rays, slots,
-                      SKL_ARGS(skl_uint(first), BY_VALUE(scanner->rule),
-                               skl_whole(scanner->crystals), skl_whole(scanner->pairs),
-                               BY_VALUE(factors->rule), skl_whole(factors->faces),
-                               skl_whole(factors->table), skl_real(1 / factors->ceiling)),
-                      rays);
-}
-
-skl_status check_events_and_pairs(const skl_context *context, const char *caller,
-                                  const skl_vector *pairs, const skl_vector *events)
-{
-    RETURN_IF_ERROR(check_type(context, pairs, "uint2", "the vector of pairs"));
-    RETURN_IF_ERROR(check_type(context, events, "skl_pet_event", "the vector of events"));
-    if (skl_vector_length(pairs) != skl_vector_length(events))
-        return FAIL(context, SKL_ERR_ARGUMENT,
-                    "%s: there are %" PRIu64 " pairs for %" PRIu64 " events", caller,
-                    skl_vector_length(pairs), skl_vector_length(events));
+    if (normalisation) {
+        /* The new table may take the place of the old one. */
+        uint64_t spare = model_spare_memory(model) + model->normaliser.bytes;
+        skl_status status = normaliser_create(model->context, scanner, normalisation, spare, &made);
+        if (status != SKL_OK) {
+            normaliser_destroy(&made);
+            return status;
+        }
+    }
+    normaliser_destroy(&model->normaliser);
+    model->normaliser = made;
     return SKL_OK;
 }
 
@@ -202,11 +26,11 @@ skl_status skl_pet_normalise(skl_pet_model *model, skl_vector *pairs, skl_vector
 {
     RETURN_IF_ERROR(REQUIRED(NULL, model));
     RETURN_IF_ERROR(check_events_and_pairs(model->context, __func__, pairs, events));
-    const normaliser *factors = &model->factors;
+    const normaliser *factors = &model->normaliser;
     if (!factors->faces)
         return SKL_OK;
     return kernel_zip(
-        model, NORMALISE_EVENT, events, pairs,
-        SKL_ARGS(BY_VALUE(factors->rule), skl_whole(factors->faces), skl_whole(factors->table)),
+        &model->kernels, NORMALISE_EVENT, events, pairs,
+        SKL_ARGS(BY_VALUE(factors->settings), skl_whole(factors->faces), skl_whole(factors->table)),
         events);
 }

@@ -14,31 +14,24 @@ struct skl_pet_scatter {
     float (*detectors)[3]; /* the cylinder's */
     skl_vector *mu, *sensitivity;
 
-    /* A finer image, which is 0 well outside the object. The tails are the lines that meet no
-     * other voxel of it. */
-    box outline_grid;
-    skl_vector *outline;
+    /* A finer image of mu, which is 0 well outside the object. The tails are the lines that pass
+     * only through its zeros, and so cannot have unscattered true events. */
+    coarse_grid object_grid;
+    skl_vector *object_mask;
 
     /* An even sample of the scanner's pairs, as events and as rows of its crystals. */
     skl_vector *pairs, *rows;
-    double pair_weight; /* the scanner's pairs for each in the sample */
+    double pair_weight; /* how many of the scanner's pairs each of them stands for */
 
     /* The frame. Every stride-th prompt is in the sample. */
     uint64_t prompts, seen, stride, sampled;
     skl_vector *sample;
 
-    /* Its scatter is the table's times the scales. */
+    /* The frame's scatter is the single scatter in the table, times a scale that is linear along z
+     * between these values. */
     skl_vector *table;
     float scales[MAX_KNOTS];
     bool is_fitted;
 };
-
-/* Local. */
-box box_of_grid(const skl_pet_grid *grid);
-
-skl_status check_energy(const skl_context *context, const skl_pet_energy *energy);
-
-/* Local, from randoms.c: the delayed events that have been counted, over the candidate pairs. */
-double randoms_of_a_pair(const skl_pet_randoms *randoms);
 
 #endif

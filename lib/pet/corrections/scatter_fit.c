@@ -1,21 +1,26 @@
 /* Fits the scatter of one frame, from an even sample of its prompts. Each round
  *
- *   1. reconstructs the activity coarsely, with the scatter of the round before;
- *   2. simulates its single scatter;
- *   3. scales that to the tails, where a prompt can only be scattered or random.
+ *     1. reconstructs the activity coarsely, with the scatter of the round before;
+ *     2. simulates its single scatter;
+ *     3. scales that to the tails: the lines that miss the object, where a prompt can only be
+ *        scattered or random.
  *
  * The scale makes up for multiple scatter, and for activity outside the scanner. It varies along
- * the axis, linearly between knots. Each line of the tails gets a weight: the share s / (s + r) of
- * its prompts that would be scattered. A knot's scale is multiplied by the weighted prompts that
- * came, over those that are predicted, until they agree. The weighted prediction is then just the
- * sum of s, so randoms are needed on the prompts' lines alone, and may come from anywhere. This is
- * expectation maximisation.
+ * the z axis, linearly between knots, and is fitted by expectation maximisation. A line with
+ * scatter s and randoms r gets the weight s / (s + r), the chance that a prompt on it is scattered.
+ * Each step multiplies a knot's scale by the weighted sum of the measured prompts, over that of the
+ * predicted ones, until the two agree. A line is predicted to have s + r prompts, so the weighted
+ * prediction is just the sum of s. Randoms are therefore needed only on the measured prompts'
+ * lines, and may come from any source.
  *
- * If r is noisy, prompts on lines where it came out low pass for scatter. Where the randoms of all
- * pairs are known, the weights therefore take the mean r, and the prediction includes the randoms.
- */
+ * If r is noisy, prompts on lines where it came out low pass for scatter. So when the randoms of
+ * all pairs are known, the weights use the mean r instead, and the prediction then includes the
+ * randoms. */
 #include "pet/corrections/scatter.h"
 
+#include "pet/corrections/randoms.h"
+
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -29,7 +34,8 @@ enum {
     FIT_STEPS_PER_ROUND = 25
 };
 
-/* Made-up prompts that hold a knot with few real ones near the mean scale, and the mean near 1. */
+/* Priors, in prompts. They hold a knot that has few measured prompts near the mean scale, and the
+ * mean scale near 1. */
 static const double knot_prior = 100, mean_prior = 10;
 static const double min_scale = 0.1, max_scale = 10;
 
@@ -42,12 +48,12 @@ static skl_status thin_out(skl_pet_model *model, skl_vector *events, uint64_t fi
 {
     skl_function *thin;
     skl_vector *indices, *marked = NULL;
-    RETURN_IF_ERROR(kernel_get(model, THIN_EVENT, 0, &thin));
+    RETURN_IF_ERROR(kernel_get(&model->kernels, THIN_EVENT, 0, &thin));
     RETURN_IF_ERROR(skl_index_view_like(events, &indices));
     skl_status status =
         skl_zip_view(thin, events, indices, SKL_ARGS(skl_uint(first), skl_uint(stride)), &marked);
     if (status == SKL_OK)
-        status = kernel_filter(model, IS_RECORDED, marked, NULL, kept);
+        status = kernel_filter(&model->kernels, IS_RECORDED, marked, NULL, kept);
     discard(&marked);
     discard(&indices);
     return status;
@@ -79,6 +85,7 @@ skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events)
     skl_vector *kept = NULL;
     RETURN_IF_ERROR(thin_out(model, events, scatter->seen, scatter->stride, &kept));
     uint64_t kept_count = skl_vector_length(kept);
+    assert(kept_count <= count);
     skl_status status =
         skl_vector_copy_range(kept, 0, kept_count, scatter->sample, scatter->sampled);
     discard(&kept);
@@ -90,8 +97,9 @@ skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events)
 
 /* ---- One round -------------------------------------------------------------------------- */
 
-/* The table is in the units of the reconstructed events. The sample has `thinning` times as many.
- */
+/* The state of one frame's fit. The activity is reconstructed from every thinning-th event of the
+ * sample, so the table, and the table times `scales`, predict those events. A prediction for the
+ * sample is `thinning` times as large, and one for the frame `stride` times as large again. */
 typedef struct {
     skl_pet_scatter *of;
     uint64_t thinning;
@@ -113,7 +121,7 @@ static void scales_times(const fit *job, double factor, float scaled[MAX_KNOTS])
 static skl_status add_scatter(const skl_pet_scatter *self, const float scales[MAX_KNOTS],
                               skl_vector *events, skl_vector *out)
 {
-    return kernel_map(self->coarse, ADD_SCATTER, events,
+    return kernel_map(&self->coarse->kernels, ADD_SCATTER, events,
                       SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table),
                                skl_value(scales, sizeof(float[MAX_KNOTS]))),
                       out);
@@ -128,9 +136,9 @@ static skl_status update_activity(fit *job, skl_pet_osem *osem, bool is_first)
     RETURN_IF_ERROR(skl_pet_osem_make_subsets(osem, subsets));
     if (is_first) {
         summary found;
-        RETURN_IF_ERROR(
-            kernel_summarize(self->coarse, SUMMARY_OF_LEVEL, self->sensitivity, NULL, &found));
-        double level = fmin(fmax((double)count / found.sums[0], 1e-28), 1e28);
+        RETURN_IF_ERROR(kernel_summarize(&self->coarse->kernels, SUMMARY_OF_IMAGE,
+                                         self->sensitivity, NULL, &found));
+        double level = fmin(fmax((double)count / found.image.sum, MIN_VOXEL), MAX_VOXEL);
         RETURN_IF_ERROR(skl_pet_osem_start(osem, self->sensitivity, level, job->activity));
     }
     for (uint32_t update = 0; update < UPDATES_PER_ROUND; update++)
@@ -155,24 +163,24 @@ static skl_status find_terms(const skl_pet_scatter *self, skl_vector *lines, skl
 {
     discard(terms);
     RETURN_IF_ERROR(skl_vector_create_like(lines, "float4", terms));
-    return kernel_map(self->coarse, TERMS_OF_LINE, lines,
+    return kernel_map(&self->coarse->kernels, TERMS_OF_LINE, lines,
                       SKL_ARGS(BY_VALUE(self->cylinder), skl_whole(self->table)), *terms);
 }
 
-/* By knots: the weighted prompts that came, or those that the pairs predict. */
+/* For each knot, the weighted sum of the measured prompts, or of those that the pairs predict. */
 static skl_status sum_terms(const fit *job, bool are_prompts, double sums[MAX_KNOTS])
 {
     skl_pet_model *model = job->of->coarse;
     float scales[MAX_KNOTS], found[MAX_KNOTS];
     skl_function *add;
-    skl_vector *shares;
+    skl_vector *weighted;
     scales_times(job, (double)job->thinning, scales);
-    RETURN_IF_ERROR(kernel_get(model, ADD_FLOAT8, 0, &add));
+    RETURN_IF_ERROR(kernel_get(&model->kernels, ADD_FLOAT8, 0, &add));
     RETURN_IF_ERROR(kernel_view(
-        model, SHARES_OF_TERMS, are_prompts ? job->prompt_terms : job->pair_terms,
-        SKL_ARGS(BY_VALUE(scales), skl_real(job->mean_randoms), skl_int(are_prompts)), &shares));
-    skl_status status = skl_reduce(add, shares, NULL, sizeof found, found);
-    discard(&shares);
+        &model->kernels, WEIGHTED_COUNTS, are_prompts ? job->prompt_terms : job->pair_terms,
+        SKL_ARGS(BY_VALUE(scales), skl_real(job->mean_randoms), skl_int(are_prompts)), &weighted));
+    skl_status status = skl_reduce(add, weighted, NULL, sizeof found, found);
+    discard(&weighted);
     for (int knot = 0; status == SKL_OK && knot < MAX_KNOTS; knot++)
         sums[knot] = found[knot] * (are_prompts ? 1 : job->of->pair_weight);
     return status;
@@ -210,9 +218,9 @@ static skl_status fit_scales(fit *job)
 
 static skl_status pick_tails(const skl_pet_scatter *self, skl_vector *events, skl_vector **tails)
 {
-    RETURN_IF_ERROR(kernel_filter(self->coarse, IS_IN_TAIL, events,
-                                  SKL_ARGS(BY_VALUE(self->outline_grid), skl_whole(self->outline)),
-                                  tails));
+    RETURN_IF_ERROR(
+        kernel_filter(&self->coarse->kernels, IS_IN_TAIL, events,
+                      SKL_ARGS(BY_VALUE(self->object_grid), skl_whole(self->object_mask)), tails));
     return skl_vector_balance(*tails);
 }
 
@@ -221,7 +229,7 @@ static skl_status add_randoms(fit *job, skl_pet_randoms *randoms, double share, 
     const skl_pet_scatter *self = job->of;
     share /= (double)self->stride;
     RETURN_IF_ERROR(skl_pet_randoms_add(randoms, share, self->rows, pairs));
-    job->mean_randoms = share * randoms_of_a_pair(randoms);
+    job->mean_randoms = share * randoms_mean_per_pair(randoms);
     return SKL_OK;
 }
 

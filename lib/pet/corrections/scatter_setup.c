@@ -1,8 +1,11 @@
-/* What an estimate of scatter keeps for all frames: a coarse scanner and a coarse grid, the
- * object's outline, and a sample of the scanner's pairs. Scatter is smooth, so coarse is enough.
- * All sizes follow from the scanner and the mu-maps alone. */
+/* What an estimate of scatter keeps for all frames: a coarse scanner and a coarse grid, a mask of
+ * the object, and a sample of the scanner's pairs. Scatter is smooth, so coarse is enough. All
+ * sizes follow from the scanner and the mu-maps alone. */
 #include "pet/corrections/scatter.h"
 
+#include "pet/corrections/single_scatter.h"
+
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,7 +13,7 @@ enum {
     DETECTORS_AROUND = 64,
     RING_SPACINGS_ACROSS = 12, /* the coarse rings are this part of the diameter apart */
     MAX_RINGS = 16,
-    OUTLINE_VOXELS_ACROSS = 96,
+    OBJECT_VOXELS_ACROSS = 96,
     COARSE_VOXELS_ACROSS = 40, /* at most */
     SCATTER_POINTS = 2000,     /* about as many at most */
     SAMPLED_PAIRS = 1 << 20
@@ -20,13 +23,14 @@ enum {
  * of the scanner sends photons back into it. */
 static const double field_radius = 0.9, axial_margin = 0.3;
 
-/* At most, as a part of the radius. What the scale makes up for, multiple scatter and activity past
- * the ends, changes only over such a length. Closer knots follow the noise of the tails instead,
- * and put ripples along z into the image. */
+/* The largest distance between knots, as a part of the radius. The scale makes up for multiple
+ * scatter and for activity past the scanner's ends, and those change only over such a length.
+ * Closer knots would follow the noise of the tails instead, and put ripples along z into the
+ * image. */
 static const double knot_spacing = 0.6;
 
 /* A tenth of water's, in 1/cm. */
-static const double outline_mu = 0.01;
+static const double min_object_mu = 0.01;
 
 typedef struct {
     skl_pet_model *model;
@@ -48,6 +52,7 @@ static skl_status make_cylinder(skl_pet_scatter *self, const setup *from)
         .radius = (float)radius,
         .first_z = (float)((from->bounds.min[2] + from->bounds.max[2] - length) / 2),
         .length = (float)length};
+    assert(cylinder->rings >= 2 && cylinder->knots <= MAX_KNOTS); /* for interpolation */
     uint64_t count = (uint64_t)cylinder->rings * DETECTORS_AROUND;
     RETURN_IF_ERROR(ALLOCATE(from->model->context, self->detectors, count));
     for (uint64_t k = 0; k < count; k++) {
@@ -83,12 +88,12 @@ static skl_status average_mu(const setup *from, const skl_pet_grid *grid, averag
                              skl_vector **image)
 {
     skl_pet_model *model = from->model;
-    box place = box_of_grid(grid);
+    coarse_grid place = coarse_grid_of(grid);
     skl_vector *voxels;
     RETURN_IF_ERROR(make_table(model->context, "float", voxel_count(grid->size), NULL, image));
     RETURN_IF_ERROR(skl_index_view(model->context, voxel_count(grid->size), &voxels));
     skl_status status = kernel_map(
-        model, COARSE_MU, voxels,
+        &model->kernels, COARSE_MU, voxels,
         SKL_ARGS(BY_VALUE(place), skl_real(how.width), skl_int(how.samples),
                  skl_real(field_radius * from->bounds.min_radius), skl_real(how.threshold),
                  skl_whole(model->maps), skl_uint(model->map_count), skl_whole(model->mu)),
@@ -97,24 +102,24 @@ static skl_status average_mu(const setup *from, const skl_pet_grid *grid, averag
     return status;
 }
 
-/* The outline reaches about one of its voxels past the object. That covers the true events that the
- * crystals' width moves outwards. */
-static skl_status make_outline(skl_pet_scatter *self, const setup *from, double *volume)
+/* The mask reaches about one of its voxels past the object, which covers the true events that the
+ * crystals' width moves outwards. `volume` becomes the mask's, in mm^3. */
+static skl_status make_object_mask(skl_pet_scatter *self, const setup *from, double *volume)
 {
     uint32_t margin;
-    double voxel = fmax(2 * from->bounds.min_radius / OUTLINE_VOXELS_ACROSS, from->pitch);
+    double voxel = fmax(2 * from->bounds.min_radius / OBJECT_VOXELS_ACROSS, from->pitch);
     skl_pet_grid grid = grid_in_bore(from, voxel, &margin);
-    self->outline_grid = box_of_grid(&grid);
+    self->object_grid = coarse_grid_of(&grid);
     RETURN_IF_ERROR(average_mu(from, &grid,
-                               (averaging){.width = 2, .threshold = outline_mu, .samples = 4},
-                               &self->outline));
+                               (averaging){.width = 2, .threshold = min_object_mu, .samples = 4},
+                               &self->object_mask));
     summary found;
-    RETURN_IF_ERROR(kernel_summarize(from->model, SUMMARY_OF_MAGNITUDE, self->outline,
+    RETURN_IF_ERROR(kernel_summarize(&from->model->kernels, SUMMARY_OF_MAGNITUDE, self->object_mask,
                                      SKL_ARGS(skl_real(INFINITY)), &found));
-    if (found.sums[1] == 0)
+    if (found.magnitudes.count == 0)
         return FAIL(from->model->context, SKL_ERR_ARGUMENT,
                     "the mu-maps have nothing inside the scanner that could scatter");
-    *volume = found.sums[1] * grid.voxel[0] * grid.voxel[1] * grid.voxel[2];
+    *volume = found.magnitudes.count * grid.voxel[0] * grid.voxel[1] * grid.voxel[2];
     return SKL_OK;
 }
 
@@ -126,23 +131,24 @@ static skl_status copy_table(skl_context *context, skl_vector *table, skl_vector
     return skl_vector_copy(table, *copy);
 }
 
-/* The activity is known within the scanner's length alone. */
+/* The activity can be reconstructed only within the scanner's length, so the sensitivity is set to
+ * 0 in the margins past its ends. */
 static skl_status make_sensitivity(skl_pet_scatter *self, const setup *from, uint32_t margin)
 {
     skl_pet_model *coarse = self->coarse;
     const skl_pet_grid *grid = &coarse->settings.grid;
     RETURN_IF_ERROR(skl_pet_image_create(coarse, &self->sensitivity));
-    coarse->factors = from->model->factors; /* borrowed, as its table may be large */
+    coarse->normaliser = from->model->normaliser; /* borrowed, as its table may be large */
     skl_status status =
         skl_pet_sensitivity(coarse, from->scanner, skl_pet_least_sample(from->scanner, grid), NULL,
                             self->sensitivity, NULL);
-    coarse->factors = (normaliser){0};
+    coarse->normaliser = (normaliser){0};
     RETURN_IF_ERROR(status);
     RETURN_IF_ERROR(
         skl_pet_image_mask(coarse, self->sensitivity, field_radius * from->bounds.min_radius));
     skl_vector *voxels;
     RETURN_IF_ERROR(skl_index_view(coarse->context, coarse->voxels, &voxels));
-    status = kernel_zip(coarse, MASK_SLICE, self->sensitivity, voxels,
+    status = kernel_zip(&coarse->kernels, MASK_SLICE, self->sensitivity, voxels,
                         SKL_ARGS(skl_uint(grid->size[2]), skl_uint(margin)), self->sensitivity);
     discard(&voxels);
     return status;
@@ -171,13 +177,13 @@ static skl_status draw_pairs(skl_pet_scatter *self, const setup *from, const sca
                              skl_vector **numbers)
 {
     skl_context *context = from->model->context;
-    uint64_t count = tables->rule.sample;
-    self->pair_weight = (double)tables->rule.candidates / (double)count;
+    uint64_t count = tables->sampling.sample;
+    self->pair_weight = (double)tables->sampling.candidates / (double)count;
     RETURN_IF_ERROR(skl_index_view(context, count, numbers));
     RETURN_IF_ERROR(skl_vector_create(context, "uint2", count, &self->rows));
     RETURN_IF_ERROR(skl_vector_create(context, "skl_pet_event", count, &self->pairs));
-    RETURN_IF_ERROR(kernel_map(from->model, EVENT_OF_PAIR, *numbers,
-                               SKL_ARGS(skl_each(self->rows), BY_VALUE(tables->rule),
+    RETURN_IF_ERROR(kernel_map(&from->model->kernels, EVENT_OF_PAIR, *numbers,
+                               SKL_ARGS(skl_each(self->rows), BY_VALUE(tables->sampling),
                                         skl_whole(tables->crystals), skl_whole(tables->pairs)),
                                self->pairs));
     return skl_pet_normalise(from->model, self->rows, self->pairs);
@@ -208,7 +214,7 @@ static skl_status set_up(skl_pet_scatter *self, skl_pet_model *model,
                     "nearest is %g mm from it, and the mean distance is %g",
                     bounds->min_radius, bounds->mean_radius);
     RETURN_IF_ERROR(make_cylinder(self, &from));
-    RETURN_IF_ERROR(make_outline(self, &from, &volume));
+    RETURN_IF_ERROR(make_object_mask(self, &from, &volume));
     RETURN_IF_ERROR(make_coarse_model(self, &from, volume));
     return sample_pairs(self, &from);
 }
@@ -242,7 +248,7 @@ skl_status skl_pet_scatter_destroy(skl_pet_scatter *scatter)
 {
     if (!scatter)
         return SKL_OK;
-    skl_vector **vectors[] = {&scatter->mu,    &scatter->sensitivity, &scatter->outline,
+    skl_vector **vectors[] = {&scatter->mu,    &scatter->sensitivity, &scatter->object_mask,
                               &scatter->pairs, &scatter->rows,        &scatter->sample,
                               &scatter->table};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)

@@ -1,14 +1,29 @@
-/* Watson's single scatter simulation. The line integrals from each scatter point to each detector
- * are found once. A pair of detectors then sums over the points: see single_scatter.cl. */
-#include "pet/corrections/scatter.h"
+/* Watson's single scatter simulation: the photon pairs of which one photon is Compton-scattered
+ * once, and both are still detected.
+ *
+ * The scatter points are the voxels with enough attenuation. What a point adds to a pair of
+ * detectors depends on the scattering angle, and on the integrals of mu and of the activity along
+ * its paths to the two. There are far fewer paths than pairs of them, so there are three steps:
+ *
+ *     1. The host tabulates all that depends on the angle.
+ *     2. scatter_path.cl integrates along the path from each point to each detector.
+ *     3. single_scatter.cl sums over the points, for each pair of detectors.
+ *
+ * Every device has all paths, and one work-item sums a pair in the order of the voxels. So no bit
+ * depends on the devices. */
+#include "pet/corrections/single_scatter.h"
 
+#include "pet/model.h"
+
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
 enum { ANGLE_STEPS = 1024 };
 static const double annihilation_energy = 511; /* keV */
 
-/* Turns that are this much rarer than none at all are left out, which spares most of the work. */
+/* An angle is left out if its photons are detected this much more rarely than unscattered ones.
+ * That spares most of the work. */
 static const double negligible = 1e-6;
 
 /* Klein and Nishina's total cross-section, up to a constant, for a photon of k times 511 keV. */
@@ -22,10 +37,13 @@ static double cross_section(double k)
 
 /* The chance that a photon is measured within the window. The blur grows with the square root of
  * its energy. */
-static double acceptance(const skl_pet_energy *window, double energy)
+static double acceptance(const skl_pet_energy *energy_window, double energy)
 {
-    double width = sqrt(2 * annihilation_energy * energy) * window->resolution / FWHM_PER_SIGMA;
-    return (erf((window->high - energy) / width) - erf((window->low - energy) / width)) / 2;
+    double width =
+        sqrt(2 * annihilation_energy * energy) * energy_window->resolution / FWHM_PER_SIGMA;
+    return (erf((energy_window->high - energy) / width) -
+            erf((energy_window->low - energy) / width)) /
+           2;
 }
 
 skl_status check_energy(const skl_context *context, const skl_pet_energy *energy)
@@ -39,24 +57,26 @@ skl_status check_energy(const skl_context *context, const skl_pet_energy *energy
     return SKL_OK;
 }
 
-static skl_status make_angle_table(skl_context *context, const skl_pet_energy *window,
+/* `by_angle` of single_scatter.cl. k is the scattered photon's energy over 511 keV, by Compton's
+ * formula, and `turning` is Klein and Nishina's chance of the angle, per solid angle. */
+static skl_status make_angle_table(skl_context *context, const skl_pet_energy *energy_window,
                                    skl_vector **table)
 {
     float values[ANGLE_STEPS + 1][2];
     for (int step = 0; step <= ANGLE_STEPS; step++) {
         double cosine = 2.0 * step / ANGLE_STEPS - 1, k = 1 / (2 - cosine);
         double turning = k * k * (k + 1 / k - 1 + cosine * cosine) / (2 * cross_section(1));
-        double detection =
-            acceptance(window, annihilation_energy * k) / acceptance(window, annihilation_energy);
+        double detection = acceptance(energy_window, annihilation_energy * k) /
+                           acceptance(energy_window, annihilation_energy);
         values[step][0] = detection > negligible ? (float)(turning * detection) : 0;
         values[step][1] = (float)(cross_section(k) / cross_section(1));
     }
     return make_table(context, "float2", ANGLE_STEPS + 1, values, table);
 }
 
-box box_of_grid(const skl_pet_grid *grid)
+coarse_grid coarse_grid_of(const skl_pet_grid *grid)
 {
-    box made;
+    coarse_grid made;
     for (int axis = 0; axis < 3; axis++) {
         made.size[axis] = (int32_t)grid->size[axis];
         made.voxel[axis] = (float)grid->voxel[axis];
@@ -65,38 +85,39 @@ box box_of_grid(const skl_pet_grid *grid)
     return made;
 }
 
-/* All are SKL_COPY, but for the index views. */
+/* The temporary vectors. All are SKL_COPY, but for the index views. */
 enum { MU, ACTIVITY, DETECTORS, ANGLES, VOXELS, POINTS, PATH_INDICES, PATHS, PAIRS, VECTOR_COUNT };
 
 static skl_status copy_image(skl_pet_model *model, skl_vector *image, skl_vector **copy)
 {
     RETURN_IF_ERROR(make_table(model->context, "float", model->voxels, NULL, copy));
-    return kernel_map(model, COPY_FLOAT, image, NULL, *copy);
+    return kernel_map(&model->kernels, COPY_FLOAT, image, NULL, *copy);
 }
 
 static skl_status simulate(skl_pet_model *model, uint64_t count, skl_vector *at[VECTOR_COUNT],
                            skl_vector *table)
 {
     skl_context *context = model->context;
-    box grid = box_of_grid(&model->settings.grid);
+    coarse_grid grid = coarse_grid_of(&model->settings.grid);
     RETURN_IF_ERROR(skl_index_view(context, model->voxels, &at[VOXELS]));
-    RETURN_IF_ERROR(kernel_filter(model, IS_SCATTER_POINT, at[VOXELS], SKL_ARGS(skl_whole(at[MU])),
-                                  &at[POINTS]));
+    RETURN_IF_ERROR(kernel_filter(&model->kernels, IS_SCATTER_POINT, at[VOXELS],
+                                  SKL_ARGS(skl_whole(at[MU])), &at[POINTS]));
     uint64_t points = skl_vector_length(at[POINTS]);
     if (points == 0)
         return skl_vector_fill(table, &(float){0}, sizeof(float));
+    assert(points <= model->voxels); /* so the kernels can take it as a uint */
     RETURN_IF_ERROR(skl_vector_distribute(at[POINTS], SKL_COPY));
 
     RETURN_IF_ERROR(skl_index_view(context, count * points, &at[PATH_INDICES]));
     RETURN_IF_ERROR(make_table(context, "float8", count * points, NULL, &at[PATHS]));
     RETURN_IF_ERROR(
-        kernel_map(model, SCATTER_PATH, at[PATH_INDICES],
+        kernel_map(&model->kernels, SCATTER_PATH, at[PATH_INDICES],
                    SKL_ARGS(skl_whole(at[POINTS]), skl_uint(points), skl_whole(at[DETECTORS]),
                             BY_VALUE(grid), skl_whole(at[MU]), skl_whole(at[ACTIVITY])),
                    at[PATHS]));
 
     RETURN_IF_ERROR(skl_index_view(context, count * count, &at[PAIRS]));
-    return kernel_map(model, SINGLE_SCATTER, at[PAIRS],
+    return kernel_map(&model->kernels, SINGLE_SCATTER, at[PAIRS],
                       SKL_ARGS(skl_whole(at[DETECTORS]), skl_uint(count), skl_whole(at[PATHS]),
                                skl_uint(points), skl_whole(at[ANGLES]), skl_int(ANGLE_STEPS)),
                       table);

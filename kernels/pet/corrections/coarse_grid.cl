@@ -1,6 +1,6 @@
-/* Images on a coarse grid, whose voxels count as uniform. */
+/* Images on a coarse_grid. Each voxel counts as uniform, without interpolation. */
 
-static float3 voxel_centre(const box *grid, ulong voxel)
+static float3 voxel_centre(const coarse_grid *grid, ulong voxel)
 {
     uint column = (uint)voxel / grid->size[2];
     float3 index =
@@ -8,10 +8,11 @@ static float3 voxel_centre(const box *grid, ulong voxel)
     return vload3(0, grid->corner) + (index + 0.5f) * vload3(0, grid->voxel);
 }
 
-/* The integrals of two images along a segment. A point of it is from + t (to - from). The walk
- * keeps the t at which it next crosses a face across each axis, and always takes the nearest. */
-static float2 integrate(const box *grid, __global const float *first, __global const float *second,
-                        float3 from, float3 to)
+/* The integrals of two images along a line, by Amanatides and Woo's walk from voxel to voxel. A
+ * point of the line is from + t (to - from). For each axis, `next` is the t at which the line next
+ * crosses a face, and each step goes to the nearest of the three. */
+static float2 integrate(const coarse_grid *grid, __global const float *first,
+                        __global const float *second, float3 from, float3 to)
 {
     const float3 size = convert_float3(vload3(0, grid->size)), voxel = vload3(0, grid->voxel);
     const float3 start = (from - vload3(0, grid->corner)) / voxel;

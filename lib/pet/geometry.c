@@ -1,11 +1,11 @@
-#include "pet/lattice.h"
+#include "pet/geometry.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 static skl_status set_size(const skl_context *context, const char *what, const uint32_t size[3],
-                           lattice *grid)
+                           image_geometry *grid)
 {
     for (int axis = 0; axis < 3; axis++) {
         if (size[axis] == 0 || size[axis] > SKL_PET_MAX_SIDE ||
@@ -20,25 +20,26 @@ static skl_status set_size(const skl_context *context, const char *what, const u
 }
 
 static skl_status set_row(const skl_context *context, const char *what, int axis,
-                          const double row[4], lattice *grid)
+                          const double row[4], image_geometry *grid)
 {
     for (int column = 0; column < 4; column++) {
         if (!(fabs(row[column]) < FLT_MAX))
             return FAIL(context, SKL_ERR_ARGUMENT,
                         "the voxels of %s have no volume, or no finite place", what);
-        grid->coarse[axis][column] = (float)row[column];
-        grid->fine[axis][column] = (float)(row[column] - grid->coarse[axis][column]);
+        grid->affine_high[axis][column] = (float)row[column];
+        grid->affine_low[axis][column] = (float)(row[column] - grid->affine_high[axis][column]);
     }
     return SKL_OK;
 }
 
-skl_status lattice_of_grid(const skl_context *context, const skl_pet_settings *settings,
-                           lattice *grid)
+skl_status geometry_of_grid(const skl_context *context, const skl_pet_settings *settings,
+                            image_geometry *grid)
 {
     const skl_pet_grid *given = &settings->grid;
-    *grid = (lattice){.form = (settings->method == SKL_PET_SIDDON ? FORM_SIDDON : 0) |
-                              (settings->tof_fwhm > 0 ? FORM_TOF : 0),
-                      .tof_sigma = (float)(settings->tof_fwhm / FWHM_PER_SIGMA)};
+    *grid =
+        (image_geometry){.weighting = (settings->method == SKL_PET_SIDDON ? WEIGHTING_SIDDON : 0) |
+                                      (settings->tof_fwhm > 0 ? WEIGHTING_TOF : 0),
+                         .tof_sigma = (float)(settings->tof_fwhm / FWHM_PER_SIGMA)};
     RETURN_IF_ERROR(set_size(context, "the grid", given->size, grid));
     grid->stride[2] = 1;
     grid->stride[1] = grid->size[2];
@@ -60,10 +61,10 @@ static double cofactor(const double matrix[3][4], int row, int column)
 }
 
 /* The kernels need the inverse of the map's affine, which is found by Cramer's rule. */
-skl_status lattice_of_map(const skl_context *context, const skl_pet_mu_map *map, int form,
-                          lattice *grid)
+skl_status geometry_of_mu_map(const skl_context *context, const skl_pet_mu_map *map, int weighting,
+                              image_geometry *grid)
 {
-    *grid = (lattice){.form = form & FORM_SIDDON};
+    *grid = (image_geometry){.weighting = weighting & WEIGHTING_SIDDON};
     RETURN_IF_ERROR(set_size(context, "the mu-map", map->size, grid));
     grid->stride[0] = 1;
     grid->stride[1] = grid->size[0];
