@@ -26,8 +26,11 @@ static void draw_vector(uint64_t *state, uint64_t i, uint64_t places[TERMS], dou
         int earlier = 0;
         while (places[earlier] != places[count])
             earlier++;
-        own = earlier == count && places[count] == i ? count : own;
-        count += earlier == count && places[count] < N;
+        if (earlier < count || places[count] >= N)
+            continue; /* the place is taken, or lies outside the vector: draw again */
+        if (places[count] == i)
+            own = count;
+        count++;
     }
     places[RANDOM_TERMS] = i;
     values[RANDOM_TERMS] = 0;
@@ -46,6 +49,8 @@ static void write_terms(skl_vector *keys, skl_vector *terms)
     next_random(&state);
     for (uint64_t i = 0; i < N; i++) {
         draw_vector(&state, i, places, values);
+        /* `at` is the term's index in this rank's part. Before that part it wraps around, and so
+         * fails the test too. */
         for (uint64_t k = 0, at = i * BLOCK - part.first; k < BLOCK; k++, at++)
             if (at < part.count) {
                 ((uint64_t *)key_part.data)[at] = places[k / TERMS] * N + places[k % TERMS];

@@ -8,9 +8,8 @@
 
 enum { FINEST = 5, CYCLES = 4, CHARGES = 10 }; /* level k has 2^k cells on a side */
 
-/* Each operator has a weight for the centre, and for its neighbours by a face, an edge and a
- * corner.
- */
+/* An operator has four weights: for the centre, and for its neighbours across a face, an edge and a
+ * corner. */
 static const double minus_laplacian[4] = {8.0 / 3, 0, -1.0 / 6, -1.0 / 12};
 static const double smoother[4] = {-3.0 / 8, 1.0 / 32, -1.0 / 64, 0};
 static const double restriction[4] = {1.0 / 2, 1.0 / 4, 1.0 / 8, 1.0 / 16};
@@ -86,9 +85,12 @@ static void create_levels(void)
     skl_vector_create_like(r[FINEST], "double", &v);
 }
 
+/* The arguments of add_weighted: the vector that its result is added to, and an operator's
+ * weights. */
 #define PLUS(sum, weights) SKL_ARGS(skl_each(sum), skl_value(weights, sizeof(weights)))
 
-/* The ten cells with the largest numbers get 1, and the ten with the smallest -1. */
+/* The ten cells with the largest numbers get 1, and the ten with the smallest -1. Each reduction
+ * finds the next largest and the next smallest number beyond `limit`. */
 static void place_charges(void)
 {
     skl_function *below, *larger, *charge;

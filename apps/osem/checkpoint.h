@@ -34,8 +34,9 @@ typedef enum {
     CHECKPOINT_OTHER_OPTIONS
 } checkpoint_outcome;
 
-/* Fills in the state, if the file has its voxels and one of the accepted digests. The place of the
- * first such in the list goes to match. Any other outcome is also described as a failure. */
+/* Fills in the state, if the file has the same number of voxels and one of the `count` accepted
+ * pairs of digests. `match` becomes the index of the first such pair. Any other outcome also sets
+ * the failure's message. */
 checkpoint_outcome checkpoint_load(const char *path, const checkpoint_digests *accepted, int count,
                                    checkpoint *state, int *match);
 

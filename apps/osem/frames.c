@@ -5,14 +5,15 @@
 
 #include <math.h>
 
-/* When the scan starts and ends, as frames count. A time stands for the ms that it starts, and
- * events before the first time count as being at it. */
+/* When the scan starts and ends, in seconds on the clock of --frame. The header says so if it can.
+ * Otherwise the scan runs from its first time tag to the end of the millisecond that its last one
+ * starts. */
 static void find_scan_times(const scan *data, double times[2])
 {
     const reader *file = &data->file;
-    bool says = file->scan_duration > 0;
-    times[0] = says ? file->scan_start : data->counts.span[0];
-    times[1] = says ? times[0] + file->scan_duration : data->counts.span[1] + 0.001;
+    bool header_says = file->scan_duration > 0;
+    times[0] = header_says ? file->scan_start : data->counts.span[0];
+    times[1] = header_says ? times[0] + file->scan_duration : data->counts.span[1] + 0.001;
 }
 
 static bool set_times(frame *self, const settings *given, const scan *data)
@@ -34,7 +35,8 @@ static bool set_times(frame *self, const settings *given, const scan *data)
                 scan_times[0], scan_times[1]);
 }
 
-/* A header's calibration comes with a division by the duration, in the plan's scale. */
+/* The plan's scale is the header's calibration over the duration. A rate has its own division by
+ * the duration, so it takes the header's calibration alone. */
 static double find_scale(const frame *self, const settings *given, const reader *file,
                          const plan *chosen)
 {
@@ -57,14 +59,15 @@ bool frames_plan(frame_list *self, const settings *given, const scan *data, plan
             return false;
         next->scale = find_scale(next, given, &data->file, chosen);
         next->subsets = plan_subsets(given, next->part->prompts);
-        next->end_step = chosen->steps += next->subsets * given->iterations;
+        chosen->steps += next->subsets * given->iterations;
+        next->end_step = chosen->steps;
         chosen->subsets = next->subsets > chosen->subsets ? next->subsets : chosen->subsets;
     }
     return true;
 }
 
-/* An mMR's header always names one, so only a CASToR header shows that the user may expect it to be
- * applied. */
+/* Without --isotope, decay is not corrected. That gets a warning only for a CASToR header that
+ * names an isotope, as an mMR's header always names one. */
 void frames_check_isotope(const settings *given, const scan *data)
 {
     isotope_name named = isotope_of_scan(&data->file, given->events);

@@ -10,7 +10,7 @@ typedef struct {
     double start, duration;        /* in s from the scan's start; 0 if the times are not known */
     uint32_t subsets;              /* 0 if it has no prompts */
     uint64_t first_step, end_step; /* among the updates of all frames */
-    double scale;                  /* of its final image */
+    double scale;                  /* from counts to the units of its final image */
     double scattered;              /* prompts, if this run has estimated them; otherwise -1 */
 } frame;
 
@@ -19,8 +19,8 @@ typedef struct {
     uint32_t count;
 } frame_list;
 
-/* Once the events are counted. It sets the plan's steps, and its subsets to the most that a frame
- * has. The caller frees `at` either way. */
+/* Call it once the events are counted. It also sets the plan's steps, and its subsets to the
+ * largest number that a frame has. The caller frees `at`, even after a failure. */
 bool frames_plan(frame_list *self, const settings *given, const scan *data, plan *chosen);
 
 /* Warns if the header's isotope is not the one that is applied. */

@@ -6,9 +6,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A file that does not name its axes is in the scanner's, as all of earlier releases are. The
- * exception is one whose voxels run just as this run would write them, which is how STIR saves an
- * image, and how ours look once a program has dropped their description. */
+/* A file that does not name its axes is taken to be in the scanner's, as earlier releases wrote all
+ * of theirs. The exception is a file whose voxels run in just the directions in which this run
+ * would write them. STIR saves images so, and ours look so once another program has dropped their
+ * description. */
 static orientation choose_axes(const char *option, const char *path, const volume *image,
                                orientation of_run)
 {

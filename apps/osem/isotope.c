@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* The letters, and then the digits. */
+/* The name's letters and then its digits, so that "F-18" and "18F" both become "F18". */
 static isotope_name spell(const char *name)
 {
     isotope_name plain = {""};

@@ -1,45 +1,23 @@
-/* Reconstructs one frame after another. A checkpoint always holds the finished frames, and an image
- * from which the next one goes on. A frame's randoms and scatter are estimated anew after
- * resuming, and come out the same. */
+/* Reconstructs one frame after another.
+ *
+ * Updates are numbered through all frames, and state.steps counts those that are done. A checkpoint
+ * holds that number, the finished frames' images, and the current image. Nothing else passes from
+ * one update to the next, so a resumed run gives the same bits as an unbroken one. A frame's
+ * randoms and scatter are estimated anew after resuming, and come out the same. */
 #include "run.h"
 
 #include "common/job.h"
 #include "progress.h"
 #include "resume.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
 /* ---- A frame's events ------------------------------------------------------------------- */
 
-bool run_add_events(void *state, const decoded_events *chunk)
-{
-    run *self = state;
-    return corrections_apply(&self->corrected, chunk) &&
-           skelter_ok(skl_pet_osem_add_events(self->osem, chunk->events));
-}
-
-static skl_status replay_events(void *state, skl_pet_osem *osem)
-{
-    (void)osem; /* it is the run's own */
-    run *self = state;
-    return scan_replay(&self->data, run_add_events, self)
-               ? SKL_OK
-               : skl_fail(self->context, SKL_ERR_IO, failure_message());
-}
-
-/* The library keeps the events on the devices if they fit, and otherwise has them replayed. */
-bool run_create_osem(run *self)
-{
-    skl_pet_osem_settings wanted = {.events_hold_attenuation = self->data.file.has_attenuation,
-                                    .iterations = self->given.iterations,
-                                    .event_memory = self->given.event_memory,
-                                    .replay = replay_events,
-                                    .state = self};
-    return skelter_ok(skl_pet_osem_create(self->model, &wanted, &self->osem));
-}
-
-/* A frame that was finished before resuming has no list, and is only saved. */
+/* An event_sink. A frame that was finished before resuming has no list of events, but
+ * --save-additive still needs its terms. */
 static bool add_and_save_events(void *state, const decoded_events *chunk)
 {
     run *self = state;
@@ -73,7 +51,7 @@ static void drop_events(run *self)
 
 /* ---- Its first image -------------------------------------------------------------------- */
 
-static const double lowest_level = 1e-28, highest_level = 1e28;
+static const double min_level = 1e-28, max_level = 1e28;
 
 /* The level of a uniform image that expects as many events as there are. Every rank adds the same
  * values in the same order, so all get the same. */
@@ -91,7 +69,7 @@ static bool find_matched_level(const run *self, const frame *current, double *le
 
 static bool set_uniform_image(run *self, double level)
 {
-    if (!(level >= lowest_level && level <= highest_level))
+    if (!(level >= min_level && level <= max_level))
         return FAIL("--initial matched would start at %g, and an image holds 1e-28 to 1e28; scale "
                     "the sensitivity and the factors",
                     level);
@@ -106,9 +84,9 @@ static bool set_given_image(run *self, const frame *current)
     for (uint64_t k = 0; k < state->voxels; k++) {
         double value = state->sensitivity[k] > 0 ? self->initial[k] / current->scale : 0;
         highest = fmax(highest, value);
-        state->image[k] = (float)fmin(value, highest_level);
+        state->image[k] = (float)fmin(value, max_level);
     }
-    if (!(highest >= lowest_level && highest <= highest_level))
+    if (!(highest >= min_level && highest <= max_level))
         return FAIL("--initial %s reaches %g counts where there is any sensitivity, and an image "
                     "holds 1e-28 to 1e28; a voxel that starts at 0 stays 0",
                     self->given.initial_path, highest);
@@ -117,6 +95,7 @@ static bool set_given_image(run *self, const frame *current)
 
 static bool start_image(run *self, const frame *current)
 {
+    /* Only the first frame after a resumption takes the checkpoint's image. */
     resumption found = self->resumed;
     self->resumed = (resumption){0};
     bool starts_at_one = self->given.initial == INITIAL_ONE;
@@ -126,11 +105,15 @@ static bool start_image(run *self, const frame *current)
     check_input seen = run_input_of_checks(self);
     if (starts_at_one && current->first_step == 0)
         check_initial_image(&seen, level);
-    bool ok = found.has_image
-                  ? skelter_ok(skl_pet_image_write(self->model, self->state.image, self->image))
-              : self->initial ? set_given_image(self, current)
-                              : set_uniform_image(self, starts_at_one ? 1 : level);
-    return ok && (found.has_sensitivity || !self->given.checkpoint || resume_keep(self));
+    bool ok;
+    if (found.has_image)
+        ok = skelter_ok(skl_pet_image_write(self->model, self->state.image, self->image));
+    else if (self->initial)
+        ok = set_given_image(self, current);
+    else
+        ok = set_uniform_image(self, starts_at_one ? 1 : level);
+    /* A sensitivity can take long to compute, so a new one is saved before the first update. */
+    return ok && (found.has_sensitivity || !self->given.checkpoint || resume_save_if_due(self));
 }
 
 /* ---- Its updates, and its final image --------------------------------------------------- */
@@ -145,6 +128,7 @@ static bool update_image(run *self, const frame *current)
 
     checkpoint *state = &self->state;
     uint64_t first = current->first_step, end = current->end_step;
+    assert(end - first == current->subsets * self->given.iterations);
     progress bar = progress_start("reconstructing", state->steps - first);
     while (state->steps < end) {
         uint32_t subset = (uint32_t)((state->steps - first) % current->subsets);
@@ -152,13 +136,14 @@ static bool update_image(run *self, const frame *current)
             return false;
         state->steps++;
         progress_update(&bar, state->steps - first, end - first);
-        if (self->given.checkpoint && state->steps < end && !resume_keep(self))
+        if (self->given.checkpoint && state->steps < end && !resume_save_if_due(self))
             return false;
     }
     return true;
 }
 
-/* Local, on the first rank. */
+/* Local, on the first rank. Scales the image to the units of the output, and puts it where
+ * run_iterate promises. */
 static bool calibrate(const run *self, const frame *current)
 {
     const checkpoint *state = &self->state;
@@ -199,6 +184,7 @@ static bool reconstruct_frame(run *self, frame *current)
         warn("frame %" PRIu64 " has no prompts, so its image is 0", self->state.finished_count + 1);
         return true;
     }
+    /* The first pass over the file may have filled the list already. */
     bool has_events = self->osem != NULL;
     bool ok = (has_events || run_create_osem(self)) && start_image(self, current) &&
               (has_events || load_frame(self, current)) && update_image(self, current) &&

@@ -11,10 +11,10 @@ EMBEDDED += \
     apps/osem/decode/kernels/decode.cl \
     apps/osem/decode/kernels/formats.cl \
     apps/osem/decode/kernels/hash_event.cl \
-    apps/osem/decode/kernels/join_tallies.cl \
+    apps/osem/decode/kernels/join_totals.cl \
     apps/osem/decode/kernels/layout.cl \
     apps/osem/decode/kernels/select.cl \
-    apps/osem/decode/kernels/tally_record.cl
+    apps/osem/decode/kernels/record_totals.cl
 
 if HAVE_APPLICATION_LIBRARIES
 # Everything that reads or writes a file format. It needs neither MPI nor a device.
@@ -59,6 +59,7 @@ apps_osem_libformats_la_SOURCES = \
     apps/osem/orientation.c apps/osem/orientation.h \
     apps/osem/corrections/castor_normalisation.c \
     apps/osem/corrections/normalisation.c apps/osem/corrections/normalisation.h \
+    apps/osem/corrections/normalisation_read.c \
     apps/osem/checkpoint.c apps/osem/checkpoint.h
 apps_osem_libformats_la_LIBADD = $(JANSSON_LIBS) $(NIFTI_LIBS) $(ZLIB_LIBS)
 
@@ -121,7 +122,9 @@ apps_osem_skelter_osem_SOURCES = \
     apps/osem/results.c \
     apps/osem/resume.c apps/osem/resume.h \
     apps/osem/run.c apps/osem/run.h \
+    apps/osem/run_digests.c apps/osem/run_digests.h \
     apps/osem/sidecar.c apps/osem/sidecar.h \
+    apps/osem/terminal.c apps/osem/terminal.h \
     apps/osem/views.c apps/osem/views.h
 apps_osem_skelter_osem_LDADD = apps/osem/libscan.la apps/osem/libformats.la \
     apps/common/libpicture.la apps/common/libcommon.la $(PET_LIBS) $(LDADD)

@@ -16,7 +16,8 @@ static void announce_devices(const skl_context *context)
             plural((uint64_t)job_size()), name, devices > 1 ? ", ..." : "");
 }
 
-/* Those of the command line have waited for MPI, and the library has printed its own. */
+/* The command line's warnings could not be printed before MPI had started. The library has printed
+ * its own already, so those are only recorded for the report. */
 static void list_early_warnings(const skl_context *context)
 {
     const char *text = "";

@@ -10,11 +10,12 @@
 #include <string.h>
 
 /* In 1/cm. Resampling leaves values just below 0; tungsten has 2.6. */
-static const float least_mu = -0.01F;
-static const float greatest_mu = 10;
+static const float min_mu = -0.01F;
+static const float max_mu = 10;
 
-/* A map that starts at z = 0 could also be meant to. But not one that is about as long as the
- * scanner, since it would then miss one half of it and reach far beyond the other. */
+/* STIR puts z = 0 at a map's first plane, where the scanner has it in the middle. A short map that
+ * starts at z = 0 may really lie there. One that is about as long as the scanner cannot, since it
+ * would miss one half of the scanner and reach far beyond the other. */
 static bool is_from_stir(const volume *image, orientation axes, const scanner *machine)
 {
     return volume_starts_as_in_stir(image, axes) &&
@@ -51,7 +52,7 @@ static bool read_map(const char *path, mu_map *map)
         return false;
     for (uint64_t k = 0; k < voxel_count(image->size); k++) {
         float mu = image->values[k];
-        if (mu < least_mu || mu > greatest_mu)
+        if (mu < min_mu || mu > max_mu)
             return FAIL("%s: voxel %" PRIu64 " is %g, which is no attenuation in 1/cm (water has "
                         "0.096); --mu-map takes no Hounsfield units or scaled integers",
                         path, k, (double)mu);

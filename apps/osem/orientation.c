@@ -3,8 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-/* The sides of the patient that the scanner's x, y and z point to. Each row is the first patient's
- * turned about the bed's length, the vertical or both, so all are left-handed. */
+/* The sides of the patient that the scanner's x, y and z point to. Every patient position is HFS
+ * turned about the bed's length, about the vertical or both, so all are left-handed. The scanner's
+ * own row is the identity. */
 static const struct {
     const char *name, *sides;
 } positions[ORIENTATION_COUNT] = {

@@ -50,7 +50,8 @@ static bool choose_grid(const settings *given, const skl_pet_grid *usual, skl_pe
     return true;
 }
 
-/* A grid beside the z axis has no side face to reach out to. */
+/* The distance from the z axis to the grid's nearest side face, but no more than the bore's radius.
+ * A grid that does not hold the z axis gets the bore's. */
 static double default_fov_radius(const skl_pet_grid *grid, const scanner *machine)
 {
     double to_face = INFINITY;
@@ -69,8 +70,8 @@ static bool plan_sensitivity(plan *self, const settings *given, const scanner *m
     return true;
 }
 
-/* A header that merely stands beside the scan does not decide, so that its presence changes no
- * image. */
+/* A header decides only if it was given as the input. One that is merely found beside the scan does
+ * not, so that its presence changes no image. */
 static orientation choose_axes(const settings *given, const reader *file)
 {
     if (given->has_axes)
@@ -109,7 +110,10 @@ void plan_choose_pairs(plan *self, const settings *given, const scanner *machine
 uint32_t plan_subsets(const settings *given, uint64_t events)
 {
     uint64_t usual = events / EVENTS_PER_SUBSET;
-    usual = usual < 1 ? 1 : usual > MAX_DEFAULT_SUBSETS ? MAX_DEFAULT_SUBSETS : usual;
+    if (usual < 1)
+        usual = 1;
+    if (usual > MAX_DEFAULT_SUBSETS)
+        usual = MAX_DEFAULT_SUBSETS;
     uint64_t wanted = given->subsets > 0 ? given->subsets : usual;
     return (uint32_t)(wanted < events ? wanted : events);
 }

@@ -10,15 +10,14 @@ typedef struct {
     uint64_t pair_count, default_pairs, sampled_pairs; /* 0 unless the sensitivity is computed */
     double scale;     /* of the final image, as the file's header asks */
     orientation axes; /* of the files that are written, and of the mu-maps */
-    uint32_t subsets; /* the most in a frame */
+    uint32_t subsets; /* the largest number that a frame has */
     uint64_t steps;   /* updates, of all frames together */
 } plan;
 
 /* Local. A failure means that the command line does not suit the scan. */
 bool plan_make(plan *self, const settings *given, scan *data);
 
-/* Local. Once the model exists, as the default depends on its devices: sets the numbers of pairs.
- */
+/* Local. Sets the numbers of pairs. It needs the model, as the default depends on its devices. */
 void plan_choose_pairs(plan *self, const settings *given, const scanner *machine,
                        const skl_pet_model *model);
 

@@ -12,7 +12,8 @@
 
 enum { IMAGE, SIDECAR, SENSITIVITY, ADDITIVE, PICTURE, REPORT, FILE_COUNT };
 
-/* The picture shows the frames' mean over time. It takes the place of the state's image. */
+/* The picture shows the frames' mean over time. That overwrites the state's image, which is not
+ * needed any more. */
 static void average_frames(const run *self)
 {
     const checkpoint *state = &self->state;
@@ -59,6 +60,7 @@ static bool write_files(run *self, const char *devices, double start)
     self->additive.file = (output){0};
     double earlier_seconds = self->output_seconds;
     for (int which = 0; ok && which < FILE_COUNT; which++) {
+        /* The report comes last, and includes the time spent on the files before it. */
         self->output_seconds = earlier_seconds + MPI_Wtime() - start;
         ok = !paths[which] || which == ADDITIVE ||
              (output_open(&files[which], paths[which]) &&
@@ -79,6 +81,6 @@ bool run_write_outputs(run *self)
               all_ok(job_rank() != 0 || write_files(self, devices, start));
     free(devices);
     if (ok)
-        resume_forget(self);
+        resume_remove_checkpoint(self);
     return ok;
 }

@@ -4,17 +4,20 @@
 
 #include "run.h"
 
-/* Local, and before any thread starts. From now on SIGTERM and SIGUSR1 wait for resume_keep. */
+/* Local, and before any thread starts. From now on SIGTERM and SIGUSR1 wait for resume_save_if_due.
+ */
 bool resume_hold_signals(void);
 
-/* Collective. Once the input is read, with a given sensitivity in the state: reads the checkpoint
- * into the state, if there is one, and says in `resumed` what it had. */
+/* Collective. Reads the checkpoint, if there is one, into the run's state, and says in `resumed`
+ * which of its images can be used. The input must have been read, and any --sensitivity be in the
+ * state, as the digests cover them. */
 bool resume_load(run *self);
 
-/* Collective, between steps. Saves if it is time to, and fails after saving if told to stop. */
-bool resume_keep(run *self);
+/* Collective, between updates. Saves a checkpoint if it is time to. After a signal on any rank, it
+ * saves one and then fails, which ends the run. */
+bool resume_save_if_due(run *self);
 
 /* Local. Once the outputs are in place. */
-void resume_forget(const run *self);
+void resume_remove_checkpoint(const run *self);
 
 #endif

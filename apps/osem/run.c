@@ -44,12 +44,40 @@ static bool create_model(run *self)
            skelter_ok(skl_pet_image_create(self->model, &self->sensitivity));
 }
 
-/* Where nothing waits for the whole scan, its one pass also fills the list of events. */
+bool run_add_events(void *state, const decoded_events *chunk)
+{
+    run *self = state;
+    return corrections_apply(&self->corrected, chunk) &&
+           skelter_ok(skl_pet_osem_add_events(self->osem, chunk->events));
+}
+
+static skl_status replay_events(void *state, skl_pet_osem *osem)
+{
+    (void)osem; /* it is the run's own */
+    run *self = state;
+    return scan_replay(&self->data, run_add_events, self)
+               ? SKL_OK
+               : skl_fail(self->context, SKL_ERR_IO, failure_message());
+}
+
+/* The library keeps the events on the devices if they fit, and otherwise has them replayed. */
+bool run_create_osem(run *self)
+{
+    skl_pet_osem_settings wanted = {.events_hold_attenuation = self->data.file.has_attenuation,
+                                    .iterations = self->given.iterations,
+                                    .event_memory = self->given.event_memory,
+                                    .replay = replay_events,
+                                    .state = self};
+    return skelter_ok(skl_pet_osem_create(self->model, &wanted, &self->osem));
+}
+
+/* The first pass over the file. Unless some correction needs the whole scan counted first, the same
+ * pass fills the list of events, so the file is read only once. */
 static bool read_events(run *self)
 {
     const settings *given = &self->given;
     scan *data = &self->data;
-    bool adds_events = !settings_want_passes(given);
+    bool adds_events = !settings_need_counting_pass(given);
     data->delayed_sink = given->estimates_randoms ? corrections_count_delayed : NULL;
     data->delayed_state = &self->corrected;
     return mu_maps_hand_over(&self->mu_maps, self->model) &&
@@ -83,9 +111,9 @@ static bool look_for_mistakes(run *self, bool scanner_is_sound)
 static bool open_input(run *self)
 {
     const settings *given = &self->given;
-    if (!all_ok(job_rank() != 0 || (settings_check_outputs(given) &&
-                                    sidecar_choose_path(given, &self->data, &self->sidecar))) ||
-        !all_ok(corrections_read(&self->corrected, given, &self->data)))
+    bool can_write = job_rank() != 0 || (settings_check_outputs(given) &&
+                                         sidecar_choose_path(given, &self->data, &self->sidecar));
+    if (!all_ok(can_write) || !all_ok(corrections_read(&self->corrected, given, &self->data)))
         return false;
     bool scanner_is_sound = job_rank() != 0 || check_scanner(given, &self->data.machine);
     self->wrong_command_line = !all_ok(plan_make(&self->chosen, given, &self->data) &&
@@ -130,16 +158,19 @@ static bool write_image(run *self, const float *values, skl_vector *image)
     return skelter_ok(skl_pet_image_write(self->model, values, image));
 }
 
-/* On the devices and in the state. */
+/* Leaves the sensitivity both on the devices and in the state. */
 static bool make_sensitivity(run *self)
 {
     const float one = 1;
     const settings *given = &self->given;
     double radius = self->chosen.fov_radius;
-    bool ok = given->computes_sensitivity ? compute_sensitivity(self)
-              : given->sensitivity
-                  ? write_image(self, self->state.sensitivity, self->sensitivity)
-                  : skelter_ok(skl_vector_fill(self->sensitivity, &one, sizeof one));
+    bool ok;
+    if (given->computes_sensitivity)
+        ok = compute_sensitivity(self);
+    else if (given->sensitivity)
+        ok = write_image(self, self->state.sensitivity, self->sensitivity);
+    else
+        ok = skelter_ok(skl_vector_fill(self->sensitivity, &one, sizeof one));
     return ok &&
            (radius == 0 ||
             skelter_ok(skl_pet_image_mask(self->model, self->sensitivity, radius))) &&

@@ -1,4 +1,7 @@
-/* One reconstruction, from the command line to the output files. */
+/* One reconstruction, from the command line to the output files. It has three phases: run_prepare
+ * in run.c, run_iterate in iterate.c, and run_write_outputs in results.c. All ranks go through them
+ * together. A step that can fail on one rank alone is wrapped in all_ok, so that all stop at the
+ * same point. */
 #ifndef OSEM_RUN_H
 #define OSEM_RUN_H
 
@@ -29,11 +32,12 @@ typedef struct {
     skl_pet_osem *osem; /* of the frame that is being reconstructed */
     skl_vector *image, *sensitivity;
 
-    /* Its images are the host's only copies, and are fetched from the devices when needed. */
+    /* What a checkpoint holds. Its images are the host's only copies, and are fetched from the
+     * devices when needed. */
     checkpoint state;
     resumption resumed;
-    uint64_t resumed_steps;
-    double next_save;
+    uint64_t resumed_steps; /* the updates that earlier runs made */
+    double next_save;       /* by MPI_Wtime */
 
     additive_file additive;
     char *sidecar; /* the path of the JSON beside the image, on the first rank; or NULL */
@@ -54,9 +58,10 @@ bool run_prepare(run *self);
 bool run_iterate(run *self);
 bool run_write_outputs(run *self);
 
-/* ---- Between run.c and iterate.c -------------------------------------------------------- */
+/* ---- For iterate.c --------------------------------------------------------------------- */
 
-/* Makes the list for a frame's events, and is the event_sink that corrects them and adds them. */
+/* The first makes an empty `osem` for a frame's events. The second is the event_sink that corrects
+ * a chunk of events and adds it to that list. */
 bool run_create_osem(run *self);
 bool run_add_events(void *self, const decoded_events *chunk);
 

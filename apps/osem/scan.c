@@ -2,6 +2,7 @@
 
 #include "common/job.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -20,8 +21,8 @@ bool scan_open(scan *self, const settings *given)
         scanner_limit_axially(&self->machine, self->file.max_axial_difference);
     if (given->has_min_angle)
         self->machine.min_angle = given->min_angle * M_PI / 180;
-    return settings_spare_input(given, self->file.file.path) &&
-           settings_spare_input(given, self->file.header_path) &&
+    return settings_protect_input(given, self->file.file.path) &&
+           settings_protect_input(given, self->file.header_path) &&
            (!given->has_frame || reader_set_frame(&self->file, given->frame));
 }
 
@@ -68,8 +69,9 @@ static bool hand_over(pass *current, const decoded_events *chunk)
     return ok;
 }
 
-/* Moves `at` from the start of the chunk to its end. Past the end of a column, the prompts are only
- * counted, for the message that refuses it. */
+/* Decodes the wanted prompts of chunk `number` and gives them to the sink, while chunk `next` is
+ * read ahead. `at` moves from the start of the chunk to its end. If a column has run out of rows,
+ * the prompts are only counted, so that the error message can say how many there are. */
 static bool take_chunk(scan *self, pass *current, uint64_t number, uint64_t next, chunk_start *at)
 {
     decoder *events = &self->events;
@@ -103,7 +105,7 @@ static int64_t to_milliseconds(double seconds)
 
 static void sum_up(scan *self, const chunk_start *end)
 {
-    const record_tally *all = &end->records;
+    const record_totals *all = &end->records;
     self->counts =
         (event_counts){all->prompts, all->delayed, end->used, all->first_time > 0, {0, 0}};
     if (!self->counts.has_times)
@@ -113,9 +115,9 @@ static void sum_up(scan *self, const chunk_start *end)
     self->counts.span[1] = (double)(int64_t)(all->last_time - 1 - self->time_origin) / 1000;
 }
 
-/* A chunk that a device failed to count looks empty, and the library reports that only later. So
- * this comes before the file is blamed for any count. */
-static bool counts_are_sound(const scan *self)
+/* With errors=defer, a chunk that a device failed to count looks empty, and the library reports the
+ * failure only at its next agreement. This forces one, before the file is blamed for a count. */
+static bool agree_on_device_failures(const scan *self)
 {
     return skelter_ok(skl_agree(self->context, SKL_OK));
 }
@@ -175,12 +177,12 @@ static bool take_all_chunks(scan *self, const settings *given, pass *first)
         if (!take_chunk(self, first, number, number + 1, &self->starts[number + 1]) ||
             !count_parts(self, first, number))
             return false;
-        /* A pass on the clock is a second one, and the first has seen these. */
+        /* A pass on the scanner's clock repeats the first one, which has counted these already. */
         if (self->delayed_sink && !self->frame_is_on_clock &&
             !hand_over_delayed(self, first, &self->starts[number]))
             return false;
     }
-    if (!counts_are_sound(self))
+    if (!agree_on_device_failures(self))
         return false;
     sum_up(self, &self->starts[chunks]);
 
@@ -194,8 +196,9 @@ static bool take_all_chunks(scan *self, const settings *given, pass *first)
     return true;
 }
 
-/* A frame that is past the end of the scan, but within it on the scanner's clock, can only mean
- * the clock. Every rank has the same counts, so all decide alike. */
+/* In some formats --frame counts from the first time tag. A frame that is then past the end of the
+ * scan, but lies within it on the scanner's own clock, can only be meant on that clock, and the
+ * pass is repeated so. Every rank has the same counts, so all decide alike. */
 static bool frame_fits_clock(const scan *self, const settings *given)
 {
     double origin = (double)self->time_origin / 1000, end = self->counts.span[1];
@@ -206,10 +209,10 @@ static bool frame_fits_clock(const scan *self, const settings *given)
 static bool open_decoder(scan *self, const settings *given)
 {
     decoder_settings wanted = {.flips_tof = given->flip_tof,
-                               .tells_time =
+                               .tracks_times =
                                    given->has_frame || given->saved_additive ||
                                    (self->file.has_times && settings_want_corrections(given)),
-                               .keeps_records = settings_want_passes(given),
+                               .keeps_records = settings_need_counting_pass(given),
                                .memory = given->event_memory};
     memcpy(wanted.columns, given->columns, sizeof wanted.columns);
     if (!check_same_size(&self->file.file) ||
@@ -263,6 +266,7 @@ bool scan_sample(const scan *self, skl_pet_event **events, size_t *count)
 /* Formats that give rates of randoms and scatter are decoded with the part's duration. */
 bool scan_choose_part(scan *self, uint32_t part)
 {
+    assert(part < self->part_count);
     self->chosen_part = part;
     if (self->part_count == 1)
         return true;
@@ -281,6 +285,7 @@ static uint64_t find_used_chunk(const scan *self, const scan_part *part, uint64_
     return number < part->end_chunk ? number : self->events.input.chunk_count;
 }
 
+/* The totals after each chunk must be those of the first pass, or the file has changed since. */
 bool scan_replay(scan *self, event_sink *sink, void *state)
 {
     const scan_part *part = &self->parts[self->chosen_part];
@@ -296,5 +301,6 @@ bool scan_replay(scan *self, event_sink *sink, void *state)
         is_same = memcmp(&at.records, &self->starts[number + 1].records, sizeof at.records) == 0;
     }
     return (is_same && at.used == part->prompts) ||
-           (counts_are_sound(self) && FAIL("%s changed while it was read", self->file.file.path));
+           (agree_on_device_failures(self) &&
+            FAIL("%s changed while it was read", self->file.file.path));
 }

@@ -1,4 +1,10 @@
-/* The scan: the event file, its scanner, and the passes over its events. */
+/* The scan: the event file, its scanner, and the passes over its events.
+ *
+ * The first pass, scan_read, decodes the whole file a chunk at a time. It counts, checks and
+ * samples the events, and notes what the file holds before each chunk. With that index, later
+ * passes start at any chunk and skip those without wanted events. They are needed for each of
+ * several frames, for the estimate of scatter, and for each update if the events do not fit on the
+ * devices. */
 #ifndef OSEM_SCAN_H
 #define OSEM_SCAN_H
 
@@ -14,20 +20,20 @@ typedef struct {
 
 /* What the file holds before a chunk. */
 typedef struct {
-    record_tally records;
+    record_totals records;
     uint64_t used;
 } chunk_start;
 
-/* The events of one of --frames, or else all that are used. */
+/* The part of the scan that gives one image: one of --frames, or else all events that are used. */
 typedef struct {
     time_frame frame;
     uint64_t prompts;
     uint64_t delayed;                /* counted for --estimate-randoms alone */
-    uint64_t first_chunk, end_chunk; /* no other has any of its prompts */
+    uint64_t first_chunk, end_chunk; /* the chunks that can hold its prompts */
 } scan_part;
 
-/* Is given events, a chunk at a time, in the file's order. It is collective, and may change them.
- */
+/* Receives the events of a pass, a chunk at a time and in the file's order. It is collective, and
+ * may change the events. */
 typedef bool event_sink(void *state, const decoded_events *chunk);
 
 /* Zeroed, it is closed. It points into itself, so it must not move. */
@@ -51,7 +57,7 @@ typedef struct {
     uint64_t digest;         /* of the used events, if there is a --checkpoint */
     uint64_t delayed_digest; /* likewise, of those that delayed_sink gets */
     uint64_t time_origin; /* the time on the scanner's clock, in ms, from which the frame counts */
-    bool frame_is_on_clock;                   /* against the format's custom */
+    bool frame_is_on_clock; /* --frame is on the scanner's clock: see frame_fits_clock */
     double reading_seconds, decoding_seconds; /* waiting for the file; the rest, but for the sink */
 } scan;
 
@@ -62,12 +68,12 @@ bool scan_open(scan *self, const settings *given);
 
 void scan_close(scan *self);
 
-/* Once the reader has its scanner. The one pass that counts, checks and samples the events. The
- * sink, unless NULL, gets those that are used. That there are none is a failure. */
+/* The first pass, for which the reader must have its scanner. The sink, unless NULL, gets the
+ * events that are used. It fails if there are none. */
 bool scan_read(scan *self, skl_context *context, const settings *given, event_sink *sink,
                void *state);
 
-/* Local. At first it is part 0. */
+/* Local. Chooses the part that scan_replay gives. At first that is part 0. */
 bool scan_choose_part(scan *self, uint32_t part);
 
 /* Gives the chosen part's prompts again, from the devices if they have kept the records. */

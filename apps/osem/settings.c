@@ -28,8 +28,9 @@ static output_list list_outputs(const settings *given)
     }};
 }
 
-/* Looks at the outputs from place first on. */
-static bool spare(const settings *given, size_t first, const char *path, const char *role)
+/* Fails if any output, from number `first` on, is this file. `role` is for the message. */
+static bool check_not_replaced(const settings *given, size_t first, const char *path,
+                               const char *role)
 {
     output_list outputs = list_outputs(given);
     for (size_t k = first; path && k < OUTPUT_COUNT; k++)
@@ -38,9 +39,9 @@ static bool spare(const settings *given, size_t first, const char *path, const c
     return true;
 }
 
-bool settings_spare_input(const settings *given, const char *input_path)
+bool settings_protect_input(const settings *given, const char *input_path)
 {
-    return spare(given, 0, input_path, "an input");
+    return check_not_replaced(given, 0, input_path, "an input");
 }
 
 enum { INPUT_COUNT = 8 + COMMAND_LIST_CAPACITY };
@@ -59,13 +60,17 @@ static input_list list_inputs(const settings *given)
     return inputs;
 }
 
-bool settings_name_file(const settings *given, const char *path)
+bool settings_mention_file(const settings *given, const char *path)
 {
     input_list inputs = list_inputs(given);
     for (size_t k = 0; k < INPUT_COUNT; k++)
         if (inputs.at[k] && output_same_file(inputs.at[k], path))
             return true;
-    return !settings_spare_input(given, path);
+    output_list outputs = list_outputs(given);
+    for (size_t k = 0; k < OUTPUT_COUNT; k++)
+        if (outputs.at[k].path && output_same_file(outputs.at[k].path, path))
+            return true;
+    return false;
 }
 
 static bool check_paths(const settings *given)
@@ -78,11 +83,11 @@ static bool check_paths(const settings *given)
 
     input_list inputs = list_inputs(given);
     for (size_t k = 0; k < INPUT_COUNT; k++)
-        if (!settings_spare_input(given, inputs.at[k]))
+        if (!settings_protect_input(given, inputs.at[k]))
             return false;
     output_list outputs = list_outputs(given);
     for (size_t k = 0; k < OUTPUT_COUNT; k++)
-        if (!spare(given, k + 1, outputs.at[k].path, "another output"))
+        if (!check_not_replaced(given, k + 1, outputs.at[k].path, "another output"))
             return false;
     return true;
 }
@@ -122,15 +127,16 @@ static bool check_corrections(const settings *given, const raw_values *raw)
            FAIL("--energy-window %g:%g does not hold 511 keV", window[0], window[1]);
 }
 
-/* Moves past a number of seconds, and past the character that must follow it. */
-static bool take_time(const char **at, const char *enders, double *seconds)
+/* Moves past a number of seconds, and past the separator that must follow it. The end of the text
+ * counts as a comma. */
+static bool take_time(const char **at, char separator, double *seconds)
 {
     char *end = NULL;
     *seconds = strtod(*at, &end);
     bool is_number = end > *at && isfinite(*seconds);
     end += strspn(end, " ");
     *at = end + (*end != '\0');
-    return is_number && (*end ? strchr(enders, *end) != NULL : *enders == ',');
+    return is_number && (*end ? *end : ',') == separator;
 }
 
 static bool overlaps_earlier(const settings *given, const double frame[2])
@@ -152,7 +158,7 @@ static bool read_frames(settings *given, const char *text)
         if (given->frame_count == MAX_FRAMES)
             return FAIL("--frames takes %d frames at most", MAX_FRAMES);
         double *next = given->frames[given->frame_count];
-        if (!take_time(&at, ":", &next[0]) || !take_time(&at, ",", &next[1]))
+        if (!take_time(&at, ':', &next[0]) || !take_time(&at, ',', &next[1]))
             return FAIL("--frames %s is not a list of START:END in seconds, such as 0:60,60:120",
                         text);
         if (next[0] >= next[1])

@@ -61,25 +61,29 @@ static inline bool settings_want_rates(const settings *given)
     return given->frame_count > 0 || given->isotope;
 }
 
-/* Such a run starts from the matched image by default, and describes itself in a JSON. */
+/* Whether any correction is asked for. Such a run starts from the matched image by default, and
+ * writes a JSON beside its image. */
 static inline bool settings_want_corrections(const settings *given)
 {
     return settings_want_rates(given) || given->has_calibration || given->normalisation ||
            given->solid_angle || given->estimates_randoms || given->estimates_scatter;
 }
 
-/* Whether the whole scan must be counted before any event can be reconstructed. */
-static inline bool settings_want_passes(const settings *given)
+/* Whether the whole scan must be counted before any event can be reconstructed, which takes a pass
+ * of its own. */
+static inline bool settings_need_counting_pass(const settings *given)
 {
     return given->frame_count > 0 || given->estimates_randoms || given->estimates_scatter ||
            given->saved_additive;
 }
 
 /* Whether this file is one of the command's inputs or outputs. */
-bool settings_name_file(const settings *given, const char *path);
+bool settings_mention_file(const settings *given, const char *path);
 
-/* Whether every output can be written without harming this input or another output. */
-bool settings_spare_input(const settings *given, const char *input_path);
+/* Fails if an output would replace this input. Accepts NULL. */
+bool settings_protect_input(const settings *given, const char *input_path);
+
+/* Fails unless every output can be written. */
 bool settings_check_outputs(const settings *given);
 
 #endif

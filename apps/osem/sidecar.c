@@ -20,7 +20,8 @@ static bool is_earlier_sidecar(const char *path)
     return is_ours;
 }
 
-/* Any run replaces an earlier one's, which would describe another image. */
+/* A run without corrections needs no JSON. It still replaces one that an earlier run left, which
+ * would describe another image. */
 bool sidecar_choose_path(const settings *given, const scan *data, char **path)
 {
     const char *image = given->image;
@@ -30,7 +31,7 @@ bool sidecar_choose_path(const settings *given, const scan *data, char **path)
         return FAIL("out of memory for the name of the JSON beside %s", image);
     }
     bool is_taken =
-        settings_name_file(given, *path) || output_same_file(*path, data->file.file.path);
+        settings_mention_file(given, *path) || output_same_file(*path, data->file.file.path);
     if (!is_taken && (settings_want_corrections(given) || is_earlier_sidecar(*path)))
         return output_check(*path);
     if (settings_want_corrections(given))

@@ -55,12 +55,13 @@ static uint32_t view_height(const slices *self, int view)
     return self->pixels[self->along[view][1].axis];
 }
 
-/* The centre of the counts, or the voxel with the most if that is a point source. */
+/* Chooses the voxel that the slices share: the centroid of the counts, or the voxel with the most
+ * counts if that is a point source. */
 static void find_centre(slices *self)
 {
     const uint32_t *size = self->grid->size;
     double total = 0;
-    double most = 0;
+    double max_counts = 0;
     double moment[3] = {0};
     size_t voxel = 0;
     uint32_t at[3];
@@ -71,13 +72,14 @@ static void find_centre(slices *self)
                 total += counts;
                 for (int axis = 0; axis < 3; axis++)
                     moment[axis] += counts * at[axis];
-                if (counts > most)
+                if (counts > max_counts)
                     memcpy(self->through, at, sizeof at);
-                most = fmax(most, counts);
+                max_counts = fmax(max_counts, counts);
             }
         }
     }
-    for (int axis = 0; axis < 3 && most < point_share * total; axis++)
+    bool is_spread_out = max_counts < point_share * total;
+    for (int axis = 0; axis < 3 && is_spread_out; axis++)
         self->through[axis] = (uint32_t)lround(moment[axis] / total);
 }
 
@@ -90,6 +92,8 @@ static void choose_pixels(slices *self)
         longest = fmax(longest, grid->size[axis] * grid->voxel[axis]);
         pixel = fmin(pixel, grid->voxel[axis]);
     }
+    /* A whole number of pixels spans the smallest side of a voxel, enough to bring the longest side
+     * of the grid to USUAL_SIDE pixels. It never gets more than LARGEST_SIDE. */
     pixel = fmax(pixel / ceil(USUAL_SIDE * pixel / longest), longest / LARGEST_SIDE);
     for (int axis = 0; axis < 3; axis++)
         self->pixels[axis] = (uint32_t)fmax(1, round(grid->size[axis] * grid->voxel[axis] / pixel));
@@ -110,7 +114,8 @@ static size_t voxel_at(const slices *self, int view, uint32_t right, uint32_t up
     return index[0] + size[0] * (index[1] + size[1] * index[2]);
 }
 
-/* Levels are spaced evenly in the logarithm, so one histogram serves any range of floats. */
+/* The value that is shown as white, found from a histogram of the counts in the three slices. Its
+ * levels are spaced evenly in the logarithm, so one histogram serves any range of floats. */
 static double choose_white(const slices *self)
 {
     enum { PER_OCTAVE = 16, LEVEL_OF_ONE = LEVELS / 2 };

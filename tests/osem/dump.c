@@ -61,10 +61,10 @@ static bool put_selection(decoder *events, const event_selection *wanted)
 static bool put_delayed(scan *data, const settings *given)
 {
     event_selection wanted = {RECORD_DELAYED, .frame = given->has_frame ? &data->frame : NULL};
-    record_tally tally = {0};
+    record_totals totals = {0};
     bool ok = true;
     for (uint64_t number = 0; ok && number < data->events.input.chunk_count; number++)
-        ok = decoder_load(&data->events, number, number + 1, &tally) &&
+        ok = decoder_load(&data->events, number, number + 1, &totals) &&
              put_selection(&data->events, &wanted);
     return ok;
 }
@@ -78,8 +78,8 @@ static bool put_last_chunk(scan *data, const settings *given)
     if (!decoder_open(events, context, &data->file, &wanted))
         return false;
     uint64_t last = events->input.chunk_count - 1;
-    record_tally tally = {.prompts = last * events->input.devices * events->input.part_length};
-    return decoder_load(events, last, last + 1, &tally) &&
+    record_totals totals = {.prompts = last * events->input.devices * events->input.part_length};
+    return decoder_load(events, last, last + 1, &totals) &&
            put_selection(events, &(event_selection){.kind = RECORD_PROMPT});
 }
 

@@ -14,7 +14,8 @@ bool additive_open(additive_file *self, const char *path, uint64_t prompts)
                   (output_open(&self->file, path) && npy_write_header(&self->file, prompts, 1)));
 }
 
-/* What is skipped reads as zeros. */
+/* Writes the terms of consecutive prompts, from `first` on. Whatever the file's position skips
+ * reads as zeros. */
 static bool write_run(additive_file *self, uint64_t first, const float *terms, size_t count)
 {
     off_t skipped = ((off_t)first - (off_t)self->next) * (off_t)sizeof *terms;
@@ -29,12 +30,12 @@ static bool write_terms(additive_file *self, uint64_t first_prompt, const number
                         size_t count)
 {
     float run[RUN_LENGTH];
-    for (size_t k = 0, length = 0; k < count; k += length) {
-        for (length = 0; length < lesser(RUN_LENGTH, count - k) &&
-                         terms[k + length].prompt == terms[k].prompt + length;
-             length++)
-            run[length] = terms[k + length].additive;
-        if (!write_run(self, first_prompt + terms[k].prompt, run, length))
+    for (size_t k = 0; k < count;) {
+        uint64_t first = terms[k].prompt;
+        size_t length = 0;
+        while (k < count && length < RUN_LENGTH && terms[k].prompt == first + length)
+            run[length++] = terms[k++].additive;
+        if (!write_run(self, first_prompt + first, run, length))
             return false;
     }
     return true;
@@ -44,10 +45,10 @@ bool additive_write(additive_file *self, decoder *source, const decoded_events *
 {
     uint64_t count = skl_vector_length(chunk->events);
     skl_vector *numbered = NULL;
-    numbered_term *terms = allocate(lesser(count, TERMS_AT_ONCE), sizeof *terms, "--save-additive");
+    numbered_term *terms = allocate(min_of(count, TERMS_AT_ONCE), sizeof *terms, "--save-additive");
     bool ok = all_ok(terms != NULL) && decoder_number_terms(source, chunk, &numbered);
     for (uint64_t first = 0; ok && first < count; first += TERMS_AT_ONCE) {
-        size_t piece = lesser(count - first, TERMS_AT_ONCE);
+        size_t piece = min_of(count - first, TERMS_AT_ONCE);
         ok = skelter_ok(skl_vector_read(numbered, first, piece, terms)) &&
              all_ok(job_rank() != 0 ||
                     write_terms(self, source->chunk.before.prompts, terms, piece));

@@ -10,8 +10,8 @@
 typedef struct {
     output file;
     uint64_t prompts;
-    uint64_t next,
-        end; /* the prompt at the file's position, and the one past all that are written */
+    uint64_t next; /* the prompt at the file's position */
+    uint64_t end;  /* one past the last prompt that has been written */
 } additive_file;
 
 bool additive_open(additive_file *self, const char *path, uint64_t prompts);

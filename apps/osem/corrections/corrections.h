@@ -20,8 +20,9 @@ typedef struct {
     double seconds;       /* spent on the estimates */
 } corrections;
 
-/* Local, from rules.c. The first reads --normalisation. A failure of the second means that the
- * command line does not suit the scan. The third warns of what is missing. */
+/* These three are local, and in rules.c. corrections_read reads --normalisation. corrections_check
+ * fails if the command line does not suit the scan. corrections_announce warns of corrections that
+ * the scan seems to need. */
 bool corrections_read(corrections *self, const settings *given, const scan *data);
 bool corrections_check(const corrections *self, const settings *given, const scan *data);
 void corrections_announce(const corrections *self, const settings *given, const scan *data);
@@ -39,8 +40,8 @@ bool corrections_count_delayed(void *self, const decoded_events *chunk);
 bool corrections_fit_scan(corrections *self, const settings *given, const scan *data,
                           const skl_pet_event *sample, size_t sample_count);
 
-/* Estimates the randoms and scatter of the scan's chosen part. `scattered` becomes the prompts that
- * are. */
+/* Estimates the randoms and scatter of the scan's chosen part. With --estimate-scatter, `scattered`
+ * becomes its number of scattered prompts. */
 bool corrections_fit_frame(corrections *self, const settings *given, scan *data, double *scattered);
 
 /* Changes a chunk of that frame's prompts in place. */

@@ -20,7 +20,8 @@ typedef struct {
     char *data_path; /* of the file that a header names; otherwise NULL */
 } normalisation;
 
-/* A CASToR file's factors of attenuation are used only if that is wanted. Free it either way. */
+/* A CASToR file's factors of attenuation are used only with wants_attenuation. Free the result even
+ * after a failure. */
 bool normalisation_read(const char *path, const scanner *machine, bool wants_attenuation,
                         normalisation *self);
 void normalisation_free(normalisation *self);
@@ -31,7 +32,7 @@ static inline bool normalisation_is_measured(const normalisation *self)
     return self->kind == NORMALISATION_MMR || self->kind == NORMALISATION_CASTOR;
 }
 
-/* ---- For normalisation.c ---------------------------------------------------------------- */
+/* ---- For the readers ------------------------------------------------------------------- */
 
 bool castor_normalisation_read(const input *header, const scanner *machine, bool wants_attenuation,
                                normalisation *self);

@@ -11,7 +11,7 @@ bool corrections_read(corrections *self, const settings *given, const scan *data
         return true;
     return normalisation_read(given->normalisation, &data->machine, given->mu_maps.count == 0,
                               &self->file) &&
-           settings_spare_input(given, self->file.data_path);
+           settings_protect_input(given, self->file.data_path);
 }
 
 /* A computed sensitivity must know every factor that the events have. */
@@ -55,12 +55,12 @@ static bool check_scatter(const settings *given, const reader *file)
 
 bool corrections_check(const corrections *self, const settings *given, const scan *data)
 {
-    const char *needy = given->normalisation       ? "--normalisation"
-                        : given->solid_angle       ? "--solid-angle"
-                        : given->estimates_scatter ? "--estimate-scatter"
-                                                   : NULL;
-    if (needy && data->machine.kind == SCANNER_NONE)
-        return FAIL("%s needs --scanner", needy);
+    const char *needs_scanner = given->normalisation       ? "--normalisation"
+                                : given->solid_angle       ? "--solid-angle"
+                                : given->estimates_scatter ? "--estimate-scatter"
+                                                           : NULL;
+    if (needs_scanner && data->machine.kind == SCANNER_NONE)
+        return FAIL("%s needs --scanner", needs_scanner);
     if (given->estimates_randoms && !data->file.has_delayed)
         return FAIL("--estimate-randoms needs delayed events, and the %s format of %s has none",
                     data->file.format->name, given->events);
@@ -68,10 +68,13 @@ bool corrections_check(const corrections *self, const settings *given, const sca
            (!given->estimates_scatter || check_scatter(given, &data->file));
 }
 
-/* How much too high the ends of a uniform source on the axis come out, beside its middle, without
- * the solid angle. A pair of rings whose lines rise at the angle t records cos^4 t of what a model
- * without it expects. The middle sees lines up to the steepest, and so has a true sensitivity of
- * sin t, where that model has the integral of sec^3 up to t. At the ends, both agree. */
+/* If the solid angle is left out, the ends of a uniform source on the z axis come out too high
+ * beside its middle. This gives by how much, as a fraction.
+ *
+ * A pair of rings whose lines rise at the angle t records cos^4 t of what a model without the solid
+ * angle expects. The middle of the scanner sees lines up to the steepest t. Its true sensitivity is
+ * then sin t, but that model's is the integral of sec^3 up to t. The ends see only level lines, for
+ * which both agree. */
 static double bend_without_solid_angle(const scanner *machine)
 {
     double low = INFINITY, high = -INFINITY, radius = 0;

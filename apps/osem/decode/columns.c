@@ -42,7 +42,7 @@ static bool read_piece(void *state, uint64_t piece)
     const column_rows *rows = state;
     const column *source = rows->source;
     number_type type = source->array.type;
-    uint64_t done = piece * PIECE_ROWS, count = lesser(rows->count - done, PIECE_ROWS);
+    uint64_t done = piece * PIECE_ROWS, count = min_of(rows->count - done, PIECE_ROWS);
     float *terms = rows->terms + done;
     if (type.kind == 'f' && type.size == sizeof(float))
         return npy_read_rows(&source->file, &source->array, rows->first + done, count, terms);

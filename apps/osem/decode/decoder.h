@@ -1,8 +1,9 @@
 /* Turns an event file's records into events, on the devices, a chunk at a time.
  *
- * Loading a chunk sorts its records by kind. Any number of selections can then be decoded from it:
- * the prompts or the delayed events, of any frame. Every call is collective, and fails on all ranks
- * alike. */
+ * A record is whatever the file stores: a prompt, a delayed event, a time tag or something else.
+ * Each place for a record in a chunk is a slot. Loading a chunk finds the slots of each kind. Any
+ * number of selections can then be decoded from it: the prompts or the delayed events, of any
+ * frame. Every call is collective, and fails on all ranks alike. */
 #ifndef OSEM_DECODER_H
 #define OSEM_DECODER_H
 
@@ -13,7 +14,7 @@
 typedef struct {
     const char *columns[TERM_COUNT]; /* NULL for one that is not given */
     bool flips_tof;
-    bool tells_time;    /* whether a selection may have a frame */
+    bool tracks_times;  /* whether a selection may have a frame */
     bool keeps_records; /* on the devices, if they fit, so that the file is read only once */
     uint64_t memory;    /* the bytes of each device that a chunk should keep within; 0 for any */
 } decoder_settings;
@@ -23,7 +24,7 @@ typedef struct {
     skl_vector *records;
     skl_vector *of_kind[RECORD_OTHER]; /* the slots of its prompts, and of its delayed events */
     skl_vector *terms[TERM_COUNT];     /* of its prompts, once a selection has needed them */
-    record_tally before;               /* of the chunks before it */
+    record_totals before;              /* of the chunks before it */
 } loaded_chunk;
 
 /* Zeroed, it is closed. It must not move. */
@@ -36,23 +37,24 @@ typedef struct {
 
     scanner_sizes sizes;
     skl_vector *crystals, *sinogram, *ring_pairs, *addresses;
-    skl_vector *slots;    /* a view of every slot's number */
-    skl_vector *tallies;  /* each slot's, if the decoder tells the time */
-    skl_vector *no_terms; /* stands for a column that is not used */
-    skl_vector *notes;    /* see decode.cl */
-    uint32_t (*noted)[2]; /* their copy on the host */
-    skl_vector **kept;    /* each chunk's records, once it has been read; NULL if none are kept */
+    skl_vector *slots;             /* a view of every slot's number */
+    skl_vector *running_totals;    /* each slot's record_totals, if the decoder tracks times */
+    skl_vector *no_terms;          /* stands for a column that is not used */
+    skl_vector *outcomes;          /* a decode_outcome for each device */
+    decode_outcome *host_outcomes; /* their copy on the host */
+    skl_vector **kept; /* each chunk's records, once it has been read; NULL if none are kept */
     loaded_chunk chunk;
 } decoder;
 
-/* The reader has its scanner, and outlives the decoder. Close the decoder either way. */
+/* The reader must have its scanner, and outlive the decoder. Close the decoder even after a
+ * failure. */
 bool decoder_open(decoder *self, skl_context *context, const reader *source,
                   const decoder_settings *settings);
 void decoder_close(decoder *self);
 
-/* `tally` is that of the file up to the chunk, and becomes that up to its end. Its times stay 0
- * unless the decoder tells the time. `next` is as in feed_take. */
-bool decoder_load(decoder *self, uint64_t number, uint64_t next, record_tally *tally);
+/* `totals` are those of the file before the chunk, and become those up to its end. Their times stay
+ * 0 unless the decoder tracks times. `next` is as in feed_take. */
+bool decoder_load(decoder *self, uint64_t number, uint64_t next, record_totals *totals);
 
 typedef struct {
     record_kind kind;
@@ -82,11 +84,11 @@ typedef struct {
     float additive;
 } numbered_term;
 
-/* A new vector with one of these for each of some prompts. The decoder tells the time. */
+/* A new vector with a numbered_term for each of these prompts. The decoder must track times. */
 bool decoder_number_terms(decoder *self, const decoded_events *prompts, skl_vector **terms);
 
-/* Adds the events' hashes to a digest, which so depends on the events and on their order, but not
- * on the chunks or the ranks. */
+/* Adds the events' hashes to a digest. Each hash is seeded with its event's index, so the digest
+ * depends on the events and on their order, but not on the chunks or the ranks. */
 bool decoder_digest(decoder *self, skl_vector *events, uint64_t first_index, uint64_t *digest);
 
 /* For decoder.c, from faults.c. Local: describes the fault of an event of the loaded chunk. */

@@ -42,7 +42,7 @@ static bool describe_cause(const reader *source, const record_fault *fault)
 bool decoder_fail(const decoder *self, record_kind kind, const record_fault *fault)
 {
     const reader *source = self->input.source;
-    const record_tally *before = &self->chunk.before;
+    const record_totals *before = &self->chunk.before;
     bool is_prompt = kind == RECORD_PROMPT;
     (void)describe_cause(source, fault);
     const char *column_path =

@@ -1,10 +1,16 @@
+/* The feed has two chunk vectors. feed_take finishes the read into one and gives it to the caller,
+ * and then starts to read the next chunk into the other. So between calls at most one vector is
+ * acquired, and threads are writing to it; it is never the one that the caller has. If the caller
+ * then asks for another chunk than it announced, the read ahead is dropped. */
 #include "feed.h"
 
 #include "vectors.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-/* Two parts stay in pinned memory, which is slow to get. Their pieces keep all threads busy. */
+/* Each device's parts of both chunks are in pinned memory, which is slow to allocate, so they are
+ * kept small. Pieces are small enough to keep all threads busy. */
 enum { MAX_PART_BYTES = 16 << 20, PIECE_BYTES = 512 << 10 };
 
 /* All parts are equally long, so that the last chunk too gives each device its share. The slots of
@@ -14,7 +20,7 @@ static void cut_file(feed *self, uint64_t max_records)
     const reader *source = self->source;
     uint64_t size = source->layout.size, spacing = source->min_record_length;
     max_records =
-        lesser(lesser(max_records, UINT32_MAX / self->devices), divide_up(MAX_PART_BYTES, size));
+        min_of(min_of(max_records, UINT32_MAX / self->devices), divide_up(MAX_PART_BYTES, size));
     uint64_t chunks = divide_up(source->length, self->devices * max_records * spacing);
     self->part_length = divide_up(source->length, self->devices * chunks);
     self->chunk_count = divide_up(source->length, self->devices * self->part_length);
@@ -55,7 +61,7 @@ static bool read_piece(void *state, uint64_t number)
     uint64_t device = number / self->pieces_per_part, piece = number % self->pieces_per_part;
     uint64_t part = self->number * self->devices + self->first_device + device;
     uint64_t first = part * self->part_length + piece * self->piece_length;
-    uint64_t end = lesser(lesser(first + self->piece_length, (part + 1) * self->part_length),
+    uint64_t end = min_of(min_of(first + self->piece_length, (part + 1) * self->part_length),
                           self->source->length);
     self->piece_counts[number] = 0;
     return first >= end ||
@@ -63,7 +69,8 @@ static bool read_piece(void *state, uint64_t number)
                        &self->piece_counts[number]);
 }
 
-/* Pieces of text have fewer records than room, so those of a part move together. */
+/* A piece of a text file may have fewer records than it has room for. This moves a part's records
+ * together, and writes their number in its header. */
 static void close_gaps(const feed *self, uint64_t device)
 {
     size_t size = self->source->layout.size, total = 0;
@@ -75,6 +82,7 @@ static void close_gaps(const feed *self, uint64_t device)
             memmove(to, from, count * size);
         total += count;
     }
+    assert(total <= self->capacity);
     self->words[device * self->part_words] = total;
 }
 
@@ -82,6 +90,7 @@ static void close_gaps(const feed *self, uint64_t device)
 
 static bool start_reading(feed *self, uint64_t number, skl_vector *target)
 {
+    assert(!self->target);
     skl_part part;
     if (!skelter_ok(skl_vector_acquire(target, SKL_WRITE, &part)))
         return false;
@@ -102,7 +111,8 @@ static bool finish_reading(feed *self)
     return ok && skelter_ok(released);
 }
 
-/* Nobody wants the chunk, nor to hear of its failure in place of an earlier one. */
+/* Ends a read ahead whose chunk is not wanted. If that read has failed, its message must not
+ * replace that of an earlier failure. */
 static void abandon_reading(feed *self)
 {
     char earlier[FAILURE_CAPACITY];
@@ -120,8 +130,10 @@ bool feed_take(feed *self, uint64_t number, uint64_t next, skl_vector **chunk)
     *chunk = self->target;
     ok = ok && finish_reading(self);
     /* Even after a failure, as all ranks must acquire a vector that any of them writes. */
-    if (next < self->chunk_count)
-        ok = start_reading(self, next, self->chunks[*chunk == self->chunks[0]]) && ok;
+    if (next < self->chunk_count) {
+        skl_vector *other = *chunk == self->chunks[0] ? self->chunks[1] : self->chunks[0];
+        ok = start_reading(self, next, other) && ok;
+    }
     ok = all_ok(ok);
     self->waited += MPI_Wtime() - start;
     return ok;

@@ -18,7 +18,7 @@ typedef struct {
     skl_vector *chunks[2]; /* one is read into while the other is in use */
     double waited;         /* seconds in feed_take */
 
-    /* The read that is going on. Threads share a part by its pieces. */
+    /* The read that is going on. Each part is cut into pieces, which threads read independently. */
     skl_vector *target; /* NULL if there is none */
     uint64_t number, *words;
     uint64_t piece_length, pieces_per_part;
@@ -26,7 +26,8 @@ typedef struct {
     thread_team team;
 } feed;
 
-/* A part gets at most max_records, which is the same on all ranks. Close the feed either way. */
+/* A part gets at most max_records, which is the same on all ranks. Close the feed even after a
+ * failure. */
 bool feed_open(feed *self, skl_context *context, const reader *source, uint64_t max_records);
 void feed_close(feed *self);
 

@@ -9,10 +9,10 @@
 #include "osem/decode/kernels/decode.cl.h"
 #include "osem/decode/kernels/formats.cl.h"
 #include "osem/decode/kernels/hash_event.cl.h"
-#include "osem/decode/kernels/join_tallies.cl.h"
+#include "osem/decode/kernels/join_totals.cl.h"
 #include "osem/decode/kernels/layout.cl.h"
+#include "osem/decode/kernels/record_totals.cl.h"
 #include "osem/decode/kernels/select.cl.h"
-#include "osem/decode/kernels/tally_record.cl.h"
 
 enum { MAX_PIECES = 4 };
 
@@ -31,16 +31,17 @@ static const struct {
 } sources[FUNCTION_COUNT] = {
     [IS_SELECTED] = {.pieces = {layout_cl, classify_cl, select_cl}},
     [DECODE_EVENT] = {.pieces = {layout_cl, classify_cl, formats_cl, decode_cl}},
-    [TALLY_RECORD] = {.pieces = {layout_cl, classify_cl, tally_record_cl}},
-    [JOIN_TALLIES] = {.pieces = {join_tallies_cl}, .identity = "(ulong4)(0)"},
+    [TOTALS_OF_RECORD] = {.pieces = {layout_cl, classify_cl, record_totals_cl}},
+    [JOIN_TOTALS] = {.pieces = {join_totals_cl}, .identity = "(ulong4)(0)"},
     [HASH_EVENT] = {.pieces = {hash_event_cl}},
     [ADD_HASHES] = {.pieces = {"ulong add_hashes(ulong a, ulong b) { return a + b; }"},
                     .identity = "0"},
     [COPY_WORD] = {.pieces = {"ulong copy_word(ulong word) { return word; }"}},
-    [NUMBER_TERM] = {.pieces = {"uint2 number_term(ulong slot, skl_pet_event event,"
-                                "                  __global const ulong4 *tallies, uint capacity) {"
-                                "    uint prompt = tallies[slot % capacity].x - 1;"
-                                "    return (uint2)(prompt, as_uint(event.additive)); }"}},
+    [NUMBER_TERM] =
+        {.pieces = {"uint2 number_term(ulong slot, skl_pet_event event,"
+                    "                  __global const ulong4 *running_totals, uint capacity) {"
+                    "    uint prompt = running_totals[slot % capacity].x - 1;"
+                    "    return (uint2)(prompt, as_uint(event.additive)); }"}},
 };
 
 static bool compose(const function_set *self, function_name name, char **source)

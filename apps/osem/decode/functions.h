@@ -11,8 +11,8 @@
 typedef enum {
     IS_SELECTED,
     DECODE_EVENT,
-    TALLY_RECORD,
-    JOIN_TALLIES,
+    TOTALS_OF_RECORD,
+    JOIN_TOTALS,
     HASH_EVENT,
     ADD_HASHES,
     COPY_WORD,

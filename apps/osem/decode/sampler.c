@@ -1,10 +1,11 @@
 /* A scan may be sorted by time or by place, so the sample must be spread evenly over it; but its
  * length is not known until it has been read.
  *
- * Event i gets the fraction of i / golden ratio, and is picked if that is small. These fractions
- * are spread evenly for any run of events, in uneven steps that do not beat with a pattern in the
- * file. The limit falls as more events are seen, and drops some of the earlier picks. What is left
- * depends only on the last limit, and so not on the chunks or the ranks. */
+ * Event i is picked if the fractional part of i / golden ratio is below a limit. These fractions
+ * are spread evenly over any run of events, and the picks come in uneven steps that do not beat
+ * against a pattern in the file. The limit falls as more events are seen, which drops some of the
+ * earlier picks. What is left depends only on the last limit, and so not on the chunks or the
+ * ranks. */
 #include "sampler.h"
 
 #include "vectors.h"
@@ -38,7 +39,7 @@ uint64_t sampler_limit(uint64_t seen)
     return seen <= SAMPLE_CAPACITY ? UINT64_MAX : UINT64_MAX / seen * (SAMPLE_CAPACITY - MARGIN);
 }
 
-void sampler_narrow(sampler *self, uint64_t limit)
+void sampler_lower_limit(sampler *self, uint64_t limit)
 {
     size_t left = 0;
     for (size_t k = 0; k < self->kept_count; k++)

@@ -23,8 +23,8 @@ void sampler_close(sampler *self);
 /* The sample_limit for a scan of which so many events have been seen. */
 uint64_t sampler_limit(uint64_t seen);
 
-/* Local. Drops what a chunk's lower limit rules out. */
-void sampler_narrow(sampler *self, uint64_t limit);
+/* Local. Drops the events that are not in the sample under a new, lower limit. */
+void sampler_lower_limit(sampler *self, uint64_t limit);
 
 /* Local. Keeps the events that one of this rank's devices, numbered over all ranks, has picked. */
 bool sampler_collect(sampler *self, uint64_t device, uint32_t count, uint64_t first_index);

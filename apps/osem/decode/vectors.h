@@ -4,7 +4,7 @@
 
 #include "common/job.h"
 
-static inline uint64_t lesser(uint64_t one, uint64_t other)
+static inline uint64_t min_of(uint64_t one, uint64_t other)
 {
     return one < other ? one : other;
 }

@@ -1,3 +1,6 @@
+/* Each kind of event has its number fixed in advance. Its times are drawn one at a time in rising
+ * order, so none need be stored or sorted, and the three kinds are merged by always taking the
+ * earliest. */
 #include "acquisition.h"
 
 #include "random.h"
@@ -8,10 +11,12 @@
 #include <stdio.h>
 
 /* Decays without a detected pair, after which the scan is given up. */
-enum { PATIENCE = 1000000 };
+enum { MAX_DECAYS = 1000000 };
 
-/* Steps to the earliest of the events that are left. Each lies evenly in the share ahead, so the
- * share after the earliest of n is that times the n-th root of a uniform number. */
+/* Draws the time of the next event. Measured as a share of the expected events, each of the n that
+ * are left lies uniformly in the share that is still ahead. The share after the earliest of them is
+ * therefore `ahead` times the n-th root of a uniform number. Inverting the decay curve turns that
+ * share into a time. */
 static void schedule(arrivals *self, double duration, uint64_t *state)
 {
     if (self->left == 0) {
@@ -20,8 +25,9 @@ static void schedule(arrivals *self, double duration, uint64_t *state)
     }
     self->ahead *= exp(-draw_exponential(state) / (double)self->left--);
     double past = 1 - self->ahead;
-    self->next = self->fading > 0 ? -log1p(past * expm1(-self->fading * duration)) / self->fading
-                                  : past * duration;
+    self->next = self->decay_rate > 0
+                     ? -log1p(past * expm1(-self->decay_rate * duration)) / self->decay_rate
+                     : past * duration;
     self->next = fmin(self->next, nextafter(duration, 0));
 }
 
@@ -37,9 +43,9 @@ static uint64_t draw_poisson(uint64_t *state, double mean)
 static bool draw_pair(acquisition *self, coincidence *event)
 {
     photon_hit hits[2];
-    uint64_t annihilations = photons_draw_pair(&self->tracker, PATIENCE, hits);
+    uint64_t annihilations = photons_draw_pair(&self->tracker, MAX_DECAYS, hits);
     if (annihilations == 0)
-        return FAIL("no pair was detected in %d decays; widen --energy-window", PATIENCE);
+        return FAIL("no pair was detected in %d decays; widen --energy-window", MAX_DECAYS);
     event->crystals[0] = hits[0].crystal;
     event->crystals[1] = hits[1].crystal;
     event->scatterings = hits[0].scatterings + hits[1].scatterings;
@@ -51,8 +57,9 @@ static bool draw_pair(acquisition *self, coincidence *event)
     return true;
 }
 
-/* Randoms need two decays at once, so they fade twice as fast as pairs do. The delayed window is as
- * wide as the prompt one, and has the same number on average. */
+/* Randoms need two decays at once, so their rate falls twice as fast as that of pairs. The delayed
+ * window is as wide as the prompt one, so there are as many delayed events as randoms on
+ * average. */
 bool acquisition_open(acquisition *self, const emission *scan, const photon_physics *physics,
                       const timing *clock)
 {
@@ -63,12 +70,13 @@ bool acquisition_open(acquisition *self, const emission *scan, const photon_phys
     uint64_t randoms = (uint64_t)(scan->random_share * (double)scan->count);
     const uint64_t counts[KIND_COUNT] = {scan->count - randoms, randoms,
                                          draw_poisson(state, (double)randoms)};
-    double fading = clock->half_life > 0 ? M_LN2 / clock->half_life : 0;
+    double decay_rate = clock->half_life > 0 ? M_LN2 / clock->half_life : 0;
     for (int kind = 0; kind < KIND_COUNT; kind++) {
-        self->kinds[kind] = (arrivals){.count = counts[kind],
-                                       .left = counts[kind],
-                                       .fading = kind == KIND_PAIR ? fading : 2 * fading,
-                                       .ahead = 1};
+        self->kinds[kind] =
+            (arrivals){.count = counts[kind],
+                       .left = counts[kind],
+                       .decay_rate = kind == KIND_PAIR ? decay_rate : 2 * decay_rate,
+                       .ahead = 1};
         schedule(&self->kinds[kind], clock->duration, state);
     }
 
@@ -97,8 +105,9 @@ bool acquisition_is_over(const acquisition *self)
     return isinf(self->kinds[earliest(self)].next);
 }
 
-/* The coincidence window is as long as the ring is wide. */
-static void draw_accident(acquisition *self, coincidence *event)
+/* A random or a delayed event: two photons of different decays. The coincidence window is as long
+ * as the ring is wide. */
+static void draw_accidental(acquisition *self, coincidence *event)
 {
     while (event->crystals[0] == event->crystals[1])
         for (int end = 0; end < 2; end++)
@@ -113,17 +122,17 @@ bool acquisition_next(acquisition *self, coincidence *event)
     schedule(&self->kinds[kind], self->clock.duration, &self->tracker.state);
     if (kind == KIND_PAIR)
         return draw_pair(self, event);
-    draw_accident(self, event);
+    draw_accidental(self, event);
     return true;
 }
 
-/* In Bq/ml, of the background at the scan's start: the annihilations that were followed, over the
- * volume and over the time in which the first rate would have given as many. */
+/* The background's activity at the scan's start, in Bq/ml. `time` is how long the activity would
+ * have needed for the same number of decays, had it stayed at its first value. */
 static double first_activity(const acquisition *self)
 {
-    double fading = self->kinds[KIND_PAIR].fading;
+    double decay_rate = self->kinds[KIND_PAIR].decay_rate;
     double duration = self->clock.duration;
-    double time = fading > 0 ? -expm1(-fading * duration) / fading : duration;
+    double time = decay_rate > 0 ? -expm1(-decay_rate * duration) / decay_rate : duration;
     double millilitres = self->tracker.decays.total / 1000;
     return (double)self->annihilations / self->clock.branching / millilitres / time;
 }

@@ -21,12 +21,12 @@ typedef struct {
     double tof;           /* in mm from the middle, towards the second crystal */
 } coincidence;
 
-/* The coming events of one kind. */
+/* The events of one kind that are still to come. */
 typedef struct {
     uint64_t count, left;
-    double fading; /* of their rate, per s */
-    double ahead;  /* the share of their expected number that lies after the next one */
-    double next;   /* its time; infinite after the last */
+    double decay_rate; /* the rate of events falls as exp(-decay_rate * t), with t in s */
+    double ahead;      /* the share of their expected number that lies after the next one */
+    double next;       /* its time; infinite after the last */
 } arrivals;
 
 typedef struct {

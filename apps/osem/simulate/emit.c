@@ -12,7 +12,7 @@
 typedef struct {
     const emission *scan;
     float (*crystals)[3];
-    double steepest;
+    double steepest; /* the largest slope of a line through the phantom that can be detected */
     source decays;
     uint64_t state;
 } generator;
@@ -33,7 +33,7 @@ static void intersect(const line *path, double radius, double ends[2])
     ends[1] = -along + half;
 }
 
-static double survival(const phantom *object, const line *path)
+static double attenuation_factor(const phantom *object, const line *path)
 {
     double ends[2];
     intersect(path, object->radius, ends);
@@ -46,8 +46,10 @@ static double survival(const phantom *object, const line *path)
     return exp(-0.1 * PHANTOM_MU * (ends[1] - ends[0]) * sqrt(1 + path->slope * path->slope));
 }
 
-/* A ring's pairs are spread evenly in azimuth and slope, and one of efficiency 1 sees activity in
- * proportion to its length within it; hence the weight by the slope. */
+/* One attempt of rejection sampling: draws a line through a decay, and returns whether it is
+ * detected. A ring's pairs of crystals are spread evenly in azimuth and in slope, so both are drawn
+ * uniformly. A pair records activity in proportion to the length of its line within it, which grows
+ * with the slope; hence the weight. */
 static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
 {
     const phantom *object = self->scan->object;
@@ -64,7 +66,7 @@ static bool draw_detected(generator *self, line *path, uint32_t crystals[2])
             return false;
     double weight = sqrt((1 + path->slope * path->slope) / (1 + self->steepest * self->steepest));
     if (self->scan->attenuation)
-        weight *= survival(object, path);
+        weight *= attenuation_factor(object, path);
     double draw = draw_uniform(&self->state);
     if (draw >= weight || draw >= weight * phantom_activity(object, path->point))
         return false;

@@ -187,9 +187,9 @@ static bool is_active(photon_tracker *self, const double place[3])
 }
 
 /* Every test must pass, so they may come in any order: those that most often fail are first. */
-uint64_t photons_draw_pair(photon_tracker *self, uint64_t patience, photon_hit hits[2])
+uint64_t photons_draw_pair(photon_tracker *self, uint64_t max_decays, photon_hit hits[2])
 {
-    for (uint64_t decays = 1; decays <= patience; decays++) {
+    for (uint64_t decays = 1; decays <= max_decays; decays++) {
         const photon born = draw_photon(self);
         photon one = born;
         if (!reach_ring(self, &one, &hits[0]))

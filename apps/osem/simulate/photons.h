@@ -40,9 +40,10 @@ bool photons_open(photon_tracker *self, const phantom *object, const photon_phys
                   uint64_t seed);
 void photons_close(photon_tracker *self);
 
-/* Follows up to `patience` decays until both photons of one are detected, in two crystals. Returns
- * how many it took, counting those that a cold sphere would have had, or 0 if none was. */
-uint64_t photons_draw_pair(photon_tracker *self, uint64_t patience, photon_hit hits[2]);
+/* Follows up to max_decays decays, until both photons of one are detected in two different
+ * crystals. Returns how many it took, or 0 if none was detected. That number includes the decays
+ * that were drawn inside a cold sphere, and so rejected. */
+uint64_t photons_draw_pair(photon_tracker *self, uint64_t max_decays, photon_hit hits[2]);
 
 /* One detected photon, whatever became of its twin. It ends only if some can be detected. */
 photon_hit photons_draw_single(photon_tracker *self);

@@ -12,7 +12,8 @@ typedef struct {
 
 source source_of(const phantom *object);
 
-/* Cold spheres count as background here: keep the point with the probability phantom_activity. */
+/* Draws the place of a decay. Cold spheres count as background here, so the caller keeps the point
+ * only with the probability phantom_activity. */
 void source_draw(const source *self, uint64_t *state, double point[3]);
 
 #endif

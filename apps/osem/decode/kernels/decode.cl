@@ -1,16 +1,18 @@
-/* The event in a slot, which is the position-th that was selected from its chunk.
+/* Decodes the record in a slot, which is the position-th that was selected from its chunk.
  *
- * `notes` has two numbers for each device. The first becomes the least position of a bad record,
- * whose place in the output holds its record_fault and no event. The second counts the events that
- * were copied to `sample`, in any order. */
-skl_pet_event
-decode_event(ulong slot, ulong position, __global uint2 *rows, __global const ulong *part,
-             record_layout layout, record_selection wanted, __global const ulong4 *tallies,
-             scanner_sizes sizes, __global const float *crystals, __global const uint *sinogram,
-             __global const uint *ring_pairs, __global const ulong *addresses, real duration,
-             real tof_range, real mm_per_ps, __global const float *tof,
-             __global const float *multiplicative, __global const float *additive, ulong first_row,
-             __global uint2 *notes, __global skl_pet_event *sample, __global uint *sample_positions)
+ * `outcomes` is this device's decode_outcome. A bad record's place in the output holds its
+ * record_fault instead of an event, for the host to fetch. Events that belong to the sample are
+ * also copied to `sample`, in any order. */
+skl_pet_event decode_event(ulong slot, ulong position, __global uint2 *rows,
+                           __global const ulong *part, record_layout layout,
+                           record_selection wanted, __global const ulong4 *running_totals,
+                           scanner_sizes sizes, __global const float *crystals,
+                           __global const uint *sinogram, __global const uint *ring_pairs,
+                           __global const ulong *addresses, real duration, real tof_range,
+                           real mm_per_ps, __global const float *tof,
+                           __global const float *multiplicative, __global const float *additive,
+                           ulong first_row, __global uint2 *outcomes,
+                           __global skl_pet_event *sample, __global uint *sample_positions)
 {
     layout.encoding = ENCODING; /* a constant, so that the other decoders are not compiled */
     uint record = (uint)slot % wanted.capacity;
@@ -21,8 +23,9 @@ decode_event(ulong slot, ulong position, __global uint2 *rows, __global const ul
     /* Without a frame, every record of the kind was selected. */
     ulong number = position;
     if (wanted.has_frame) {
-        __global const record_tally *tally = (__global const record_tally *)tallies + record;
-        number = (wanted.kind == RECORD_PROMPT ? tally->prompts : tally->delayed) - 1;
+        __global const record_totals *totals =
+            (__global const record_totals *)running_totals + record;
+        number = (wanted.kind == RECORD_PROMPT ? totals->prompts : totals->delayed) - 1;
     }
     if (wanted.has_column[TERM_TOF])
         out.event.tof = tof[number - first_row];
@@ -35,7 +38,7 @@ decode_event(ulong slot, ulong position, __global uint2 *rows, __global const ul
         out.event.tof = -out.event.tof;
     *rows = (uint2)(out.rows[0], out.rows[1]);
 
-    __global uint *first_bad = (__global uint *)notes, *sampled = first_bad + 1;
+    __global uint *first_bad = (__global uint *)outcomes, *sampled = first_bad + 1;
     if (out.fault.cause != FAULT_NONE) {
         union {
             skl_pet_event event;

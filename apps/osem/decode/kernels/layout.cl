@@ -52,11 +52,11 @@ typedef struct {
  * s % capacity of device s / capacity. */
 enum { PART_HEADER_WORDS = 1 };
 
-/* What the records from the start of a chunk up to one of them, inclusive, add up to. Times are in
- * ms plus 1, so that 0 is none, and take earlier chunks into account. */
+/* The running totals of a chunk's records, up to and including one of them. Times are in ms plus 1,
+ * so that 0 means none yet. They take earlier chunks into account, and the counts do not. */
 typedef struct {
     uint64_t prompts, delayed, first_time, last_time;
-} record_tally;
+} record_totals;
 
 /* From `first` to before `end`, in ms. */
 typedef struct {
@@ -64,7 +64,8 @@ typedef struct {
     int64_t counts_from_first_time; /* of the file, and not from 0 on the scanner's clock */
 } time_frame;
 
-/* An event is in the sample if its index times SAMPLE_STEP, modulo 2^64, is small. */
+/* An event is in the sample if its index times SAMPLE_STEP, modulo 2^64, is at most sample_limit.
+ * The step is 2^64 over the golden ratio: see sampler.c. */
 #define SAMPLE_STEP 0x9E3779B97F4A7C15UL
 enum { SAMPLE_CAPACITY = 1 << 14 };
 
@@ -72,8 +73,14 @@ enum { SAMPLE_CAPACITY = 1 << 14 };
 typedef struct {
     time_frame frame;
     uint64_t first_index;  /* of the first of them, among all such events of the file */
-    uint64_t sample_limit; /* the greatest product that is small */
+    uint64_t sample_limit; /* see SAMPLE_STEP */
     uint32_t capacity, kind;
     uint32_t has_frame, is_sampled, flips_tof;
     uint32_t has_column[TERM_COUNT];
 } record_selection;
+
+/* What a device tells the host after decoding a selection. decode.cl takes it as a uint2. */
+typedef struct {
+    uint32_t first_bad;    /* the lowest position of a bad record, or UINT32_MAX */
+    uint32_t sample_count; /* the events that it has copied to the sample */
+} decode_outcome;

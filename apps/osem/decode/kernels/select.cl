@@ -1,7 +1,7 @@
-/* Whether a slot holds a record of the wanted kind and time. A record's time is the last one
- * written up to it. Before the first, it is 0 as the frame counts. */
+/* Whether a slot holds a record of the wanted kind and time. A record's time is that of the last
+ * time tag up to it. Records before the file's first tag are at time 0. */
 int is_selected(ulong slot, __global const ulong *part, record_layout layout,
-                record_selection wanted, __global const ulong4 *tallies)
+                record_selection wanted, __global const ulong4 *running_totals)
 {
     uint record = (uint)slot % wanted.capacity;
     ulong unused;
@@ -10,8 +10,8 @@ int is_selected(ulong slot, __global const ulong *part, record_layout layout,
         return 0;
     if (!wanted.has_frame)
         return 1;
-    record_tally tally = ((__global const record_tally *)tallies)[record];
-    ulong origin = wanted.frame.counts_from_first_time ? tally.first_time : 1;
-    long time = tally.last_time ? (long)(tally.last_time - origin) : 0;
+    record_totals totals = ((__global const record_totals *)running_totals)[record];
+    ulong origin = wanted.frame.counts_from_first_time ? totals.first_time : 1;
+    long time = totals.last_time ? (long)(totals.last_time - origin) : 0;
     return time >= wanted.frame.first && time < wanted.frame.end;
 }
