@@ -40,7 +40,7 @@ skl_status check_events_and_pairs(const skl_context *context, const char *caller
          : SKL_ERR_MEMORY)
 void *allocate_on_all(skl_context *context, uint64_t count, size_t size);
 
-/* Collective. Replaces a value by its greatest over all ranks. */
+/* Collective. Replaces a value by its maximum over all ranks. */
 skl_status max_over_ranks(skl_context *context, uint64_t *value);
 
 /* A vector that every device holds whole. values may be NULL, for zeros. */

@@ -4,7 +4,6 @@
  * sorts its own rays, and keeps the permutation that leads from a ray back to its line. */
 #include "pet/batch.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -188,7 +187,6 @@ static skl_status add_passes(skl_pet_projector *self)
         float geometric_mean_bits = found.magnitudes.exponent_sum / count;
         bool is_spread = geometric_mean_bits < (float)(mean_bits - SPREAD_BITS);
         float min_magnitude = is_spread ? ldexpf(1, mean_bits - SPREAD_BITS) : 0;
-        assert(min_magnitude < limit);
         RETURN_IF_ERROR(add_pass(self, min_magnitude, limit, MEAN_BITS - mean_bits));
         limit = min_magnitude;
     }

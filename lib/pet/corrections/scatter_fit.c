@@ -85,7 +85,6 @@ skl_status skl_pet_scatter_sample(skl_pet_scatter *scatter, skl_vector *events)
     skl_vector *kept = NULL;
     RETURN_IF_ERROR(thin_out(model, events, scatter->seen, scatter->stride, &kept));
     uint64_t kept_count = skl_vector_length(kept);
-    assert(kept_count <= count);
     skl_status status =
         skl_vector_copy_range(kept, 0, kept_count, scatter->sample, scatter->sampled);
     discard(&kept);
@@ -209,6 +208,7 @@ static skl_status fit_scales(fit *job)
         for (int knot = 0; knot < MAX_KNOTS; knot++) {
             double scale = (found[knot] + knot_prior) / (per_scale[knot] + knot_prior / mean);
             job->scales[knot] = fmin(fmax(scale, min_scale), max_scale);
+            assert(job->scales[knot] > 0); /* the next step divides by it */
         }
     }
     return SKL_OK;

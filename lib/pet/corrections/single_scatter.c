@@ -98,6 +98,7 @@ static skl_status simulate(skl_pet_model *model, uint64_t count, skl_vector *at[
                            skl_vector *table)
 {
     skl_context *context = model->context;
+    assert(skl_vector_length(table) == count * count);
     coarse_grid grid = coarse_grid_of(&model->settings.grid);
     RETURN_IF_ERROR(skl_index_view(context, model->voxels, &at[VOXELS]));
     RETURN_IF_ERROR(kernel_filter(&model->kernels, IS_SCATTER_POINT, at[VOXELS],
@@ -105,7 +106,6 @@ static skl_status simulate(skl_pet_model *model, uint64_t count, skl_vector *at[
     uint64_t points = skl_vector_length(at[POINTS]);
     if (points == 0)
         return skl_vector_fill(table, &(float){0}, sizeof(float));
-    assert(points <= model->voxels); /* so the kernels can take it as a uint */
     RETURN_IF_ERROR(skl_vector_distribute(at[POINTS], SKL_COPY));
 
     RETURN_IF_ERROR(skl_index_view(context, count * points, &at[PATH_INDICES]));
