@@ -1,6 +1,6 @@
 dist_doc_DATA += $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md $(srcdir)/doc/*.png \
     $(srcdir)/doc/*.svg)
-EXTRA_DIST += doc/results.json $(wildcard $(srcdir)/doc/results/*)
+EXTRA_DIST += doc/results.json
 
 # A man page is its program's --help, whose first sentence after the usage names it.
 if HAVE_HELP2MAN
