@@ -4,6 +4,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cores=$(nproc)
+# A test is idle while its MPI jobs start and end, so one more keeps the cores busy.
+test_jobs=$((cores + 1))
 
 build_packages=(build-essential autoconf automake libtool pkg-config
     libopenmpi-dev openmpi-bin ocl-icd-opencl-dev pocl-opencl-icd libhwloc-dev libxxhash-dev

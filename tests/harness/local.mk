@@ -9,7 +9,7 @@ TEST_LOG_COMPILER = bash
 SH_LOG_COMPILER = bash
 PY_LOG_COMPILER = $(PYTHON)
 
-# Tests that make builds of their own, and need all of the packages that .ci/run installs.
+# Tests that make builds of their own, or need packages that only .ci/run installs.
 EXTRA_DIST += $(RELEASE_TESTS)
 check-release:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(RELEASE_TESTS)' TEST_SUITE_LOG=release-suite.log

@@ -2,7 +2,7 @@
 # For tests that build the package anew, and use it as someone would who has no build tree.
 . "$SKELTER_SOURCE/tests/harness/tap.sh"
 unset MAKEFLAGS MAKELEVEL MFLAGS TESTS TEST_LOGS TEST_SUITE_LOG
-unset CC CXX FC MPICC MPI_CFLAGS OPENCL_CFLAGS PYTHON PYTHONPATH
+unset CC CXX FC MPICC MPI_CFLAGS OPENCL_CFLAGS PYTHON PYTHONPATH POCL_WORK_GROUP_SPECIALIZATION
 PATH=$(tr : '\n' <<<"$PATH" | grep -vF "$SKELTER_BUILD/apps/" | paste -s -d :)
 users=$SKELTER_SOURCE/tests/install/users
 

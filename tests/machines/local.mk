@@ -15,5 +15,5 @@ tests_machines_exercise_LDFLAGS = -no-install
 
 machine_tests = tests/machines/drivers.test tests/machines/vendors.test tests/machines/files.test
 TESTS += $(machine_tests)
-EXTRA_DIST += $(machine_tests) tests/machines/mock.sh tests/machines/intel.test
-CLEANFILES += intel-suite.log tests/machines/intel.log tests/machines/intel.trs
+EXTRA_DIST += $(machine_tests) tests/machines/mock.sh
+RELEASE_TESTS += tests/machines/intel.test
