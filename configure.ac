@@ -60,6 +60,7 @@ SKL_OPTIONAL([cxx], [CXX], [the C++ parts of the tests], [SKL_CXX_HEADER([vector
 SKL_OPTIONAL([boost-compute], [BOOST_COMPUTE], [the Boost.Compute peers of skelter-bench],
              [SKL_CXX_HEADER([boost/compute/version.hpp], [libboost-dev])])
 SKL_OPTIONAL([cuda], [NVCC], [the CUDA peers of skelter-bench], [SKL_CUDA])
+AM_CONDITIONAL([HAVE_CUBLAS], [test "x$skl_has_cublas" = xyes])
 SKL_OPTIONAL([man-pages], [HELP2MAN], [the man pages, made by running each program], [
     AC_PATH_PROG([HELP2MAN], [help2man])
     AS_IF([test -z "$HELP2MAN"], [SKL_LACKS([help2man])])])

@@ -1,11 +1,6 @@
 /**
  * @file
- * @brief Lends a vector's elements as CUDA pointers, so that CUDA kernels and libraries such as
- * cuBLAS can work on them without a copy through the host.
- *
- * This header needs none of CUDA's, and the library loads NVIDIA's driver only when it is asked to.
- * The pointers belong to each GPU's primary context, which is the one that the CUDA runtime,
- * PyTorch and CuPy use.
+ * Access to Skelter's vectors from CUDA. The rules of skelter.h hold here too.
  */
 #ifndef SKELTER_CUDA_H
 #define SKELTER_CUDA_H
@@ -15,6 +10,17 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/**
+ * @defgroup skelter_cuda CUDA interoperation
+ * Lends a vector's elements as CUDA pointers, so that CUDA kernels and libraries such as cuBLAS can
+ * work on them without a copy through the host.
+ *
+ * This header needs none of CUDA's, and the library loads NVIDIA's driver only when it is asked to.
+ * The pointers belong to each GPU's primary context, which is the one that the CUDA runtime,
+ * PyTorch and CuPy use.
+ * @{
+ */
 
 /**
  * @brief Prepares a context to lend its vectors to CUDA, or tells all ranks why it cannot.
@@ -99,6 +105,8 @@ void skl_cuda_memory_retain(skl_cuda_memory *memory);
  * @param memory What was retained. NULL is ignored.
  */
 void skl_cuda_memory_release(skl_cuda_memory *memory);
+
+/** @} */
 
 #ifdef __cplusplus
 }

@@ -106,4 +106,7 @@ else
     AC_MSG_CHECKING([for the CUDA runtime])
     SKL_LINKS([], [$CUDA_LIBS -pthread], [stddef.h], [cudaMalloc], [],
               [SKL_LACKS([nvidia-cuda-dev])])
+    AC_MSG_CHECKING([for cuBLAS])
+    SKL_LINKS([], [$CUDA_LIBS -lcublas -pthread], [stddef.h], [cublasCreate_v2],
+              [skl_has_cublas=yes], [])
 fi])

@@ -147,7 +147,7 @@ int main(int argc, char **argv)
              "Default: all that were built and suit the device, but boost on no GPU"},
         {"--parallelproj", "PATH", .text = &settings.parallelproj,
          .help = "the shared library of the PET cases' peer"},
-        {"--seconds", "S", .real = &settings.seconds, .least = 0, .most = 3600,
+        {"--seconds", "S", .real = &settings.seconds, .min = 0, .max = 3600,
          .help = "start no new round of a row after this long; a row has 3 to 101. Default: 0.3"},
         {"--json", "FILE", .text = &json_path,
          .help = "also write the results as JSON; with -, print it in place of the table"},

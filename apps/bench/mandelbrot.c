@@ -1,4 +1,6 @@
-/* The paper's first case study against its hand-written peers. Only the drawing is timed. */
+/* The paper's first case study against its hand-written peers. Only the drawing is timed.
+ * Skelter's loop compiles to the same code as the plain OpenCL one, so the difference in time is
+ * that of turning an index into a pixel. */
 #include "mandelbrot.h"
 
 #include "mandelbrot/render.h"

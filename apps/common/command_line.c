@@ -123,8 +123,8 @@ static bool parse_number(const command_option *option, const char *start, size_t
         return FAIL("\"%s\" is not a number; expected %s", text, option->value);
     if (option->positive && number <= 0)
         return FAIL("%s is not above 0", text);
-    if (option->least < option->most && (number < option->least || number > option->most))
-        return FAIL("%s is not between %.15g and %.15g", text, option->least, option->most);
+    if (option->min < option->max && (number < option->min || number > option->max))
+        return FAIL("%s is not between %.15g and %.15g", text, option->min, option->max);
     if (option->integer)
         return to_integer(text, number, &option->integer[place]);
     option->real[place] = number;

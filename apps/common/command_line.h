@@ -32,7 +32,7 @@ typedef struct {
     int count;           /* of numbers, separated by ',', 'x' or ':'; 0 means one */
     bool one_for_all;    /* a single number stands for count equal ones */
     bool positive;       /* numbers are above 0 */
-    double least, most;  /* numbers lie in this closed range, if least < most */
+    double min, max;     /* numbers lie in this closed range, if min < max */
     const char *largest; /* a word that stands for UINT64_MAX, such as "all" */
 
     bool required;

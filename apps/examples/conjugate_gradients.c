@@ -1,4 +1,4 @@
-/* Skelter as a guest. This MPI program solves -u'' = 2 on a line of cells. It keeps its own
+/* Skelter inside an MPI program, which solves -u'' = 2 on a line of cells. It keeps its own
  * communicator, decomposition, arrays and halo exchange, and hands over only the arithmetic. */
 #include <skelter.h>
 #include <stdio.h>

@@ -24,7 +24,7 @@ apps_examples_clblast_LDADD = $(LDADD) $(CLBLAST_LIBS)
 endif
 
 # Automake knows no linker for a .cu file.
-if HAVE_NVCC
+if HAVE_CUBLAS
 noinst_PROGRAMS += apps/examples/cublas
 apps_examples_cublas_SOURCES = apps/examples/cublas.cu
 apps_examples_cublas_LDADD = $(LDADD) $(CUDA_LIBS) -lcublas

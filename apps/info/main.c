@@ -42,7 +42,7 @@ int main(int argc, char **argv)
         {"--plan", "FILE", "show what would be chosen on the machine in this hwloc XML file",
          .text = &topology},
         {"--ranks", "N", "the plan's ranks on that machine (default 1)", .integer = &ranks,
-         .least = 1, .most = 1024, .given = &ranks_given},
+         .min = 1, .max = 1024, .given = &ranks_given},
         {"--cpus", "LIST:...",
          "the CPUs that the launcher binds the plan's ranks to, in turn, such as 0-5:6-11 "
          "(default: unbound)",

@@ -38,13 +38,13 @@ static request read_request(int argc, char **argv)
     bool double_precision = false;
     const command_option options[] = {
         {"-o", "FILE", .text = &asked.path, .help = "the PNG file. Default: mandelbrot.png"},
-        {"--size", "WxH", .integer = size, .count = 2, .least = 1, .most = SCENE_MAX_SIDE,
+        {"--size", "WxH", .integer = size, .count = 2, .min = 1, .max = SCENE_MAX_SIDE,
          .help = "in pixels. Default: 4096x3072"},
-        {"--center", "X,Y", .real = center, .count = 2, .least = -1e3, .most = 1e3,
+        {"--center", "X,Y", .real = center, .count = 2, .min = -1e3, .max = 1e3,
          .help = "the point in the middle. Default: -0.7,0"},
-        {"--zoom", "Z", .real = &zoom, .least = 1e-3, .most = 1e30,
+        {"--zoom", "Z", .real = &zoom, .min = 1e-3, .max = 1e30,
          .help = "the picture is 3.2 / Z wide. Default: 1"},
-        {"--iterations", "N", .integer = &iterations, .least = 1, .most = UINT32_MAX,
+        {"--iterations", "N", .integer = &iterations, .min = 1, .max = UINT32_MAX,
          .help = "a point that stays this long is painted black. Default: 1000"},
         {"--double", .flag = &double_precision, .help = "compute in double precision"},
         {"--work-group", "N", .integer = &asked.work_group, .positive = true,

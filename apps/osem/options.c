@@ -49,7 +49,7 @@ static void add_input(settings *given, raw_values *raw, option_table *table)
          .choice = &given->lmdat_fields},
         {"--lmdat-window", "PS", "with both, the width of the coincidence window, over which the "
          "randoms are spread; by default twice the largest time of flight",
-         .real = &given->lmdat_window, .least = shortest, .most = longest},
+         .real = &given->lmdat_window, .min = shortest, .max = longest},
         {"--orientation", ORIENTATION_NAMES, "how the patient lay: images are written, and "
          "mu-maps read, in the patient's axes. By default as the .l.hdr says if that is EVENTS, "
          "and otherwise the scanner's axes", .choice = &given->axes, .given = &given->has_axes},
@@ -63,9 +63,9 @@ static void add_input(settings *given, raw_values *raw, option_table *table)
         {"--size", "NXxNYxNZ", "voxels along each axis", .integer = given->size, .count = 3,
          .positive = true},
         {"--voxel", "V|VX,VY,VZ", "a voxel's size", .real = given->voxel, .count = 3,
-         .one_for_all = true, .least = shortest, .most = longest},
+         .one_for_all = true, .min = shortest, .max = longest},
         {"--center", "X,Y,Z", "the grid's centre", .real = given->center, .count = 3,
-         .least = -longest, .most = longest, .given = &given->has_center},
+         .min = -longest, .max = longest, .given = &given->has_center},
     };
     /* clang-format on */
     append(table, rows, sizeof rows);
@@ -77,18 +77,18 @@ static void add_reconstruction(settings *given, raw_values *raw, option_table *t
     const command_option rows[] = {
         {.help = "Reconstruction"},
         {"--subsets", "S", "default: one for each 500,000 events, 20 at most",
-         .integer = &given->subsets, .least = 1, .most = MAX_SUBSETS},
+         .integer = &given->subsets, .min = 1, .max = MAX_SUBSETS},
         {"--iterations", "N", "passes over all subsets (default 3)", .integer = &given->iterations,
-         .least = 1, .most = MAX_ITERATIONS},
+         .min = 1, .max = MAX_ITERATIONS},
         {"--projector", "joseph|siddon", "default: joseph", .choice = &given->projector},
         {"--initial", "one|matched|FILE", "the first image is 1; or the events over the "
          "sensitivity's sum, which suits factors of any scale; or an image on the same grid, in "
          "the units of the output. Default: matched with --frames or with any option under "
          "Corrections but --mu-map, and otherwise one", .text = &raw->initial},
         {"--psf", "FWHM", "model the resolution as a Gaussian", .real = &given->psf,
-         .most = longest},
+         .max = longest},
         {"--post-filter", "FWHM", "smooth the final image with a Gaussian",
-         .real = &given->post_filter, .most = longest},
+         .real = &given->post_filter, .max = longest},
 
         {.help = "Sensitivity"},
         {"--sensitivity", "FILE|none", "an image on the same grid, or 1 everywhere; by default "
@@ -99,14 +99,14 @@ static void add_reconstruction(settings *given, raw_values *raw, option_table *t
          .positive = true, .largest = "all"},
         {"--max-axial-difference", "MM", "the scan has no pairs whose crystals are farther apart "
          "along z; by default as its header says, or no limit",
-         .real = &given->max_axial_difference, .most = longest,
+         .real = &given->max_axial_difference, .max = longest,
          .given = &given->has_max_axial_difference},
         {"--min-angle", "DEGREES", "the scan has no pairs that are closer around the ring; by "
-         "default as the .hscan says, or 0", .real = &given->min_angle, .most = 180,
+         "default as the .hscan says, or 0", .real = &given->min_angle, .max = 180,
          .given = &given->has_min_angle},
         {"--fov-radius", "R", "leave out voxels farther than R from the z axis; with a computed "
          "sensitivity the default is the nearest side face or crystal",
-         .real = &given->fov_radius, .least = shortest, .most = longest},
+         .real = &given->fov_radius, .min = shortest, .max = longest},
     };
     /* clang-format on */
     append(table, rows, sizeof rows);
@@ -127,9 +127,9 @@ static void add_corrections(settings *given, raw_values *raw, option_table *tabl
         {"--estimate-scatter", NULL, "single scatter from --mu-map, scaled to the lines that miss "
          "the object; not with time of flight", .flag = &given->estimates_scatter},
         {"--energy-window", "LOW:HIGH", "for that, in keV; by default an mMR's, 430:610",
-         .real = given->energy_window, .count = 2, .most = 2000, .given = &raw->has_energy},
+         .real = given->energy_window, .count = 2, .max = 2000, .given = &raw->has_energy},
         {"--energy-resolution", "FRACTION", "for that, the FWHM over 511 keV; by default an "
-         "mMR's, 0.145", .real = &given->energy_resolution, .least = 0.001, .most = 1,
+         "mMR's, 0.145", .real = &given->energy_resolution, .min = 0.001, .max = 1,
          .given = &raw->has_energy},
         {"--isotope", "NAME", "such as F-18: write rates, corrected for branching and for decay "
          "since the scan's start", .text = &raw->isotope},
@@ -144,7 +144,7 @@ static void add_corrections(settings *given, raw_values *raw, option_table *tabl
         {"--tof", "FILE", "the emission's distance from the middle of the line of response towards "
          "its second point", .text = &given->columns[TERM_TOF]},
         {"--tof-fwhm", "PS", "the timing resolution", .real = &given->tof_fwhm,
-         .least = shortest, .most = longest},
+         .min = shortest, .max = longest},
         {"--tof-flip", NULL, "negate the time of flight", .flag = &given->flip_tof},
     };
     /* clang-format on */

@@ -75,9 +75,9 @@ bool settings_mention_file(const settings *given, const char *path)
 
 static bool check_paths(const settings *given)
 {
-    if (!volume_is_named_well(given->image))
+    if (!volume_has_nifti_name(given->image))
         return FAIL("-o %s: the name must end in .nii or .nii.gz", given->image);
-    if (given->saved_sensitivity && !volume_is_named_well(given->saved_sensitivity))
+    if (given->saved_sensitivity && !volume_has_nifti_name(given->saved_sensitivity))
         return FAIL("--save-sensitivity %s: the name must end in .nii or .nii.gz",
                     given->saved_sensitivity);
 
@@ -122,9 +122,9 @@ static bool check_corrections(const settings *given, const raw_values *raw)
     if (given->columns[TERM_MULTIPLICATIVE])
         return FAIL("--estimate-scatter needs the factors of all pairs; give --normalisation in "
                     "place of --multiplicative");
-    const double *window = given->energy_window;
-    return (window[0] < 511 && window[1] > 511) ||
-           FAIL("--energy-window %g:%g does not hold 511 keV", window[0], window[1]);
+    const double *energies = given->energy_window;
+    return (energies[0] < 511 && energies[1] > 511) ||
+           FAIL("--energy-window %g:%g does not hold 511 keV", energies[0], energies[1]);
 }
 
 /* Moves past a number of seconds, and past the separator that must follow it. The end of the text

@@ -10,7 +10,7 @@ enum { DESCRIPTION_CAPACITY = 512 };
 
 /* Open MPI 4.1 and MPICH 4.0 compare 64-bit unsigned values as signed in places, so those that
  * are reduced stay below 2^63. */
-void comm_largest(comm *group, uint64_t *values, int count)
+void comm_max(comm *group, uint64_t *values, int count)
 {
     if (group->size > 1)
         COLLECTIVE(group, MPI_Allreduce, MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX);
@@ -75,7 +75,7 @@ skl_status comm_agree_max(comm *group, skl_status status, uint64_t *values, int 
     uint64_t words[1 + AGREED_VALUES] = {comm_vote(group, status)};
     for (int i = 0; i < count; i++)
         words[1 + i] = values[i];
-    comm_largest(group, words, 1 + AGREED_VALUES);
+    comm_max(group, words, 1 + AGREED_VALUES);
     for (int i = 0; i < count; i++)
         values[i] = words[1 + i];
     return comm_conclude(group, words[0]);
@@ -115,7 +115,7 @@ skl_status comm_check_same(comm *group, const char *description)
     /* One reduction gives the maximum and the minimum of the hashes, which are equal if all are. */
     uint64_t hash = digest_bytes(description, strlen(description)).low >> 1;
     uint64_t extremes[] = {hash, INT64_MAX - hash};
-    comm_largest(group, extremes, 2);
+    comm_max(group, extremes, 2);
     if (extremes[0] == INT64_MAX - extremes[1])
         return SKL_OK;
 
@@ -126,7 +126,7 @@ skl_status comm_check_same(comm *group, const char *description)
     uint64_t first_hash = hash;
     COLLECTIVE(group, MPI_Bcast, &first_hash, 1, MPI_UINT64_T, 0);
     uint64_t ranks_from_end = hash == first_hash ? 0 : (uint64_t)(group->size - group->rank);
-    comm_largest(group, &ranks_from_end, 1);
+    comm_max(group, &ranks_from_end, 1);
     int differing = group->size - (int)ranks_from_end;
     COLLECTIVE(group, MPI_Bcast, first, sizeof first, MPI_CHAR, 0);
     COLLECTIVE(group, MPI_Bcast, other, sizeof other, MPI_CHAR, differing);

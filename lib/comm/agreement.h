@@ -9,7 +9,7 @@
 #include "comm/comm.h"
 
 /* Collective. Replaces each value, which is below 2^63, by its maximum over the ranks. */
-void comm_largest(comm *group, uint64_t *values, int count);
+void comm_max(comm *group, uint64_t *values, int count);
 
 /* comm_agree, which also replaces each of up to AGREED_VALUES values by its maximum over the ranks.
  * They are as for comm_max. */

@@ -16,7 +16,7 @@ static uint64_t to_all_others(const comm *group, size_t bytes)
     return bytes * (uint64_t)(group->size - 1);
 }
 
-void comm_all_to_all(comm *group, const parcels *sent, const parcels *received)
+void comm_all_to_all(comm *group, const rank_segments *sent, const rank_segments *received)
 {
     uint64_t bytes = 0;
     for (int rank = 0; rank < group->size; rank++)
@@ -25,7 +25,7 @@ void comm_all_to_all(comm *group, const parcels *sent, const parcels *received)
                        MPI_BYTE, received->data, received->counts, received->offsets, MPI_BYTE);
 }
 
-void comm_gather_parcels(comm *group, const parcels *all)
+void comm_all_gather_varying(comm *group, const rank_segments *all)
 {
     size_t bytes = (size_t)all->counts[group->rank];
     int senders = 0, sender = 0;
@@ -42,7 +42,7 @@ void comm_gather_parcels(comm *group, const parcels *all)
                            MPI_BYTE, all->data, all->counts, all->offsets, MPI_BYTE);
 }
 
-void comm_gather(comm *group, void *all, size_t bytes_each)
+void comm_all_gather(comm *group, void *all, size_t bytes_each)
 {
     if (group->size > 1)
         SENDING_COLLECTIVE(group, to_all_others(group, bytes_each), MPI_Allgather, MPI_IN_PLACE, 0,

@@ -7,20 +7,20 @@
 /* The most bytes that one MPI call is given, since its counts are ints. */
 enum { LARGEST_MESSAGE = 1 << 30 };
 
-/* A buffer with a parcel of bytes for each rank, as MPI_Alltoallv and MPI_Allgatherv take it.
+/* A buffer with a segment of bytes for each rank, as MPI_Alltoallv and MPI_Allgatherv take it.
  * counts and offsets have an entry for each rank. */
 typedef struct {
     char *data;
     int *counts, *offsets;
-} parcels;
+} rank_segments;
 
-void comm_all_to_all(comm *group, const parcels *sent, const parcels *received);
+void comm_all_to_all(comm *group, const rank_segments *sent, const rank_segments *received);
 
-/* An all-gather in place: each rank has filled in its own parcel, and gets all the others. */
-void comm_gather_parcels(comm *group, const parcels *all);
+/* An all-gather in place: each rank has filled in its own segment, and gets all the others. */
+void comm_all_gather_varying(comm *group, const rank_segments *all);
 
-/* The same for parcels of one size, in rank order. */
-void comm_gather(comm *group, void *all, size_t bytes_each);
+/* The same for segments of one size, in rank order. */
+void comm_all_gather(comm *group, void *all, size_t bytes_each);
 
 /* The data may be larger than LARGEST_MESSAGE. */
 void comm_broadcast(comm *group, int root, void *data, size_t bytes);

@@ -35,7 +35,7 @@ void comm_start_receive(comm *group, int rank, message_tag tag, void *data, size
                 &started->requests[started->count++]);
 }
 
-void comm_start_all_to_all(comm *group, const parcels *sent, const parcels *received,
+void comm_start_all_to_all(comm *group, const rank_segments *sent, const rank_segments *received,
                            pending *started)
 {
     uint64_t start = span_start(group->monitor);

@@ -26,7 +26,7 @@ void comm_start_receive(comm *group, int rank, message_tag tag, void *data, size
                         pending *started);
 
 /* Collective. The parcels' tables must stay as they are until it has finished. */
-void comm_start_all_to_all(comm *group, const parcels *sent, const parcels *received,
+void comm_start_all_to_all(comm *group, const rank_segments *sent, const rank_segments *received,
                            pending *started);
 
 /* Whether all of it has finished already. */

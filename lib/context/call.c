@@ -67,7 +67,7 @@ void *call_allocate(api_call *call, size_t bytes, size_t estimate)
     } else {
         if (call->status == SKL_OK)
             call_record_local(call, ALLOCATE(memory, bytes));
-        call_report(call);
+        call_agree_unless_abort_mode(call);
     }
     if (!call->stopped)
         return memory;
@@ -90,7 +90,7 @@ bool call_conclude(api_call *call, uint64_t largest_vote, bool reports)
     return largest_vote == 0;
 }
 
-void call_check(api_call *call, const char *format, ...)
+void call_check_same(api_call *call, const char *format, ...)
 {
     if (call->stopped || !call->context || !call->context->checks)
         return;
@@ -103,15 +103,15 @@ void call_check(api_call *call, const char *format, ...)
     call_record_shared(call, comm_check_same(&call->context->comm, description));
 }
 
-skl_status call_end(api_call *call)
+skl_status call_end_collective(api_call *call)
 {
     if (call->status == SKL_OK || call->stopped)
-        return call_close(call, call->status);
+        return call_end_local(call, call->status);
     comm_defer(&call->context->comm, call->status, call->name);
-    return call_close(call, SKL_OK);
+    return call_end_local(call, SKL_OK);
 }
 
-skl_status call_close(api_call *call, skl_status status)
+skl_status call_end_local(api_call *call, skl_status status)
 {
     skl_context *context = call->context;
     if (context)

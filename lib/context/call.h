@@ -63,16 +63,16 @@ static inline api_call call_open(const skl_context *context, const char *name)
 /* Ends a call that all ranks make, and gives its result, which is the same on all of them. It sends
  * nothing. A local failure is deferred, and the result is SKL_OK. A shared failure gets the call's
  * name before its message, and is returned; under errors=abort it ends the job instead. */
-skl_status call_end(api_call *call);
+skl_status call_end_collective(api_call *call);
 
 /* Ends a call that a rank makes by itself, such as skl_counter. Such a call records nothing, and
  * passes its status here. No other rank needs to know, so a failure is returned at once, with the
  * call's name, or ends the job under errors=abort. */
-skl_status call_close(api_call *call, skl_status status);
+skl_status call_end_local(api_call *call, skl_status status);
 
 /* With check=on, this is collective, and stops the call unless all ranks are in the same call with
  * arguments that print alike. Otherwise it does nothing. */
-void call_check(api_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void call_check_same(api_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* ---- Recording the result of a step ----------------------------------------------------- */
 
@@ -152,16 +152,16 @@ bool call_agree(api_call *call);
 
 /* For a call that must not go on, or hand out a result, after any rank's failure. If it returns
  * true, no rank has failed: under errors=abort a failure would have ended the job. */
-static inline bool call_report(api_call *call)
+static inline bool call_agree_unless_abort_mode(api_call *call)
 {
     return !call->stopped && (call->context->all_ranks_abort || call_agree(call));
 }
 
 /* For the end of a call that has communicated, which errors=return promises will report failures.
  * Under errors=defer it returns true even if this rank or another has a local failure. */
-static inline bool call_confirm(api_call *call)
+static inline bool call_agree_if_return_mode(api_call *call)
 {
-    return !call->stopped && (!call->context->confirms || call_agree(call));
+    return !call->stopped && (!call->context->some_rank_returns || call_agree(call));
 }
 
 /* An agreement at no extra cost, for a caller that makes a collective anyway. Each rank sends its

@@ -24,7 +24,7 @@ struct skl_context {
     /* The error modes, which call.h explains. Ranks may have different ones. */
     bool aborts; /* this rank has errors=abort */
     bool all_ranks_abort;
-    bool confirms; /* some rank has errors=return, so all make that mode's agreements */
+    bool some_rank_returns; /* some rank has errors=return, so all make that mode's agreements */
     void *reserve; /* host memory to free in a shortage: see RETRY_WITH_RESERVE in call.h */
 
     /* These options are the same on all ranks. */
@@ -37,11 +37,11 @@ struct skl_context {
 
     /* Devices are numbered over all ranks, in rank order. */
     int device_count;
-    int first_device;                   /* the number of devices[0] */
-    struct cuts ranks;                  /* the devices' numbers, with a part for each rank */
-    uint64_t *allocation_limits;        /* LIMIT_ALLOCATION of each device, by its number */
-    uint64_t least_limits[LIMIT_COUNT]; /* the minimum of each limit over all devices */
-    transport transport;                /* zeroed if the job has one device */
+    int first_device;                 /* the number of devices[0] */
+    struct cuts ranks;                /* the devices' numbers, with a part for each rank */
+    uint64_t *allocation_limits;      /* LIMIT_ALLOCATION of each device, by its number */
+    uint64_t min_limits[LIMIT_COUNT]; /* the minimum of each limit over all devices */
+    transport transport;              /* zeroed if the job has one device */
 
     owned *latest;   /* the end of the list of owned objects */
     uint64_t serial; /* numbers the handles, alike on all ranks, so that check=on can name them */

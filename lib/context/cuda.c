@@ -68,14 +68,14 @@ skl_status skl_cuda_init(skl_context *context)
 {
     api_call call = call_open(context, "skl_cuda_init");
     call_record_shared(&call, REQUIRED(context, "the context"));
-    call_check(&call, "%s", "");
+    call_check_same(&call, "%s", "");
     if (call.stopped || buffer_pool_serves_cuda(&context->devices[0]))
-        return call_end(&call);
+        return call_end_collective(&call);
     call_record_local(&call, test_devices(context));
     if (call_agree(&call))
         for (int d = 0; d < context->local_count; d++)
             buffer_pool_start_serving_cuda(&context->devices[d]);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status context_check_cuda(const skl_context *context)
@@ -100,5 +100,5 @@ static skl_status get_device(const skl_context *context, int index, int *ordinal
 skl_status skl_cuda_get_device(const skl_context *context, int index, int *ordinal)
 {
     api_call call = call_open(context, "skl_cuda_get_device");
-    return call_close(&call, get_device(context, index, ordinal));
+    return call_end_local(&call, get_device(context, index, ordinal));
 }

@@ -19,12 +19,12 @@ skl_status skl_agree(skl_context *context, skl_status status)
 {
     api_call call = call_open(context, "skl_agree");
     call_record_shared(&call, REQUIRED(context, "the context"));
-    call_check(&call, "%s", "");
+    call_check_same(&call, "%s", "");
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
     status = comm_agree(&context->comm, status);
     /* The message already names the call that failed, so this one's name is not added. */
-    (void)call_close(&call, SKL_OK);
+    (void)call_end_local(&call, SKL_OK);
     if (status != SKL_OK)
         context_abort_if_asked(context);
     return status;

@@ -60,7 +60,7 @@ static skl_status agree_on_options(skl_context *context, skl_status status, tran
                     checks_differ ? "check" : "trace");
     context->checks = checks;
     context->all_ranks_abort = !all[SOME_DO_NOT_ABORT];
-    context->confirms = all[SOME_RETURN];
+    context->some_rank_returns = all[SOME_RETURN];
     context->chunk = LARGEST_MESSAGE - all[CHUNK_SHORTFALL];
     *best = (transport_kind)all[PLAINEST_TRANSPORT];
     return SKL_OK;
@@ -108,7 +108,7 @@ static skl_status number_devices(skl_context *context)
     skl_status status = comm_agree(group, ALLOCATE(counts, (size_t)group->size));
     if (status == SKL_OK) {
         counts[group->rank] = (uint64_t)context->local_count;
-        comm_gather(group, counts, sizeof *counts);
+        comm_all_gather(group, counts, sizeof *counts);
         status = comm_agree(group, cuts_from_counts(group->size, counts, &context->ranks));
     }
     free(counts);
@@ -129,7 +129,7 @@ static skl_status gather_limits(skl_context *context)
     skl_status status = ALLOCATE(context->allocation_limits, (size_t)context->device_count);
     RETURN_IF_ERROR(comm_agree_max(group, status, shortfalls, LIMIT_COUNT));
     for (limit_id id = 0; id < LIMIT_COUNT; id++)
-        context->least_limits[id] = INT64_MAX - shortfalls[id];
+        context->min_limits[id] = INT64_MAX - shortfalls[id];
     for (int d = 0; d < context->local_count; d++)
         context->allocation_limits[context->first_device + d] =
             context->devices[d].limits[LIMIT_ALLOCATION];
@@ -150,7 +150,7 @@ static skl_status connect_devices(skl_context *context, transport_kind best)
                                 .chunk = context->chunk,
                                 .allows_gpu_aware_mpi =
                                     options_is(&context->options, OPTION_GPU_AWARE_MPI, "auto"),
-                                .device_memory = context->least_limits[LIMIT_GLOBAL_MEMORY],
+                                .device_memory = context->min_limits[LIMIT_GLOBAL_MEMORY],
                                 .all_are_gpus = non_gpus == 0};
     /* This may start CUDA's driver. */
     process_state saved;
@@ -246,11 +246,11 @@ skl_status skl_finalize(skl_context *context)
     api_call call = call_open(context, "skl_finalize");
     call_record_shared(&call, REQUIRED(context, "the context"));
     if (!call.stopped && !comm_mpi_is_running())
-        return call_close(
+        return call_end_local(
             &call, FAIL(SKL_ERR_MPI, "MPI is already finalized; finalize every context first"));
-    call_check(&call, "%s", "");
+    call_check_same(&call, "%s", "");
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
 
     skl_status status = comm_agree(&context->comm, context_finish(context));
     if (context->monitor.tracing)
@@ -269,9 +269,9 @@ skl_status skl_wait(skl_context *context)
 {
     api_call call = call_open(context, "skl_wait");
     call_record_shared(&call, REQUIRED(context, "the context"));
-    call_check(&call, "%s", "");
+    call_check_same(&call, "%s", "");
     if (call.status == SKL_OK)
         call_record_local(&call, context_finish(context));
     call_agree(&call);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -52,7 +52,7 @@ static skl_status find_limit(const skl_context *context, const char *name, uint6
     };
     for (limit_id id = 0; id < LIMIT_COUNT; id++)
         if (strcmp(name, names[id]) == 0) {
-            *value = context->least_limits[id];
+            *value = context->min_limits[id];
             return SKL_OK;
         }
     return unknown_name("limit", name, names, LIMIT_COUNT);
@@ -64,7 +64,7 @@ skl_status skl_device_limit(const skl_context *context, const char *name, uint64
     skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK)
         status = find_limit(context, name, value);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 skl_status skl_counter(const skl_context *context, const char *name, uint64_t *value)
@@ -73,7 +73,7 @@ skl_status skl_counter(const skl_context *context, const char *name, uint64_t *v
     skl_status status = check_named_query(context, name, value);
     if (status == SKL_OK)
         status = monitor_counter(&context->monitor, name, value);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 static skl_status find_property(const skl_context *context, int index, const char *name,
@@ -104,7 +104,7 @@ skl_status skl_device_property(const skl_context *context, int index, const char
         status = check_device(context, index);
     if (status == SKL_OK)
         status = find_property(context, index, name, value);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 static skl_status check_pair(const skl_context *context, int index, int other)
@@ -130,7 +130,7 @@ skl_status skl_transport(const skl_context *context, int index, int other, const
         if (reason)
             *reason = is_itself ? "" : transport_reason(links, index, other);
     }
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 skl_status skl_option(const skl_context *context, const char *name, const char **value)
@@ -141,7 +141,7 @@ skl_status skl_option(const skl_context *context, const char *name, const char *
         status = FAIL(SKL_ERR_ARGUMENT, "unknown option \"%s\"", name);
     if (status == SKL_OK)
         *value = options_get(&context->options, options_find(name));
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_device *handles)
@@ -154,7 +154,7 @@ skl_status skl_cl_get_device(const skl_context *context, int index, skl_cl_devic
         const device *on = &context->devices[index];
         *handles = (skl_cl_device){on->identity.id, on->context, on->queue};
     }
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 skl_status skl_placement(const skl_context *context, const skl_placement_entry **entries,
@@ -166,5 +166,5 @@ skl_status skl_placement(const skl_context *context, const skl_placement_entry *
         status = REQUIRED(count, "the place for the count");
     if (status == SKL_OK)
         *entries = placement_entries(context->placement, count);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }

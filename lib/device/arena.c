@@ -8,7 +8,7 @@
 
 #include "comm/file.h"
 #include "device/cuda_memory.h"
-#include "device/headroom.h"
+#include "device/memory_limit.h"
 
 static_assert(ARENA_PAGE % CUDA_PAGE == 0, "CUDA exports whole pages only");
 
@@ -58,7 +58,7 @@ skl_status arena_export_device(const device *on, size_t bytes, int *descriptor)
 skl_status arena_open_on_host(int descriptor, size_t bytes, arena *opened)
 {
     *opened = (arena){0};
-    RETURN_IF_ERROR(headroom_check(bytes));
+    RETURN_IF_ERROR(memory_limit_check(bytes));
     void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED)
         return system_failure("mmap", bytes);

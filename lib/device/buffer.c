@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "device/cuda_memory.h"
-#include "device/headroom.h"
+#include "device/memory_limit.h"
 #include "device/timing.h"
 
 enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGE_BUFFER = 1 << 20 };
@@ -127,15 +127,15 @@ static skl_status create_plain_memory(device *on, uint64_t bytes, cl_mem *memory
 {
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (on->identity.kind == DEVICE_CPU) {
-        if (on->monitor->device_bytes + bytes > headroom_capacity())
+        if (on->monitor->device_bytes + bytes > memory_limit_bytes())
             return FAIL(SKL_ERR_MEMORY,
                         "%" PRIu64 " more bytes are needed on %s, but the rank's devices hold "
                         "%" PRIu64 " already, and the machine or the job allows %" PRIu64,
-                        bytes, on->label, on->monitor->device_bytes, headroom_capacity());
+                        bytes, on->label, on->monitor->device_bytes, memory_limit_bytes());
         flags |= CL_MEM_ALLOC_HOST_PTR;
     }
     if (on->identity.kind == DEVICE_CPU || on->identity.is_integrated)
-        RETURN_IF_ERROR(headroom_check(bytes));
+        RETURN_IF_ERROR(memory_limit_check(bytes));
     cl_int code;
     *memory = DRIVER_CALL(clCreateBuffer(on->context, flags, bytes, NULL, &code));
     if (code == CL_SUCCESS)
@@ -241,7 +241,7 @@ static void keep_for_reuse(device *on, buffer idle)
     /* A CPU device's buffers are host memory. When that is short, a program that destroys a large
      * vector probably wants the memory for something else. */
     bool host_needs_it =
-        on->identity.kind == DEVICE_CPU && idle.bytes >= LARGE_BUFFER && headroom_is_tight();
+        on->identity.kind == DEVICE_CPU && idle.bytes >= LARGE_BUFFER && memory_limit_is_near();
     trim(on, host_needs_it ? 0 : on->limits[LIMIT_GLOBAL_MEMORY] / 4);
 }
 

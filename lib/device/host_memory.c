@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/numbers.h"
-#include "device/headroom.h"
+#include "device/memory_limit.h"
 
 enum { WIDEST_ELEMENT = 128, PAGE = 4096, HUGE_PAGE = 2 << 20, CHECKED_BYTES = 64 << 10 };
 
@@ -13,7 +13,7 @@ skl_status host_memory_create(size_t bytes, host_memory *created)
     bool large = bytes >= (size_t)4 * HUGE_PAGE;
     void *data;
     if (bytes >= CHECKED_BYTES)
-        RETURN_IF_ERROR(headroom_check(bytes));
+        RETURN_IF_ERROR(memory_limit_check(bytes));
     /* Pinning works on whole pages, so memory of a page or more gets pages of its own. */
     size_t alignment = large ? HUGE_PAGE : bytes >= PAGE ? PAGE : WIDEST_ELEMENT;
     if (posix_memalign(&data, alignment, round_up(max_of(bytes, 1), min_of(alignment, PAGE))) != 0)
@@ -61,7 +61,7 @@ static bool map_driver_memory(device *on, size_t bytes, host_memory *created)
 skl_status host_memory_create_pinned(device *on, size_t bytes, host_memory *created)
 {
     if (on->gpu_shapes && on->identity.platform_kind != PLATFORM_NVIDIA && bytes > 0) {
-        RETURN_IF_ERROR(headroom_check(bytes));
+        RETURN_IF_ERROR(memory_limit_check(bytes));
         if (map_driver_memory(on, bytes, created))
             return SKL_OK;
     }

@@ -12,7 +12,7 @@ lib_libcore_la_SOURCES += \
     lib/device/drivers.c lib/device/drivers.h \
     lib/device/failure.c lib/device/failure.h \
     lib/device/fill.c \
-    lib/device/headroom.c lib/device/headroom.h \
+    lib/device/memory_limit.c lib/device/memory_limit.h \
     lib/device/host_memory.c lib/device/host_memory.h \
     lib/device/kernel_info.c lib/device/kernel_info.h \
     lib/device/launch.c lib/device/launch.h \

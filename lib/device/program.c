@@ -12,8 +12,8 @@
 
 #include "base/numbers.h"
 #include "device/disk_cache.h"
-#include "device/headroom.h"
 #include "device/launch.h"
+#include "device/memory_limit.h"
 
 enum { SETS = 64, WAYS = 8, CHECKS = 256, VERSION_TEXT = 1024 };
 
@@ -108,7 +108,7 @@ static void store_binary(device *on, digest key, cl_program program)
     /* PoCL takes 256 MiB to find a binary's size, and crashes if it cannot. */
     enum { ROOM_FOR_BINARY = 384 << 20 };
     size_t size = 0;
-    if (!headroom_has(ROOM_FOR_BINARY) ||
+    if (!memory_limit_allows(ROOM_FOR_BINARY) ||
         clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
             CL_SUCCESS ||
         size == 0)
@@ -155,9 +155,9 @@ static skl_status compiler_status(device *on, const build *job, cl_program progr
 static skl_status compile(device *on, const build *job, cl_program *program)
 {
     uint64_t size_before;
-    if (headroom_begin_compile(&size_before) != SKL_OK) {
+    if (memory_limit_begin_compile(&size_before) != SKL_OK) {
         buffer_pool_empty(on);
-        RETURN_IF_ERROR(headroom_begin_compile(&size_before));
+        RETURN_IF_ERROR(memory_limit_begin_compile(&size_before));
     }
     cl_int code;
     *program = clCreateProgramWithSource(on->context, 1, (const char **)&job->source, NULL, &code);
@@ -165,7 +165,7 @@ static skl_status compile(device *on, const build *job, cl_program *program)
     code = job->is_check ? clCompileProgram(*program, 1, &on->identity.id, job->options, 0, NULL,
                                             NULL, NULL, NULL)
                          : clBuildProgram(*program, 1, &on->identity.id, job->options, NULL, NULL);
-    headroom_end_compile(size_before);
+    memory_limit_end_compile(size_before);
     skl_status status = compiler_status(on, job, *program, code);
     if (status != SKL_OK)
         (void)clReleaseProgram(*program);
@@ -207,7 +207,7 @@ static skl_status check_compiles(device *on, const build *job)
     free(verdict);
     if (!loaded) {
         cl_program program;
-        RETURN_IF_ERROR(headroom_check(0));
+        RETURN_IF_ERROR(memory_limit_check(0));
         RETURN_IF_ERROR(compile_keeping_state(on, job, &program));
         (void)clReleaseProgram(program);
         if (disk >= 0)
@@ -240,7 +240,7 @@ static skl_status load_or_compile(device *on, const build *job, cl_program *prog
 
 static skl_status create_kernel(device *on, const build *job, const char *name, cl_kernel *kernel)
 {
-    RETURN_IF_ERROR(headroom_check(0));
+    RETURN_IF_ERROR(memory_limit_check(0));
     cl_program program;
     RETURN_IF_ERROR(load_or_compile(on, job, &program));
     cl_int code;

@@ -133,8 +133,8 @@ static void send(const exchange *moving, uint64_t round)
         if (sent.items[i].bytes > 0)
             start_sending(moving, slot_of_round(moving, round), &sent.items[i]);
     if (moving->kept->plan.is_collective) {
-        parcels going = parcels_for_mpi(moving, round, OUTGOING);
-        parcels coming = parcels_for_mpi(moving, round, INCOMING);
+        rank_segments going = parcels_for_mpi(moving, round, OUTGOING);
+        rank_segments coming = parcels_for_mpi(moving, round, INCOMING);
         comm_start_all_to_all(exchange_transports(moving)->group, &going, &coming,
                               &moving->kept->in_flight);
     }
@@ -315,7 +315,7 @@ void exchange_end(exchange *moving)
 
 void exchange_warn_receivers(const exchange *moved)
 {
-    if (moved->call->stopped || !moved->call->context->confirms)
+    if (moved->call->stopped || !moved->call->context->some_rank_returns)
         return;
     skl_context *context = moved->call->context;
     comm *group = &context->comm;

@@ -14,12 +14,13 @@ parcel_list parcels_of(const exchange *moving, uint64_t round, direction way)
                          streams_of(moving, way)->stream_count};
 }
 
-parcels parcels_for_mpi(const exchange *moving, uint64_t round, direction way)
+rank_segments parcels_for_mpi(const exchange *moving, uint64_t round, direction way)
 {
     const transport *transports = exchange_transports(moving);
     int slot = slot_of_round(moving, round), *table = moving->kept->tables[slot][way];
-    return (parcels){transport_mpi_address(transports, transport_mpi_offset(transports, way, slot)),
-                     table, table + transports->group->size};
+    return (rank_segments){
+        transport_mpi_address(transports, transport_mpi_offset(transports, way, slot)), table,
+        table + transports->group->size};
 }
 
 bool parcels_involve(parcel_list list, int local)

@@ -30,7 +30,7 @@ parcel_list parcels_lay_out(const exchange *moving, uint64_t round, direction wa
 parcel_list parcels_of(const exchange *moving, uint64_t round, direction way);
 
 /* For a collective plan: the parcels that MPI moves, joined by rank. */
-parcels parcels_for_mpi(const exchange *moving, uint64_t round, direction way);
+rank_segments parcels_for_mpi(const exchange *moving, uint64_t round, direction way);
 
 /* Whether one of this rank's devices has any of them. */
 bool parcels_involve(parcel_list list, int local);

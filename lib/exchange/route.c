@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 
 /* A route takes one allocation, `lengths`, so that only one step can run out of memory. It holds:
  *
@@ -95,7 +95,7 @@ static uint64_t read_messages(route *of, const uint64_t *next)
     return largest_vote;
 }
 
-bool route_tell(route *of)
+bool route_exchange_lengths(route *of)
 {
     if (of->call->stopped)
         return false;
@@ -109,8 +109,8 @@ bool route_tell(route *of)
         counts[rank] = (int)(message_start(context, rank + 1) * sizeof *sent) - offsets[rank];
     }
     write_messages(of, call_vote(of->call, false), sent);
-    comm_all_to_all(&context->comm, &(parcels){(char *)sent, counts, offsets},
-                    &(parcels){(char *)received, counts, offsets});
+    comm_all_to_all(&context->comm, &(rank_segments){(char *)sent, counts, offsets},
+                    &(rank_segments){(char *)received, counts, offsets});
     return call_conclude(of->call, read_messages(of, received), false);
 }
 
@@ -136,11 +136,11 @@ static device_traffic traffic_of(const route *of, int local)
 bool route_gather_cuts(route *of, struct cuts *arrived)
 {
     const skl_context *context = of->call->context;
-    gather traffic = {.call = of->call, .size = sizeof(device_traffic)};
-    device_traffic *own = gather_begin(&traffic);
+    all_gather traffic = {.call = of->call, .size = sizeof(device_traffic)};
+    device_traffic *own = all_gather_begin(&traffic);
     for (int d = 0; own && d < context->local_count; d++)
         own[d] = traffic_of(of, d);
-    device_traffic *all = gather_end(&traffic);
+    device_traffic *all = all_gather_end(&traffic);
     if (!all)
         return false;
     /* The counts overwrite entries that have been read, to avoid an allocation. */
@@ -158,7 +158,7 @@ bool route_gather_cuts(route *of, struct cuts *arrived)
 
 typedef struct {
     const route *of;
-    route_way way;
+    route_direction way;
 } plan_request;
 
 static const uint64_t *lengths_sent(const plan_request *request, int local)
@@ -205,7 +205,7 @@ static skl_status make_plan(const void *subject, plan *made)
     return SKL_OK;
 }
 
-kept_plan *route_plan(const route *of, route_way way)
+kept_plan *route_plan(const route *of, route_direction way)
 {
     return kept_plan_create(of->call, make_plan, &(plan_request){of, way});
 }

@@ -9,7 +9,7 @@
  *     route pieces = {.call = call};
  *     route_begin(&pieces);
  *     ... unless this rank has failed, fill in route_leaving for each of its devices ...
- *     if (route_tell(&pieces))
+ *     if (route_exchange_lengths(&pieces))
  *         ... run an exchange on route_plan(&pieces, FORWARDS) ...
  *     route_free(&pieces);
  */
@@ -37,15 +37,15 @@ uint64_t route_sum(const uint64_t *lengths, int end);
 
 /* One collective, which tells every device the lengths that arrive. False on all ranks if one has
  * failed, or if the call has stopped. */
-bool route_tell(route *of);
+bool route_exchange_lengths(route *of);
 
-/* Optional, after route_tell, and false in the same cases. One more collective gives the cuts of
- * the vector that the arrivals form, for the caller to release. It also finds the true max_streams
- * and max_length, which lets an exchange between few neighbours use larger rounds. */
+/* Optional, after route_exchange_lengths, and false in the same cases. One more collective gives
+ * the cuts of the vector that the arrivals form, for the caller to release. It also finds the true
+ * max_streams and max_length, which lets an exchange between few neighbours use larger rounds. */
 bool route_gather_cuts(route *of, struct cuts *arrived);
 
 /* Backwards, each piece returns to where it came from. Destroy the plan with kept_plan_destroy. */
-typedef enum { FORWARDS, BACKWARDS } route_way;
-kept_plan *route_plan(const route *of, route_way way);
+typedef enum { FORWARDS, BACKWARDS } route_direction;
+kept_plan *route_plan(const route *of, route_direction way);
 
 #endif

@@ -22,7 +22,7 @@ static skl_status create(api_call *call, const char *source, const char *identit
     digest key = digest_join_string((digest){0}, source ? source : "");
     if (identity)
         key = digest_join_string(key, identity);
-    call_check(call, "source with hash %016" PRIx64, key.low);
+    call_check_same(call, "source with hash %016" PRIx64, key.low);
     if (!call->stopped)
         call_record_shared(call, REQUIRED(context, "the context"));
 
@@ -35,7 +35,7 @@ static skl_status create(api_call *call, const char *source, const char *identit
     } else {
         function_release(function);
     }
-    return call_end(call);
+    return call_end_collective(call);
 }
 
 skl_status skl_function_create(skl_context *context, const char *source, skl_function **function)

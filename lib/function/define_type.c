@@ -167,17 +167,17 @@ static skl_status prepare_type(skl_context *context, const char *name, const cha
 skl_status skl_define_type(skl_context *context, const char *name, size_t size, const char *source)
 {
     api_call call = call_open(context, "skl_define_type");
-    call_check(&call, "%s, %zu", name ? name : "NULL", size);
+    call_check_same(&call, "%s, %zu", name ? name : "NULL", size);
     if (!call.stopped)
         call_record_shared(&call, check_arguments(context, name, source));
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
     const element_type *known = type_find(context, name);
     if (known) {
         if (call.status == SKL_OK)
             call_record_local(&call, check_again(known, size, source));
         call_agree(&call);
-        return call_end(&call);
+        return call_end_collective(&call);
     }
 
     element_type type = {.size = size, .earlier = (element_type *)type_latest(context)};
@@ -190,5 +190,5 @@ skl_status skl_define_type(skl_context *context, const char *name, size_t size, 
         free((char *)type.source);
         free((char *)type.definition);
     }
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -105,7 +105,7 @@ static skl_status check_work_group(const skl_function *function, size_t size)
 {
     RETURN_IF_ERROR(REQUIRED(function, "the function"));
     const size_t *required = function->required_group;
-    uint64_t limit = function->context->least_limits[LIMIT_WORK_GROUP];
+    uint64_t limit = function->context->min_limits[LIMIT_WORK_GROUP];
     if (size > limit)
         return FAIL(SKL_ERR_ARGUMENT,
                     "a work-group of %zu is asked for, but a device allows only %" PRIu64, size,
@@ -127,19 +127,19 @@ const char *skl_function_type(const skl_function *function)
 skl_status skl_function_set_work_group(skl_function *function, size_t size)
 {
     api_call call = call_open(function ? function->context : NULL, "skl_function_set_work_group");
-    call_check(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
+    call_check_same(&call, "#%" PRIu64 ", %zu", function_serial(function), size);
     if (!call.stopped)
         call_record_shared(&call, check_work_group(function, size));
     if (!call.stopped)
         function->work_group = size;
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_function_destroy(skl_function *function)
 {
     api_call call = call_open(function ? function->context : NULL, "skl_function_destroy");
-    call_check(&call, "#%" PRIu64, function_serial(function));
+    call_check_same(&call, "#%" PRIu64, function_serial(function));
     if (!call.stopped)
         function_release(function);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -93,8 +93,8 @@ static void note_offset_count(const token_list *code, size_t at, signature *read
     size_t close = tokens_skip_brackets(code, at + 1) - 1, count = 0;
     for (at += 2; (at = tokens_find(code, at, close, ",")) < close; at++)
         count++;
-    if (count < COUNT_OF(read->offset_counts))
-        read->offset_counts[count] = true;
+    if (count < COUNT_OF(read->has_offset_count))
+        read->has_offset_count[count] = true;
 }
 
 /* A breadth-first search of the call graph, from the function in `queue[0]`. Any mention of a
@@ -109,7 +109,7 @@ static void visit_reachable(const translation_unit *unit, const declaration **qu
             const token *here = &unit->code.items[at];
             read->has_loops |= starts_loop(&unit->code, at);
             note_offset_count(&unit->code, at, read);
-            read->asks_ids |= token_in(
+            read->uses_work_item_ids |= token_in(
                 here, "get_global_id get_local_id get_group_id get_local_size "
                       "get_global_size get_num_groups get_global_linear_id get_local_linear_id");
             declaration_list callees = unit_lookup(unit, here, false);

@@ -15,11 +15,11 @@ typedef struct {
     bool declares_local; /* the function has __local variables */
 
     /* Of the function and all that it may call. */
-    bool has_loops;         /* so a call is probably costly */
-    bool asks_ids;          /* it calls get_local_id or its like */
-    bool offset_counts[3];  /* [n]: some skl_at has n offsets. Three suit any grid */
-    uint64_t private_bytes; /* an estimate of all parameters, results and variables */
-    uint64_t local_bytes;   /* and of the __local variables */
+    bool has_loops;           /* so a call is probably costly */
+    bool uses_work_item_ids;  /* it calls get_local_id or its like */
+    bool has_offset_count[3]; /* [n]: some skl_at has n offsets. Three suit any grid */
+    uint64_t private_bytes;   /* an estimate of all parameters, results and variables */
+    uint64_t local_bytes;     /* and of the __local variables */
 
     text scoped; /* the source for the compiler, with its names in a scope of their own */
     /* If the first parameter is a window that names no element type, the same source rewritten

@@ -155,12 +155,12 @@ static void erase_in_operand(checker *state, size_t at, size_t end)
     } else {
         /* A call of skl_at stays, unless its own arguments are dependent. So does a call that
          * cannot be right, for the compiler to report. Any other loses its function. */
-        size_t call_end = tokens_skip_brackets(code, at + 1);
-        bool stays = token_is(first, "skl_at") ? !is_dependent(state, at + 1, call_end)
+        size_t end_of_call = tokens_skip_brackets(code, at + 1);
+        bool stays = token_is(first, "skl_at") ? !is_dependent(state, at + 1, end_of_call)
                                                : !is_callable(state, at);
         if (!stays)
             replace(state, at, at + 1, "0");
-        at = stays ? call_end : at + 1;
+        at = stays ? end_of_call : at + 1;
     }
     while (at < end)
         if (token_in(&code->items[at], "( [")) {

@@ -79,7 +79,7 @@ skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *crea
     return SKL_OK;
 }
 
-skl_status cuts_of_window(const struct cuts *whole, range elements, struct cuts *created)
+skl_status cuts_of_range(const struct cuts *whole, range elements, struct cuts *created)
 {
     struct cuts_table *table;
     RETURN_IF_ERROR(create_table(whole->parts, &table));

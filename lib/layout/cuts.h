@@ -38,7 +38,7 @@ skl_status cuts_from_starts(int parts, const uint64_t *starts, struct cuts *crea
 
 /* The cuts of a range of the vector, with indices counted from the range's start. Call cuts_release
  * afterwards. */
-skl_status cuts_of_window(const struct cuts *whole, range elements, struct cuts *created);
+skl_status cuts_of_range(const struct cuts *whole, range elements, struct cuts *created);
 
 /* Replaces cuts, which may be zeroed, by a copy of others. Release the copy too. */
 void cuts_assign(struct cuts *to, const struct cuts *from);

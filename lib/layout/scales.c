@@ -59,7 +59,7 @@ static uint64_t cells_before(skl_scale scale, int64_t limit)
     return left.first;
 }
 
-range scaled_clear_cells(const scaled_grid *shape, int axis)
+range scaled_boundary_free_cells(const scaled_grid *shape, int axis)
 {
     skl_scale scale = shape->scales[axis];
     skl_axis along = shape->input.axes[axis];

@@ -21,7 +21,7 @@ typedef struct {
 axis_interval scaled_reach(const scaled_grid *shape, int axis, range cells);
 
 /* The output's coordinates along an axis whose windows meet no boundary. */
-range scaled_clear_cells(const scaled_grid *shape, int axis);
+range scaled_boundary_free_cells(const scaled_grid *shape, int axis);
 
 /* Ranges of the input, ascending, that hold all that these cells of the output read and `held`
  * lacks. They never overlap `held`. Those that are not needed are empty. */

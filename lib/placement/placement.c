@@ -74,7 +74,7 @@ static skl_status assign_and_bind(comm *node, rank_state *own, node_table *table
     assert(own->count <= table->width);
     visible_device *row = node_row(table, node->rank);
     memcpy(row, own->row, (size_t)own->count * sizeof *row);
-    comm_gather(node, table->cells, (size_t)table->width * sizeof *row);
+    comm_all_gather(node, table->cells, (size_t)table->width * sizeof *row);
     RETURN_IF_ERROR(refuse_lone_cpu(own, table));
     RETURN_IF_ERROR(node_assign_devices(table));
     memcpy(own->row, row, (size_t)own->count * sizeof *row);

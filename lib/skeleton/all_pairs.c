@@ -86,7 +86,7 @@ static void pass_chunks(all_pairs_job *job, const storage *y)
     for (; job->done < y->length && !call->stopped; job->done += step) {
         range chunk = {job->done, min_of(job->done + step, y->length)};
         struct cuts held = {0};
-        RETRY_WITH_RESERVE(call, cuts_of_window(&y->cuts, chunk, &held));
+        RETRY_WITH_RESERVE(call, cuts_of_range(&y->cuts, chunk, &held));
         FOR_EACH_DEVICE (d, task)
             call_record_local(call, copy_own_share(job, y, d, chunk));
         spread_parts(call, &held, size, start_of_chunk, job);
@@ -123,7 +123,7 @@ static void pair_up(const skeleton_task *task, storage *y)
     }
     buffers_release(task, job.chunks);
     buffers_release(task, job.totals);
-    call_confirm(call);
+    call_agree_if_return_mode(call);
 }
 
 skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_vector *y,
@@ -161,5 +161,5 @@ skl_status skl_all_pairs(skl_function *f, skl_function *op, skl_vector *x, skl_v
     task_finish(&task);
     storage_free(&kept);
     vector_release(stored);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

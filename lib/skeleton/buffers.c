@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "device/staging.h"
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 
 buffer *buffers_create(const skeleton_task *task, size_t bytes)
 {
@@ -26,11 +26,11 @@ void buffers_release(const skeleton_task *task, buffer *buffers)
 void *gather_from_devices(const skeleton_task *task, const buffer *buffers, size_t bytes,
                           bool reports)
 {
-    gather values = {.call = task->call, .size = bytes, .reports = reports};
-    char *own = gather_begin(&values);
+    all_gather values = {.call = task->call, .size = bytes, .reports = reports};
+    char *own = all_gather_begin(&values);
     FOR_EACH_DEVICE (d, task)
         if (!range_is_empty(task_part(task, d)))
             call_record_local(task->call, staging_read_small(&task->context->devices[d], buffers[d],
                                                              0, bytes, own + (size_t)d * bytes));
-    return gather_end(&values);
+    return all_gather_end(&values);
 }

@@ -6,7 +6,7 @@
 
 /* Collective. Downloads the first `bytes` of the buffer of each device whose working part is not
  * empty. Returns an array with that many bytes for every device of the job, in order, for the
- * caller to free. It is NULL on all ranks if any has failed; exchange/gather.h explains
+ * caller to free. It is NULL on all ranks if any has failed; exchange/all_gather.h explains
  * `reports`. */
 void *gather_from_devices(const skeleton_task *task, const buffer *buffers, size_t bytes,
                           bool reports);

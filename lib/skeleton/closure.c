@@ -100,7 +100,7 @@ static skl_status check_value(const skl_arg *arg, const parameter *to)
 
 static skl_status check_local(const skl_context *context, const skl_arg *arg, const parameter *to)
 {
-    uint64_t limit = context->least_limits[LIMIT_LOCAL_MEMORY];
+    uint64_t limit = context->min_limits[LIMIT_LOCAL_MEMORY];
     if (to->as->passed != LOCAL_POINTER)
         return FAIL(SKL_ERR_TYPE, "is given skl_local, but is no __local pointer");
     if (arg->size == 0 || arg->size > limit)
@@ -190,15 +190,15 @@ int view_binding_count(const skl_vector *vector)
 {
     if (vector && vector->pattern)
         return GATHER_BINDINGS + view_binding_count(vector->gathered);
-    return vector && vector->recipe ? vector->recipe->binding_count : 0;
+    return vector && vector->closure ? vector->closure->binding_count : 0;
 }
 
 bool view_reads(const skl_vector *view, const skl_vector *vector)
 {
     if (!view || view == vector)
         return view;
-    for (int i = 0; view->recipe && i < view->recipe->function->signature.count; i++)
-        if (view_reads(view->recipe->bindings[i].vector, vector))
+    for (int i = 0; view->closure && i < view->closure->function->signature.count; i++)
+        if (view_reads(view->closure->bindings[i].vector, vector))
             return true;
     return view_reads(view->gathered, vector);
 }

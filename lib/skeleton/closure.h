@@ -16,7 +16,7 @@ typedef struct {
     uint64_t number;    /* converted to the parameter's type, in the first `size` bytes */
 } binding;
 
-typedef struct recipe {
+typedef struct closure {
     skl_function *function;
     int unbound;       /* how many leading parameters the skeleton's kernel fills in */
     binding *bindings; /* one for each parameter; those of the unbound ones are zeroed */

@@ -29,8 +29,8 @@ skl_status skl_vector_copy_range(skl_vector *from, uint64_t first, uint64_t coun
                                  uint64_t to_first)
 {
     api_call call = vector_open_call(from ? from : to, "skl_vector_copy_range");
-    call_check(&call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 ", #%" PRIu64 ", %" PRIu64,
-               vector_serial(from), first, count, vector_serial(to), to_first);
+    call_check_same(&call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 ", #%" PRIu64 ", %" PRIu64,
+                    vector_serial(from), first, count, vector_serial(to), to_first);
     vector_require(&call, from, TO_COMPUTE, "the source");
     vector_require(&call, to, TO_WRITE, "the target");
     if (!call.stopped)
@@ -42,5 +42,5 @@ skl_status skl_vector_copy_range(skl_vector *from, uint64_t first, uint64_t coun
         storage_copy_range(&call, &stored->store, (range){first, first + count}, &to->store,
                            to_first);
     vector_release(stored);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

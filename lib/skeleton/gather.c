@@ -60,5 +60,5 @@ skl_status skl_gather(skl_pattern *pattern, skl_vector *x, skl_vector *out)
     task_set_output(&task, out, x ? x->store.type : NULL);
     task_execute_map(&task);
     vector_release(view);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

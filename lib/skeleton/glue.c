@@ -176,8 +176,8 @@ static void walk_closure(walk *state, const closure *of);
  * own cuts has been stored by task_prepare. */
 static void walk_element(walk *state, const skl_vector *vector)
 {
-    if (vector->recipe)
-        walk_closure(state, vector->recipe);
+    if (vector->closure)
+        walk_closure(state, vector->closure);
     else if (gathers_in_place(state->task, vector))
         walk_gather_view(state, vector);
     else if (vector->is_view && !vector->pattern)
@@ -499,8 +499,8 @@ static const char *label_of(const kernel_inputs *inputs, const kernel_template *
         return function_name(inputs->f->function);
     if (inputs->op)
         return function_name(inputs->op->function);
-    if (inputs->x && inputs->x->recipe)
-        return function_name(inputs->x->recipe->function);
+    if (inputs->x && inputs->x->closure)
+        return function_name(inputs->x->closure->function);
     return template->name;
 }
 

@@ -29,7 +29,7 @@ static size_t group_size_along(const skl_function *kernel, const size_t *given, 
 static skl_status choose_group(const skl_function *kernel, const size_t *given, work_range *work)
 {
     const size_t *required = kernel->required_group;
-    uint64_t items = 1, limit = kernel->context->least_limits[LIMIT_WORK_GROUP];
+    uint64_t items = 1, limit = kernel->context->min_limits[LIMIT_WORK_GROUP];
     work->has_group = given || required[0] > 0 || kernel->work_group > 0;
     if (!work->has_group && kernel->signature.declares_local)
         return FAIL(SKL_ERR_ARGUMENT,
@@ -112,7 +112,7 @@ skl_status skl_launch(skl_function *kernel, skl_vector *over, const skl_arg *arg
             call_record_local(&call, launch_on(&task, d, own));
     }
     task_finish(&task);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global,
@@ -139,5 +139,5 @@ skl_status skl_launch_range(skl_function *kernel, int dims, const size_t *global
     FOR_EACH_DEVICE (d, &task)
         call_record_local(&call, launch_on(&task, d, work));
     task_finish(&task);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -14,7 +14,7 @@ static skl_status map_or_zip(api_call *call, skl_function *f, const leading_para
     task_set_function(&task, f, leading, args);
     task_set_result(&task, out);
     task_execute_map(&task);
-    return call_end(call);
+    return call_end_collective(call);
 }
 
 skl_status skl_map(skl_function *f, skl_vector *x, const skl_arg *args, skl_vector *out)

@@ -71,7 +71,7 @@ skl_status map_on_device(const skeleton_task *task, int local)
     /* A function that asks for its work-item's id, uses local memory or has a work-group size
      * expects one work-item for each element. */
     const skl_function *f = task->f.function;
-    if (task->asks_ids || task->local_bytes > 0 || (f && f->work_group > 0))
+    if (task->uses_work_item_ids || task->local_bytes > 0 || (f && f->work_group > 0))
         return launch_packets(task, local, out, count, 1);
     if (!task->context->devices[local].gpu_shapes)
         return launch_spans(task, local, out, count);

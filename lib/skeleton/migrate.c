@@ -100,7 +100,7 @@ static skl_vector *migrate(const skeleton_task *task, const struct cuts *model)
         call_record_local(call, make_pieces(task_on_device(task, d), model,
                                             route_leaving(&pieces, d), &leaving[d]));
     struct cuts cuts = cuts_even(model->parts, 0);
-    bool is_routed = route_tell(&pieces) && route_gather_cuts(&pieces, &cuts);
+    bool is_routed = route_exchange_lengths(&pieces) && route_gather_cuts(&pieces, &cuts);
     skl_vector *out = vector_create(call, type, cuts.length, &cuts, false);
     if (is_routed && out) {
         arrays_send(task, &pieces, type, leaving, arriving);

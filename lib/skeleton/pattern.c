@@ -75,10 +75,10 @@ skl_pattern *pattern_create(api_call *call, const struct cuts *source, const str
 skl_status skl_pattern_destroy(skl_pattern *pattern)
 {
     api_call call = call_open(pattern ? pattern->context : NULL, "skl_pattern_destroy");
-    call_check(&call, "#%" PRIu64, pattern ? pattern->serial : 0);
+    call_check_same(&call, "#%" PRIu64, pattern ? pattern->serial : 0);
     if (!call.stopped)
         pattern_release(pattern);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 api_call pattern_open_call(const char *name, const skl_pattern *pattern, const skl_function *op,
@@ -87,7 +87,7 @@ api_call pattern_open_call(const char *name, const skl_pattern *pattern, const s
     api_call call = skeleton_open_call(name, NULL, op, x, NULL, args, out, "");
     if (!call.context && pattern)
         call = call_open(pattern->context, name);
-    call_check(&call, "pattern #%" PRIu64, pattern ? pattern->serial : 0);
+    call_check_same(&call, "pattern #%" PRIu64, pattern ? pattern->serial : 0);
     if (!call.stopped)
         call_record_shared(&call, REQUIRED(pattern, "the pattern"));
     if (!call.stopped && pattern && pattern->context != call.context)

@@ -21,12 +21,12 @@ void pattern_begin_creation(skeleton_task *task, api_call *call, skl_vector *int
     task_prepare(task);
 }
 
-void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
+void pattern_connect(skl_pattern *pattern, route *pieces, route_direction to_ghosts)
 {
     api_call *call = pieces->call;
     /* The cuts are not needed. Gathering them lets the plans use larger rounds. */
     struct cuts arrived = {0};
-    bool is_routed = route_tell(pieces) && route_gather_cuts(pieces, &arrived);
+    bool is_routed = route_exchange_lengths(pieces) && route_gather_cuts(pieces, &arrived);
     cuts_release(&arrived);
     if (!is_routed)
         call_agree(call);
@@ -49,9 +49,9 @@ void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts)
 
 skl_status pattern_hand_over(api_call *call, skl_pattern *pattern, skl_pattern **result)
 {
-    if (call_report(call) && result)
+    if (call_agree_unless_abort_mode(call) && result)
         *result = pattern;
     else
         pattern_release(pattern);
-    return call_end(call);
+    return call_end_collective(call);
 }

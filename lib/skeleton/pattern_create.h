@@ -13,7 +13,7 @@ void pattern_begin_creation(skeleton_task *task, api_call *call, skl_vector *int
  * `to_ghosts` is FORWARDS, or that it asks of it if that is BACKWARDS. This exchanges those
  * numbers, gives the pattern its two plans, and gives its parts their counts of ghosts and
  * exports_below. A failure of any rank stops the call. */
-void pattern_connect(skl_pattern *pattern, route *pieces, route_way to_ghosts);
+void pattern_connect(skl_pattern *pattern, route *pieces, route_direction to_ghosts);
 
 /* Ends a call that makes a pattern. A failure of any rank stops it in every error mode, since
  * kernels would index memory with whatever a half-made pattern holds. */

@@ -8,7 +8,7 @@
  * and sends it their ends. Empty runs are never exported. */
 #include <stdlib.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 #include "skeleton/array_exchange.h"
 #include "skeleton/pattern_create.h"
 #include "skeleton/prepare.h"
@@ -84,12 +84,12 @@ static skl_status check_total(const skl_pattern *pattern, const uint64_t *totals
 static void scan_counts(const skeleton_task *task, const skl_pattern *pattern, device_array *ends,
                         struct cuts *covered)
 {
-    gather sums = {.call = task->call, .size = sizeof(uint64_t)};
-    uint64_t *own = gather_begin(&sums);
+    all_gather sums = {.call = task->call, .size = sizeof(uint64_t)};
+    uint64_t *own = all_gather_begin(&sums);
     FOR_EACH_DEVICE (d, task)
         call_record_local(task->call,
                           find_ends(task_on_device(task, d), pattern, &ends[d], &own[d]));
-    uint64_t *totals = gather_end(&sums);
+    uint64_t *totals = all_gather_end(&sums);
     if (totals) {
         call_record_shared(task->call, check_total(pattern, totals));
         if (!task->call->stopped)

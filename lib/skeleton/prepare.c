@@ -82,8 +82,8 @@ static skl_status check_indices(const skeleton_task *task, const closure *of)
         const binding *bound = &of->bindings[i];
         uint64_t unused;
         int devices = task->context->device_count;
-        if (bound->kind == ARG_EACH && bound->vector->recipe)
-            RETURN_IF_ERROR(check_indices(task, bound->vector->recipe));
+        if (bound->kind == ARG_EACH && bound->vector->closure)
+            RETURN_IF_ERROR(check_indices(task, bound->vector->closure));
         else if (bound->kind == ARG_OWN_FIRST)
             RETURN_IF_ERROR(closure_convert_index(
                 of, i, cuts_start(vector_block_cuts(bound->vector), devices - 1), &unused));
@@ -96,7 +96,7 @@ static skl_status check_indices(const skeleton_task *task, const closure *of)
 
 static skl_status check_local_total(const skeleton_task *task)
 {
-    uint64_t limit = task->context->least_limits[LIMIT_LOCAL_MEMORY];
+    uint64_t limit = task->context->min_limits[LIMIT_LOCAL_MEMORY];
     if (task->local_bytes > limit)
         return FAIL(SKL_ERR_ARGUMENT,
                     "%zu bytes of local memory are asked for, but a device has only %" PRIu64,
@@ -111,7 +111,7 @@ static skl_status check_operands(const skeleton_task *task)
         RETURN_IF_ERROR(check_accumulation(task, &task->operands[i]));
     RETURN_IF_ERROR(check_local_total(task));
     RETURN_IF_ERROR(check_indices(task, &task->f));
-    return task->x && task->x->recipe ? check_indices(task, task->x->recipe) : SKL_OK;
+    return task->x && task->x->closure ? check_indices(task, task->x->closure) : SKL_OK;
 }
 
 /* The work goes where the data is: to the cuts of the first input that is in blocks, or else of an

@@ -289,7 +289,8 @@ static skl_status read_total(const skeleton_task *task, const char *subtrees, ch
 static bool conclude_reduce(const skeleton_task *task)
 {
     api_call *call = task->call;
-    return !call->stopped && (task->x->store.length > 0 ? call_confirm(call) : call_report(call));
+    return !call->stopped && (task->x->store.length > 0 ? call_agree_if_return_mode(call)
+                                                        : call_agree_unless_abort_mode(call));
 }
 
 static void begin_reduce(skeleton_task *task, api_call *call, skl_function *op, skl_vector *x,
@@ -319,7 +320,7 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
         char *subtrees = task.context->device_count > 1 ? gather_subtrees(&task) : NULL;
         /* Programs branch on the result. If no agreement follows, a rank that failed to read it
          * would take another path than the rest, so it has to succeed. */
-        if (task.context->confirms || task.context->comm.size == 1) {
+        if (task.context->some_rank_returns || task.context->comm.size == 1) {
             if (call.status == SKL_OK)
                 call_record_local(&call, read_total(&task, subtrees, &value));
         } else if (!call.stopped) {
@@ -331,7 +332,7 @@ skl_status skl_reduce(skl_function *op, skl_vector *x, const skl_arg *args, size
         memcpy(result, value ? (void *)value : op->identity, size);
     free(value);
     task_finish(&task);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 static skl_status check_scalar(const skeleton_task *task, const skl_vector *out)
@@ -380,5 +381,5 @@ skl_status skl_reduce_into(skl_function *op, skl_vector *x, const skl_arg *args,
             storage_adopt_buffer(&out->store, d, 0, &totals[d]);
     }
     buffers_release(&task, totals);
-    return call_end(&call);
+    return call_end_collective(&call);
 }

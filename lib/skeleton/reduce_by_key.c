@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 #include "skeleton/array_exchange.h"
 #include "skeleton/prepare.h"
 #include "skeleton/runs.h"
@@ -180,11 +180,11 @@ static bool route_keys(const skeleton_task *task, const device_array *keys, rout
 {
     api_call *call = task->call;
     size_t devices = (size_t)task->context->device_count;
-    gather samples = {.call = call, .size = sizeof(key_samples)};
-    key_samples *own = gather_begin(&samples);
+    all_gather samples = {.call = call, .size = sizeof(key_samples)};
+    key_samples *own = all_gather_begin(&samples);
     FOR_EACH_DEVICE (d, task)
         call_record_local(call, sample_keys(task_on_device(task, d), keys[d], &own[d]));
-    key_samples *all = gather_end(&samples);
+    key_samples *all = all_gather_end(&samples);
     if (!all)
         return false;
     uint64_t *splitters = NULL;
@@ -198,7 +198,7 @@ static bool route_keys(const skeleton_task *task, const device_array *keys, rout
                                                route_leaving(pieces, d)));
     free(splitters);
     free(all);
-    return route_tell(pieces);
+    return route_exchange_lengths(pieces);
 }
 
 /* Replaces the devices' partial results by whole ones. False if a rank has failed before that. */
@@ -228,11 +228,11 @@ static bool fold_across(const skeleton_task *task, const element_type *key_type,
  * failed, it returns false and leaves the cuts as they are. */
 static bool gather_cuts(const skeleton_task *task, const device_array *keys, struct cuts *cuts)
 {
-    gather lengths = {.call = task->call, .size = sizeof(uint64_t)};
-    uint64_t *own = gather_begin(&lengths);
+    all_gather lengths = {.call = task->call, .size = sizeof(uint64_t)};
+    uint64_t *own = all_gather_begin(&lengths);
     FOR_EACH_DEVICE (d, task)
         own[d] = keys[d].count;
-    uint64_t *all = gather_end(&lengths);
+    uint64_t *all = all_gather_end(&lengths);
     bool is_gathered = all != NULL;
     if (!task->call->stopped && is_gathered)
         RETRY_WITH_RESERVE(task->call, cuts_from_counts(task->context->device_count, all, cuts));

@@ -92,9 +92,9 @@ static skl_status scan(const char *name, skl_function *op, skl_vector *x, const 
     task_prepare(&task);
     if (!call.stopped)
         scan_parts(&task, inclusive);
-    call_confirm(&call);
+    call_agree_if_return_mode(&call);
     task_finish(&task);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_scan(skl_function *op, skl_vector *x, const skl_arg *args, skl_vector *out)

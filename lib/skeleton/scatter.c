@@ -193,7 +193,7 @@ static skl_status execute(scatter_job *job, skl_vector *out)
     skeleton_task *task = &job->task;
     api_call *call = task->call;
     if (call->stopped)
-        return call_end(call);
+        return call_end_collective(call);
     task->cuts = &job->pattern->source;
     task_prepare(task);
     open_output(job, out);
@@ -205,7 +205,7 @@ static skl_status execute(scatter_job *job, skl_vector *out)
     arrays_release(task, ghosts);
     close_output(job, out);
     task_finish(task);
-    return call_end(call);
+    return call_end_collective(call);
 }
 
 skl_status skl_scatter(skl_pattern *pattern, skl_vector *x, skl_vector *out)

@@ -64,7 +64,7 @@ static bool exchange_lengths(global_sort *job, const uint64_t *starts)
         for (size_t receiver = 0; receiver < devices; receiver++)
             route_leaving(&job->pieces, d)[receiver] = row[receiver + 1] - row[receiver];
     }
-    return route_tell(&job->pieces);
+    return route_exchange_lengths(&job->pieces);
 }
 
 /* The pieces add up to the device's part, unless the key function has given different answers for
@@ -160,10 +160,10 @@ static skl_status sort(const char *name, skl_function *key, skl_vector *x, const
     task_prepare(&task);
     sort_parts(&job, travels);
     if (is_global)
-        call_confirm(&call);
+        call_agree_if_return_mode(&call);
     task_finish(&task);
     vector_release(stored);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_sort(skl_function *key, skl_vector *x, const skl_arg *args, skl_vector *out)

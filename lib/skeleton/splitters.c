@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 
 enum { DIGIT_BITS = 8, DIGIT_MASK = 255, PROBES = 255 };
 
@@ -135,11 +135,11 @@ static void share_equal_items(const search *job, uint64_t *starts)
 /* Collective. Joins the key bits of all devices into `all`. False if any rank has failed. */
 static bool gather_key_bits(const skeleton_task *task, const key_bits *seen, key_bits *all)
 {
-    gather bits = {.call = task->call, .size = sizeof *seen};
-    void *own = gather_begin(&bits);
+    all_gather bits = {.call = task->call, .size = sizeof *seen};
+    void *own = all_gather_begin(&bits);
     if (own)
         memcpy(own, seen, (size_t)task->context->local_count * sizeof *seen);
-    key_bits *each = gather_end(&bits);
+    key_bits *each = all_gather_end(&bits);
     bool is_gathered = each != NULL;
     for (int number = 0; is_gathered && number < task->context->device_count; number++)
         *all = (key_bits){all->ones | each[number].ones, all->zeros | each[number].zeros};

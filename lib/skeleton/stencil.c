@@ -174,7 +174,7 @@ static skl_status check_function(const skeleton_task *task, const request *asked
         return closure_prefix_error(
             &task->f, 0, FAIL(SKL_ERR_TYPE, "is given elements of type %s", given->name));
     for (int count = 1; count < GRID_DIMS; count++)
-        if (f->signature.offset_counts[count] && count != asked->dims)
+        if (f->signature.has_offset_count[count] && count != asked->dims)
             return FAIL(SKL_ERR_ARGUMENT,
                         "\"%s\" gives skl_at %d offset(s), but the grid has %d dimension(s); give "
                         "one for each, or three",
@@ -244,7 +244,7 @@ static void bind_and_execute(api_call *call, const request *asked, stencil *job,
         stencil_execute(job, x);
         job->task = NULL;
     }
-    call_confirm(call);
+    call_agree_if_return_mode(call);
     task_finish(&task);
 }
 
@@ -274,7 +274,7 @@ static skl_status execute_request(const request *asked)
     if (!call.stopped)
         call_record_shared(&call, read_request(asked, &job.shape, &length));
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
 
     /* A task takes its length from a vector. A resampling without an output makes an index view for
      * that. */
@@ -289,7 +289,7 @@ static skl_status execute_request(const request *asked)
     for (int i = 0; i < windows.count; i++)
         vector_release(windows.stored[i]);
     vector_release(indices);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_stencil(skl_function *f, skl_vector *x, int dims, const skl_axis *axes,

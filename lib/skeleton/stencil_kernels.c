@@ -210,7 +210,7 @@ static skl_status launch_columns(const stencil *job, range cells, cell_tile tile
 static skl_status launch_rows(const stencil *job, range cells, launch *kernel)
 {
     uint64_t segment = job->task->is_costly ? CPU_COSTLY_SEGMENT : CPU_SEGMENT;
-    range clear = scaled_clear_cells(&job->shape, 0);
+    range clear = scaled_boundary_free_cells(&job->shape, 0);
     launch_ulong(kernel, segment);
     launch_ulong(kernel, clear.first);
     launch_ulong(kernel, clear.end);

@@ -19,11 +19,12 @@ api_call skeleton_open_call(const char *name, const skl_function *f, const skl_f
     if (call.context && call.context->checks) {
         char described[ARGS_DESCRIPTION];
         describe_args(args, !f, described, sizeof described);
-        call_check(&call,
-                   "\"%s\" #%" PRIu64 " #%" PRIu64 ", inputs #%" PRIu64 " #%" PRIu64
-                   "%s, output #%" PRIu64 "%s",
-                   function ? function_name(function) : "", function_serial(f), function_serial(op),
-                   vector_serial(x), vector_serial(y), described, vector_serial(out), more);
+        call_check_same(&call,
+                        "\"%s\" #%" PRIu64 " #%" PRIu64 ", inputs #%" PRIu64 " #%" PRIu64
+                        "%s, output #%" PRIu64 "%s",
+                        function ? function_name(function) : "", function_serial(f),
+                        function_serial(op), vector_serial(x), vector_serial(y), described,
+                        vector_serial(out), more);
     }
     return call;
 }
@@ -39,7 +40,8 @@ void task_begin(skeleton_task *task, api_call *call)
     task->cuts = NULL;
     task->output = NULL;
     task->widest = task->local_bytes = task->private_bytes = 0;
-    task->is_costly = task->asks_ids = task->writes_arguments = task->reads_by_index = false;
+    task->is_costly = task->uses_work_item_ids = task->writes_arguments = task->reads_by_index =
+        false;
     task->operand_count = 0;
 }
 
@@ -118,8 +120,8 @@ static void collect_elements(skeleton_task *task, skl_vector *vector)
 {
     if (task->call->stopped)
         return;
-    if (vector->recipe) {
-        collect_closure(task, vector->recipe);
+    if (vector->closure) {
+        collect_closure(task, vector->closure);
     } else if (vector->pattern) {
         vector_require(task->call, vector->gathered, TO_COMPUTE, "the input of a gather view");
         add_operand(task, vector, BY_INDEX, false);
@@ -170,7 +172,7 @@ static void collect_closure(skeleton_task *task, const closure *of)
         return;
     const signature *traits = &of->function->signature;
     task->is_costly |= traits->has_loops && of != &task->op;
-    task->asks_ids |= traits->asks_ids;
+    task->uses_work_item_ids |= traits->uses_work_item_ids;
     task->private_bytes += traits->private_bytes;
     for (int i = of->unbound; i < traits->count && !task->call->stopped; i++)
         collect_binding(task, of, i);

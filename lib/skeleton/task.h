@@ -9,9 +9,9 @@
  *     task_prepare(&task);                      brings them to the devices (prepare.h)
  *     FOR_EACH_DEVICE (d, &task)
  *         call_record_local(&call, ...);        launches kernels (glue.h)
- *     call_confirm(&call);                      only if the skeleton itself has sent messages
- *     task_finish(&task);                       records what the kernels have written
- *     return call_end(&call);
+ *     call_agree_if_return_mode(&call);                      only if the skeleton itself has sent
+ * messages task_finish(&task);                       records what the kernels have written return
+ * call_end_collective(&call);
  *
  * The steps need no guards, and their handles may be NULL: a step that finds a fault stops the
  * call, and the later ones then only clean up. The skeleton's own code must test call.stopped
@@ -65,13 +65,13 @@ typedef struct {
     operand *output;         /* NULL if there is none */
 
     /* What skeletons choose their kernels' shapes by. */
-    size_t widest;          /* the size of the largest element that is read by index */
-    size_t local_bytes;     /* of skl_local arguments */
-    uint64_t private_bytes; /* of all functions, for one work-item */
-    bool is_costly;         /* f or a view has a loop, so arithmetic may outweigh memory traffic */
-    bool asks_ids;          /* a function asks which work-item it is in */
-    bool writes_arguments;  /* a function may write a vector through a pointer */
-    bool reads_by_index;    /* f has a parameter that is bound to a vector's current element */
+    size_t widest;           /* the size of the largest element that is read by index */
+    size_t local_bytes;      /* of skl_local arguments */
+    uint64_t private_bytes;  /* of all functions, for one work-item */
+    bool is_costly;          /* f or a view has a loop, so arithmetic may outweigh memory traffic */
+    bool uses_work_item_ids; /* a function asks which work-item it is in */
+    bool writes_arguments;   /* a function may write a vector through a pointer */
+    bool reads_by_index;     /* f has a parameter that is bound to a vector's current element */
 
     int operand_count;
     operand operands[MAX_OPERANDS];

@@ -7,9 +7,9 @@
 
 static void release_inputs(skl_vector *view)
 {
-    for (int i = 0; i < view->recipe->function->signature.count; i++)
-        vector_release(view->recipe->bindings[i].vector);
-    function_release(view->recipe->function);
+    for (int i = 0; i < view->closure->function->signature.count; i++)
+        vector_release(view->closure->bindings[i].vector);
+    function_release(view->closure->function);
 }
 
 /* One allocation holds the closure, its bindings and their values, so that the vector can free it
@@ -40,7 +40,7 @@ static skl_status copy_closure(const closure *bound, closure **copy)
  * it. */
 static void adopt_closure(skl_vector *view, closure *kept)
 {
-    view->recipe = kept;
+    view->closure = kept;
     view->release_inputs = release_inputs;
     function_retain(kept->function);
     for (int i = 0; i < kept->function->signature.count; i++) {
@@ -85,7 +85,7 @@ static skl_status create_view(api_call *call, skl_function *f, const leading_par
     if (!call->stopped)
         call_record_shared(call, check_view(call->context, &bound));
     if (call->stopped)
-        return call_end(call);
+        return call_end_collective(call);
 
     RETRY_WITH_RESERVE(call, copy_closure(&bound, &kept));
     skl_vector *view =
@@ -119,7 +119,7 @@ static skl_status create_index_view(api_call *call, uint64_t length, const struc
     if (call->status == SKL_OK)
         call_record_local(call, REQUIRED(view, "the place for the view"));
     if (call->stopped)
-        return call_end(call);
+        return call_end_collective(call);
     skl_vector *made = vector_create(call, type_find(call->context, "ulong"), length, cuts, true);
     if (made && cuts)
         made->cut_like = made;
@@ -129,7 +129,7 @@ static skl_status create_index_view(api_call *call, uint64_t length, const struc
 skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **view)
 {
     api_call call = call_open(context, "skl_index_view");
-    call_check(&call, "%" PRIu64, length);
+    call_check_same(&call, "%" PRIu64, length);
     if (!call.stopped)
         call_record_shared(&call, REQUIRED(context, "the context"));
     if (!call.stopped && length > INT64_MAX)
@@ -141,7 +141,7 @@ skl_status skl_index_view(skl_context *context, uint64_t length, skl_vector **vi
 skl_status skl_index_view_like(skl_vector *model, skl_vector **view)
 {
     api_call call = vector_open_call(model, "skl_index_view_like");
-    call_check(&call, "#%" PRIu64, vector_serial(model));
+    call_check_same(&call, "#%" PRIu64, vector_serial(model));
     if (!call.stopped)
         call_record_shared(&call, REQUIRED(model, "the model"));
     return create_index_view(&call, skl_vector_length(model),

@@ -84,7 +84,7 @@ static skl_status find_machines(transport *of, comm *node)
     if (status == SKL_OK) {
         machines[of->group->rank] = (uint64_t)of->group->rank;
         comm_broadcast(node, 0, &machines[of->group->rank], sizeof *machines);
-        comm_gather(of->group, machines, sizeof *machines);
+        comm_all_gather(of->group, machines, sizeof *machines);
         status = list_node_devices(of, machines);
         if (status == SKL_OK)
             status = find_runs(of, machines);
@@ -160,7 +160,7 @@ skl_status transport_open(comm *group, device *devices, const struct cuts *ranks
     RETURN_IF_ERROR(status);
 
     uint64_t worst = worst_in_node(opened);
-    comm_largest(group, &worst, 1);
+    comm_max(group, &worst, 1);
     opened->nodes_use_peer = worst == TRANSPORT_PEER;
     opened->uses_mpi = worst == TRANSPORT_MPI || opened->nodes.parts > 1;
     return opened->uses_mpi

@@ -61,7 +61,7 @@ skl_status skl_vector_acquire(skl_vector *vector, skl_access access, skl_part *p
     skl_status status = begin_access(vector, access, part);
     if (status == SKL_OK)
         status = acquire_on_host(vector, access, storage_rank_range(&vector->store), part);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 skl_status skl_vector_acquire_range(skl_vector *vector, skl_access access, uint64_t first,
@@ -73,7 +73,7 @@ skl_status skl_vector_acquire_range(skl_vector *vector, skl_access access, uint6
         status = vector_check_range(vector, first, count);
     if (status == SKL_OK)
         status = acquire_on_host(vector, access, (range){first, first + count}, part);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 static skl_status acquire_for_opencl(skl_vector *vector, skl_access access, skl_cl_part *parts)
@@ -100,7 +100,7 @@ skl_status skl_cl_acquire(skl_vector *vector, skl_access access, skl_cl_part *pa
     skl_status status = begin_access(vector, access, parts);
     if (status == SKL_OK)
         status = acquire_for_opencl(vector, access, parts);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 static skl_status acquire_for_cuda(skl_vector *vector, skl_access access, skl_cuda_part *parts)
@@ -132,7 +132,7 @@ skl_status skl_cuda_acquire(skl_vector *vector, skl_access access, skl_cuda_part
     skl_status status = begin_access(vector, access, parts);
     if (status == SKL_OK)
         status = acquire_for_cuda(vector, access, parts);
-    return call_close(&call, status);
+    return call_end_local(&call, status);
 }
 
 static skl_status end_access(skl_vector *vector)
@@ -147,5 +147,5 @@ static skl_status end_access(skl_vector *vector)
 skl_status skl_vector_release(skl_vector *vector)
 {
     api_call call = vector_open_call(vector, "skl_vector_release");
-    return call_close(&call, end_access(vector));
+    return call_end_local(&call, end_access(vector));
 }

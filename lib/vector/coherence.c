@@ -14,7 +14,7 @@
  * from the other's. Data never moves between two devices here.
  *
  * Uploads are only queued, so the host's memory must not change or be freed until
- * storage_settle_host has waited for them. Downloads have finished when their call returns. */
+ * storage_wait_for_uploads has waited for them. Downloads have finished when their call returns. */
 #include <assert.h>
 #include <string.h>
 
@@ -76,17 +76,6 @@ void storage_repeat_pattern(const storage *of, range elements, char *to)
         memcpy(to + done, to, min_of(done, bytes - done));
 }
 
-skl_status storage_settle_host(storage *of)
-{
-    skl_status status = SKL_OK;
-    for (int d = 0; d < of->context->local_count; d++) {
-        skl_status waited = device_await(&of->context->devices[d], &of->sides[d].reading_host);
-        if (status == SKL_OK)
-            status = waited;
-    }
-    return status;
-}
-
 /* Gives the host memory for this rank's whole range, keeping what is valid. */
 static skl_status reserve_host(storage *of)
 {
@@ -94,7 +83,7 @@ static skl_status reserve_host(storage *of)
     range needed = storage_rank_range(of);
     if (host->is_wrapped || range_covers(capacity_of(of, host->origin, host->memory.bytes), needed))
         return SKL_OK;
-    RETURN_IF_ERROR(storage_settle_host(of));
+    RETURN_IF_ERROR(storage_wait_for_uploads(of));
     host_memory larger;
     RETURN_IF_ERROR(host_memory_create(bytes_of(of, needed), &larger));
     for (run_walk walk = {.set = &host->valid, .rest = needed}; next_run(&walk);)
@@ -240,7 +229,7 @@ skl_status storage_mark_host_written(storage *of, range elements)
     if (range_is_empty(elements))
         return SKL_OK;
     RETURN_IF_ERROR(reserve_host(of));
-    RETURN_IF_ERROR(storage_settle_host(of));
+    RETURN_IF_ERROR(storage_wait_for_uploads(of));
     RETURN_IF_ERROR(range_set_add(&of->host.valid, elements));
     for (int d = 0; d < of->context->local_count; d++)
         RETURN_IF_ERROR(range_set_remove(&of->sides[d].valid, elements));
@@ -293,7 +282,7 @@ skl_status storage_to_host(storage *of, range elements)
         return SKL_OK;
     assert(range_covers(storage_rank_range(of), elements));
     RETURN_IF_ERROR(reserve_host(of));
-    RETURN_IF_ERROR(storage_settle_host(of));
+    RETURN_IF_ERROR(storage_wait_for_uploads(of));
     /* The devices of an SKL_COPY vector all have the same contents, so the first is enough. */
     int holders = of->distribution == SKL_COPY ? 1 : of->context->local_count;
     for (int d = 0; d < holders; d++) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 #include "vector/redistribute.h"
 #include "vector/vector.h"
 
@@ -11,8 +11,8 @@
 static range begin_range(api_call *call, skl_vector *vector, vector_use use, uint64_t first,
                          uint64_t count, const void *data)
 {
-    call_check(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s", vector_serial(vector), first,
-               count, count > 0 && !data ? ", NULL" : "");
+    call_check_same(call, "#%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s", vector_serial(vector), first,
+                    count, count > 0 && !data ? ", NULL" : "");
     vector_require(call, vector, use, "the vector");
     if (!call->stopped)
         call_record_shared(call, vector_check_range(vector, first, count));
@@ -30,7 +30,7 @@ skl_status skl_vector_write(skl_vector *vector, uint64_t first, uint64_t count, 
     api_call call = vector_open_call(vector, "skl_vector_write");
     range written = begin_range(&call, vector, TO_WRITE, first, count, data);
     if (call.stopped || count == 0)
-        return call_end(&call);
+        return call_end_collective(&call);
     storage *store = &vector->store;
     range own = range_overlap(written, storage_rank_range(store));
     store->is_uniform = false;
@@ -41,7 +41,7 @@ skl_status skl_vector_write(skl_vector *vector, uint64_t first, uint64_t count, 
         memmove(storage_host_address(store, own.first),
                 (const char *)data + (own.first - first) * store->type->size,
                 range_count(own) * store->type->size);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 /* Gives every rank the other ranks' elements, once each has put its own in place. MPI counts in
@@ -54,8 +54,8 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
         max_of(min_of(context->chunk * (size_t)context->comm.size, LARGEST_MESSAGE) / size, 1);
     for (uint64_t round = 0; round < divide_up(range_count(wanted), step); round++) {
         range slice = range_step(wanted, step, round);
-        parcels all = {data + (slice.first - wanted.first) * size, tables,
-                       tables + context->comm.size};
+        rank_segments all = {data + (slice.first - wanted.first) * size, tables,
+                             tables + context->comm.size};
         for (int rank = 0; rank < context->comm.size; rank++) {
             range devices = cuts_part(&context->ranks, rank);
             range held =
@@ -63,7 +63,7 @@ static void gather_read(const storage *store, range wanted, char *data, int *tab
             all.counts[rank] = (int)(range_count(held) * size);
             all.offsets[rank] = (int)((min_of(held.first, slice.end) - slice.first) * size);
         }
-        comm_gather_parcels(&context->comm, &all);
+        comm_all_gather_varying(&context->comm, &all);
     }
 }
 
@@ -81,11 +81,11 @@ static void copy_own(const storage *store, range own, char *to)
 static void read_small(api_call *call, const storage *store, range wanted, void *data)
 {
     size_t size = store->type->size;
-    gather elements = {call, &store->cuts, wanted, size, .reports = true};
-    char *own = gather_begin(&elements);
+    all_gather elements = {call, &store->cuts, wanted, size, .reports = true};
+    char *own = all_gather_begin(&elements);
     if (own)
         copy_own(store, range_overlap(wanted, storage_rank_range(store)), own);
-    char *all = gather_end(&elements);
+    char *all = all_gather_end(&elements);
     if (all && !range_is_empty(wanted))
         memcpy(data, all, range_count(wanted) * size);
     free(all);
@@ -100,7 +100,7 @@ static void read_large(api_call *call, const storage *store, range wanted, char 
     int *tables = NULL;
     if (call->status == SKL_OK)
         call_record_local(call, ALLOCATE(tables, 2 * (size_t)call->context->comm.size));
-    if (call_report(call) && tables) {
+    if (call_agree_unless_abort_mode(call) && tables) {
         if (!range_is_empty(own))
             copy_own(store, own, data + (own.first - wanted.first) * store->type->size);
         if (!has_all)
@@ -114,7 +114,7 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
     api_call call = vector_open_call(vector, "skl_vector_read");
     range wanted = begin_range(&call, vector, TO_READ, first, count, data);
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
     storage *store = &vector->store;
     if (call.status == SKL_OK && !store->is_uniform)
         call_record_local(&call,
@@ -124,7 +124,7 @@ skl_status skl_vector_read(skl_vector *vector, uint64_t first, uint64_t count, v
         read_small(&call, store, wanted, data);
     else
         read_large(&call, store, wanted, data);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 /* For check=on. Equal elements may differ in their padding, so a type that may have any is not
@@ -149,8 +149,8 @@ static skl_status check_element(const element_type *type, const void *element, s
 skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
 {
     api_call call = vector_open_call(vector, "skl_vector_fill");
-    call_check(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector), size,
-               hash_element(vector, element, size));
+    call_check_same(&call, "#%" PRIu64 ", %zu bytes with hash %016" PRIx64, vector_serial(vector),
+                    size, hash_element(vector, element, size));
     vector_require(&call, vector, TO_WRITE, "the vector");
     if (!call.stopped)
         call_record_shared(&call, check_element(vector->store.type, element, size));
@@ -158,7 +158,7 @@ skl_status skl_vector_fill(skl_vector *vector, const void *element, size_t size)
         vector_abandon_copies(vector);
         storage_fill(&vector->store, element);
     }
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 static skl_status check_alike(const storage *from, const storage *to)
@@ -176,7 +176,7 @@ static skl_status check_alike(const storage *from, const storage *to)
 skl_status skl_vector_copy(skl_vector *from, skl_vector *to)
 {
     api_call call = vector_open_call(from ? from : to, "skl_vector_copy");
-    call_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(from), vector_serial(to));
+    call_check_same(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(from), vector_serial(to));
     vector_require(&call, from, TO_READ, "the source");
     vector_require(&call, to, TO_WRITE, "the target");
     if (!call.stopped)
@@ -186,5 +186,5 @@ skl_status skl_vector_copy(skl_vector *from, skl_vector *to)
         vector_abandon_copies(to);
         storage_assign(&call, &from->store, &to->store);
     }
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -79,7 +79,7 @@ static void move_elements(api_call *call, range_copy *job)
                                  .subject = job,
                                  .source = start_of_source,
                                  .target = start_of_target});
-    call_confirm(call);
+    call_agree_if_return_mode(call);
 }
 
 /* Brings the source's elements to their devices, and gives the target's devices their buffers. */
@@ -100,9 +100,9 @@ void storage_copy_range(api_call *call, storage *from, range elements, storage *
         return;
     range_copy job = {{from, elements, {0}},
                       {to, {to_first, to_first + range_count(elements)}, {0}}};
-    RETRY_WITH_RESERVE(call, cuts_of_window(&from->cuts, job.from.elements, &job.from.cuts));
+    RETRY_WITH_RESERVE(call, cuts_of_range(&from->cuts, job.from.elements, &job.from.cuts));
     if (!call->stopped)
-        RETRY_WITH_RESERVE(call, cuts_of_window(&to->cuts, job.to.elements, &job.to.cuts));
+        RETRY_WITH_RESERVE(call, cuts_of_range(&to->cuts, job.to.elements, &job.to.cuts));
     if (call->status == SKL_OK)
         call_record_local(call, prepare_devices(&job));
     if (!call->stopped)

@@ -1,14 +1,14 @@
 /* The public calls that make and destroy stored vectors. */
 #include <stdlib.h>
 
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 #include "vector/vector.h"
 
 static const element_type *begin_creation(api_call *call, const char *type_name, uint64_t length,
                                           skl_vector **result)
 {
     const element_type *type = NULL;
-    call_check(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
+    call_check_same(call, "%s, %" PRIu64, type_name ? type_name : "NULL", length);
     if (!call->stopped)
         call_record_shared(call, REQUIRED(call->context, "the context"));
     if (call->status == SKL_OK)
@@ -32,7 +32,7 @@ skl_status skl_vector_create_like(skl_vector *model, const char *type_name, skl_
     call_record_shared(&call, REQUIRED(model, "the model"));
     const element_type *type = begin_creation(&call, type_name, skl_vector_length(model), vector);
     if (call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
     return vector_hand_over(
         &call, vector_create(&call, type, model->store.length, vector_block_cuts(model), false),
         vector);
@@ -68,8 +68,8 @@ skl_status skl_vector_create_cut(skl_context *context, const char *type_name, co
 {
     api_call call = call_open(context, "skl_vector_create_cut");
     size_t entries = context && cuts ? (size_t)context->device_count + 1 : 0;
-    call_check(&call, "cuts with hash %016" PRIx64,
-               entries ? digest_bytes(cuts, entries * sizeof *cuts).low : 0);
+    call_check_same(&call, "cuts with hash %016" PRIx64,
+                    entries ? digest_bytes(cuts, entries * sizeof *cuts).low : 0);
     const element_type *type =
         begin_creation(&call, type_name, entries ? cuts[entries - 1] : 0, vector);
     if (!call.stopped)
@@ -101,11 +101,11 @@ static uint64_t count_for_device(const skl_context *context, const host_array *a
  * is no vector to go on with. The ranks then agree to stop the call, in every error mode. */
 static void gather_cuts(api_call *call, const host_array *array, struct cuts *cuts)
 {
-    gather lengths = {.call = call, .size = sizeof array->count};
-    uint64_t *own = gather_begin(&lengths);
+    all_gather lengths = {.call = call, .size = sizeof array->count};
+    uint64_t *own = all_gather_begin(&lengths);
     for (int d = 0; own && d < call->context->local_count; d++)
         own[d] = count_for_device(call->context, array, d);
-    uint64_t *all = gather_end(&lengths);
+    uint64_t *all = all_gather_end(&lengths);
     if (all)
         RETRY_WITH_RESERVE(call, cuts_from_counts(call->context->device_count, all, cuts));
     else
@@ -122,7 +122,7 @@ static skl_status check_array(const skl_context *context, const element_type *ty
         return FAIL(SKL_ERR_MEMORY,
                     "no array holds %" PRIu64 " elements of %zu bytes, and a device allows %" PRIu64
                     " bytes in one buffer",
-                    count, type->size, context->least_limits[LIMIT_ALLOCATION]);
+                    count, type->size, context->min_limits[LIMIT_ALLOCATION]);
     return SKL_OK;
 }
 
@@ -192,7 +192,7 @@ static void unwrap(api_call *call, skl_vector *vector)
     storage *store = &vector->store;
     if (call->status == SKL_OK)
         call_record_local(call, save_contents(vector));
-    skl_status settled = storage_settle_host(store);
+    skl_status settled = storage_wait_for_uploads(store);
     if (call->status == SKL_OK)
         call_record_local(call, settled);
     range_set_free(&store->host.valid);
@@ -202,20 +202,22 @@ static void unwrap(api_call *call, skl_vector *vector)
 skl_status skl_vector_destroy(skl_vector *vector)
 {
     api_call call = vector_open_call(vector, "skl_vector_destroy");
-    call_check(&call, "#%" PRIu64, vector_serial(vector));
+    call_check_same(&call, "#%" PRIu64, vector_serial(vector));
     if (!vector || call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
     bool returns_array = vector->is_wrapped && !vector->is_read_only;
+    /* If the vector is still on loan, CUDA's writes must reach its array and the views of it. */
+    call_record_local(&call, vector_end_cuda_loan(vector));
     if (vector->is_wrapped)
         unwrap(&call, vector);
     vector->acquired = 0;
     vector_release(vector);
     if (!returns_array || call.stopped)
-        return call_end(&call);
+        return call_end_collective(&call);
 
     /* The program is about to read its array. As an acquire does, this call therefore returns any
      * failure that this rank knows of, and the failure stays deferred for the other ranks. */
     if (call.status != SKL_OK)
         comm_defer(&call.context->comm, call.status, call.name);
-    return call_close(&call, comm_deferred(&call.context->comm));
+    return call_end_local(&call, comm_deferred(&call.context->comm));
 }

@@ -56,7 +56,8 @@ static skl_status check_distribution(skl_distribution distribution)
 skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distribution)
 {
     api_call call = vector_open_call(vector, "skl_vector_distribute");
-    call_check(&call, "#%" PRIu64 ", %s", vector_serial(vector), distribution_name(distribution));
+    call_check_same(&call, "#%" PRIu64 ", %s", vector_serial(vector),
+                    distribution_name(distribution));
     if (!call.stopped)
         call_record_shared(&call, check_distribution(distribution));
     if (distribution == SKL_BLOCK)
@@ -66,13 +67,13 @@ skl_status skl_vector_distribute(skl_vector *vector, skl_distribution distributi
     merge_if_accumulating(&call, vector, distribution == SKL_COPY);
     if (!call.stopped && distribution != vector->store.distribution)
         storage_redistribute(&call, &vector->store, distribution);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 skl_status skl_vector_balance(skl_vector *vector)
 {
     api_call call = vector_open_call(vector, "skl_vector_balance");
-    call_check(&call, "#%" PRIu64, vector_serial(vector));
+    call_check_same(&call, "#%" PRIu64, vector_serial(vector));
     require_movable(&call, vector);
     vector_merge(&call, vector);
     if (!call.stopped && vector->store.distribution != SKL_BLOCK)
@@ -81,7 +82,7 @@ skl_status skl_vector_balance(skl_vector *vector)
                                        distribution_name(vector->store.distribution)));
     if (!call.stopped)
         storage_redistribute(&call, &vector->store, SKL_BLOCK);
-    return call_end(&call);
+    return call_end_collective(&call);
 }
 
 static skl_status check_merging_op(const skl_vector *vector, const skl_function *op)
@@ -98,7 +99,7 @@ static skl_status check_merging_op(const skl_vector *vector, const skl_function 
 skl_status skl_vector_accumulate(skl_vector *vector, skl_function *op)
 {
     api_call call = vector_open_call(vector, "skl_vector_accumulate");
-    call_check(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(vector), function_serial(op));
+    call_check_same(&call, "#%" PRIu64 ", #%" PRIu64, vector_serial(vector), function_serial(op));
     require_movable(&call, vector);
     if (!call.stopped)
         call_record_shared(&call, check_merging_op(vector, op));
@@ -112,5 +113,5 @@ skl_status skl_vector_accumulate(skl_vector *vector, skl_function *op)
         if (vector->store.is_uniform)
             storage_drop(&vector->store);
     }
-    return call_end(&call);
+    return call_end_collective(&call);
 }

@@ -221,13 +221,13 @@ static void merge_across_devices(api_call *call, merge *job)
         call_record_local(call, ALLOCATE(job->partial, (size_t)context->local_count));
     for (level which = WITHIN_NODES; which <= last; which++)
         reserve_buffers(call, job, which);
-    call_confirm(call);
+    call_agree_if_return_mode(call);
     for (level which = WITHIN_NODES; which <= last; which++) {
         exchange moving = exchange_at(call, job, which);
         job->folds_old = job->has_old && which == last;
         exchange_run(&moving);
     }
-    call_confirm(call);
+    call_agree_if_return_mode(call);
     for (int d = 0; job->scratch && job->partial && d < context->local_count; d++) {
         buffer_release(&context->devices[d], &job->scratch[d]);
         buffer_release(&context->devices[d], &job->partial[d]);

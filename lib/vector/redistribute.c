@@ -72,7 +72,7 @@ void storage_complete_copy(api_call *call, storage *of, const struct cuts *cuts)
     if (of->context->device_count == 1)
         return;
     spread_parts(call, cuts, of->type->size, start_of_copy, of);
-    call_confirm(call);
+    call_agree_if_return_mode(call);
 }
 
 /* A device keeps its buffer if that has room for the whole vector. Spreading never writes a
@@ -86,7 +86,7 @@ static void spread_in_place(api_call *call, storage *of)
     storage_relabel(of, SKL_COPY, NULL);
     reserve_all(call, of);
     spread_parts(call, &held, of->type->size, start_of_copy, of);
-    if (call_confirm(call))
+    if (call_agree_if_return_mode(call))
         mark_all_written(of);
     else
         storage_relabel(of, before, &held);
@@ -124,7 +124,7 @@ static void move_blocks(api_call *call, storage *from, storage *to)
                              .subject = &job,
                              .source = start_of_source,
                              .target = start_of_target});
-    if (call_confirm(call))
+    if (call_agree_if_return_mode(call))
         mark_all_written(to);
 }
 

@@ -1,5 +1,6 @@
 /* Moves a storage's contents from one layout to another. All ranks call these functions together.
- * They communicate only if elements must move between devices, and then end with call_confirm. */
+ * They communicate only if elements must move between devices, and then end with
+ * call_agree_if_return_mode. */
 #ifndef VECTOR_REDISTRIBUTE_H
 #define VECTOR_REDISTRIBUTE_H
 

@@ -8,6 +8,17 @@
 
 #include "device/cuda_memory.h"
 
+skl_status storage_wait_for_uploads(storage *of)
+{
+    skl_status status = SKL_OK;
+    for (int d = 0; d < of->context->local_count; d++) {
+        skl_status waited = device_await(&of->context->devices[d], &of->sides[d].reading_host);
+        if (status == SKL_OK)
+            status = waited;
+    }
+    return status;
+}
+
 struct cuts storage_usual_cuts(const skl_context *context, uint64_t length,
                                skl_distribution distribution)
 {
@@ -23,7 +34,7 @@ skl_status storage_check_fit(const skl_context *context, const element_type *typ
     bool is_copy = distribution == SKL_COPY;
     /* Usually the longest part fits the smallest device, and no device need be looked at. */
     if ((is_copy ? length : cuts_longest(cuts)) <=
-        context->least_limits[LIMIT_ALLOCATION] / type->size)
+        context->min_limits[LIMIT_ALLOCATION] / type->size)
         return SKL_OK;
     for (int number = 0; number < context->device_count; number++) {
         uint64_t count = is_copy ? length : range_count(cuts_part(cuts, number)), bytes;
@@ -55,7 +66,7 @@ skl_status storage_create(skl_context *context, const element_type *type, uint64
 void storage_free(storage *freed)
 {
     if (freed->sides)
-        (void)storage_settle_host(freed); /* a broken queue is reported by the next wait */
+        (void)storage_wait_for_uploads(freed); /* a broken queue is reported by the next wait */
     for (int d = 0; freed->sides && d < freed->context->local_count; d++) {
         buffer_release(&freed->context->devices[d], &freed->sides[d].memory);
         range_set_free(&freed->sides[d].valid);

@@ -102,7 +102,7 @@ void storage_adopt_buffer(storage *of, int local, uint64_t origin, buffer *conte
 skl_status storage_mark_host_written(storage *of, range elements);
 
 /* Gives this rank's whole range new contents, by a swap of memory or, for a wrapped array, a copy.
- * Call storage_settle_host first. The caller destroys whatever `contents` holds afterwards. */
+ * Call storage_wait_for_uploads first. The caller destroys whatever `contents` holds afterwards. */
 void storage_adopt_host(storage *of, host_memory *contents);
 
 /* Writes one copy of the pattern for each of the elements. */
@@ -117,7 +117,7 @@ static inline char *storage_host_address(const storage *of, uint64_t index)
 }
 
 /* Waits until no upload reads the host's memory. */
-skl_status storage_settle_host(storage *of);
+skl_status storage_wait_for_uploads(storage *of);
 
 /* Like storage_reserve, with a buffer that CUDA can address. If the part is in another buffer, this
  * queues a copy of its valid elements within the device. */

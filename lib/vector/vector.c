@@ -20,7 +20,7 @@ static void free_vector(skl_vector *vector, bool releases_references)
     storage_free(&vector->copies);
     if (releases_references && vector->release_inputs)
         vector->release_inputs(vector);
-    free(vector->recipe);
+    free(vector->closure);
     if (releases_references)
         function_release(vector->merging_op);
     free(vector);
@@ -79,11 +79,11 @@ skl_vector *vector_create(api_call *call, const element_type *type, uint64_t len
 skl_status vector_hand_over(api_call *call, skl_vector *vector, skl_vector **result)
 {
     /* A rank that gave no place for it has failed, and leaves the vector to the context. */
-    if (!call_confirm(call))
+    if (!call_agree_if_return_mode(call))
         vector_release(vector);
     else if (result)
         *result = vector;
-    return call_end(call);
+    return call_end_collective(call);
 }
 
 const struct cuts *vector_block_cuts(const skl_vector *vector)
@@ -136,7 +136,7 @@ static disagreement find_lone_writer(const skl_vector *vector)
     uint64_t votes[2 * COUNT_OF(flags)] = {0};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         votes[2 * i + flags[i]] = (uint64_t)(group->size - group->rank);
-    comm_largest(group, votes, COUNT_OF(votes));
+    comm_max(group, votes, COUNT_OF(votes));
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         int without = (int)votes[2 * i], with = (int)votes[2 * i + 1];
         if (with > 0 && without > 0)
@@ -232,5 +232,5 @@ static skl_status list_cuts(const skl_vector *vector, uint64_t *cuts)
 skl_status skl_vector_cuts(const skl_vector *vector, uint64_t *cuts)
 {
     api_call call = vector_open_call(vector, "skl_vector_cuts");
-    return call_close(&call, list_cuts(vector, cuts));
+    return call_end_local(&call, list_cuts(vector, cuts));
 }

@@ -21,10 +21,10 @@ struct skl_vector {
     skl_function *merging_op;
     storage copies;
 
-    /* What a view computes is lib/skeleton's business. A map or a zip has a recipe, in memory that
+    /* What a view computes is lib/skeleton's business. A map or a zip has a closure, in memory that
      * is freed with it. A gather has a pattern and a vector. An index view has neither. */
     bool is_view;
-    struct recipe *recipe;
+    struct closure *closure;
     skl_pattern *pattern;
     skl_vector *gathered;
     /* The vector whose cuts a view has. That is the view itself if it was given cuts. Otherwise it

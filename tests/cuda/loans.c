@@ -152,6 +152,19 @@ TEST(a_wrapped_array_gets_what_cuda_wrote)
     EXPECT_CONTENTS(x, expected, UINT);
 }
 
+TEST(a_wrapped_array_gets_what_cuda_wrote_even_without_a_release)
+{
+    skl_cuda_part parts[MAX_PARTS];
+    uint32_t *array = random_elements(UINT, LENGTH);
+    uint32_t *expected = random_elements(UINT, (size_t)LENGTH * (size_t)test_ranks());
+    skl_vector *x;
+    EXPECT_OK(skl_vector_wrap(test_context(), "uint", array, LENGTH, &x));
+    lend(x, SKL_READ_WRITE, parts);
+    queue_write(parts, expected);
+    EXPECT_OK(skl_vector_destroy(x));
+    EXPECT_SAME(array, expected + parts[0].first, LENGTH, UINT);
+}
+
 TEST(a_part_stays_where_it_is_between_block_and_copy)
 {
     enum { OVER_A_PAGE = 600000 };

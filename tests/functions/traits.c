@@ -7,7 +7,7 @@
 
 static const struct {
     const char *source;
-    bool has_loops, asks_ids;
+    bool has_loops, uses_work_item_ids;
     uint64_t private_bytes;
 } cases[] = {{"#define TWICE(x) do { x *= 2; } while (0)\nint f(int x) { TWICE(x); return x; }",
               false, false, 8},
@@ -36,9 +36,10 @@ int main(void)
         if (status == SKL_OK)
             status = signature_read(&unit, NULL, "_scope", false, &read);
         if (status != SKL_OK || read.has_loops != cases[i].has_loops ||
-            read.asks_ids != cases[i].asks_ids || read.private_bytes != cases[i].private_bytes) {
+            read.uses_work_item_ids != cases[i].uses_work_item_ids ||
+            read.private_bytes != cases[i].private_bytes) {
             printf("case %zu: status %d, loops %d, ids %d, %zu bytes\n", i, (int)status,
-                   read.has_loops, read.asks_ids, (size_t)read.private_bytes);
+                   read.has_loops, read.uses_work_item_ids, (size_t)read.private_bytes);
             failures++;
         }
         signature_free(&read);

@@ -49,7 +49,7 @@ static const scanner *scanner_for(const reader *file)
 static void decode_part(const reader *file, const uint64_t *part, size_t count)
 {
     const scanner *machine = file->scanner;
-    scanner_tables tables = {scanner_measure(machine), (const float *)machine->crystals,
+    scanner_tables tables = {scanner_table_sizes(machine), (const float *)machine->crystals,
                              (const uint *)machine->sinogram, (const uint *)machine->ring_pairs,
                              (const ulong *)machine->addresses};
     castor_units units = {file->duration, file->tof_range, MM_PER_PS};

@@ -56,7 +56,7 @@ static bool copy_scanner(decoder *self, const scanner *machine)
 {
     skl_context *context = self->functions.context;
     uint64_t crystals = machine->crystal_count;
-    self->sizes = scanner_measure(machine);
+    self->sizes = scanner_table_sizes(machine);
     return make_table(context, "float", 3 * crystals, machine->crystals, &self->crystals) &&
            make_table(context, "uint", 2 * (uint64_t)machine->sinogram_bins, machine->sinogram,
                       &self->sinogram) &&

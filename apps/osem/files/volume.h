@@ -37,7 +37,7 @@ void volume_centre_planes(volume *image);
 bool volume_copy_to_grid(const volume *image, const skl_pet_grid *grid, float *values);
 
 /* Whether the path ends in .nii or .nii.gz, as that of an image to be written must. */
-bool volume_is_named_well(const char *path);
+bool volume_has_nifti_name(const char *path);
 
 /* NIfTI cannot say how the patient lay, so a file in a patient's axes has this description, and
  * then the position's name. */

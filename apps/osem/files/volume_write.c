@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-bool volume_is_named_well(const char *path)
+bool volume_has_nifti_name(const char *path)
 {
     return path_ends_with(path, ".nii") || path_ends_with(path, ".nii.gz");
 }

@@ -76,7 +76,7 @@ skl_pet_scanner scanner_pairs(const scanner *self)
     };
 }
 
-scanner_sizes scanner_measure(const scanner *self)
+scanner_sizes scanner_table_sizes(const scanner *self)
 {
     return (scanner_sizes){self->crystal_count, self->ring_size, self->sinogram_bins,
                            self->ring_pair_count};

@@ -74,7 +74,7 @@ void scanner_limit_axially(scanner *self, double max_axial_difference);
 
 /* The scanner as the PET library takes it, and the lengths of its tables for the decoder. */
 skl_pet_scanner scanner_pairs(const scanner *self);
-scanner_sizes scanner_measure(const scanner *self);
+scanner_sizes scanner_table_sizes(const scanner *self);
 
 /* ---- For scanner_open ------------------------------------------------------------------- */
 

@@ -97,11 +97,11 @@ static skl_pet_event draw_event(generator *self)
 {
     const emission *scan = self->scan;
     double crystal_count = phantom_crystal_count(scan->object);
-    double window = scan->tof_fwhm > 0 ? 2 * scan->object->ring_radius : 1;
+    double coincidence_window = scan->tof_fwhm > 0 ? 2 * scan->object->ring_radius : 1;
     skl_pet_event event = {
         .multiplicative = 1,
         .additive = (float)(scan->random_share * (double)scan->count /
-                            (crystal_count * (crystal_count - 1) / 2) / window),
+                            (crystal_count * (crystal_count - 1) / 2) / coincidence_window),
     };
 
     bool is_random = draw_uniform(&self->state) < scan->random_share;
@@ -118,7 +118,7 @@ static skl_pet_event draw_event(generator *self)
 
     double sigma = scan->tof_fwhm / sqrt(8 * M_LN2);
     if (sigma > 0)
-        event.tof = (float)(is_random ? draw_symmetric(&self->state) * window / 2
+        event.tof = (float)(is_random ? draw_symmetric(&self->state) * coincidence_window / 2
                                       : distance_from_middle(&event, path.point) +
                                             sigma * draw_normal(&self->state));
     return event;

@@ -59,9 +59,9 @@ static bool check_photons(const simulation *self, bool options_given)
                     "it with --estimate-randoms");
     if (self->physics.scatter && !paths[MU_MAP])
         return FAIL("--scatter needs the water of --mu-map");
-    const double *window = self->physics.energy_window;
-    return (window[0] < PHOTON_KEV && PHOTON_KEV < window[1]) ||
-           FAIL("--energy-window %g:%g does not hold 511 keV", window[0], window[1]);
+    const double *energies = self->physics.energy_window;
+    return (energies[0] < PHOTON_KEV && PHOTON_KEV < energies[1]) ||
+           FAIL("--energy-window %g:%g does not hold 511 keV", energies[0], energies[1]);
 }
 
 static bool check_combinations(const simulation *self, double tof_fwhm)
@@ -70,7 +70,7 @@ static bool check_combinations(const simulation *self, double tof_fwhm)
     if ((paths[TOF] != NULL) != (tof_fwhm > 0))
         return FAIL("--tof and --tof-fwhm need each other");
     for (int which = 0; which < FILE_COUNT; which++) {
-        if (paths[which] && which >= TRUTH && !volume_is_named_well(paths[which]))
+        if (paths[which] && which >= TRUTH && !volume_has_nifti_name(paths[which]))
             return FAIL("%s: an image's name must end in .nii or .nii.gz", paths[which]);
         for (int other = 0; paths[which] && other < which; other++)
             if (paths[other] && output_same_file(paths[which], paths[other]))
@@ -100,7 +100,7 @@ static simulation parse(int argc, char **argv)
          .required = true},
         {"--phantom", PHANTOM_NAMES, "see below (default spheres)", .choice = &name},
         {"--events", "N", "how many prompts (default 1000000)", .integer = &self.scan.count,
-         .least = 1, .most = 1e11},
+         .min = 1, .max = 1e11},
         {"--seed", "N", "of the random numbers (default 1)", .integer = &self.scan.seed},
         {"--save-scanner", "FILE", "the ring's crystals (.npy, M x 3)",
          .text = &self.paths[SCANNER]},
@@ -111,12 +111,12 @@ static simulation parse(int argc, char **argv)
         {"--mu-map", "FILE", "fill the phantom with water, and write its attenuation (NIfTI)",
          .text = &self.paths[MU_MAP]},
         {"--randoms", "SHARE", "the share of the prompts that are randoms (default 0)",
-         .real = &self.scan.random_share, .most = 0.99},
+         .real = &self.scan.random_share, .max = 0.99},
         {"--additive", "FILE", "write the expected randoms of each prompt (.npy)",
          .text = &self.paths[ADDITIVE]},
         {"--tof", "FILE", "write each prompt's time of flight, in mm (.npy)",
          .text = &self.paths[TOF]},
-        {"--tof-fwhm", "PS", "the timing resolution", .real = &tof_fwhm, .least = 1, .most = 1e4},
+        {"--tof-fwhm", "PS", "the timing resolution", .real = &tof_fwhm, .min = 1, .max = 1e4},
 
         {.help = "Photons"},
         {"--photons", NULL, "follow isotropic photons to the crystals, and print the counts and "
@@ -125,18 +125,18 @@ static simulation parse(int argc, char **argv)
         {"--scatter", NULL, "follow them through Compton scatter too; needs --mu-map",
          .flag = &self.physics.scatter, .given = &photon_option},
         {"--energy-window", "LOW:HIGH", "in keV (default 430:610)",
-         .real = self.physics.energy_window, .count = 2, .least = 200, .most = 1000,
+         .real = self.physics.energy_window, .count = 2, .min = 200, .max = 1000,
          .given = &photon_option},
         {"--energy-resolution", "FRACTION", "the FWHM at 511 keV (default 0.145)",
-         .real = &self.physics.energy_resolution, .most = 0.5, .given = &photon_option},
+         .real = &self.physics.energy_resolution, .max = 0.5, .given = &photon_option},
         {"--efficiencies", "FILE", "make the crystals uneven, and write their efficiencies (.npy)",
          .text = &self.paths[EFFICIENCIES], .given = &photon_option},
         {"--duration", "SECONDS", "of the scan (default 60)", .real = &self.clock.duration,
-         .least = 1e-3, .most = 1e6, .given = &photon_option},
+         .min = 1e-3, .max = 1e6, .given = &photon_option},
         {"--half-life", "SECONDS", "of the activity (default: no decay)",
-         .real = &self.clock.half_life, .least = 1e-3, .most = 1e18, .given = &photon_option},
+         .real = &self.clock.half_life, .min = 1e-3, .max = 1e18, .given = &photon_option},
         {"--branching", "SHARE", "of the decays that give a positron (default 1)",
-         .real = &self.clock.branching, .least = 1e-6, .most = 1, .given = &photon_option},
+         .real = &self.clock.branching, .min = 1e-6, .max = 1, .given = &photon_option},
         {"--kinds", "FILE", "write how often each prompt's photons scattered, or -1 for a random "
          "(.npy)", .text = &self.paths[KINDS], .given = &photon_option},
 
@@ -145,9 +145,9 @@ static simulation parse(int argc, char **argv)
          .text = &self.paths[TRUTH]},
         {"--size", "NXxNYxNZ", "default 64x64x32; 150x150x280 for reference, 28x28x24 for insert, "
          "and 28x28x48 for long",
-         .integer = size, .count = 3, .least = 1, .most = SKL_PET_MAX_SIDE},
+         .integer = size, .count = 3, .min = 1, .max = SKL_PET_MAX_SIDE},
         {"--voxel", "V|VX,VY,VZ", "default 4; 2 for reference, and 10 for insert and long",
-         .real = voxel, .count = 3, .one_for_all = true, .least = 1e-4, .most = 1e6},
+         .real = voxel, .count = 3, .one_for_all = true, .min = 1e-4, .max = 1e6},
         {0},
     };
     /* clang-format on */

@@ -1,4 +1,4 @@
-#include "device/headroom.h"
+#include "device/memory_limit.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -51,21 +51,21 @@ static const char *name_limit(void)
 
 /* Asks the kernel for the memory and gives it back untouched. One question then covers ulimit -v,
  * ulimit -d and the system's rules on overcommitting. */
-bool headroom_has(uint64_t bytes)
+bool memory_limit_allows(uint64_t bytes)
 {
     void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
-bool headroom_is_tight(void)
+bool memory_limit_is_near(void)
 {
-    return (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) && !headroom_has(1 << 30);
+    return (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) && !memory_limit_allows(1 << 30);
 }
 
-skl_status headroom_check(uint64_t bytes)
+skl_status memory_limit_check(uint64_t bytes)
 {
     uint64_t margin = bytes >= LARGE_BYTES ? LARGE_MARGIN : SMALL_MARGIN;
-    if (bytes <= SIZE_MAX - margin && headroom_has(bytes + margin))
+    if (bytes <= SIZE_MAX - margin && memory_limit_allows(bytes + margin))
         return SKL_OK;
     return FAIL(SKL_ERR_MEMORY,
                 "cannot allocate %" PRIu64 " bytes of host memory: %s does not allow them and the "
@@ -80,18 +80,18 @@ static uint64_t process_size(void)
     return pages == UINT64_MAX ? 0 : pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-skl_status headroom_begin_compile(uint64_t *size_before)
+skl_status memory_limit_begin_compile(uint64_t *size_before)
 {
     *size_before = process_size();
     uint64_t needed = COMPILER_BORROWS + COMPILER_KEEPS - min_of(kept_by_compiler, COMPILER_KEEPS);
-    if (headroom_has(needed))
+    if (memory_limit_allows(needed))
         return SKL_OK;
     return FAIL(SKL_ERR_MEMORY,
                 "the compiler needs %" PRIu64 " MiB of host memory, which %s does not allow",
                 needed >> 20, name_limit());
 }
 
-void headroom_end_compile(uint64_t size_before)
+void memory_limit_end_compile(uint64_t size_before)
 {
     uint64_t growth = max_of(process_size(), size_before) - size_before;
     kept_by_compiler = max_of(kept_by_compiler, growth);
@@ -142,7 +142,7 @@ static void find_capacity(void)
                    (uint64_t)system.totalswap * system.mem_unit;
 }
 
-uint64_t headroom_capacity(void)
+uint64_t memory_limit_bytes(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)pthread_once(&once, find_capacity);

@@ -1,7 +1,7 @@
 /* Each rank's message is its vote (see comm_vote), followed by its values. One buffer holds the
  * messages of all ranks in order. Once all have come, the values are moved down over the votes, so
  * that the caller gets a plain array. */
-#include "exchange/gather.h"
+#include "exchange/all_gather.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 enum { VOTE_BYTES = sizeof(uint64_t) };
 
 /* The bytes of the values that come before a rank's. */
-static size_t bytes_before(const gather *gathering, int rank)
+static size_t bytes_before(const all_gather *gathering, int rank)
 {
     int devices = (int)cuts_start(&gathering->call->context->ranks, rank);
     if (!gathering->cuts)
@@ -18,18 +18,18 @@ static size_t bytes_before(const gather *gathering, int rank)
            gathering->size;
 }
 
-static size_t message_start(const gather *gathering, int rank)
+static size_t message_start(const all_gather *gathering, int rank)
 {
     return bytes_before(gathering, rank) + (size_t)rank * VOTE_BYTES;
 }
 
 /* MPI's counts and offsets follow the messages, in the same memory. */
-static size_t tables_start(const gather *gathering)
+static size_t tables_start(const all_gather *gathering)
 {
     return round_up(message_start(gathering, gathering->call->context->comm.size), sizeof(int));
 }
 
-void *gather_begin(gather *gathering)
+void *all_gather_begin(all_gather *gathering)
 {
     api_call *call = gathering->call;
     if (call->stopped)
@@ -47,17 +47,17 @@ void *gather_begin(gather *gathering)
 }
 
 /* Returns the largest vote. */
-static uint64_t gather_messages(const gather *gathering, uint64_t vote)
+static uint64_t gather_messages(const all_gather *gathering, uint64_t vote)
 {
     comm *group = &gathering->call->context->comm;
     int *tables = (int *)(void *)(gathering->values + tables_start(gathering));
-    parcels all = {gathering->values, tables, tables + group->size};
+    rank_segments all = {gathering->values, tables, tables + group->size};
     for (int rank = 0; rank < group->size; rank++) {
         all.offsets[rank] = (int)message_start(gathering, rank);
         all.counts[rank] = (int)message_start(gathering, rank + 1) - all.offsets[rank];
     }
     memcpy(all.data + all.offsets[group->rank], &vote, VOTE_BYTES);
-    comm_gather_parcels(group, &all);
+    comm_all_gather_varying(group, &all);
     uint64_t largest = 0;
     for (int rank = 0; rank < group->size; rank++) {
         const char *from = all.data + all.offsets[rank];
@@ -69,11 +69,11 @@ static uint64_t gather_messages(const gather *gathering, uint64_t vote)
     return largest;
 }
 
-void *gather_end(gather *gathering)
+void *all_gather_end(all_gather *gathering)
 {
     api_call *call = gathering->call;
     if (!call->stopped) {
-        bool reports = gathering->reports || call->context->confirms;
+        bool reports = gathering->reports || call->context->some_rank_returns;
         uint64_t largest_vote = gather_messages(gathering, call_vote(call, reports));
         if (call_conclude(call, largest_vote, reports))
             return gathering->values;
