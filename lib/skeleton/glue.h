@@ -5,14 +5,18 @@
  * glue.c generates for each combination. A skeleton launches one on each device whose
  * part is not empty, like this:
  *
+ *     #include "kernels/name.cl.h"
+ *     #include "kernels/packet.cl.h"
+ *     static const kernel_template template = {.name = "name", .files = {packet_cl, name_cl}};
+ *     ...
  *     launch kernel;
  *     RETURN_IF_ERROR(task_start_kernel(task, local, &template, SETTINGS({"SKL_ROWS", rows}),
  *                                       &(kernel_inputs){.x = task->x, .f = &task->f}, &kernel));
  *     launch_place(&kernel, task_place(task, task->output->store, local));
  *     return launch_for_each(task, &kernel, range_count(task_part(task, local)));
  *
- * That fits this kernel, if f has one unbound parameter and the template's files start with
- * packet.cl:
+ * That fits this kernel in kernels/name.cl, if f has one unbound parameter. In a file with several
+ * kernels, put each within #ifdef SKL_KERNEL_name.
  *
  *     __kernel void skl_name(SKL_PARAMETERS __global skl_result *out, ulong out_at, ulong count)
  *     {
@@ -35,6 +39,7 @@
  * Their argument AT says how: SKL_DIRECTLY or SKL_FROM_PACKET, both from packet.cl.
  *
  *     skl_x, SKL_X(AT)                the input's type, and its element
+ *     skl_x_at(SKL_ARGUMENTS i)       from packet.cl: its element at any index of the part
  *     skl_result, SKL_F(AT, ...)      f's result type, and a call with its unbound parameters
  *     skl_parameter0, skl_parameter1  the types of those parameters
  *     SKL_RETURNS                     0 if f returns void, and otherwise 1

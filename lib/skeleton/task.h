@@ -1,17 +1,19 @@
 /* A task is one call of a skeleton: its functions, and its operands, which are the vectors that it
- * reads and writes. Every skeleton goes through the same steps, as `scan` in scan.c shows:
+ * reads and writes. Every skeleton goes through the same steps. These are for a function of one
+ * element; scan.c shows them for an operator:
  *
  *     api_call call = skeleton_open_call("skl_name", ...);
  *     skeleton_task task;
  *     task_begin(&task, &call);
- *     task_set_input(&task, x);                 checks, which also collect the operands
- *     task_set_output(&task, out, type);
- *     task_prepare(&task);                      brings them to the devices (prepare.h)
+ *     task_set_input(&task, x);                checks, which also collect the operands
+ *     task_set_function(&task, f, &(leading_parameters){.unbound = 1, .types = {type}}, args);
+ *     task_set_result(&task, out);
+ *     task_prepare(&task);                     brings the operands to the devices (prepare.h)
  *     FOR_EACH_DEVICE (d, &task)
- *         call_record_local(&call, ...);        launches kernels (glue.h)
- *     call_agree_if_return_mode(&call);                      only if the skeleton itself has sent
- * messages task_finish(&task);                       records what the kernels have written return
- * call_end_collective(&call);
+ *         call_record_local(&call, ...);       launches kernels (glue.h)
+ *     call_agree_if_return_mode(&call);        only if the skeleton itself has sent messages
+ *     task_finish(&task);                      records what the kernels have written
+ *     return call_end_collective(&call);
  *
  * The steps need no guards, and their handles may be NULL: a step that finds a fault stops the
  * call, and the later ones then only clean up. The skeleton's own code must test call.stopped
@@ -103,10 +105,14 @@ void task_set_function(skeleton_task *task, skl_function *f, const leading_param
 void task_set_operator(skeleton_task *task, skl_function *op, const element_type *elements,
                        const skl_arg *args);
 
-/* `out` must have this element type, and the input's length. */
+/* `out` must have this element type, and the input's length. It may be the input, or a vector that
+ * a view or an argument reads. A kernel that reads other indices than the one that it writes would
+ * then race with itself. Its skeleton must refuse that case, or work on a copy. task_uses finds it,
+ * if it is asked before this step makes `out` an operand. */
 void task_set_output(skeleton_task *task, skl_vector *out, const element_type *type);
 
-/* task_set_output for the type that f returns. If f returns void, `out` must be NULL. */
+/* task_set_output for the type that f returns. A void f is accepted with a NULL `out`, and
+ * leaves task->output NULL. A skeleton that needs a result first records REQUIRED(out, ...). */
 void task_set_result(skeleton_task *task, skl_vector *out);
 
 /* A vector under a stencil's window. It is brought to the devices AS_OWN, in any distribution. */
