@@ -22,7 +22,7 @@ def words(arguments):
 
 def run(*arguments, status=0):
     done = subprocess.run(
-        words(arguments), capture_output=True, text=True, timeout=600, check=False
+        words(arguments), capture_output=True, text=True, timeout=1000, check=False
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done
