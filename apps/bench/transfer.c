@@ -86,11 +86,6 @@ static bool open_peer(transfers *work, bool pinned)
         return false;
     if (!work->host)
         return false;
-    else {
-        work->host = bench_allocate(work->bytes);
-        if (!work->host)
-            return false;
-    }
     return bench_generate_buffer(work->context, ELEMENT_UINT, PATTERN_BITS,
                                  work->bytes / sizeof(uint32_t), work->buffer);
 }
