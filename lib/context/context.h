@@ -42,6 +42,7 @@ struct skl_context {
     uint64_t *allocation_limits;      /* LIMIT_ALLOCATION of each device, by its number */
     uint64_t min_limits[LIMIT_COUNT]; /* the minimum of each limit over all devices */
     transport transport;              /* zeroed if the job has one device */
+    bool serves_cuda;                 /* skl_cuda_init has succeeded */
 
     owned *latest;   /* the end of the list of owned objects */
     uint64_t serial; /* numbers the handles, alike on all ranks, so that check=on can name them */

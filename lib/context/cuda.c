@@ -18,8 +18,7 @@ enum { TURNS = 2 };
 static skl_status pass_pattern(device *on, buffer from, buffer to, int turn)
 {
     RETURN_IF_ERROR(proof_write(on, &(arena){.on_device = from}, CUDA_PAGE, on->index, turn));
-    RETURN_IF_ERROR(
-        cuda_copy(&buffer_cuda_memory(on, from)->mapping, &buffer_cuda_memory(on, to)->mapping));
+    RETURN_IF_ERROR(cuda_copy(&from.for_cuda->mapping, &to.for_cuda->mapping));
     skl_status status = proof_read(on, &(arena){.on_device = to}, CUDA_PAGE, on->index, turn);
     if (status != SKL_OK && strcmp(message_buffer(), PROOF_MISMATCH) == 0)
         return FAIL(status, "CUDA and OpenCL do not see each other's writes");
@@ -69,18 +68,16 @@ skl_status skl_cuda_init(skl_context *context)
     api_call call = call_open(context, "skl_cuda_init");
     call_record_shared(&call, REQUIRED(context, "the context"));
     call_check_same(&call, "%s", "");
-    if (call.stopped || buffer_pool_serves_cuda(&context->devices[0]))
+    if (call.stopped || context->serves_cuda)
         return call_end_collective(&call);
     call_record_local(&call, test_devices(context));
-    if (call_agree(&call))
-        for (int d = 0; d < context->local_count; d++)
-            buffer_pool_start_serving_cuda(&context->devices[d]);
+    context->serves_cuda = call_agree(&call);
     return call_end_collective(&call);
 }
 
 skl_status context_check_cuda(const skl_context *context)
 {
-    if (!buffer_pool_serves_cuda(&context->devices[0]))
+    if (!context->serves_cuda)
         return FAIL(SKL_ERR_STATE,
                     "the context is not prepared for CUDA; call skl_cuda_init on all ranks first");
     return SKL_OK;

@@ -73,7 +73,7 @@ static skl_status open_for_cpu(device *on, int descriptor, size_t bytes, arena *
     cl_mem memory = DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
                                                bytes, opened->on_host.data, &code));
     RETURN_IF_ERROR(opencl_check(on, code, "clCreateBuffer"));
-    opened->on_device = (buffer){memory, bytes};
+    opened->on_device = (buffer){.memory = memory, .bytes = bytes};
     return SKL_OK;
 }
 
@@ -81,7 +81,7 @@ static skl_status open_for_nvidia(device *on, int descriptor, size_t bytes, aren
 {
     cl_mem memory = NULL;
     RETURN_IF_ERROR(cuda_memory_import(on, descriptor, bytes, &memory));
-    opened->on_device = (buffer){memory, bytes};
+    opened->on_device = (buffer){.memory = memory, .bytes = bytes};
     return SKL_OK;
 }
 

@@ -16,50 +16,15 @@ enum { POOL_SLOTS = 32, SIZE_STEP = 256, LARGE_BUFFER = 1 << 20 };
  * which a plain request would waste. */
 typedef enum { PLAIN, FOR_CUDA } buffer_kind;
 
-typedef struct {
-    cl_mem for_opencl;
-    skl_cuda_memory *for_cuda;
-} cuda_buffer;
-
 struct buffer_pool {
     uint64_t used_bytes, idle_bytes, max_used_bytes;
     size_t idle_count;
     buffer idle[POOL_SLOTS]; /* the oldest first */
-
-    /* Every buffer of the kind FOR_CUDA, whether it is idle or in use. */
-    cuda_buffer *cuda_buffers;
-    size_t cuda_count, cuda_capacity;
-    bool serves_cuda;
 };
 
 skl_status buffer_pool_create(device *on)
 {
     return ALLOCATE(on->pool, 1);
-}
-
-void buffer_pool_start_serving_cuda(device *on)
-{
-    on->pool->serves_cuda = true;
-}
-
-bool buffer_pool_serves_cuda(const device *on)
-{
-    return on->pool->serves_cuda;
-}
-
-/* NULL for a plain buffer. */
-static cuda_buffer *find_cuda_buffer(const struct buffer_pool *pool, buffer wanted)
-{
-    for (size_t i = 0; i < pool->cuda_count; i++)
-        if (pool->cuda_buffers[i].for_opencl == wanted.memory)
-            return &pool->cuda_buffers[i];
-    return NULL;
-}
-
-skl_cuda_memory *buffer_cuda_memory(const device *on, buffer of)
-{
-    const cuda_buffer *found = find_cuda_buffer(on->pool, of);
-    return found ? found->for_cuda : NULL;
 }
 
 static buffer take_idle(struct buffer_pool *pool, size_t slot)
@@ -75,12 +40,9 @@ static buffer take_idle(struct buffer_pool *pool, size_t slot)
 /* Gives a buffer back to the driver, which keeps it until the queued commands have run. */
 static void destroy(device *on, buffer destroyed)
 {
-    struct buffer_pool *pool = on->pool;
-    cuda_buffer *shared = find_cuda_buffer(pool, destroyed);
-    if (shared) {
+    if (destroyed.for_cuda) {
         device_drain(on); /* OpenCL does not promise that for imported memory */
-        skl_cuda_memory_release(shared->for_cuda);
-        *shared = pool->cuda_buffers[--pool->cuda_count];
+        skl_cuda_memory_release(destroyed.for_cuda);
     }
     on->monitor->device_bytes -= destroyed.bytes;
     (void)clReleaseMemObject(destroyed.memory); /* fails only for an invalid handle */
@@ -102,7 +64,6 @@ void buffer_pool_destroy(device *on)
     if (!on->pool)
         return;
     trim(on, 0);
-    free(on->pool->cuda_buffers);
     free(on->pool);
     on->pool = NULL;
 }
@@ -113,7 +74,7 @@ static bool reuse(struct buffer_pool *pool, buffer_kind kind, uint64_t bytes, bu
     for (size_t slot = pool->idle_count; slot-- > 0;) {
         buffer idle = pool->idle[slot];
         bool fits = idle.bytes >= bytes && idle.bytes <= bytes + bytes / 8;
-        if (fits && kind == (find_cuda_buffer(pool, idle) ? FOR_CUDA : PLAIN)) {
+        if (fits && kind == (idle.for_cuda ? FOR_CUDA : PLAIN)) {
             *found = take_idle(pool, slot);
             return true;
         }
@@ -144,23 +105,14 @@ static skl_status create_plain_memory(device *on, uint64_t bytes, cl_mem *memory
     return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
 }
 
-static skl_status create_cuda_memory(device *on, uint64_t bytes, cl_mem *memory)
+static skl_status create_memory(device *on, buffer_kind kind, uint64_t bytes, buffer *created)
 {
-    struct buffer_pool *pool = on->pool;
-    RETURN_IF_ERROR(RESERVE(pool->cuda_buffers, pool->cuda_count, pool->cuda_capacity));
-    cuda_buffer created;
-    skl_status status = cuda_memory_create(on, bytes, &created.for_opencl, &created.for_cuda);
+    if (kind == PLAIN)
+        return create_plain_memory(on, bytes, &created->memory);
+    skl_status status = cuda_memory_create(on, bytes, &created->memory, &created->for_cuda);
     if (status != SKL_OK)
         return FAIL(status, "%s, for %" PRIu64 " bytes", message_buffer(), bytes);
-    pool->cuda_buffers[pool->cuda_count++] = created;
-    *memory = created.for_opencl;
     return SKL_OK;
-}
-
-static skl_status create_memory(device *on, buffer_kind kind, uint64_t bytes, cl_mem *memory)
-{
-    return kind == FOR_CUDA ? create_cuda_memory(on, bytes, memory)
-                            : create_plain_memory(on, bytes, memory);
 }
 
 void buffer_pool_empty(device *on)
@@ -187,14 +139,14 @@ static skl_status allocate(device *on, buffer_kind kind, uint64_t bytes, buffer 
     uint64_t allowed = min_of(needed + needed / 2, capacity / 2);
     trim(on, allowed > used ? allowed - used : 0);
 
-    cl_mem memory = NULL;
-    skl_status status = create_memory(on, kind, bytes, &memory);
+    buffer made = {.bytes = bytes};
+    skl_status status = create_memory(on, kind, bytes, &made);
     if (status == SKL_ERR_MEMORY) {
         buffer_pool_empty(on);
-        status = create_memory(on, kind, bytes, &memory);
+        status = create_memory(on, kind, bytes, &made);
     }
     RETURN_IF_ERROR(status);
-    *created = (buffer){memory, bytes};
+    *created = made;
     uint64_t *peak = &on->monitor->counters[PEAK_DEVICE_BYTES];
     on->monitor->device_bytes += bytes;
     *peak = max_of(*peak, on->monitor->device_bytes);
@@ -252,8 +204,7 @@ void buffer_release(device *on, buffer *released)
     assert(on->pool->used_bytes >= released->bytes);
     on->pool->used_bytes -= released->bytes;
     /* Memory that the program still points to must not become another vector's. */
-    const skl_cuda_memory *for_cuda = buffer_cuda_memory(on, *released);
-    if (for_cuda && cuda_memory_is_retained(for_cuda))
+    if (released->for_cuda && cuda_memory_is_retained(released->for_cuda))
         destroy(on, *released);
     else
         keep_for_reuse(on, *released);

@@ -10,8 +10,9 @@
 #include "skelter_cuda.h"
 
 typedef struct {
-    cl_mem memory; /* NULL for no buffer */
-    size_t bytes;  /* may be more than was asked for */
+    cl_mem memory;             /* NULL for no buffer */
+    size_t bytes;              /* may be more than was asked for */
+    skl_cuda_memory *for_cuda; /* NULL unless it is from buffer_create_for_cuda */
 } buffer;
 
 skl_status buffer_pool_create(device *on);
@@ -20,19 +21,12 @@ void buffer_pool_destroy(device *on);
 /* For when memory is short: gives up the released buffers, and waits until they are gone. */
 void buffer_pool_empty(device *on);
 
-/* Records that the buffers of buffer_create_for_cuda have passed their test, on all ranks. */
-void buffer_pool_start_serving_cuda(device *on);
-bool buffer_pool_serves_cuda(const device *on);
-
 /* The contents are undefined. A size of 0 gives a buffer whose `memory` is NULL. */
 skl_status buffer_create(device *on, uint64_t bytes, buffer *created);
 
 /* The same, in memory that CUDA can address too. It is used and released like any other buffer, but
  * CUDA's work on it must have ended by the release. */
 skl_status buffer_create_for_cuda(device *on, uint64_t bytes, buffer *created);
-
-/* CUDA's side of a buffer from buffer_create_for_cuda, and NULL for any other buffer. */
-skl_cuda_memory *buffer_cuda_memory(const device *on, buffer of);
 
 /* Accepts a zeroed buffer, and leaves the buffer zeroed. Queued work may still be using it. */
 void buffer_release(device *on, buffer *released);

@@ -20,9 +20,10 @@ static skl_status fill_by_doubling(device *on, buffer to, size_t offset, size_t 
                                    const void *pattern, size_t size)
 {
     cl_int code;
-    buffer seed = {DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                              size, (void *)pattern, &code)),
-                   size};
+    buffer seed = {
+        .memory = DRIVER_CALL(clCreateBuffer(on->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                             size, (void *)pattern, &code)),
+        .bytes = size};
     RETURN_IF_ERROR(opencl_check(on, code, "clCreateBuffer"));
     skl_status status = buffer_copy(on, seed, 0, to, offset, size);
     code = clReleaseMemObject(seed.memory);

@@ -96,42 +96,62 @@ static skl_status reserve_host(storage *of)
     return SKL_OK;
 }
 
-/* Copies what is valid on a device to a new buffer, which starts with the device's part. */
-static skl_status copy_valid_runs(const storage *of, int local, buffer to)
+/* Copies what is valid on a device to a new buffer, which starts with the element `origin`. */
+static skl_status copy_valid_runs(const storage *of, int local, buffer to, uint64_t origin)
 {
     const device_side *side = &of->sides[local];
-    range part = storage_part(of, local);
-    for (run_walk walk = {.set = &side->valid, .rest = part}; next_run(&walk);)
+    for (run_walk walk = {.set = &side->valid, .rest = storage_part(of, local)}; next_run(&walk);)
         if (walk.is_inside)
             RETURN_IF_ERROR(buffer_copy(
                 &of->context->devices[local], side->memory, device_offset(of, local, walk.run), to,
-                bytes_of(of, (range){part.first, walk.run.first}), bytes_of(of, walk.run)));
+                bytes_of(of, (range){origin, walk.run.first}), bytes_of(of, walk.run)));
     return SKL_OK;
 }
 
-skl_status storage_reserve(storage *of, int local, bool at_start)
+typedef skl_status buffer_creator(device *on, uint64_t bytes, buffer *created);
+
+/* Gives a device a new buffer for `room`, which covers its part, and keeps what is valid. */
+static skl_status replace_buffer(storage *of, int local, range room, buffer_creator *create)
 {
     device *on = &of->context->devices[local];
     device_side *side = &of->sides[local];
-    range part = storage_part(of, local);
-    if (range_is_empty(part) ||
-        (device_has_room(of, local, part) && (!at_start || side->origin == part.first)))
-        return SKL_OK;
-
     /* With nothing to keep, the old buffer goes first, so that the two never exist together. */
     if (side->valid.count == 0)
         buffer_release(on, &side->memory);
     buffer moved;
-    RETURN_IF_ERROR(buffer_create(on, bytes_of(of, part), &moved));
-    skl_status status = copy_valid_runs(of, local, moved);
+    RETURN_IF_ERROR(create(on, bytes_of(of, room), &moved));
+    skl_status status = copy_valid_runs(of, local, moved, room.first);
     if (status != SKL_OK) {
         buffer_release(on, &moved);
         return status;
     }
     buffer_release(on, &side->memory);
     side->memory = moved;
-    side->origin = part.first;
+    side->origin = room.first;
     return SKL_OK;
+}
+
+skl_status storage_reserve(storage *of, int local, bool at_start)
+{
+    range part = storage_part(of, local);
+    if (range_is_empty(part) ||
+        (device_has_room(of, local, part) && (!at_start || of->sides[local].origin == part.first)))
+        return SKL_OK;
+    return replace_buffer(of, local, part, buffer_create);
+}
+
+skl_status storage_reserve_for_cuda(storage *of, int local)
+{
+    const device_side *side = &of->sides[local];
+    range part = storage_part(of, local);
+    bool has_room = device_has_room(of, local, part);
+    if (range_is_empty(part) || (has_room && side->memory.for_cuda))
+        return SKL_OK;
+
+    /* The new buffer keeps any spare room of the old one. A vector that goes back and forth between
+     * SKL_BLOCK and SKL_COPY would otherwise outgrow it, and move again at every loan. */
+    range room = has_room ? capacity_of(of, side->origin, side->memory.bytes) : part;
+    return replace_buffer(of, local, room, buffer_create_for_cuda);
 }
 
 /* Counts a transfer that is about to be made. Pinning the host's memory takes longer than one

@@ -1,4 +1,4 @@
-/* A storage's life and layout, and its memory for CUDA. Its transfers are in coherence.c. */
+/* A storage's life and layout, and how CUDA sees it. coherence.c allocates and copies its data. */
 #include "vector/storage.h"
 
 #include <assert.h>
@@ -132,55 +132,13 @@ void storage_drop(storage *of)
 
 /* ---- Memory for CUDA -------------------------------------------------------------------- */
 
-/* Copies a device's valid elements to a buffer that starts at the global index `origin`. */
-static skl_status copy_valid_elements(const storage *of, int local, buffer to, uint64_t origin)
-{
-    const device_side *side = &of->sides[local];
-    size_t size = of->type->size;
-    range run;
-    for (range rest = storage_part(of, local); !range_is_empty(rest); rest.first = run.end)
-        if (range_set_leading(&side->valid, rest, &run))
-            RETURN_IF_ERROR(buffer_copy(&of->context->devices[local], side->memory,
-                                        (run.first - side->origin) * size, to,
-                                        (run.first - origin) * size, range_count(run) * size));
-    return SKL_OK;
-}
-
-skl_status storage_reserve_for_cuda(storage *of, int local)
-{
-    device *on = &of->context->devices[local];
-    device_side *side = &of->sides[local];
-    range part = storage_part(of, local);
-    range room = {side->origin, side->origin + side->memory.bytes / of->type->size};
-    if (range_is_empty(part) || (range_covers(room, part) && buffer_cuda_memory(on, side->memory)))
-        return SKL_OK;
-
-    /* The new buffer keeps any spare room of the old one. A vector that goes back and forth between
-     * SKL_BLOCK and SKL_COPY would otherwise outgrow it, and move again at every loan. */
-    if (!range_covers(room, part))
-        room = part;
-    if (side->valid.count == 0)
-        buffer_release(on, &side->memory);
-    buffer moved;
-    RETURN_IF_ERROR(buffer_create_for_cuda(on, range_count(room) * of->type->size, &moved));
-    skl_status status = copy_valid_elements(of, local, moved, room.first);
-    if (status != SKL_OK) {
-        buffer_release(on, &moved);
-        return status;
-    }
-    buffer_release(on, &side->memory);
-    side->memory = moved;
-    side->origin = room.first;
-    return SKL_OK;
-}
-
 skl_cuda_part storage_cuda_part(const storage *of, int local)
 {
     const device_side *side = &of->sides[local];
     range part = storage_part(of, local);
     skl_cuda_part lent = {.first = part.first, .count = range_count(part)};
     if (lent.count > 0) {
-        lent.memory = buffer_cuda_memory(&of->context->devices[local], side->memory);
+        lent.memory = side->memory.for_cuda;
         assert(lent.memory && side->origin <= part.first);
         lent.data = lent.memory->mapping.pointer + (part.first - side->origin) * of->type->size;
     }
@@ -191,8 +149,7 @@ skl_status storage_wait_for_cuda(const storage *of)
 {
     skl_status status = SKL_OK;
     for (int d = 0; d < of->context->local_count; d++) {
-        const skl_cuda_memory *memory =
-            buffer_cuda_memory(&of->context->devices[d], of->sides[d].memory);
+        const skl_cuda_memory *memory = of->sides[d].memory.for_cuda;
         skl_status waited = memory ? cuda_synchronize(&memory->mapping) : SKL_OK;
         if (status == SKL_OK)
             status = waited;
