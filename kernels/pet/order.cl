@@ -16,13 +16,14 @@ INLINE float feature_of(const ray *lor, plane_stack stack, int feature)
     }
 }
 
-/* FEATURE_KEY_BITS that order rays by their main axis, and then by 12 bits of the feature. Misses
- * come last. */
+/* FEATURE_KEY_BITS that order rays by their main axis, in two bits, and then by the feature.
+ * Misses come last. */
 INLINE uint sort_key_of(const ray *lor, int4 size, int feature)
 {
     if (!lor->planes)
         return (1 << FEATURE_KEY_BITS) - 1;
     int axis = main_axis(lor->planes);
     float value = feature_of(lor, image_stack(size, axis), feature);
-    return axis << 12 | (uint)clamp(value * 4096, 0.f, 4095.f);
+    const int bits = FEATURE_KEY_BITS - 2, steps = 1 << bits;
+    return axis << bits | (uint)clamp(value * steps, 0.f, steps - 1.f);
 }

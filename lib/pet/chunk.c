@@ -31,9 +31,14 @@ uint64_t even_share(const skl_pet_model *model, const skl_vector *vector)
     return divide_up(skl_vector_length(vector), model->devices.count);
 }
 
+uint64_t chunk_slots(const skl_pet_model *model, const chunk *self, uint32_t subsets)
+{
+    return divide_up(even_share(model, self->rays), subsets);
+}
+
 ray_selection chunk_select(const skl_pet_model *model, const chunk *self, subset_id wanted)
 {
     return (ray_selection){.residue = residue_of(self, wanted),
                            .stride = wanted.count,
-                           .count = divide_up(even_share(model, self->rays), wanted.count)};
+                           .count = chunk_slots(model, self, wanted.count)};
 }

@@ -22,8 +22,11 @@ skl_status chunk_make_rays(skl_pet_model *model, const skl_pet_osem_settings *se
 /* The most elements of a vector that a device holds, once they are spread evenly. */
 uint64_t even_share(const skl_pet_model *model, const skl_vector *vector);
 
-/* The subset's rays of this chunk, for batch_select. Its count is the same for every subset and
- * every device: enough for the one that has the most. */
+/* The slots that one subset's rays of this chunk take on a device. They are the same for every
+ * subset and every device: enough for the one that has the most. */
+uint64_t chunk_slots(const skl_pet_model *model, const chunk *self, uint32_t subsets);
+
+/* The subset's rays of this chunk, for batch_select. */
 ray_selection chunk_select(const skl_pet_model *model, const chunk *self, subset_id wanted);
 
 #endif

@@ -100,8 +100,7 @@ static round_plan plan_round(const resident_events *self, size_t first, double f
     uint64_t limit = batch_capacity_limit(&self->model->devices);
     for (; round.end < self->chunk_count; round.end++) {
         const chunk *part = &self->chunks[round.end];
-        uint64_t slots =
-            round.slots + chunk_select(self->model, part, (subset_id){0, self->subsets}).count;
+        uint64_t slots = round.slots + chunk_slots(self->model, part, self->subsets);
         if (slots > limit || (round.slots > 0 && slots > DENSE_BATCH) ||
             round_bytes(self, slots) > free_bytes)
             break;
@@ -150,13 +149,12 @@ static skl_status run_round(resident_events *self, const round_plan *round)
 
     uint64_t filled = 0;
     for (chunk *part = self->chunks + round->first; part < self->chunks + round->end; part++) {
-        ray_selection chosen = {0};
         for (uint32_t subset = 0; subset < self->subsets; subset++) {
-            chosen = chunk_select(model, part, (subset_id){subset, self->subsets});
+            ray_selection chosen = chunk_select(model, part, (subset_id){subset, self->subsets});
             chosen.first_slot = filled;
             RETURN_IF_ERROR(batch_select(model, part->rays, chosen, &batches[subset]));
         }
-        filled += chosen.count;
+        filled += chunk_slots(model, part, self->subsets);
         discard(&part->rays);
     }
     assert(filled == round->slots);

@@ -88,7 +88,7 @@ static const struct {
     [COEFFICIENT_OF_EVENT] = {.pieces = {trace_cl, event_coefficient_cl}},
 
     [ADD_64] = {.pieces = {"ulong add_64(ulong a, ulong b) { return a + b; }"}, .identity = "0"},
-    [COPY_TO_32_BITS] = {.pieces = {trace_cl, sums32_cl}},
+    [COPY_TO_32_BITS] = {.pieces = {sums32_cl}},
     [ADD_32] = {.pieces = {"uint add_32(uint a, uint b) { return a + b; }"}, .identity = "0"},
     [SUM64_TO_FLOAT] = {.pieces = {"float sum64_to_float(ulong fixed, float unit)"
                                    "{ return (float)(long)fixed * unit; }"}},

@@ -49,7 +49,7 @@ static float mmr_factor(__global const float *file, uint2 rows)
     int bin = place.x + MMR_BINS / 2;
     if (bin < 0 || bin >= MMR_BINS || abs(rings.y - rings.x) > 60)
         return 0;
-    return file[(rings.x + rings.y) * MMR_BINS + bin] *
+    return file[MMR_GEOMETRY + (rings.x + rings.y) * MMR_BINS + bin] *
            file[MMR_INTERFERENCE + bin * MMR_BLOCK + place.y % MMR_BLOCK] *
            mmr_efficiency(file, rings.x, detectors.x) * mmr_efficiency(file, rings.y, detectors.y) /
            file[MMR_AXIAL + mmr_plane(rings)];

@@ -38,7 +38,7 @@ skl_pet_event decode_event(ulong slot, ulong position, __global uint2 *rows,
         out.event.tof = -out.event.tof;
     *rows = (uint2)(out.rows[0], out.rows[1]);
 
-    __global uint *first_bad = (__global uint *)outcomes, *sampled = first_bad + 1;
+    __global decode_outcome *outcome = (__global decode_outcome *)outcomes;
     if (out.fault.cause != FAULT_NONE) {
         union {
             skl_pet_event event;
@@ -46,11 +46,11 @@ skl_pet_event decode_event(ulong slot, ulong position, __global uint2 *rows,
         } shared = {out.event};
         shared.fault = out.fault;
         shared.fault.number = (uint)number;
-        atomic_min(first_bad, (uint)position);
+        atomic_min(&outcome->first_bad, (uint)position);
         return shared.event;
     }
     if (wanted.is_sampled && (wanted.first_index + position) * SAMPLE_STEP <= wanted.sample_limit) {
-        uint place = atomic_inc(sampled);
+        uint place = atomic_inc(&outcome->sample_count);
         sample[place] = out.event;
         sample_positions[place] = (uint)position;
     }
