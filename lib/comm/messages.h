@@ -25,7 +25,7 @@ void comm_start_send(comm *group, int rank, message_tag tag, const void *data, s
 void comm_start_receive(comm *group, int rank, message_tag tag, void *data, size_t bytes,
                         pending *started);
 
-/* Collective. The parcels' tables must stay as they are until it has finished. */
+/* Collective. The segments' tables must stay as they are until it has finished. */
 void comm_start_all_to_all(comm *group, const rank_segments *sent, const rank_segments *received,
                            pending *started);
 

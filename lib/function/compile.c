@@ -273,7 +273,6 @@ skl_status function_compile(skl_function *function, const char *source, const ch
     if (identity && !is_operator(function)) {
         /* The cause may be a misspelt type, which the compiler reports better. So compile the
          * source first, but without the identity, whose errors would only mislead. */
-
         function_clear(function);
         RETURN_IF_ERROR(function_compile(function, source, NULL));
         return FAIL(SKL_ERR_TYPE,

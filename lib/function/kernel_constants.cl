@@ -23,9 +23,9 @@
 
 #define SKL_DIGITS 256  /* a digit is one byte of the key */
 #define SKL_MARK_BITS 2 /* the low bits of a tile's state, which say what the other bits mean */
-#define SKL_KEY_WORDS                                                          \
-    4 /* the uints of a key_bits: `ones` and then `zeros`, each low half first \
-       */
+
+/* The uints of a key_bits: `ones` and then `zeros`, each low half first. */
+#define SKL_KEY_WORDS 4
 
 /* ---- Selecting positions: arrays.cl ---- */
 

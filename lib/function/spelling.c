@@ -80,7 +80,6 @@ static const char *resolve_type_alias(const macro_table *macros, const token *wo
         return NULL;
     /* The source may have its own, as in `typedef uint uint32_t;`. */
     for (size_t at = 0; at < macros->output->count; at++)
-
         if (token_same(&macros->output->items[at], word) &&
             token_is(token_at(macros->output, at + 1), ";"))
             return NULL;

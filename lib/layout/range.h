@@ -40,7 +40,7 @@ static inline range range_step(range of, uint64_t step, uint64_t index)
     return (range){first, first + min_of(step, of.end - first)};
 }
 
-/* Sorted ranges that neither touch nor overlap. A zeroed set is empty. The first in_place are
+/* Sorted ranges that neither touch nor overlap. A zeroed set is empty. The first few are
  * stored in place, so adding to an empty set or removing from a set of one range cannot fail. */
 enum { RANGES_IN_PLACE = 4 };
 typedef struct {

@@ -250,8 +250,7 @@ static void bind_and_execute(api_call *call, const request *asked, stencil *job,
 
 static skl_status read_request(const request *asked, scaled_grid *shape, uint64_t *length)
 {
-    if (!asked->x)
-        return FAIL(SKL_ERR_ARGUMENT, "the input is NULL");
+    RETURN_IF_ERROR(REQUIRED(asked->x, "the input"));
     RETURN_IF_ERROR(read_grid(asked->dims, asked->axes, asked->x->store.length, &shape->input));
     RETURN_IF_ERROR(read_scales(asked, shape, length));
     if (asked->out == asked->x)
