@@ -64,7 +64,7 @@ typedef struct {
  *
  * The rules are those of skl_vector_acquire(). A vector has one acquire at a time, and no other use
  * until its release. Every rank must acquire to write if any does, but a rank may read alone.
- * An SKL_COPY vector can only be read. Release the vector before you destroy it.
+ * An SKL_COPY vector can only be read. skl_vector_destroy() also ends a loan.
  *
  * The first loan copies each part, within its device, to memory that CUDA can address. The part
  * stays there, so later loans copy nothing. Elements are uploaded only if the host has newer ones,
