@@ -12,7 +12,8 @@ PROGRAM = Path(os.environ["SKELTER_BUILD"]) / "tests/library/standalone"
 
 
 def run(folder, *settings):
-    command = ["launch", "-n", str(RANKS), "-d", str(DEVICES), *settings, str(PROGRAM)]
+    launch = ["launch", "-n", str(RANKS), "-d", str(DEVICES), "SKL_DEVICE_TYPE=cpu"]
+    command = [*launch, *settings, str(PROGRAM)]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 

@@ -174,11 +174,12 @@ def test_a_stored_checkpoint_of_version_1_resumes():
     np.testing.assert_allclose(resumed, unbroken, rtol=1e-4)
 
 
-def test_a_checkpoint_keeps_a_sensitivity_that_is_another_device_s_default():
+def test_a_checkpoint_keeps_a_sensitivity_that_is_another_device_s_default(monkeypatch):
     def stop_at_once():
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
         os.kill(os.getpid(), signal.SIGUSR1)
 
+    monkeypatch.setenv("SKL_DEVICE_TYPE", "cpu")  # whose default is a sample
     write_inputs()
     np.save("ring.npy", np.vstack([small_ring() + [0, 0, 0.8 * k] for k in range(6)]))
     command = "scan.npy --scanner ring.npy --size 2x2x1 --voxel 40"
@@ -206,9 +207,10 @@ def test_the_file_is_read_once():
         counters = subprocess.check_output(f"{command} >log && cat /proc/$$/io", shell=True)
         return int(counters.split()[1])
 
-    # The first run may have to compile kernels.
-    few = min(bytes_read(1000), bytes_read(1000))
-    assert 0.9 < (bytes_read(1_001_000) - few) / 4e6 < 1.1
+    # Both scans are long enough to be sorted, so they load the same kernels. The first run may have
+    # to compile those.
+    few = min(bytes_read(100_000), bytes_read(100_000))
+    assert 0.9 < (bytes_read(1_100_000) - few) / 4e6 < 1.1
 
 
 def test_a_file_that_changes_under_a_streamed_run_is_refused():
