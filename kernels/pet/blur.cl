@@ -1,5 +1,5 @@
 /* A symmetric filter along one axis; taps[0] is its middle. */
-float blur_voxel(skl_window w, __global const float *taps, int radius, int axis)
+static float blur_voxel(skl_window w, __global const float *taps, int radius, int axis)
 {
     int x = axis == 0, y = axis == 1, z = axis == 2;
     float sum = 0;

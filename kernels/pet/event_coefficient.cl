@@ -62,11 +62,12 @@ INLINE float scale_for(float4 summary, float shape)
  * The host learns two things from `statistics`. The maximum of their x is the largest coefficient,
  * or infinity if `fractions` was used; an integer maximum finds it, as positive floats are in the
  * same order as their bits. The very first y is the scale. */
-float coefficient_of_event(ulong index, __global const ray *rays, ulong first, uint capacity,
-                           __global const float *partial_sums, int4 size, int weighting,
-                           __global const float4 *image_summary, float shape, float scale,
-                           float addend_limit, __global const float *image, __global ulong *sums,
-                           __global ulong *fractions, __global float4 *statistics)
+static float coefficient_of_event(ulong index, __global const ray *rays, ulong first, uint capacity,
+                                  __global const float *partial_sums, int4 size, int weighting,
+                                  __global const float4 *image_summary, float shape, float scale,
+                                  float addend_limit, __global const float *image,
+                                  __global ulong *sums, __global ulong *fractions,
+                                  __global float4 *statistics)
 {
     scale = scale > 0 ? scale : scale_for(*image_summary, shape);
     if (index == 0)

@@ -5,8 +5,9 @@
  * + b). Here a_ij = s w_ij, where w are the ray's weights and s is the scalar from ray_between.
  * Dividing above and below by m s leaves w_ij / (sum_k w_ik x_k + b / (m s)). So the ray needs only
  * b / (m s), which becomes its scalar. */
-ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride, image_geometry grid,
-                 __global const int *maps, uint map_count, __global const float *mu)
+static ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride,
+                        image_geometry grid, __global const int *maps, uint map_count,
+                        __global const float *mu)
 {
     const ray miss = {0};
     float m = event.multiplicative, b = event.additive;

@@ -1,9 +1,10 @@
 /* The ray of pair number first + slot, for a sensitivity. Its scalar is its coefficient in the back
  * projection, kept to the largest float below COEFFICIENT_LIMIT. When the sampling error is
  * estimated, the second of each two draws is subtracted: see lib/pet/sensitivity.c. */
-ray ray_of_pair(ulong slot, ulong first, pair_sampling sampling, __global const float4 *crystals,
-                __global const uint2 *pairs, image_geometry grid, __global const int *maps,
-                uint map_count, __global const float *mu)
+static ray ray_of_pair(ulong slot, ulong first, pair_sampling sampling,
+                       __global const float4 *crystals, __global const uint2 *pairs,
+                       image_geometry grid, __global const int *maps, uint map_count,
+                       __global const float *mu)
 {
     ulong number = first + slot;
     uint2 ends;

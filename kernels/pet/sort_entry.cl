@@ -2,8 +2,8 @@
  * sort. The entries are cut into runs of `run`, and the run's number leads the key. So the sort
  * keeps each run in its place, and orders it by the feature. If `run` is 0, the entries are new,
  * and all form one run. */
-uint2 next_sort_entry(uint2 entry, ulong index, __global const ray *rays, ulong first, int4 size,
-                      int feature, uint run)
+static uint2 next_sort_entry(uint2 entry, ulong index, __global const ray *rays, ulong first,
+                             int4 size, int feature, uint run)
 {
     uint place = index - first, slot = run ? entry.y : place;
     ray lor = rays[slot];

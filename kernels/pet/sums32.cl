@@ -3,8 +3,8 @@
  *
  * The indices run over the voxels once for each device. first_statistic, the global index of this
  * device's first statistic, tells which device this is. */
-void copy_to_32_bits(ulong index, ulong first_statistic, uint voxels, __global ulong *sums,
-                     uint limit, __global uint *sums32, __global float4 *statistics)
+static void copy_to_32_bits(ulong index, ulong first_statistic, uint voxels, __global ulong *sums,
+                            uint limit, __global uint *sums32, __global float4 *statistics)
 {
     uint voxel = index - (ulong)((uint)first_statistic / STATISTICS_SLOTS) * voxels;
     ulong sum = sums[voxel];

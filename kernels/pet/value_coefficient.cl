@@ -20,9 +20,10 @@ INLINE void back_project_directly(const ray *lor, float coefficient, int4 size, 
 /* The coefficient of a ray in skl_pet_back: its line's value times 2^bits. It is 0 if the value's
  * magnitude is outside this pass's range, or if the ray has been back-projected here. The ray's
  * sort entry leads to its line, of which this device has `count`. */
-float coefficient_of_value(uint2 entry, __global const ray *own, __global const float *values,
-                           uint count, float min_magnitude, float limit, int bits, int4 size,
-                           int weighting, __global ulong *sums)
+static float coefficient_of_value(uint2 entry, __global const ray *own,
+                                  __global const float *values, uint count, float min_magnitude,
+                                  float limit, int bits, int4 size, int weighting,
+                                  __global ulong *sums)
 {
     float value = entry.y < count ? values[entry.y] : 0;
     float coefficient =

@@ -55,7 +55,9 @@ enum { MAX_PIECES = 7 };
 static const char no_attenuation[] =
     "#define attenuation_factor(maps, map_count, mu, from, to) 1.f";
 
-/* A source is constants.cl, the macros of write_macros, and then its pieces, one after another. */
+/* A source is constants.cl, the macros of write_macros, and then its pieces, one after another.
+ * Long functions are static, or the compiler would make a second copy of each that nothing calls.
+ */
 static const struct {
     const char *pieces[MAX_PIECES];
     const char *identity;

@@ -21,8 +21,9 @@ static float mu_at(__global const image_geometry *maps, uint map_count, __global
 /* One voxel of a coarse mu-map: the mean of mu_at over samples^3 points, in a cube of `width`
  * voxels around its centre. It is 0 farther than `radius` from the z axis, and where the mean is
  * below the threshold. */
-float coarse_mu(ulong voxel, coarse_grid grid, float width, int samples, float radius,
-                float threshold, __global const int *maps, uint map_count, __global const float *mu)
+static float coarse_mu(ulong voxel, coarse_grid grid, float width, int samples, float radius,
+                       float threshold, __global const int *maps, uint map_count,
+                       __global const float *mu)
 {
     const float3 centre = voxel_centre(&grid, voxel);
     if (length(centre.xy) > radius)

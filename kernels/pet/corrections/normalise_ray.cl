@@ -1,10 +1,10 @@
 /* Normalises the ray of pair number first + slot, which is drawn again to find its crystals. The
  * ray's scalar is a coefficient and must stay below COEFFICIENT_LIMIT, so `scale` brings every
  * factor down to 1 or less. */
-ray normalise_ray(ray lor, ulong slot, ulong first, pair_sampling sampling,
-                  __global const float4 *crystals, __global const uint2 *pairs,
-                  normalisation_settings settings, __global const float4 *faces,
-                  __global const float *table, float scale)
+static ray normalise_ray(ray lor, ulong slot, ulong first, pair_sampling sampling,
+                         __global const float4 *crystals, __global const uint2 *pairs,
+                         normalisation_settings settings, __global const float4 *faces,
+                         __global const float *table, float scale)
 {
     uint2 rows;
     if (lor.planes && draw_pair(&sampling, crystals, pairs, first + slot, &rows))

@@ -1,6 +1,6 @@
 /* The event of the pair with this number. Its factor is 0 if the scanner has no such pair. */
-skl_pet_event event_of_pair(ulong number, __global uint2 *rows, pair_sampling sampling,
-                            __global const float4 *crystals, __global const uint2 *pairs)
+static skl_pet_event event_of_pair(ulong number, __global uint2 *rows, pair_sampling sampling,
+                                   __global const float4 *crystals, __global const uint2 *pairs)
 {
     uint2 ends = 0;
     bool is_drawn = draw_pair(&sampling, crystals, pairs, number, &ends);

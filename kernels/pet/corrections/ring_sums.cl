@@ -7,8 +7,8 @@
  * first member and the column as their second, and its y the reverse. A detector pair goes with a
  * ring pair first with first, so the two cases are summed apart, in x and y, until both steps are
  * done. */
-float2 sum_partners(ulong crystal, __global const float2 *values, __global const float2 *links,
-                    uint count, uint stride)
+static float2 sum_partners(ulong crystal, __global const float2 *values,
+                           __global const float2 *links, uint count, uint stride)
 {
     uint own = (uint)crystal / stride % count;
     values += crystal - own * stride;

@@ -6,9 +6,9 @@
  *     s4     M, the line integral of mu
  *     s5     F, the line integral of the activity
  *     s6     the point's mu in 1/mm, times its volume */
-float8 scatter_path(ulong index, __global const ulong *points, uint point_count,
-                    __global const float *detectors, coarse_grid grid, __global const float *mu,
-                    __global const float *activity)
+static float8 scatter_path(ulong index, __global const ulong *points, uint point_count,
+                           __global const float *detectors, coarse_grid grid,
+                           __global const float *mu, __global const float *activity)
 {
     const ulong voxel = points[index % point_count];
     const float3 from = voxel_centre(&grid, voxel), to = vload3(index / point_count, detectors);

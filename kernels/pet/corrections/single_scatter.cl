@@ -9,9 +9,9 @@
  *
  * The sum is divided by the solid angle of an unscattered pair, cosines / distance^2, which puts it
  * in the units of a line integral of the activity. */
-float single_scatter(ulong index, __global const float *detectors, uint count,
-                     __global const float8 *paths, uint point_count,
-                     __global const float2 *by_angle, int steps)
+static float single_scatter(ulong index, __global const float *detectors, uint count,
+                            __global const float8 *paths, uint point_count,
+                            __global const float2 *by_angle, int steps)
 {
     const uint first = index / count, second = index % count;
     const float3 from = vload3(first, detectors), to = vload3(second, detectors);

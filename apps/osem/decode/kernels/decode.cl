@@ -3,16 +3,15 @@
  * `outcomes` is this device's decode_outcome. A bad record's place in the output holds its
  * record_fault instead of an event, for the host to fetch. Events that belong to the sample are
  * also copied to `sample`, in any order. */
-skl_pet_event decode_event(ulong slot, ulong position, __global uint2 *rows,
-                           __global const ulong *part, record_layout layout,
-                           record_selection wanted, __global const ulong4 *running_totals,
-                           scanner_sizes sizes, __global const float *crystals,
-                           __global const uint *sinogram, __global const uint *ring_pairs,
-                           __global const ulong *addresses, real duration, real tof_range,
-                           real mm_per_ps, __global const float *tof,
-                           __global const float *multiplicative, __global const float *additive,
-                           ulong first_row, __global uint2 *outcomes,
-                           __global skl_pet_event *sample, __global uint *sample_positions)
+static skl_pet_event
+decode_event(ulong slot, ulong position, __global uint2 *rows, __global const ulong *part,
+             record_layout layout, record_selection wanted, __global const ulong4 *running_totals,
+             scanner_sizes sizes, __global const float *crystals, __global const uint *sinogram,
+             __global const uint *ring_pairs, __global const ulong *addresses, real duration,
+             real tof_range, real mm_per_ps, __global const float *tof,
+             __global const float *multiplicative, __global const float *additive, ulong first_row,
+             __global uint2 *outcomes, __global skl_pet_event *sample,
+             __global uint *sample_positions)
 {
     layout.encoding = ENCODING; /* a constant, so that the other decoders are not compiled */
     uint record = (uint)slot % wanted.capacity;

@@ -10,7 +10,7 @@ static ulong mix_run(const uint *words, ulong2 secret, ulong seed)
     return low * high ^ mul_hi(low, high);
 }
 
-ulong hash_event(skl_pet_event event, ulong position, ulong first_index, ulong8 secret)
+static ulong hash_event(skl_pet_event event, ulong position, ulong first_index, ulong8 secret)
 {
     union {
         skl_pet_event event;

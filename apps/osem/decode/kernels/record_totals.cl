@@ -1,7 +1,7 @@
 /* The record_totals of one slot alone, as a ulong4. Slot 0 also carries the times of earlier chunks
  * into the scan. */
-ulong4 totals_of_record(ulong slot, __global const ulong *part, record_layout layout, uint capacity,
-                        ulong first_time, ulong last_time)
+static ulong4 totals_of_record(ulong slot, __global const ulong *part, record_layout layout,
+                               uint capacity, ulong first_time, ulong last_time)
 {
     uint record = (uint)slot % capacity;
     ulong time = 0;

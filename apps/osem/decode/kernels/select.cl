@@ -1,7 +1,7 @@
 /* Whether a slot holds a record of the wanted kind and time. A record's time is that of the last
  * time tag up to it. Records before the file's first tag are at time 0. */
-int is_selected(ulong slot, __global const ulong *part, record_layout layout,
-                record_selection wanted, __global const ulong4 *running_totals)
+static int is_selected(ulong slot, __global const ulong *part, record_layout layout,
+                       record_selection wanted, __global const ulong4 *running_totals)
 {
     uint record = (uint)slot % wanted.capacity;
     ulong unused;
