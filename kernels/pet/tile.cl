@@ -79,8 +79,9 @@ typedef struct {
     int plane, top; /* the first plane, and the band's first row in the box */
 } slab;
 
-/* How many cells a work-item of the forward projector can hold in registers, besides its rays. */
-#define ITEM_CELLS (WEIGHTING & WEIGHTING_SIDDON ? 8 : WEIGHTING & WEIGHTING_TOF ? 12 : 24)
+/* How many cells a work-item of the forward projector can hold in registers, besides its rays.
+ * With more, too few registers are left for its loads from the tile to overlap. */
+#define ITEM_CELLS (WEIGHTING & WEIGHTING_SIDDON ? 8 : WEIGHTING & WEIGHTING_TOF ? 12 : 20)
 
 /* The cells that one work-item moves between the image and the tile: every row_step-th of one
  * column of one plane of the slab. Neighbouring work-items have neighbouring columns, so their

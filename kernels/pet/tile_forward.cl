@@ -2,9 +2,37 @@
  * the planes, with add_blend, whether it goes through the tile or not. So its bits do not depend on
  * the other rays of its group. */
 
+/* A load and a store that may be skipped. Given a plain `if`, NVIDIA's compiler moves all of the
+ * address's arithmetic into it, and so repeats for each cell what the cells have in common. */
+INLINE float load_if(bool is_wanted, __global const float *from)
+{
+#if SKL_PTX
+    float value = 0;
+    __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.nc.f32 %0, [%2]; }"
+            : "+f"(value)
+            : "r"((uint)is_wanted), "l"(from));
+    return value;
+#else
+    return is_wanted ? *from : 0;
+#endif
+}
+
+INLINE void store_if(bool is_wanted, __local float *to, float value)
+{
+#if SKL_PTX
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.f32 [%1], %2; }"
+                     :
+                     : "r"((uint)is_wanted), "r"((uint)(size_t)to), "f"(value)
+                     : "memory");
+#else
+    if (is_wanted)
+        *to = value;
+#endif
+}
+
 INLINE float fetch(__global const float *image, const item_cells *mine, item_voxels voxels, int i)
 {
-    return has_voxel(mine, voxels, i) ? image[voxels.voxel + i * voxels.voxel_step] : 0;
+    return load_if(has_voxel(mine, voxels, i), image + (voxels.voxel + i * voxels.voxel_step));
 }
 
 /* Adds a ray's footprint in one plane to its sum. A ray that is not here reads the tile's first
@@ -64,8 +92,7 @@ INLINE void sweep_forward(__global const ray *rays, int axis, const bounding_box
         int step = mine.row_step * box->columns;
 #pragma unroll
         for (int i = 0; i < ITEM_CELLS; i++, cell += step)
-            if (i < mine.count)
-                *cell = ahead[i];
+            store_if(i < mine.count, cell, ahead[i]);
 #pragma unroll 4
         for (int i = ITEM_CELLS; i < mine.count; i++, cell += step)
             *cell = fetch(image, &mine, voxels_of(&mine, box, stack, at), i);

@@ -41,10 +41,18 @@ static skl_status sort_across_devices(const sorting *job)
     return skl_sort(key, job->rays->rays, SKL_ARGS(BY_VALUE(job->model->size)), job->rays->rays);
 }
 
+/* A group's box is as wide as its strip in the middle plane, and widens towards the ends with the
+ * spread of its slopes. With s groups in a strip, the first goes as side * s / groups, and the
+ * second as planes / s. Their sum is least where s goes as the root below; the factor of a half
+ * was found by timing. Nearly all rays have x or y as their main axis. */
+static uint64_t groups_in_strip(const skl_pet_model *model, uint64_t groups)
+{
+    double planes = fmax(model->size[0], model->size[1]), side = fmax(planes, model->size[2]);
+    return (uint64_t)lround(ceil(sqrt((double)groups * planes / side) / 2));
+}
+
 /* Cuts the rays into strips by where they cross the middle plane, and each strip into groups by
- * slope. A group's box is as wide as its strip in the middle, and widens towards the ends with the
- * spread of its slopes. Strips of sqrt(groups) / 2 groups balance the two. All cuts are by count,
- * so they adapt to the data. */
+ * slope. All cuts are by count, so they adapt to the data. */
 static skl_status sort_for_tiles(const sorting *job, int weighting, bool across_devices)
 {
     const device_set *devices = &job->model->devices;
@@ -53,9 +61,8 @@ static skl_status sort_for_tiles(const sorting *job, int weighting, bool across_
         RETURN_IF_ERROR(sort_across_devices(job));
         groups *= devices->count;
     }
-    uint64_t strip = (uint64_t)lround(ceil(sqrt((double)groups) / 2));
     RETURN_IF_ERROR(sort_runs(job, BY_POSITION, 0));
-    RETURN_IF_ERROR(sort_runs(job, BY_SLOPE, strip * group));
+    RETURN_IF_ERROR(sort_runs(job, BY_SLOPE, groups_in_strip(job->model, groups) * group));
     /* With time of flight a ray touches few planes. Neighbouring work-items should be busy in the
      * same ones. */
     return weighting & WEIGHTING_TOF ? sort_runs(job, BY_MIDDLE, group) : SKL_OK;
