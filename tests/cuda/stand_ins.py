@@ -129,22 +129,23 @@ def cupy_from_dlpack(part):
     return CupyArray(view_of(part), part.device)
 
 
-def no_stream(*_, **__):
+def no_effect(*_, **__):
     return contextlib.nullcontext()
 
 
 TORCH, CUPY = ModuleType("torch"), ModuleType("cupy")
 vars(TORCH).update(
     Tensor=Tensor,
+    inference_mode=no_effect,
     from_dlpack=lambda part: Tensor(view_of(part), part.device),
     as_tensor=lambda array, device: Tensor(array.copy(), int(device.removeprefix("cuda:"))),
     cuda=SimpleNamespace(
-        is_available=lambda: True, device=Device, stream=no_stream, Stream=no_stream
+        is_available=lambda: True, device=Device, stream=no_effect, Stream=no_effect
     ),
 )
 vars(CUPY).update(
     ndarray=CupyArray,
     from_dlpack=cupy_from_dlpack,
     asarray=lambda array: CupyArray(array.copy(), Device.current),
-    cuda=SimpleNamespace(Device=Device, Stream=no_stream),
+    cuda=SimpleNamespace(Device=Device, Stream=no_effect),
 )

@@ -154,6 +154,18 @@ def test_the_projector_takes_any_strides_and_real_dtype(gpu, projector):
     assert_array_equal(gpu.download(spread), projector.back(values[::2]))
 
 
+def test_the_projector_works_in_and_out_of_inference_mode(context):
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("this PyTorch is built without CUDA")
+    projector = pet.Projector(context, GRID, [[-50, 1, 2]], [[50, 3, 4]])
+    image = torch.as_tensor(random_image(), device=f"cuda:{context.cuda_devices()[0]}")
+    expected = projector.back(projector.forward(random_image()))
+    for is_inferring in (True, False):
+        with torch.inference_mode(is_inferring):
+            assert_array_equal(projector.back(projector.forward(image)).cpu().numpy(), expected)
+
+
 def test_one_ranks_wrong_array_is_an_error_on_all(context, gpu, projector):
     is_last = context.rank == context.size - 1
     with pytest.raises(skelter.Error, match="has the shape"):

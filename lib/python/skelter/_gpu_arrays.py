@@ -13,6 +13,8 @@ import sys
 from typing import Any, Protocol
 
 from ._dlpack import CUDA, CudaPart
+from ._library import check, ffi, lib
+from ._vector import Vector
 
 
 class GpuArray(Protocol):
@@ -46,19 +48,60 @@ def find_mistake(name: str, array: Any, device: int) -> str | None:
     return None
 
 
-def copy_to_part(array: Any, first: int, part: CudaPart) -> None:
-    """Fills the part with the array's values in C order, from the one at index `first` on."""
-    wanted = slice(first, first + len(part))
-    if _is_tensor(array):
-        sys.modules["torch"].from_dlpack(part).copy_(array.detach().reshape(-1)[wanted])
-    else:
-        with array.device:  # CuPy works on the current device only
-            sys.modules["cupy"].from_dlpack(part)[...] = array.reshape(-1)[wanted]
+def _wrap(part: CudaPart, like: GpuArray) -> Any:
+    if not _is_tensor(like):
+        return sys.modules["cupy"].from_dlpack(part)
+    # A tensor that is made in inference mode could not be written outside it later.
+    with sys.modules["torch"].inference_mode(False):
+        return sys.modules["torch"].from_dlpack(part)
 
 
-def copy_from_part(part: CudaPart, shape: tuple[int, ...], like: Any) -> Any:
-    """A new array of the same library as `like`, with the part's values."""
-    if _is_tensor(like):
-        return sys.modules["torch"].from_dlpack(part).reshape(shape).clone()
-    with like.device:
-        return sys.modules["cupy"].from_dlpack(part).reshape(shape).copy()
+class SharedVector:
+    """A vector of floats whose part on this rank's first device is copied to and from arrays.
+
+    Wrapping a part in an array takes longer than copying it, and the GPU is idle meanwhile. So the
+    array is kept for later loans, for as long as the part stays at the same address. The array
+    holds on to its memory, so nothing else can have come to lie there."""
+
+    def __init__(self, vector: Vector) -> None:
+        self.vector = vector
+        self._parts = ffi.new("skl_cuda_part[]", vector.context.local_device_count)
+        self._array: Any = None
+        self._array_key: tuple[bool, Any, int] | None = None
+
+    def _lent_array(self, like: GpuArray) -> Any:
+        """The part that is on loan, as an array of the same library as `like`."""
+        key = _is_tensor(like), self._parts[0].data, self._parts[0].count
+        if key != self._array_key:
+            device = self.vector.context.cuda_devices()[0]
+            part = CudaPart(self._parts[0], self.vector.dtype, device, is_read_only=False)
+            self._array, self._array_key = _wrap(part, like), key
+            part._end_loan()
+        return self._array
+
+    def write(self, array: Any, *, is_whole: bool) -> None:
+        """Takes the array's values in C order. They are those of the whole vector, or of the part."""
+        handle = self.vector._handle
+        check(lib.skl_cuda_acquire(handle, lib.SKL_WRITE, self._parts))
+        try:
+            first = self._parts[0].first if is_whole else 0
+            wanted = slice(first, first + self._parts[0].count)
+            if _is_tensor(array):
+                self._lent_array(array).copy_(array.detach().reshape(-1)[wanted])
+            else:
+                with array.device:  # CuPy works on the current device only
+                    self._lent_array(array)[...] = array.reshape(-1)[wanted]
+        finally:
+            check(lib.skl_vector_release(handle))
+
+    def read(self, shape: tuple[int, ...], like: Any) -> Any:
+        """A new array of the same library as `like`, with the part's values."""
+        handle = self.vector._handle
+        check(lib.skl_cuda_acquire(handle, lib.SKL_READ, self._parts))
+        try:
+            if _is_tensor(like):
+                return self._lent_array(like).reshape(shape).clone()
+            with like.device:
+                return self._lent_array(like).reshape(shape).copy()
+        finally:
+            check(lib.skl_vector_release(handle))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _gpu_arrays
 from ._context import Context
-from ._gpu_arrays import GpuArray
+from ._gpu_arrays import GpuArray, SharedVector
 from ._library import Error, check, choose, ffi, lib, output
 from ._objects import Owned
 from ._pet_files import Grid, Scanner, pointer_to
@@ -176,38 +176,39 @@ class Projector(Owned):
     # that has all of the rank's elements on the first, and the library moves them to the others.
 
     @functools.cached_property
-    def _gpu_image(self) -> Vector:
+    def _gpu_input_image(self) -> SharedVector:
         """Every rank has the same image, so each need copy only its share."""
         voxels, rank, ranks = math.prod(self.grid.size), self.context.rank, self.context.size
         share = voxels * (rank + 1) // ranks - voxels * rank // ranks
-        return _floats_on_first_device(self.context, share)
+        return SharedVector(_floats_on_first_device(self.context, share))
 
     @functools.cached_property
-    def _gpu_values(self) -> Vector:
+    def _gpu_output_image(self) -> SharedVector:
+        return SharedVector(self._image)
+
+    @functools.cached_property
+    def _gpu_values(self) -> SharedVector:
         if self.context.device_count == self.context.size:
-            return self._values
-        return _floats_on_first_device(self.context, self._count)
+            return SharedVector(self._values)
+        return SharedVector(_floats_on_first_device(self.context, self._count))
 
     def _forward_on_gpu(self, image: GpuArray) -> Any:
-        with self._gpu_image.acquire_cuda("w") as parts:
-            _gpu_arrays.copy_to_part(image, parts[0].first, parts[0])
-        check(lib.skl_pet_forward(self._handle, self._gpu_image._handle, self._values._handle))
-        if self._gpu_values is not self._values:
-            self._gpu_values.copy_from(self._values)
-        return self._result_on_gpu(self._gpu_values, (self._count,), like=image)
+        source, result = self._gpu_input_image, self._gpu_values
+        source.write(image, is_whole=True)
+        check(lib.skl_pet_forward(self._handle, source.vector._handle, self._values._handle))
+        if result.vector is not self._values:
+            result.vector.copy_from(self._values)
+        _agree(self.context, None)  # reports a failure of any rank's projection
+        return result.read((self._count,), like=image)
 
     def _back_on_gpu(self, values: GpuArray) -> Any:
-        with self._gpu_values.acquire_cuda("w") as parts:
-            _gpu_arrays.copy_to_part(values, 0, parts[0])
-        if self._gpu_values is not self._values:
-            self._values.copy_from(self._gpu_values)
-        image = self._project_values_back().distribute("copy")
-        return self._result_on_gpu(image, self.grid.size, like=values)
-
-    def _result_on_gpu(self, vector: Vector, shape: tuple[int, ...], like: GpuArray) -> Any:
+        source = self._gpu_values
+        source.write(values, is_whole=False)
+        if source.vector is not self._values:
+            self._values.copy_from(source.vector)
+        self._project_values_back().distribute("copy")
         _agree(self.context, None)  # reports a failure of any rank's projection
-        with vector.acquire_cuda("r") as parts:
-            return _gpu_arrays.copy_from_part(parts[0], shape, like)
+        return self._gpu_output_image.read(self.grid.size, like=values)
 
 
 def sensitivity(
