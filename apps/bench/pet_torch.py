@@ -11,9 +11,11 @@ peer must be a CUDA build of version 2, and gets the events in Morton order and 
 import argparse
 import ctypes
 import functools
-import statistics
+import json
 import time
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import skelter
@@ -93,15 +95,23 @@ def milliseconds(run: Callable[[], object], repeats: int) -> list[float]:
 
 def time_passes(
     name: str, subsets: list[Peer] | list[pet.Projector], image: torch.Tensor, repeats: int
-) -> float:
+) -> dict[str, Any]:
+    """Prints the time of a pass, and gives it as skelter-bench's JSON gives a side."""
+
     def run_pass() -> None:
         for subset in subsets:
             subset.back(subset.forward(image))
 
     times = milliseconds(run_pass, repeats)
-    median = statistics.median(times)
+    lower, median, upper = map(float, np.percentile(times, [25, 50, 75]))
     print(f"{name}: {median:.2f} ms a pass (from {min(times):.2f} to {max(times):.2f})")
-    return median
+    return {
+        "name": name,
+        "median": median / 1000,
+        "lower_quartile": lower / 1000,
+        "upper_quartile": upper / 1000,
+        "samples": repeats,
+    }
 
 
 def check_agreement(ours: pet.Projector, theirs: Peer, image: torch.Tensor) -> None:
@@ -123,6 +133,23 @@ def open_peer(path: str) -> ctypes.CDLL:
     return library
 
 
+def time_peer(
+    options: argparse.Namespace,
+    subsets: list[torch.Tensor],
+    first_projector: pet.Projector,
+    image: torch.Tensor,
+) -> dict[str, Any]:
+    library = open_peer(options.parallelproj)
+    peers = [Peer(library, lines) for lines in subsets]
+    peers[0].choose_blocks(image)
+    for peer in peers:
+        peer.blocks = peers[0].blocks
+    check_agreement(first_projector, peers[0], image)
+    library.parallelproj_version.restype = ctypes.c_char_p
+    version = f"libparallelproj {library.parallelproj_version().decode()}"
+    return time_passes("parallelproj", peers, image, options.repeats) | {"version": version}
+
+
 def main(context: skelter.Context, options: argparse.Namespace) -> None:
     if context.device_count != 1:
         raise SystemExit("run one rank on one GPU; SKL_DEVICES=0 chooses the first")
@@ -137,20 +164,26 @@ def main(context: skelter.Context, options: argparse.Namespace) -> None:
     on_host = (lines.cpu().numpy() for lines in subsets)
     projectors = [pet.Projector(context, GRID, lines[:, :3], lines[:, 3:]) for lines in on_host]
     downloaded = context.counter("bytes_to_host")
-    ours = time_passes("Skelter", projectors, image, options.repeats)
+    sides = [time_passes("skelter", projectors, image, options.repeats)]
+    sides[0]["version"] = f"PyTorch {torch.__version__}"
     downloaded = (context.counter("bytes_to_host") - downloaded) // (options.repeats + 1)
     print(f"Skelter reads {downloaded} bytes a pass to the host")
-    if not options.parallelproj:
-        return
+    if options.parallelproj:
+        sides.append(time_peer(options, subsets, projectors[0], image))
+        print(f"Skelter is {sides[1]['median'] / sides[0]['median']:.2f} times as fast")
 
-    library = open_peer(options.parallelproj)
-    peers = [Peer(library, lines) for lines in subsets]
-    peers[0].choose_blocks(image)
-    for peer in peers:
-        peer.blocks = peers[0].blocks
-    check_agreement(projectors[0], peers[0], image)
-    theirs = time_passes("libparallelproj", peers, image, options.repeats)
-    print(f"Skelter is {theirs / ours:.2f} times as fast")
+    if options.json:
+        row = {"case": "torch", "size": len(events), "bytes_to_host": downloaded, "sides": sides}
+        results = {
+            "format": "skelter-pet-torch",
+            "version": 1,
+            "skelter": skelter.__version__,
+            "device": context.device_property("name"),
+            "driver": context.device_property("driver"),
+            "subsets": options.subsets,
+            "rows": [row],
+        }
+        Path(options.json).write_text(json.dumps(results) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
@@ -161,6 +194,7 @@ if __name__ == "__main__":
     parser.add_argument("--parallelproj", metavar="LIBRARY", help="the peer's shared library")
     parser.add_argument("--subsets", type=int, default=10, help="default 10")
     parser.add_argument("--repeats", type=int, default=11, help="timed passes (default 11)")
+    parser.add_argument("--json", metavar="FILE", help="also write the results there")
     arguments = parser.parse_args()
     with skelter.Context(device_type="gpu") as job:
         main(job, arguments)
