@@ -207,10 +207,10 @@ def test_the_file_is_read_once():
         counters = subprocess.check_output(f"{command} >log && cat /proc/$$/io", shell=True)
         return int(counters.split()[1])
 
-    # Both scans are long enough to be sorted, so they load the same kernels. The first run may have
-    # to compile those.
-    few = min(bytes_read(100_000), bytes_read(100_000))
-    assert 0.9 < (bytes_read(1_100_000) - few) / 4e6 < 1.1
+    # Both scans are too long to be tried as a header, and long enough to be sorted, so they load the
+    # same kernels. The first run may have to compile those.
+    few = min(bytes_read(300_000), bytes_read(300_000))
+    assert 0.9 < (bytes_read(1_300_000) - few) / 4e6 < 1.1
 
 
 def test_a_file_that_changes_under_a_streamed_run_is_refused():

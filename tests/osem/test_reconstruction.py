@@ -138,9 +138,9 @@ def test_the_files_are_the_same_on_any_ranks_and_devices():
     alone = outputs()
     for ranks, devices in (1, "2"), (2, "1"), (4, "1"), (3, "2,1,1"):
         assert outputs(ranks=ranks, devices=devices) == alone
-    ranks = [device["rank"] for device in report()["devices"]]
+    owners = [device["rank"] for device in report()["devices"]]
     on_cpus = report()["devices"][0]["type"] == "cpu"  # only their number can be chosen
-    assert ranks == [0, 0, 1, 2] if on_cpus else set(ranks) == {0, 1, 2}
+    assert owners == [0, 0, 1, 2] if on_cpus else set(owners) == {0, 1, 2}
     assert not report()["streamed"]
     assert outputs("--event-memory 1", ranks=2) == alone
     assert report()["streamed"]
