@@ -23,11 +23,11 @@ struct peer_state {
     uint32_t *image;
 };
 
-static bool open_peer(void *state, const char *device_name, const scene *view)
+static bool open_peer(void *state, const mandelbrot_device *device, const scene *view)
 {
     peer_state *job = static_cast<peer_state *>(state);
     job->view = *view;
-    return cuda_select(device_name) &&
+    return cuda_select(device->name) &&
            BENCH_CUDA_OK(cudaMalloc(&job->image, sizeof(uint32_t) * view->width * view->height));
 }
 

@@ -108,15 +108,18 @@ static bool add_peer(const skelter_side *ours, const mandelbrot_peer *peer, uint
     if (!bench_wants_peer(peer->name) || skl_device_count(ours->context) > 1)
         return true;
     const scene *view = &ours->job.view;
-    const char *device_name = NULL;
-    if (!bench_ok(skl_device_property(ours->context, 0, "name", &device_name)))
+    skl_cl_device handles;
+    mandelbrot_device device = {0};
+    if (!bench_ok(skl_cl_get_device(ours->context, 0, &handles)) ||
+        !bench_ok(skl_device_property(ours->context, 0, "name", &device.name)))
         return false;
+    device.id = handles.id;
     peer_side *side = bench_allocate(sizeof *side);
     if (!side)
         return false;
     *side = (peer_side){peer, bench_allocate(peer->state_size), shapes[0]};
     if (!side->state || !bench_defer(peer->close, side->state) ||
-        !peer->open(side->state, device_name, view))
+        !peer->open(side->state, &device, view))
         return false;
 
     const bench_side timed = {peer->name, run_peer, NULL, side};

@@ -3,16 +3,11 @@
 
 #include "opencl.h"
 
-#include <string.h>
-
 #include "bench/opencl_mandelbrot.cl.h"
 #include "mandelbrot/shade.cl.h"
 
-enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
-
 typedef struct {
     size_t width, height;
-    cl_device_id device;
     cl_context context;
     cl_command_queue queue;
     cl_program program;
@@ -20,47 +15,22 @@ typedef struct {
     cl_mem image;
 } peer_state;
 
-static bool find_device(const char *wanted, cl_device_id *found)
-{
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (!BENCH_CL_OK(clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count)))
-        return false;
-    for (cl_uint platform = 0; platform < platform_count && platform < MAX_PLATFORMS; platform++) {
-        cl_device_id devices[MAX_DEVICES];
-        cl_uint count = 0;
-        if (clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count))
-            continue;
-        for (cl_uint device = 0; device < count && device < MAX_DEVICES; device++) {
-            char name[1024];
-            *found = devices[device];
-            if (!BENCH_CL_OK(clGetDeviceInfo(*found, CL_DEVICE_NAME, sizeof name, name, NULL)))
-                return false;
-            if (strstr(name, wanted))
-                return true;
-        }
-    }
-    return bench_fail("OpenCL has no device named \"%s\"", wanted);
-}
-
-static bool open_peer(void *state, const char *device_name, const scene *view)
+static bool open_peer(void *state, const mandelbrot_device *device, const scene *view)
 {
     peer_state *job = state;
     *job = (peer_state){.width = view->width, .height = view->height};
     const char *sources[] = {"typedef float real;\n", shade_cl, opencl_mandelbrot_cl};
     float left = (float)view->left, top = (float)view->top, step = (float)view->step;
     cl_int code = CL_SUCCESS;
-    if (!find_device(device_name, &job->device))
-        return false;
-    job->context = clCreateContext(NULL, 1, &job->device, NULL, NULL, &code);
+    job->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
     if (!bench_cl_ok(code, "clCreateContext"))
         return false;
-    job->queue = clCreateCommandQueue(job->context, job->device, 0, &code);
+    job->queue = clCreateCommandQueue(job->context, device->id, 0, &code);
     if (!bench_cl_ok(code, "clCreateCommandQueue"))
         return false;
     job->program = clCreateProgramWithSource(job->context, 3, sources, NULL, &code);
     if (!bench_cl_ok(code, "clCreateProgramWithSource") ||
-        !BENCH_CL_OK(clBuildProgram(job->program, 1, &job->device, "", NULL, NULL)))
+        !BENCH_CL_OK(clBuildProgram(job->program, 1, &device->id, "", NULL, NULL)))
         return false;
     job->kernel = clCreateKernel(job->program, "draw", &code);
     if (!bench_cl_ok(code, "clCreateKernel"))

@@ -128,8 +128,9 @@ static size_t plan_rounds(const resident_events *self, uint64_t budget, round_pl
 
 /* ---- Running them ----------------------------------------------------------------------- */
 
-/* Sorting rays across the devices costs about 0.7 of a pass over them. Each pass then gains 0.1 of
- * a pass on 2 devices, 0.2 on 4 and 0.5 on 8. Over any transport but peer, it costs far more. */
+/* Sorting rays across the devices costs about half a pass over them, and over any transport but
+ * peer far more. Every pass then gains, and the more so the more devices there are. The break-even
+ * is an estimate from ranks that shared one GPU. */
 static bool sorting_across_devices_pays(const resident_events *self, const round_plan *round)
 {
     enum { BREAK_EVEN = 12 }; /* iterations times devices */
