@@ -3,12 +3,14 @@
 The file's "runs" maps a name to a run. A run's "source" says what its "output" is:
 
 - "skelter-bench": what that program's --json wrote, less any rows that the manual does not use.
+- "pet_torch.py": what that script's --json wrote, which has the same shape.
 - "skelter-osem": what that program's --report wrote.
 - "transcribed": figures of which only the printed, rounded form was kept. The output is shaped like
   skelter-bench's, but a side has its "time" as text, and its "spread" and "ratio" only if known.
 
 A run may also have a "setting", which tells it from the other runs of a table; a "note", which is
-printed under the table; the "commit" that was measured; and the "wall_seconds" of the whole job.
+printed under the table; and the "commit" that was measured. A run of skelter-osem may have the
+"wall_seconds" of the whole job, and the "peak_host_bytes" of its largest process.
 """
 
 import json
@@ -51,8 +53,7 @@ CASES = {
     "grid-interpolate": "trilinear interpolation back",
     "mandelbrot": "Mandelbrot",
     "launch": "queue a small map",
-    "build-cached": "create a function and run it once, from the cache",
-    "build-uncached": "create a function and run it once, without the cache",
+    "build": "create a function and run it once, from the cache",
     "download-wrapped": "download, wrapped array",
     "upload-wrapped": "upload, wrapped array",
     "merge": "merge, then copy",
@@ -60,13 +61,11 @@ CASES = {
     "osem-joseph": "reference pass",
     "osem-joseph+load": "reference pass, with loading",
     "osem-tof": "reference pass, with time of flight",
+    "osem-tof+load": "reference pass, with time of flight and loading",
     "osem-clinical": "clinical update",
     "osem-clinical+load": "clinical update, with loading",
     "scaling-osem": "reference pass",
-    "sample": "whole run on 2 ranks",
-    "sample-first": "whole run on 2 ranks, building the kernels too",
-    "sensitivity-sample": "the sensitivity alone, over all pairs of crystals",
-    "sensitivity-clinical": "the same on 344 x 344 x 127 voxels",
+    "torch": "forward and back",
     "queue-python": "from Python 3.11",
     "queue-c": "from C",
 }
@@ -77,8 +76,11 @@ PEERS = {
     "cusparse": "cuSPARSE",
     "mpi": "MPI_Allreduce",
     "opencl": "plain OpenCL",
+    "opencl-pageable": "pageable memory",
+    "opencl-pinned": "pinned memory",
     "parallelproj": "libparallelproj",
     "thrust": "Thrust",
+    "uncached": "without the cache",
 }
 
 
@@ -136,3 +138,9 @@ def update_seconds(run: str) -> float:
     """What a run of skelter-osem spent on all of its updates."""
     steps = output(run)["seconds"]
     return float(steps["project"] + steps["update"])
+
+
+def one_update(run: str) -> float:
+    """The mean seconds of an update in a run of skelter-osem."""
+    report = output(run)
+    return float(update_seconds(run) / report["subsets"] / report["iterations"])

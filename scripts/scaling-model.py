@@ -32,19 +32,13 @@ def medians(run: str) -> list[float]:
     return [results.seconds(measured.ours) for measured in results.measurements(run)]
 
 
-def one_update(run: str) -> float:
-    """The mean seconds of an update in a run of skelter-osem."""
-    report = results.output(run)
-    return float(results.update_seconds(run) / report["subsets"] / report["iterations"])
-
-
 def on_device(work: Workload) -> float:
     """The model's D. Converting the sums to 32 bits moves 16 bytes a voxel at the device's copy
     rate. Packing and combining cost the difference between a large merge and a small one. That is
     halved, because the two ranks that were timed shared a GPU and did this work in turn."""
     small, _, large = medians("merge-2")
     per_voxel = (large - small) / 2 / results.output("merge-2")["rows"][2]["size"]
-    copy_rate = results.output("scaling-undealt")["copy_bytes_per_second"]
+    copy_rate = results.output("arrays-h200")["copy_bytes_per_second"]
     return float(work.voxels * (16 / copy_rate + per_voxel))
 
 
@@ -73,9 +67,9 @@ def print_row(*cells: object) -> None:
 
 
 def main() -> None:
-    shared = [seconds / SUBSETS for seconds in medians("scaling-undealt")]
+    shared = [seconds / SUBSETS for seconds in medians("scaling-h200")]
     parts = [seconds / SUBSETS for seconds in medians("reference-shares")]
-    clinical = {devices: one_update(f"clinical-share-{devices}") for devices in DEVICES}
+    clinical = {count: results.one_update(f"clinical-share-{count}") for count in DEVICES}
     small = Workload("reference", 150 * 150 * 280, dict(zip(DEVICES, [shared[0], *parts])))
     large = Workload("clinical", 344 * 344 * 127, clinical)
     fixed = shared[1] / 2 - small.shares[2] - on_device(small)
@@ -85,12 +79,9 @@ def main() -> None:
         print_row(f"S(P), {work.name}", *shares)
         print_row(f"D, {work.name}", "", *[f"{1e3 * on_device(work):.2f}"] * 6)
     print_row("F, either", "", *[f"{1e3 * fixed:.2f}"] * 6)
-    for work, measured in (
-        (small, shared[2]),
-        (large, one_update("clinical-4-undealt")),
-    ):
-        in_turns = 4 * (work.shares[4] + on_device(work) + fixed)
-        print_row(work.name, f"{1e3 * in_turns:.1f}", f"{1e3 * measured:.1f}")
+    in_turns = 4 * (large.shares[4] + on_device(large) + fixed)
+    measured = results.one_update("clinical-4-undealt")
+    print_row(large.name, f"{1e3 * in_turns:.1f}", f"{1e3 * measured:.1f}")
     for work in large, small:
         for name, rates in LINKS.items():
             print_row(work.name, name, *(gain(work, count, fixed, rates) for count in DEVICES[1:]))

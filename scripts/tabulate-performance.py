@@ -65,10 +65,18 @@ def machine(run: str) -> str:
     return f"Skelter {printed['skelter']} on {printed['device']}{driver}"
 
 
+def version(side: Any) -> str:
+    """A side's version with its name. The device's driver is named with the machine instead."""
+    printed: str = side.get("version", "")
+    if printed[:1].isdigit():
+        return f"{results.PEERS[side['name']]} {printed}"
+    return "" if printed.startswith("driver ") else printed
+
+
 def caption(runs: list[str], *remarks: str) -> str:
     """The machines, the versions, how many samples there were, and where the figures are kept."""
     sides = [side for run in runs for row in output(run).get("rows", []) for side in row["sides"]]
-    versions = distinct(side["version"] for side in sides if "version" in side)
+    versions = distinct(filter(None, map(version, sides)))
     samples = sorted(side["samples"] for side in sides if "samples" in side)
     sentences = ["; ".join(distinct(map(machine, runs)) + versions) + "."]
     if samples:
@@ -113,33 +121,34 @@ def bandwidth_table(runs: list[str]) -> str:
     return markdown(rows) + caption(runs)
 
 
-def ratios_table(runs: list[str]) -> str:
-    """A row for each case, and a column for each size."""
-    rows: dict[str, dict[str, str]] = {}
-    for measured in (measured for run in runs for measured in measurements(run)):
-        row = rows.setdefault(measured.label, {"case": measured.label})
-        title = f"ratio at {format_size(measured.row['size'])}"
-        row[title] = format_ratio(measured.ratio) + NO_SPREAD
-    return markdown(list(rows.values())) + caption(runs)
-
-
-def steps_table(runs: list[str]) -> str:
-    """Where the wall time of one run of skelter-osem went."""
-    (run,) = runs
+def steps(run: str) -> dict[str, str]:
+    """Where the wall time of a run of skelter-osem went, and how much memory it took."""
     wall, taken = RUNS[run]["wall_seconds"], output(run)["seconds"]
-    steps = {
+    seconds = {
         "starting and ending the job": wall - taken["total"],
         "reading and decoding the events": taken["index"] + taken["read"],
         "checking the input for mistakes": taken["check"],
-        "computing the sensitivity, over all pairs of crystals": taken["sensitivity"],
+        "computing the sensitivity": taken["sensitivity"],
+        "estimating randoms and scatter": taken["estimate"],
         "making and sorting the subsets": taken["prepare"],
         "the updates": results.update_seconds(run),
         "writing the image": taken["write"],
     }
-    steps["the rest"] = wall - sum(steps.values())
-    steps["**from file to image**"] = wall
-    rows = [{"step": step, "seconds": f"{time:.2f}"} for step, time in steps.items()]
-    return markdown(rows) + caption(runs, "This is a single run, so it has no spread.")
+    seconds["the rest"] = wall - sum(seconds.values())
+    seconds["**from file to image**"] = wall
+    cells = {step: f"{time:.2f} s" if time else "" for step, time in seconds.items()}
+    return cells | {"peak of host memory": f"{RUNS[run]['peak_host_bytes'] / 1e6:.0f} MB"}
+
+
+def steps_table(runs: list[str]) -> str:
+    """A column for each run, and a row for each step that any of them took."""
+    columns = {RUNS[run]["setting"]: steps(run) for run in runs}
+    rows = [
+        {"step": step} | {title: cells[step] for title, cells in columns.items()}
+        for step in steps(runs[0])
+        if any(cells[step] for cells in columns.values())
+    ]
+    return markdown(rows) + caption(runs, "Each is a single run, so it has no spread.")
 
 
 def updates_table(runs: list[str]) -> str:
@@ -147,7 +156,7 @@ def updates_table(runs: list[str]) -> str:
         {
             "setting": RUNS[run]["setting"],
             "making and sorting the subsets": f"{output(run)['seconds']['prepare']:.2f} s",
-            "the updates": f"{results.update_seconds(run):.2f} s",
+            "one update": format_seconds(results.one_update(run)),
         }
         for run in runs
     ]
@@ -162,7 +171,6 @@ def lines_table(_runs: list[str]) -> str:
 TABLES: dict[str, Callable[[list[str]], str]] = {
     "times": times_table,
     "bandwidth": bandwidth_table,
-    "ratios": ratios_table,
     "steps": steps_table,
     "updates": updates_table,
     "lines": lines_table,
@@ -179,7 +187,7 @@ def ratios(run: str) -> dict[str, float]:
 
 
 def headlines() -> list[str]:
-    arrays, sparse, pet = ratios("arrays-h200"), ratios("sparse-h200"), ratios("pet-h100")
+    arrays, sparse, pet = ratios("arrays-h200"), ratios("sparse-h200"), ratios("pet-h200")
     elementwise = max(arrays[case] for case in ("map", "saxpy", "daxpy"))
     small = [each for each in measurements("small-h200") if each.peer]
     lag = max(results.seconds(each.ours) - results.seconds(each.peer) for each in small)
@@ -193,9 +201,13 @@ def headlines() -> list[str]:
         f"slower by up to {lag * 1e6:.0f} µs",
         f"{sparse['csr-27']:.2f} of cuSPARSE's time on a 27-point matrix",
         f"and {sparse['csr-power']:.2f} on a matrix",
-        f"from file to image in {RUNS['clinical-h100']['wall_seconds']:.1f} s",
+        f"from file to image in {RUNS['clinical-h200']['wall_seconds']:.1f} s",
+        f"or in {RUNS['clinical-corrected']['wall_seconds']:.1f} s with",
+        f"compiles the kernels, takes {RUNS['clinical-first']['wall_seconds']:.1f} s",
         f"{1 / pet['osem-joseph']:.1f} times as fast as libparallelproj",
         f"{1 / pet['osem-clinical']:.1f} times on the clinical",
+        f"From PyTorch, it is {1 / ratios('torch-subsets')['torch']:.1f} times as fast",
+        f"and {1 / ratios('torch-whole')['torch']:.1f} times on all",
         f"{megabytes:.0f} MB vector in {results.seconds(merge.ours) * 1e3:.2f} ms",
         f"uploading the sum takes {results.seconds(merge.peer) * 1e3:.0f} ms",
     ]
