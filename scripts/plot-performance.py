@@ -8,7 +8,7 @@ import results
 
 RUNS = ("arrays-h200", "sparse-h200", "mandelbrot-h200", "overheads-h200", "pet-h200")
 TITLE = "Skelter's speed over its peer's, on one H200. Right of 1, Skelter is faster."
-WIDTH, LEFT, RIGHT, TOP, ROW = 860, 390, 790, 48, 22
+WIDTH, LEFT, RIGHT, TOP, ROW = 950, 480, 880, 48, 22
 FASTER, SLOWER = "#2166ac", "#d6822b"
 
 
