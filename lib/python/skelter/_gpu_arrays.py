@@ -61,7 +61,10 @@ class SharedVector:
 
     Wrapping a part in an array takes longer than copying it, and the GPU is idle meanwhile. So the
     array is kept for later loans, for as long as the part stays at the same address. The array
-    holds on to its memory, so nothing else can have come to lie there."""
+    holds on to its memory, so nothing else can have come to lie there.
+
+    Vector.acquire_cuda would not do: it marks a part that is lent for reading as read-only, and the
+    kept array may be written in a later loan."""
 
     def __init__(self, vector: Vector) -> None:
         self.vector = vector
