@@ -14,7 +14,7 @@ INLINE float attenuation_factor(__global const int *maps, uint map_count, __glob
         float sum = map.weighting & WEIGHTING_SIDDON
                         ? sum_planes(&lor, all, stack, mu, WEIGHTING_SIDDON)
                         : sum_planes(&lor, all, stack, mu, 0);
-        chance *= exp(-0.1f * lor.scalar * sum);
+        chance *= exp(-0.1f * lor.multiplier * sum);
         mu += map.size[0] * map.size[1] * map.size[2];
     }
     return chance;

@@ -73,7 +73,7 @@ static float coefficient_of_event(ulong index, __global const ray *rays, ulong f
     if (index == 0)
         ((__global float *)statistics)[1] = scale;
     size_t slot = index - first;
-    float expected = whole_sum(partial_sums, slot, capacity) + rays[slot].scalar;
+    float expected = whole_sum(partial_sums, slot, capacity) + additive_term(&rays[slot]);
     float coefficient = rays[slot].planes && expected >= FLT_MIN ? scale / expected : 0;
     float max_coefficient = min(coefficient, FLT_MAX);
     if (coefficient >= min(COEFFICIENT_LIMIT, addend_limit)) {

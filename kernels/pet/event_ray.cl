@@ -2,9 +2,9 @@
  * terms are not valid.
  *
  * With m its multiplicative and b its additive term, OSEM back-projects m a_ij / (m sum_k a_ik x_k
- * + b). Here a_ij = s w_ij, where w are the ray's weights and s is the scalar from ray_between.
+ * + b). Here a_ij = s w_ij, where w are the ray's weights and s is its multiplier.
  * Dividing above and below by m s leaves w_ij / (sum_k w_ik x_k + b / (m s)). So the ray needs only
- * b / (m s), which becomes its scalar. */
+ * b / (m s), which is its additive term. */
 static ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride,
                         image_geometry grid, __global const int *maps, uint map_count,
                         __global const float *mu)
@@ -21,6 +21,6 @@ static ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint str
         m *= attenuation_factor(maps, map_count, mu, from, to);
     if (!(m > 0 && lor.planes))
         return miss;
-    lor.scalar = b / m / lor.scalar;
+    set_additive_term(&lor, b / m / lor.multiplier);
     return lor;
 }

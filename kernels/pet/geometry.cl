@@ -62,7 +62,7 @@ INLINE long nearest(real value)
 }
 
 /* The ray of a line, or a miss, which is all zeros, if the line touches no voxel or is not finite.
- * The ray's scalar is what its weights must be multiplied by to give a_ij. */
+ * The ray's weights times its multiplier are a_ij. */
 INLINE ray ray_between(const image_geometry *grid, float3 from, float3 to, float tof)
 {
     const ray miss = {0};
@@ -84,7 +84,7 @@ INLINE ray ray_between(const image_geometry *grid, float3 from, float3 to, float
     real2 range = (real2)(min(start.x, start.x + span.x), max(start.x, start.x + span.x));
     lor.enter = max(range.x, (real)-1);
     lor.leave = min(range.y, (real)stack.planes);
-    lor.scalar = step;
+    lor.multiplier = step;
     if (grid->weighting & WEIGHTING_TOF) {
         if (!isfinite(tof))
             return miss;
@@ -95,7 +95,7 @@ INLINE ray ray_between(const image_geometry *grid, float3 from, float3 to, float
         lor.tof_center = center;
         lor.tof_rate = TOF_RATE_PER_SIGMA / sigma;
         /* The area of a Gaussian within three sigma is 0.9973 sigma sqrt(2 pi). */
-        lor.scalar = 1 / (sigma * (2.50662827f * 0.9973f));
+        lor.multiplier = 1 / (sigma * (2.50662827f * 0.9973f));
     }
     if (grid->weighting & WEIGHTING_SIDDON) {
         /* Siddon's u and v follow the line's lowest point within each plane's thickness, and count

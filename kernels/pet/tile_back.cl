@@ -41,7 +41,7 @@ INLINE void add_to_tile(const ray *lor, uint packed_range, tile_plane here, __lo
     if (TEST_RANGE_FIRST && !in_range(packed_range, here.plane))
         return;
     footprint foot = footprint_at(lor, here.plane, WEIGHTING);
-    int4 addends = addends_of(foot, lor->scalar);
+    int4 addends = addends_of(foot, lor->multiplier);
     if (!is_here(here, packed_range, foot))
         return;
     __local uint *near = tile + cell_of(here, foot), *far = near + here.columns;
@@ -78,7 +78,7 @@ INLINE void sweep_back(__global const ray *rays, __global const float *coefficie
 #pragma unroll
     for (int i = 0; i < ITEM_RAYS; i++) {
         item_rays[i] = ray_along(rays, i, axis);
-        item_rays[i].scalar = coefficients[slot_of(i)];
+        item_rays[i].multiplier = coefficients[slot_of(i)];
         packed_range[i] = pack_range(item_rays[i].planes);
     }
     /* If a plane of the box fits in half of the tile, the slabs use the two halves in turn. Some

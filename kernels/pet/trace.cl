@@ -31,6 +31,18 @@ INLINE int main_axis(uint planes)
     return planes >> 30;
 }
 
+/* The ray of an event needs no multiplier, and holds its additive term there instead, in the units
+ * of its weights. A field of its own would make every ray larger. event_ray.cl derives the term. */
+INLINE void set_additive_term(ray *lor, float term)
+{
+    lor->multiplier = term;
+}
+
+INLINE float additive_term(__global const ray *lor)
+{
+    return lor->multiplier;
+}
+
 /* An image as a stack of planes across one axis. A ray's u is a row of a plane, and its v a
  * column. */
 typedef struct {

@@ -25,7 +25,7 @@ skl_status normaliser_check_scanner(const skl_context *context, const normaliser
                                     const skl_pet_scanner *scanner);
 
 /* `rays` are those of the scanner's pairs from number `first` on, and `slots` is an index view of
- * them. Multiplies each ray's scalar by its pair's normalisation over normaliser_upper_bound, so
+ * them. Scales each ray's multiplier by its pair's normalisation over normaliser_upper_bound, so
  * that none grows. Without a normalisation it does nothing, and the bound is 1. */
 skl_status normalise_rays(kernel_set *kernels, const normaliser *self,
                           const scanner_tables *scanner, uint64_t first, skl_vector *slots,

@@ -15,7 +15,7 @@ struct skl_pet_projector {
     skl_vector *permutation; /* from batch_sort */
 
     /* In the lines' order, and with their cuts. */
-    skl_vector *scalars; /* what a ray's weights must be multiplied by to give a_ij */
+    skl_vector *multipliers; /* a ray's weights times its multiplier are a_ij */
     skl_vector *values;
 };
 
@@ -39,9 +39,9 @@ static skl_status make_rays(skl_pet_projector *self, skl_vector *lines, skl_vect
     RETURN_IF_ERROR(skl_vector_create_like(lines, "skl_pet_ray", rays));
     RETURN_IF_ERROR(
         kernel_map(&model->kernels, RAY_OF_LINE, lines, SKL_ARGS(BY_VALUE(model->grid)), *rays));
-    RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->scalars));
+    RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->multipliers));
     RETURN_IF_ERROR(skl_vector_create_like(*rays, "float", &self->values));
-    RETURN_IF_ERROR(kernel_map(&model->kernels, SCALAR_OF_RAY, *rays, NULL, self->scalars));
+    RETURN_IF_ERROR(kernel_map(&model->kernels, MULTIPLIER_OF_RAY, *rays, NULL, self->multipliers));
 
     uint64_t longest, limit = batch_capacity_limit(&model->devices);
     RETURN_IF_ERROR(find_longest_part(model->context, *rays, &longest));
@@ -94,7 +94,7 @@ skl_status skl_pet_projector_destroy(skl_pet_projector *projector)
     batch_destroy(&projector->rays);
     workspace_destroy(&projector->work);
     discard(&projector->permutation);
-    discard(&projector->scalars);
+    discard(&projector->multipliers);
     discard(&projector->values);
     (void)skl_pet_model_destroy(projector->model);
     free(projector);
@@ -105,10 +105,10 @@ static skl_status check_values(const skl_pet_projector *self, const skl_vector *
                                const char *what)
 {
     RETURN_IF_ERROR(check_type(self->model->context, values, "float", what));
-    if (skl_vector_length(values) != skl_vector_length(self->scalars))
+    if (skl_vector_length(values) != skl_vector_length(self->multipliers))
         return FAIL(self->model->context, SKL_ERR_ARGUMENT,
                     "%s has %" PRIu64 " elements, but the projector has %" PRIu64 " lines", what,
-                    skl_vector_length(values), skl_vector_length(self->scalars));
+                    skl_vector_length(values), skl_vector_length(self->multipliers));
     return SKL_OK;
 }
 
@@ -134,8 +134,8 @@ skl_status skl_pet_forward(skl_pet_projector *projector, skl_vector *image, skl_
                             skl_uint(work->capacity), skl_own(projector->values),
                             skl_own_count(projector->values)),
                    NULL));
-    return kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->scalars, projector->values, NULL,
-                      values);
+    return kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->multipliers, projector->values,
+                      NULL, values);
 }
 
 /* ---- Back ------------------------------------------------------------------------------- */
@@ -201,8 +201,8 @@ skl_status skl_pet_back(skl_pet_projector *projector, skl_vector *values, skl_ve
     RETURN_IF_ERROR(model_check_image(model, image, "skl_pet_back: the image"));
 
     /* The first input decides the cuts, so the products lie where their lines do. */
-    RETURN_IF_ERROR(kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->scalars, values, NULL,
-                               projector->values));
+    RETURN_IF_ERROR(kernel_zip(&model->kernels, MULTIPLY_FLOATS, projector->multipliers, values,
+                               NULL, projector->values));
     const float zero = 0;
     RETURN_IF_ERROR(skl_vector_fill(model->scratch, &zero, sizeof zero));
     RETURN_IF_ERROR(add_passes(projector));

@@ -11,17 +11,14 @@
  * bytes is a miss, which touches no voxel. Vectors are made of rays, so this type is defined in the
  * caller's context, and has the library's prefix.
  *
- * The projectors do not read `scalar`. It carries one number from the function that makes the ray
- * to the step that finds the ray's coefficient for back projection:
- *
- *     a line             what its weights must be multiplied by to give a_ij
- *     an event           its additive term, in the units of its weights
- *     a pair of crystals the coefficient itself */
+ * `multiplier` is what the ray's weights are to be multiplied by. The projectors do not read it:
+ * their callers apply it. An event's multiplier cancels out of an OSEM update, so the ray of an
+ * event keeps its additive term in that place: see set_additive_term in trace.cl. */
 SKL_STRUCT(skl_pet_ray, {
     int64_t u, v;    /* where it crosses plane 0, in 2^-32 voxels */
     int32_t du, dv;  /* from plane to plane, in 2^-30 voxels */
     uint32_t planes; /* first plane | number of planes << 14 | main axis << 30 */
-    float scalar;
+    float multiplier;
     float tof_center, tof_rate; /* the weight at plane k is 2^-((k - center) * rate)^2 */
     float enter, leave;         /* its ends, in planes */
 });

@@ -108,8 +108,8 @@ static skl_status add_batch(sensitivity_job *job, uint64_t first)
     if (model->devices.tiled)
         RETURN_IF_ERROR(batch_sort(model, grid.weighting, false, &job->rays, NULL));
     RETURN_IF_ERROR(batch_find_boxes(model, &job->rays));
-    RETURN_IF_ERROR(
-        kernel_map(&model->kernels, SCALAR_OF_RAY, job->rays.rays, NULL, job->work.coefficients));
+    RETURN_IF_ERROR(kernel_map(&model->kernels, MULTIPLIER_OF_RAY, job->rays.rays, NULL,
+                               job->work.coefficients));
     return batch_back(model, grid.weighting, &job->rays, &job->work);
 }
 

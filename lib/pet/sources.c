@@ -68,7 +68,8 @@ static const struct {
     [RAY_OF_PAIR] = {.pieces = {GEOMETRY, no_attenuation, PAIRS, pair_ray_cl}},
     [RAY_OF_ATTENUATED_PAIR] = {.pieces = {GEOMETRY, attenuation_cl, PAIRS, pair_ray_cl}},
     [SELECT_RAYS] = {.pieces = {select_rays_cl}},
-    [SCALAR_OF_RAY] = {.pieces = {"float scalar_of_ray(skl_pet_ray lor) { return lor.scalar; }"}},
+    [MULTIPLIER_OF_RAY] =
+        {.pieces = {"float multiplier_of_ray(skl_pet_ray lor) { return lor.multiplier; }"}},
 
     [POSITION_KEY] = {.pieces = {trace_cl, order_cl,
                                  "ushort position_key(ray lor, int4 size)"

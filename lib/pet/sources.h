@@ -12,7 +12,7 @@ typedef enum {
     RAY_OF_PAIR,
     RAY_OF_ATTENUATED_PAIR,
     SELECT_RAYS,
-    SCALAR_OF_RAY,
+    MULTIPLIER_OF_RAY,
 
     /* Sorting them. */
     POSITION_KEY,
