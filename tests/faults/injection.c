@@ -63,6 +63,9 @@ void inject_in_turn(void (*trial)(void), int row)
         size_t mark = test_mark();
         failed_function[0] = '\0';
         trials++;
+        /* The limit is there to catch a hang, so it holds for each trial. Their number grows with
+         * the library, and on a GPU one that starts a context can take a second. */
+        test_restart_timeout();
         trial();
         test_unwind(mark);
     } while (failed_function[0]);

@@ -62,6 +62,9 @@ skl_context *test_context(void);
 /* Says where in its loops a test is; a failure prints it. */
 void test_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Gives the test its whole time limit again. */
+void test_restart_timeout(void);
+
 /* Calls clean_up(object) when the test ends, last in, first out. */
 void test_defer(void (*clean_up)(void *), void *object);
 

@@ -89,6 +89,14 @@ static void on_timeout(int signal_number)
     _exit(EXIT_FAILURE);
 }
 
+void test_restart_timeout(void)
+{
+    const char *timeout = getenv("SKELTER_TEST_TIMEOUT");
+    if (signal(SIGALRM, on_timeout) == SIG_ERR)
+        die("cannot set the timeout");
+    alarm(timeout ? (unsigned)strtoul(timeout, NULL, 10) : DEFAULT_TIMEOUT);
+}
+
 /* A rank that failed alone has left the others inside a collective call: then the job ends. */
 static bool any_rank_failed(bool failed)
 {
@@ -110,6 +118,9 @@ static bool any_rank_failed(bool failed)
 
 static void run_and_clean_up(int row)
 {
+    /* Check has just put in its own handler of the alarm, which would kill the whole process group
+     * without a word. It puts the earlier one back afterwards. */
+    test_restart_timeout();
     random_seed((uint64_t)row);
     running->fn(row);
     test_unwind(0);
@@ -141,7 +152,6 @@ static bool row_fails(const entry *current, int row)
 
 static outcome run(const entry *current)
 {
-    const char *timeout = getenv("SKELTER_TEST_TIMEOUT");
     const char *skipped = NULL;
     bool failed = false;
     double start = MPI_Wtime();
@@ -153,7 +163,7 @@ static outcome run(const entry *current)
     }
     running = current->test;
     for (int row = 0; row < current->rows && !failed && !skipped; row++) {
-        alarm(timeout ? (unsigned)strtoul(timeout, NULL, 10) : DEFAULT_TIMEOUT);
+        test_restart_timeout();
         failed = row_fails(current, row);
         skipped = state_end_test(failed);
     }
@@ -181,8 +191,6 @@ int main(int argc, char **argv)
     MPI_Comm_dup(MPI_COMM_WORLD, &verdicts);
     check_names(argv + 1);
     state_open();
-    if (signal(SIGALRM, on_timeout) == SIG_ERR)
-        die("cannot set the timeout");
 
     int counts[OUTCOMES] = {0};
     for (size_t i = 0; i < entry_count; i++)
