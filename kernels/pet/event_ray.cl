@@ -4,7 +4,7 @@
  * With m its multiplicative and b its additive term, OSEM back-projects m a_ij / (m sum_k a_ik x_k
  * + b). Here a_ij = s w_ij, where w are the ray's weights and s is its multiplier.
  * Dividing above and below by m s leaves w_ij / (sum_k w_ik x_k + b / (m s)). So the ray needs only
- * b / (m s), which is its additive term. */
+ * b / (m s), which is the additive term in the units of its weights. */
 static ray ray_of_event(skl_pet_event event, ulong index, uint residue, uint stride,
                         image_geometry grid, __global const int *maps, uint map_count,
                         __global const float *mu)
